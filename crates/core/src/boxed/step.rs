@@ -1,0 +1,85 @@
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::{AnyTransform, Context, Dataset, Features, FitTransform, Needs, Result, Step, Task};
+
+/// Any preprocessing step for task `T`, as [`FitTransform::boxed`] makes it.
+#[derive(Clone)]
+pub struct AnyStep<T: Task>(Arc<dyn Erased<T>>);
+
+trait Erased<T: Task>: Any + Send + Sync {
+    fn same_as(&self, other: &dyn Any) -> bool;
+    fn needs(&self, next: Needs) -> Needs;
+    fn fit(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<AnyTransform>;
+    fn fit_transform<'a>(
+        &self,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(AnyTransform, Features<'a>)>;
+}
+
+impl<T: Task, S: FitTransform<T> + 'static> Erased<T> for S {
+    fn same_as(&self, other: &dyn Any) -> bool {
+        other.downcast_ref().is_some_and(|other| Step::same_as(self, other))
+    }
+
+    fn needs(&self, next: Needs) -> Needs {
+        Step::needs(self, next)
+    }
+
+    fn fit(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<AnyTransform> {
+        self.fit_with(data, cx).map(AnyTransform::new)
+    }
+
+    fn fit_transform<'a>(
+        &self,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(AnyTransform, Features<'a>)> {
+        let (fitted, features) = FitTransform::fit_transform(self, data, cx)?;
+        Ok((AnyTransform::new(fitted), features))
+    }
+}
+
+impl<T: Task> AnyStep<T> {
+    pub(crate) fn new(step: impl FitTransform<T> + 'static) -> Self {
+        Self(Arc::new(step))
+    }
+}
+
+impl<T: Task> Step for AnyStep<T> {
+    type Fitted = AnyTransform;
+
+    fn same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || Erased::same_as(&*self.0, &*other.0)
+    }
+
+    fn needs(&self, next: Needs) -> Needs {
+        Erased::needs(&*self.0, next)
+    }
+}
+
+impl<T: Task> FitTransform<T> for AnyStep<T> {
+    fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<AnyTransform> {
+        Erased::fit(&*self.0, data, cx)
+    }
+
+    fn fit_transform<'a>(
+        &self,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(AnyTransform, Features<'a>)> {
+        Erased::fit_transform(&*self.0, data, cx)
+    }
+
+    fn boxed(self) -> Self {
+        self
+    }
+}
+
+impl<T: Task> fmt::Debug for AnyStep<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AnyStep").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,160 @@
+//! Matching new data to the columns and levels that a model was fitted on.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use ndarray::Array2;
+
+use super::{Features, Levels, Matrix, Schema};
+use crate::{Result, bail, ensure};
+
+impl Schema {
+    /// Arranges `x` as this schema describes, copying it only if something has to move.
+    ///
+    /// Columns are matched by name where both sides have names, and others are left out;
+    /// otherwise they are matched by position. Levels are matched by name. Levels that this
+    /// schema lacks are listed after its own, so a code beyond its levels means "unseen". A bare
+    /// matrix, with neither names nor levels, holds codes where the levels are text.
+    ///
+    /// # Errors
+    /// If a column is missing, or is a number on one side and a category on the other.
+    pub fn align<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        if x.schema() == self {
+            return Ok(x.clone());
+        }
+        let x = self.match_columns(x)?;
+        if let Some((column, _)) = x.schema().categories().find(|(c, _)| self.levels(*c).is_none())
+        {
+            let column = self.describe(column);
+            bail!(
+                Column,
+                "{column} held numbers when the model was fitted, but is a category here"
+            );
+        }
+        let is_bare = x.schema().names().is_none() && x.schema().categories().len() == 0;
+        let mut schema = self.clone();
+        let mut recoded = Vec::new();
+        for (column, known) in self.categories() {
+            let (levels, codes) = match (known, x.schema().levels(column)) {
+                (_, Some(given)) if given == known => continue,
+                (_, Some(given)) => match_levels(known, given, x.column(column)?),
+                (Levels::Numbers(known), None) => match_numbers(known, x.column(column)?),
+                (Levels::Text(_), None) if is_bare => continue,
+                (Levels::Text(_), None) => bail!(
+                    Column,
+                    "{} was a category when the model was fitted, but has no levels here",
+                    self.describe(column)
+                ),
+            };
+            schema = schema.with_levels(column, levels)?;
+            recoded.push((column, codes));
+        }
+        replace_columns(x, &recoded)?.with_schema(schema)
+    }
+
+    /// [`align`](Self::align) for one bare row. It allocates only where levels are numbers.
+    #[inline]
+    pub fn align_row<'a>(&self, row: &'a [f64]) -> Result<Cow<'a, [f64]>> {
+        self.check_width(row.len())?;
+        let mut row = Cow::Borrowed(row);
+        for (column, levels) in self.categories() {
+            let value = row[column];
+            match levels {
+                _ if value.is_nan() => {}
+                Levels::Numbers(known) => {
+                    let code = known.iter().position(|&level| level == value);
+                    row.to_mut()[column] = code.unwrap_or(known.len()) as f64;
+                }
+                Levels::Text(known) => ensure!(
+                    f64::from(value as u32) == value && value < known.len() as f64,
+                    Data,
+                    "{} has {} levels, but holds the code {value}",
+                    self.describe(column),
+                    known.len()
+                ),
+            }
+        }
+        Ok(row)
+    }
+
+    fn match_columns<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        match (self.names(), x.schema().names()) {
+            (Some(wanted), Some(given)) if wanted != given => {
+                let positions: HashMap<&String, usize> = given.iter().zip(0..).collect();
+                let find = |name| match positions.get(name) {
+                    Some(&position) => Ok(position),
+                    None => bail!(Column, "the model needs column `{name}`, which the data lacks"),
+                };
+                x.take_columns(&wanted.iter().map(find).collect::<Result<Vec<_>>>()?)
+            }
+            _ => self.check_width(x.n_columns()).map(|()| x.clone()),
+        }
+    }
+
+    #[inline]
+    fn check_width(&self, given: usize) -> Result<()> {
+        let n = self.n_columns();
+        ensure!(given == n, Shape, "the model was fitted on {n} columns, but the data has {given}");
+        Ok(())
+    }
+}
+
+/// Rewrites codes of `given` as codes of `known`, extended by the levels that it lacks.
+fn match_levels(known: &Levels, given: &Levels, mut codes: Vec<f64>) -> (Levels, Vec<f64>) {
+    let (known_names, given_names) = (known.names(), given.names());
+    let positions: HashMap<&String, usize> = known_names.iter().zip(0..).collect();
+    let mut names = known_names.to_vec();
+    let mut recode = Vec::with_capacity(given.len());
+    for name in given_names.iter() {
+        recode.push(positions.get(name).copied().unwrap_or_else(|| {
+            names.push(name.clone());
+            names.len() - 1
+        }));
+    }
+    for code in codes.iter_mut().filter(|code| !code.is_nan()) {
+        *code = recode[*code as usize] as f64;
+    }
+    (if names.len() == known.len() { known.clone() } else { Levels::text(names) }, codes)
+}
+
+/// Rewrites numbers as positions in `known`, extended in ascending order by those that it lacks.
+fn match_numbers(known: &[f64], mut values: Vec<f64>) -> (Levels, Vec<f64>) {
+    // Adding zero makes −0 and 0 one level.
+    let key = |value: f64| (value + 0.0).to_bits();
+    let mut positions: HashMap<u64, usize> = known.iter().map(|&v| key(v)).zip(0..).collect();
+    let mut levels = known.to_vec();
+    for &value in values.iter().filter(|value| !value.is_nan()) {
+        positions.entry(key(value)).or_insert_with(|| {
+            levels.push(value + 0.0);
+            usize::MAX
+        });
+    }
+    levels[known.len()..].sort_unstable_by(f64::total_cmp);
+    positions.extend(levels.iter().map(|&level| key(level)).zip(0..).skip(known.len()));
+    for value in values.iter_mut().filter(|value| !value.is_nan()) {
+        *value = positions[&key(*value)] as f64;
+    }
+    (Levels::Numbers(levels.into()), values)
+}
+
+fn replace_columns<'a>(x: Features<'a>, columns: &[(usize, Vec<f64>)]) -> Result<Features<'a>> {
+    fn replace<F: super::Float>(mut x: Array2<F>, with: &[(usize, Vec<f64>)]) -> Features<'static> {
+        for (column, codes) in with {
+            let mut cells = x.column_mut(*column);
+            cells.iter_mut().zip(codes).for_each(|(cell, &code)| *cell = F::from_f64(code));
+        }
+        x.into()
+    }
+    if columns.is_empty() {
+        return Ok(x);
+    }
+    // Single precision counts exactly only this far.
+    let fits_f32 =
+        || columns.iter().flat_map(|(_, codes)| codes).all(|&c| c.max(0.0) <= 16_777_216.0);
+    Ok(match x.matrix() {
+        Matrix::F32(x) if fits_f32() => replace(x.to_owned(), columns),
+        Matrix::F32(x) => replace(x.mapv(f64::from), columns),
+        Matrix::F64(x) => replace(x.to_owned(), columns),
+        Matrix::Sparse(_) => bail!(Unsupported, "sparse features cannot hold category columns"),
+    })
+}

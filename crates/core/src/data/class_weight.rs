@@ -1,0 +1,63 @@
+//! Weighting whole classes, as every classifier offers.
+
+use super::{Classification, Dataset, Label};
+use crate::{Result, ensure};
+
+/// How a classifier weights its classes, on top of any row weights.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum ClassWeight {
+    /// Every row keeps its own weight.
+    #[default]
+    Uniform,
+    /// Every class with any weight gets the same total, and the grand total is kept.
+    Balanced,
+    /// A factor for each class named; the others get 1. [`ClassWeight::of`] builds it from labels.
+    Given(Vec<(String, f64)>),
+}
+
+impl ClassWeight {
+    /// A factor for each of these labels.
+    pub fn of<L: Label>(factors: impl IntoIterator<Item = (L, f64)>) -> Self {
+        Self::Given(factors.into_iter().map(|(label, factor)| (label.name(), factor)).collect())
+    }
+
+    /// The dataset with each row's weight multiplied by its class's factor. Validation rows get
+    /// the same factors, so that they measure the same objective.
+    pub fn apply<'a, L: Label>(
+        &self,
+        data: &Dataset<'a, Classification<L>>,
+    ) -> Result<Dataset<'a, Classification<L>>> {
+        let mut factors = vec![1.0; data.classes().len()];
+        match self {
+            Self::Uniform => return Ok(data.clone()),
+            Self::Balanced => {
+                let totals = data.class_totals();
+                let present = totals.iter().filter(|&&total| total > 0.0).count();
+                let share = totals.iter().sum::<f64>() / present as f64;
+                for (factor, &total) in factors.iter_mut().zip(&totals).filter(|(_, t)| **t > 0.0) {
+                    *factor = share / total;
+                }
+            }
+            Self::Given(given) => {
+                for (name, factor) in given {
+                    ensure!(
+                        (0.0..f64::INFINITY).contains(factor),
+                        Setting,
+                        "class_weight must be finite and not negative, but is {factor} for `{name}`"
+                    );
+                    let class = data.task().code_of(name).map_err(|e| e.within("class_weight"))?;
+                    factors[class as usize] = *factor;
+                }
+            }
+        }
+        let weigh = |data: &Dataset<'a, Classification<L>>| {
+            let rows = data.y().iter().enumerate();
+            let weights = rows.map(|(row, &class)| data.weight(row) * factors[class as usize]);
+            data.clone().with_weights(weights.collect::<Vec<_>>())
+        };
+        match data.validation() {
+            Some(validation) => weigh(data)?.with_validation(&weigh(validation)?),
+            None => weigh(data),
+        }
+    }
+}

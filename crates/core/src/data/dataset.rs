@@ -1,0 +1,322 @@
+//! Features, targets and the rest as one checked value.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use super::task::sorted_codes;
+use super::{
+    Buffer, Classification, ColumnRef, Features, IntoFeatures, Label, Schema, Sequence, Signature,
+    Target, Task, check_weights,
+};
+use crate::split::{Fold, Holdout, Rows, Splitter};
+use crate::{Result, ensure};
+
+/// Features and targets, with any weights, groups, folds and validation rows.
+///
+/// A dataset always has at least one row, finite targets, and weights that are finite, not
+/// negative and not all zero. It borrows or shares its values, so a clone is cheap.
+///
+/// ```
+/// use fitwright_core::prelude::*;
+///
+/// let x = [[39.1, 18.7], [46.5, 17.9], [46.1, 13.2]];
+/// let data = Dataset::new(&x, ["Adelie", "Chinstrap", "Gentoo"])?
+///     .with_names(["bill length", "bill depth"])?
+///     .with_weights([1.0, 2.0, 1.0])?;
+/// assert_eq!(data.take_rows(&[2, 0])?.targets(), ["Gentoo", "Adelie"]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Dataset<'a, T: Task> {
+    features: Features<'a>,
+    task: T,
+    y: Buffer<'a, T::Code>,
+    weights: Option<Buffer<'a, f64>>,
+    groups: Option<Buffer<'static, u32>>,
+    folds: Option<Buffer<'static, u32>>,
+    validation: Option<Arc<Dataset<'a, T>>>,
+}
+
+impl<'a, T: Task> Dataset<'a, T> {
+    /// A dataset for regression if the targets are floats, and for classification otherwise.
+    pub fn new<Y>(x: impl IntoFeatures<'a>, y: Y) -> Result<Self>
+    where
+        Y: Sequence<'a, Item: Target<T>>,
+    {
+        let (features, y) = (x.into_features()?, y.into_buffer());
+        check_length(features.n_rows(), y.len(), "targets")?;
+        let (task, y) = Y::Item::encode(y)?;
+        Ok(Self { features, task, y, weights: None, groups: None, folds: None, validation: None })
+    }
+
+    /// Weights the rows: 0 means absent, and k means k copies.
+    pub fn with_weights(self, weights: impl Sequence<'a, Item = f64>) -> Result<Self> {
+        let weights = weights.into_buffer();
+        check_weights(&weights, self.n_rows())?;
+        Ok(Self { weights: Some(weights), ..self })
+    }
+
+    /// Says which rows belong together, such as those of one patient. Splitters that shuffle
+    /// keep each group on one side.
+    pub fn with_groups<'g>(self, groups: impl Sequence<'g, Item: Ord + Hash>) -> Result<Self> {
+        Ok(Self { groups: Some(self.encode_ids(groups, "groups")?), ..self })
+    }
+
+    /// Says in which fold each row is tested. Whatever cross-validates these rows uses those
+    /// folds, unless it is given a splitter.
+    pub fn with_folds<'f>(self, folds: impl Sequence<'f, Item: Ord + Hash>) -> Result<Self> {
+        Ok(Self { folds: Some(self.encode_ids(folds, "fold labels")?), ..self })
+    }
+
+    fn encode_ids<'i>(
+        &self,
+        ids: impl Sequence<'i, Item: Ord + Hash>,
+        what: &str,
+    ) -> Result<Buffer<'static, u32>> {
+        let ids = ids.into_buffer();
+        check_length(self.n_rows(), ids.len(), what)?;
+        Ok(sorted_codes(&ids).1.into())
+    }
+
+    /// Adds held-out rows for early stopping. Every step of a pipeline transforms them too.
+    ///
+    /// # Errors
+    /// If they lack one of these columns, or hold a class that is not one of these.
+    pub fn with_validation(self, validation: &Dataset<'a, T>) -> Result<Self> {
+        let aligned = || -> Result<Self> {
+            Ok(Self {
+                features: self.schema().align(&validation.features)?,
+                y: self.task.recode(&validation.task, &validation.y)?.into(),
+                task: self.task.clone(),
+                ..validation.without_validation()
+            })
+        };
+        let aligned = aligned().map_err(|error| error.within("validation rows"))?;
+        Ok(Self { validation: Some(Arc::new(aligned)), ..self })
+    }
+
+    /// The same rows with no validation rows attached.
+    #[must_use]
+    pub fn without_validation(&self) -> Self {
+        Self { validation: None, ..self.clone() }
+    }
+
+    /// [Names](Features::with_names) the columns.
+    pub fn with_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        self.map_features(self.features.clone().with_names(names)?, |x| Ok(x.clone()))
+    }
+
+    /// [Declares](Features::with_levels) that a column holds positions in a list of level names.
+    pub fn with_levels(
+        self,
+        column: impl Into<ColumnRef>,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Self> {
+        let (column, names) =
+            (column.into(), names.into_iter().map(Into::into).collect::<Vec<_>>());
+        let declare = |x: &Features<'a>| x.clone().with_levels(column.clone(), &names);
+        self.map_features(declare(&self.features)?, declare)
+    }
+
+    /// [Declares](Features::with_categories) that the numbers in these columns are names.
+    pub fn with_categories(
+        self,
+        columns: impl IntoIterator<Item = impl Into<ColumnRef>>,
+    ) -> Result<Self> {
+        self.map_features(self.features.clone().with_categories(columns)?, |x| Ok(x.clone()))
+    }
+
+    /// The same rows with other `features`. Any validation rows get theirs from `validation`.
+    pub fn map_features(
+        &self,
+        features: Features<'a>,
+        validation: impl FnOnce(&Features<'a>) -> Result<Features<'a>>,
+    ) -> Result<Self> {
+        check_length(features.n_rows(), self.n_rows(), "targets")?;
+        let mapped = Self { features, ..self.without_validation() };
+        let Some(held_out) = self.validation() else { return Ok(mapped) };
+        let features = validation(&held_out.features).map_err(|e| e.within("validation rows"))?;
+        mapped.with_validation(&held_out.map_features(features, |x| Ok(x.clone()))?)
+    }
+
+    /// The same rows with other targets, which may be for another task. Validation rows are
+    /// left behind, since they need other targets too.
+    pub fn with_targets<U: Task, Y>(&self, y: Y) -> Result<Dataset<'a, U>>
+    where
+        Y: Sequence<'a, Item: Target<U>>,
+    {
+        let Self { weights, groups, folds, .. } = self.clone();
+        Ok(Dataset { weights, groups, folds, ..Dataset::new(&self.features, y)? })
+    }
+
+    /// The features.
+    pub fn features(&self) -> &Features<'a> {
+        &self.features
+    }
+
+    /// The names and levels of the columns.
+    pub fn schema(&self) -> &Schema {
+        self.features.schema()
+    }
+
+    /// The task, with its classes.
+    pub fn task(&self) -> &T {
+        &self.task
+    }
+
+    /// What a model fitted on these rows takes and gives.
+    pub fn signature(&self) -> Signature<T> {
+        Signature { schema: self.schema().clone(), task: self.task.clone() }
+    }
+
+    /// The targets as estimators see them: numbers, or positions in the list of classes.
+    pub fn y(&self) -> &[T::Code] {
+        &self.y
+    }
+
+    /// A copy of the targets as they were given.
+    pub fn targets(&self) -> Vec<T::Value> {
+        // The codes were made by this task, so they all decode.
+        self.task.decode(self.y.to_vec()).unwrap_or_default()
+    }
+
+    /// The weights, if any were given.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// The weight of a row, which is 1 if none were given.
+    ///
+    /// # Panics
+    /// If there are weights and no such row.
+    #[inline]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The validation rows, aligned to these columns and classes.
+    pub fn validation(&self) -> Option<&Dataset<'a, T>> {
+        self.validation.as_deref()
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.y.len()
+    }
+
+    /// The number of feature columns.
+    pub fn n_columns(&self) -> usize {
+        self.features.n_columns()
+    }
+
+    /// What a [`Splitter`] needs to know of the rows.
+    pub fn rows(&self) -> Rows<'_> {
+        Rows {
+            count: self.n_rows(),
+            classes: T::as_classes(&self.y),
+            groups: self.groups.as_deref(),
+            folds: self.folds.as_deref(),
+        }
+    }
+
+    /// A copy of these rows, in this order, with the same classes, levels and validation rows.
+    ///
+    /// # Errors
+    /// If a row does not exist, there are none, or all of them have weight zero.
+    pub fn take_rows(&self, rows: &[usize]) -> Result<Self> {
+        check_length(rows.len(), rows.len(), "targets")?;
+        let taken = Self {
+            features: self.features.take_rows(rows)?,
+            task: self.task.clone(),
+            y: self.y.take(rows),
+            weights: None,
+            groups: self.groups.as_ref().map(|groups| groups.take(rows)),
+            folds: self.folds.as_ref().map(|folds| folds.take(rows)),
+            validation: self.validation.clone(),
+        };
+        match &self.weights {
+            Some(weights) => taken.with_weights(weights.take(rows)),
+            None => Ok(taken),
+        }
+    }
+
+    /// The rows that have any weight. They are copied only if some row has none.
+    pub fn present_rows(&self) -> Result<Self> {
+        if !self.weights().is_some_and(|weights| weights.contains(&0.0)) {
+            return Ok(self.clone());
+        }
+        self.take_rows(
+            &(0..self.n_rows()).filter(|&row| self.weight(row) > 0.0).collect::<Vec<_>>(),
+        )
+    }
+
+    /// The training and test rows of a hold-out.
+    pub fn split(&self, holdout: Holdout) -> Result<(Self, Self)> {
+        self.take_fold(&holdout.fold(&self.rows())?)
+    }
+
+    /// The folds that a splitter makes of these rows.
+    pub fn folds(&self, splitter: &(impl Splitter + ?Sized)) -> Result<Vec<Fold>> {
+        let folds = splitter.folds(&self.rows())?;
+        ensure!(!folds.is_empty(), Setting, "the splitter made no folds");
+        let n_rows = self.n_rows();
+        if let Some(other) = folds.iter().map(Fold::n_rows).find(|&other| other != n_rows) {
+            crate::bail!(Shape, "the folds are for {other} rows, but the data has {n_rows}");
+        }
+        Ok(folds)
+    }
+
+    /// The training and test rows of a fold.
+    pub fn take_fold(&self, fold: &Fold) -> Result<(Self, Self)> {
+        let train = self.take_rows(&fold.train()).map_err(|e| e.within("training rows"))?;
+        let test = self.take_rows(fold.test()).map_err(|e| e.within("test rows"))?;
+        Ok((train, test.without_validation()))
+    }
+
+    /// The same data, free of any borrow.
+    pub fn into_owned(self) -> Dataset<'static, T> {
+        Dataset {
+            features: self.features.into_owned(),
+            task: self.task,
+            y: self.y.into_owned(),
+            weights: self.weights.map(Buffer::into_owned),
+            groups: self.groups,
+            folds: self.folds,
+            validation: self.validation.map(|v| Arc::new(Arc::unwrap_or_clone(v).into_owned())),
+        }
+    }
+}
+
+impl<'a, L: Label> Dataset<'a, Classification<L>> {
+    /// A dataset whose targets are already positions in the classes of `task`.
+    pub fn from_codes(
+        x: impl IntoFeatures<'a>,
+        task: Classification<L>,
+        codes: impl Sequence<'a, Item = u32>,
+    ) -> Result<Self> {
+        let (features, y) = (x.into_features()?, codes.into_buffer());
+        check_length(features.n_rows(), y.len(), "targets")?;
+        task.decode_one(y.iter().copied().max().unwrap_or(0))?;
+        Ok(Self { features, task, y, weights: None, groups: None, folds: None, validation: None })
+    }
+
+    /// The classes, in the order of their codes.
+    pub fn classes(&self) -> &[L] {
+        self.task.classes()
+    }
+
+    /// The total weight of each class, which is 0 for a class with no rows here.
+    pub fn class_totals(&self) -> Vec<f64> {
+        let mut totals = vec![0.0; self.task.n_classes()];
+        for (row, &class) in self.y.iter().enumerate() {
+            totals[class as usize] += self.weight(row);
+        }
+        totals
+    }
+}
+
+fn check_length(n_rows: usize, count: usize, what: &str) -> Result<()> {
+    ensure!(n_rows == count, Shape, "there are {n_rows} rows but {count} {what}");
+    ensure!(n_rows > 0, Shape, "the data has 0 rows");
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! Features, targets, and everything that travels with them.
+
+mod align;
+mod buffer;
+mod class_weight;
+mod convert;
+mod dataset;
+mod dense;
+mod features;
+mod schema;
+mod sparse;
+mod task;
+mod weights;
+
+pub use buffer::{Buffer, Sequence};
+pub use class_weight::ClassWeight;
+pub use convert::IntoFeatures;
+pub use dataset::Dataset;
+pub use dense::Float;
+pub use features::{Features, Matrix};
+pub use schema::{ColumnRef, Levels, Schema};
+pub use sparse::SparseRows;
+pub use task::{Classification, Label, Regression, Signature, Target, Task};
+pub use weights::check_weights;

@@ -1,0 +1,220 @@
+//! What the columns are called, and which of them are categories.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, bail, ensure};
+
+/// The levels of a category column. The column holds positions in this list, or NaN if missing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Levels {
+    /// Levels that came as text.
+    Text(Arc<[String]>),
+    /// Levels that came as numbers, such as postcodes. New data may hold the numbers themselves.
+    Numbers(Arc<[f64]>),
+}
+
+impl Levels {
+    /// Levels with these names.
+    pub fn text(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self::Text(names.into_iter().map(Into::into).collect())
+    }
+
+    /// The number of levels.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Text(names) => names.len(),
+            Self::Numbers(numbers) => numbers.len(),
+        }
+    }
+
+    /// Whether there are no levels, as in a column that is missing throughout.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The name of each level.
+    pub fn names(&self) -> Cow<'_, [String]> {
+        match self {
+            Self::Text(names) => Cow::Borrowed(names),
+            Self::Numbers(numbers) => numbers.iter().map(f64::to_string).collect(),
+        }
+    }
+}
+
+/// A column, by position or by name. Integers and strings convert into it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ColumnRef {
+    /// The position, from 0.
+    Position(usize),
+    /// The name.
+    Name(String),
+}
+
+impl From<usize> for ColumnRef {
+    fn from(position: usize) -> Self {
+        Self::Position(position)
+    }
+}
+
+impl From<&str> for ColumnRef {
+    fn from(name: &str) -> Self {
+        Self::Name(name.to_owned())
+    }
+}
+
+impl From<String> for ColumnRef {
+    fn from(name: String) -> Self {
+        Self::Name(name)
+    }
+}
+
+/// The number of columns, their names if they have any, and the levels of the category columns.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
+pub struct Schema {
+    n_columns: usize,
+    names: Option<Arc<[String]>>,
+    categories: BTreeMap<usize, Levels>,
+}
+
+impl Schema {
+    /// Numeric columns without names.
+    pub fn new(n_columns: usize) -> Self {
+        Self { n_columns, names: None, categories: BTreeMap::new() }
+    }
+
+    /// Numeric columns with these names, which must differ.
+    pub fn named(names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        Self::new(names.len()).with_names(names)
+    }
+
+    /// Names the columns.
+    pub fn with_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        let names: Arc<[String]> = names.into_iter().map(Into::into).collect();
+        let (n_columns, n_names) = (self.n_columns, names.len());
+        ensure!(n_names == n_columns, Shape, "there are {n_columns} columns but {n_names} names");
+        if let Some(name) = first_repeat(&names) {
+            bail!(Column, "two columns are both called `{name}`");
+        }
+        Ok(Self { names: Some(names), ..self })
+    }
+
+    /// Makes a column a category with these levels, which must differ.
+    pub fn with_levels(mut self, column: impl Into<ColumnRef>, levels: Levels) -> Result<Self> {
+        let column = self.position(column)?;
+        if let Some(level) = first_repeat(&levels.names()) {
+            bail!(Column, "{} lists the level `{level}` twice", self.describe(column));
+        }
+        self.categories.insert(column, levels);
+        Ok(self)
+    }
+
+    /// The number of columns.
+    pub fn n_columns(&self) -> usize {
+        self.n_columns
+    }
+
+    /// The names that the columns were given, if any.
+    pub fn names(&self) -> Option<&[String]> {
+        self.names.as_deref()
+    }
+
+    /// A column's name, or `x0`, `x1`, ... where there are no names.
+    pub fn name(&self, column: usize) -> Cow<'_, str> {
+        match self.names().and_then(|names| names.get(column)) {
+            Some(name) => Cow::Borrowed(name),
+            None => Cow::Owned(format!("x{column}")),
+        }
+    }
+
+    /// A column as messages mention it: ``column `age` `` or `column 3`.
+    pub fn describe(&self, column: usize) -> String {
+        match self.names {
+            Some(_) => format!("column `{}`", self.name(column)),
+            None => format!("column {column}"),
+        }
+    }
+
+    /// The position of a column.
+    pub fn position(&self, column: impl Into<ColumnRef>) -> Result<usize> {
+        match (column.into(), self.names()) {
+            (ColumnRef::Position(position), _) => {
+                let n = self.n_columns;
+                ensure!(position < n, Column, "there is no column {position} among {n} columns");
+                Ok(position)
+            }
+            (ColumnRef::Name(name), Some(names)) => {
+                match names.iter().position(|known| *known == name) {
+                    Some(position) => Ok(position),
+                    None => bail!(Column, "there is no column `{name}`"),
+                }
+            }
+            (ColumnRef::Name(name), None) => {
+                bail!(Column, "there is no column `{name}`: the columns have no names")
+            }
+        }
+    }
+
+    /// A column's levels, if it is a category.
+    pub fn levels(&self, column: usize) -> Option<&Levels> {
+        self.categories.get(&column)
+    }
+
+    /// The position and levels of each category column, in order.
+    pub fn categories(&self) -> impl ExactSizeIterator<Item = (usize, &Levels)> {
+        self.categories.iter().map(|(&column, levels)| (column, levels))
+    }
+
+    /// The schema of these columns, in this order.
+    pub fn select(&self, columns: &[usize]) -> Result<Self> {
+        let mut selected = Self::new(columns.len());
+        for (position, &column) in columns.iter().enumerate() {
+            if let Some(levels) = self.levels(self.position(column)?) {
+                selected.categories.insert(position, levels.clone());
+            }
+        }
+        match self.names() {
+            Some(names) => selected.with_names(columns.iter().map(|&column| &names[column])),
+            None => Ok(selected),
+        }
+    }
+
+    /// Refuses category columns on behalf of `who`, an estimator that would read codes as amounts.
+    pub fn check_numeric(&self, who: &str) -> Result<()> {
+        if let Some((column, _)) = self.categories().next() {
+            let column = self.describe(column);
+            bail!(Column, "{who} needs numbers, but {column} is a category; encode it first");
+        }
+        Ok(())
+    }
+}
+
+#[derive(Deserialize)]
+struct Unchecked {
+    n_columns: usize,
+    names: Option<Vec<String>>,
+    categories: BTreeMap<usize, Levels>,
+}
+
+impl TryFrom<Unchecked> for Schema {
+    type Error = Error;
+
+    fn try_from(saved: Unchecked) -> Result<Self> {
+        let mut schema = Self::new(saved.n_columns);
+        if let Some(names) = saved.names {
+            schema = schema.with_names(names)?;
+        }
+        let mut categories = saved.categories.into_iter();
+        categories.try_fold(schema, |schema, (column, levels)| schema.with_levels(column, levels))
+    }
+}
+
+pub(super) fn first_repeat(names: &[String]) -> Option<&String> {
+    let mut seen = HashSet::with_capacity(names.len());
+    names.iter().find(|name| !seen.insert(*name))
+}

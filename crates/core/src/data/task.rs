@@ -1,0 +1,275 @@
+//! The two tasks, and how targets are encoded for each.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::fmt::Debug;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::schema::first_repeat;
+use super::{Buffer, Schema};
+use crate::{Result, bail};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// What is predicted: numbers ([`Regression`]) or labels ([`Classification`]).
+pub trait Task: sealed::Sealed + Clone + Debug + Send + Sync + Serialize + 'static {
+    /// A target as the user sees it.
+    type Value: Clone + Debug + PartialEq + Send + Sync + 'static;
+    /// A target as estimators see it: the number itself, or the position of the class.
+    type Code: Copy + Debug + Default + PartialEq + Send + Sync + 'static;
+
+    /// The values that these codes stand for.
+    fn decode(&self, codes: Vec<Self::Code>) -> Result<Vec<Self::Value>> {
+        codes.into_iter().map(|code| self.decode_one(code)).collect()
+    }
+
+    /// The value that this code stands for.
+    fn decode_one(&self, code: Self::Code) -> Result<Self::Value>;
+
+    /// Turns codes of `other` into codes of this task, matching classes by name.
+    fn recode(&self, other: &Self, codes: &[Self::Code]) -> Result<Vec<Self::Code>>;
+
+    /// The name of each class; empty for regression.
+    fn class_names(&self) -> &[String];
+
+    /// The codes as class positions, if they are that.
+    fn as_classes(codes: &[Self::Code]) -> Option<&[u32]>;
+
+    /// The codes as numbers, if they are that.
+    fn as_numbers(codes: &[Self::Code]) -> Option<&[f64]>;
+}
+
+/// The task of predicting a number.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Regression;
+
+impl sealed::Sealed for Regression {}
+
+impl Task for Regression {
+    type Value = f64;
+    type Code = f64;
+
+    fn decode(&self, codes: Vec<f64>) -> Result<Vec<f64>> {
+        Ok(codes)
+    }
+
+    #[inline]
+    fn decode_one(&self, code: f64) -> Result<f64> {
+        Ok(code)
+    }
+
+    fn recode(&self, _: &Self, codes: &[f64]) -> Result<Vec<f64>> {
+        Ok(codes.to_vec())
+    }
+
+    fn class_names(&self) -> &[String] {
+        &[]
+    }
+
+    fn as_classes(_: &[f64]) -> Option<&[u32]> {
+        None
+    }
+
+    fn as_numbers(codes: &[f64]) -> Option<&[f64]> {
+        Some(codes)
+    }
+}
+
+/// A class label: any ordered, hashable type, such as a string, an integer or an enum.
+pub trait Label: Ord + Hash + Clone + Debug + Send + Sync + 'static {
+    /// The name that reports and model files use: a string's own text, otherwise `Debug`.
+    fn name(&self) -> String {
+        let any: &dyn Any = self;
+        (any.downcast_ref::<String>().cloned())
+            .or_else(|| any.downcast_ref::<&str>().map(ToString::to_string))
+            .or_else(|| any.downcast_ref::<Box<str>>().map(ToString::to_string))
+            .or_else(|| any.downcast_ref::<Arc<str>>().map(ToString::to_string))
+            .or_else(|| any.downcast_ref::<char>().map(ToString::to_string))
+            .unwrap_or_else(|| format!("{self:?}"))
+    }
+}
+
+impl<L: Ord + Hash + Clone + Debug + Send + Sync + 'static> Label for L {}
+
+/// The task of predicting one of a list of classes.
+///
+/// A dataset lists its classes in ascending order, and keeps the whole list when rows are taken
+/// from it, so a class may have no rows.
+///
+/// Classes are saved by [name](Label::name). They load as strings, integers, `bool`, `char` or
+/// the variants of a plain enum, and the classes of any model load as `String`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Classification<L> {
+    labels: Arc<[L]>,
+    names: Arc<[String]>,
+}
+
+impl<L: Label> Classification<L> {
+    /// The task with these classes, in this order.
+    pub fn new(labels: impl IntoIterator<Item = L>) -> Result<Self> {
+        let labels: Arc<[L]> = labels.into_iter().collect();
+        let names: Arc<[String]> = labels.iter().map(Label::name).collect();
+        if labels.is_empty() {
+            bail!(Shape, "there are no classes");
+        }
+        if let Some(name) = first_repeat(&names) {
+            bail!(Data, "two classes are both called `{name}`");
+        }
+        Ok(Self { labels, names })
+    }
+
+    /// The classes, in the order of their codes and of the columns of probabilities.
+    pub fn classes(&self) -> &[L] {
+        &self.labels
+    }
+
+    /// The number of classes.
+    pub fn n_classes(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// The code of the class with this name.
+    pub fn code_of(&self, name: &str) -> Result<u32> {
+        match self.names.iter().position(|known| known == name) {
+            Some(code) => Ok(code as u32),
+            None => bail!(Data, "there is no class `{name}`; the classes are {:?}", self.names),
+        }
+    }
+}
+
+impl<L: Label> sealed::Sealed for Classification<L> {}
+
+impl<L: Label> Task for Classification<L> {
+    type Value = L;
+    type Code = u32;
+
+    #[inline]
+    fn decode_one(&self, code: u32) -> Result<L> {
+        match self.labels.get(code as usize) {
+            Some(label) => Ok(label.clone()),
+            None => bail!(Data, "class code {code} is beyond the {} classes", self.labels.len()),
+        }
+    }
+
+    fn recode(&self, other: &Self, codes: &[u32]) -> Result<Vec<u32>> {
+        let known: Vec<_> = other.names.iter().map(|name| self.code_of(name)).collect();
+        let recode =
+            |&code: &u32| other.decode_one(code).and_then(|_| known[code as usize].clone());
+        codes.iter().map(recode).collect()
+    }
+
+    fn class_names(&self) -> &[String] {
+        &self.names
+    }
+
+    fn as_classes(codes: &[u32]) -> Option<&[u32]> {
+        Some(codes)
+    }
+
+    fn as_numbers(_: &[u32]) -> Option<&[f64]> {
+        None
+    }
+}
+
+impl<L> Serialize for Classification<L> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.names.serialize(serializer)
+    }
+}
+
+impl<'de, L: Label + DeserializeOwned> Deserialize<'de> for Classification<L> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let parse = |name: &String| {
+            serde_plain::from_str::<L>(name).ok().filter(|label| label.name() == *name).ok_or_else(
+                || {
+                    let wanted = std::any::type_name::<L>();
+                    D::Error::custom(format!(
+                        "class `{name}` is not a `{wanted}`; load the model with `String` labels"
+                    ))
+                },
+            )
+        };
+        let names = Vec::<String>::deserialize(deserializer)?;
+        let labels = names.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
+        Self::new(labels).map_err(D::Error::custom)
+    }
+}
+
+/// A type of target, which decides the task: floats are regressed and labels are classified.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a target for `{T}`",
+    note = "regression takes `f64` or `f32` targets: convert integer counts with `as f64`",
+    note = "classification takes labels that are `Ord + Hash`, such as strings and integers"
+)]
+pub trait Target<T: Task>: Clone {
+    /// Checks and encodes the targets, and gives the task that decodes them.
+    fn encode<'a>(values: Buffer<'a, Self>) -> Result<(T, Buffer<'a, T::Code>)>;
+}
+
+impl Target<Regression> for f64 {
+    fn encode<'a>(values: Buffer<'a, f64>) -> Result<(Regression, Buffer<'a, f64>)> {
+        if let Some(row) = values.iter().position(|value| !value.is_finite()) {
+            bail!(Data, "the target must be finite, but is {} in row {row}", values[row]);
+        }
+        Ok((Regression, values))
+    }
+}
+
+impl Target<Regression> for f32 {
+    fn encode<'a>(values: Buffer<'a, f32>) -> Result<(Regression, Buffer<'a, f64>)> {
+        f64::encode(values.iter().map(|&value| f64::from(value)).collect::<Vec<_>>().into())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<L: Label> Target<Classification<L>> for L {
+    fn encode<'a>(values: Buffer<'a, L>) -> Result<(Classification<L>, Buffer<'a, u32>)> {
+        let (labels, codes) = sorted_codes(&values);
+        Ok((Classification::new(labels.into_iter().cloned())?, codes.into()))
+    }
+}
+
+/// The distinct values in ascending order, and each value's position among them.
+pub(super) fn sorted_codes<L: Ord + Hash>(values: &[L]) -> (Vec<&L>, Vec<u32>) {
+    // Most targets have a few classes, for which a scan is several times faster than hashing.
+    const SCANNED: usize = 8;
+    let mut seen: Vec<&L> = Vec::new();
+    let mut beyond: HashMap<&L, usize> = HashMap::new();
+    let mut codes = Vec::with_capacity(values.len());
+    for value in values {
+        let mut code = usize::MAX;
+        for (position, &known) in seen.iter().enumerate().take(SCANNED) {
+            code = std::hint::select_unpredictable(known == value, position, code);
+        }
+        if code == usize::MAX {
+            code = *beyond.entry(value).or_insert_with(|| {
+                seen.push(value);
+                seen.len() - 1
+            });
+        }
+        codes.push(code as u32);
+    }
+    let mut order: Vec<usize> = (0..seen.len()).collect();
+    order.sort_unstable_by_key(|&code| seen[code]);
+    let mut rank = vec![0; seen.len()];
+    for (position, &code) in order.iter().enumerate() {
+        rank[code] = position as u32;
+    }
+    codes.iter_mut().for_each(|code| *code = rank[*code as usize]);
+    (order.iter().map(|&code| seen[code]).collect(), codes)
+}
+
+/// What a model takes and gives: the columns and the task of the data it was fitted on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Signature<T> {
+    /// The columns.
+    pub schema: Schema,
+    /// The task, with its classes.
+    pub task: T,
+}

@@ -1,0 +1,87 @@
+//! Estimators: settings that can be fitted.
+
+use rayon::prelude::*;
+
+use crate::{
+    AnyEstimator, AnyTransform, Context, Dataset, Needs, PipelineModel, Predict, Prepare, Result,
+    Task,
+};
+
+/// Receives the models of [`Fit::fit_many`] with their positions, in any order, on any thread.
+pub type Each<'a, M> = dyn Fn(usize, Result<M>) + Sync + 'a;
+
+/// An estimator. Fitting borrows its settings and returns an immutable model.
+///
+/// Implement [`fit_with`](Self::fit_with); the other methods are provided.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be fitted for `{T}`",
+    note = "a dataset with float targets is for regressors; one with labels (integers too) is for classifiers",
+    note = "a pipeline must end in an estimator, and a search needs `.metric(..)`"
+)]
+pub trait Fit<T: Task>: Send + Sync + Sized {
+    /// What fitting returns.
+    type Model: Predict<Task = T>;
+
+    /// Fits a model, reporting progress to `cx`. Weights must be used or refused.
+    fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<Self::Model>;
+
+    /// Fits a model.
+    fn fit(&self, data: &Dataset<'_, T>) -> Result<Self::Model> {
+        self.fit_with(data, &Context::new())
+    }
+
+    /// Fits many settings on the same rows, and calls `each` exactly once for every one.
+    ///
+    /// Searches call this. Override it where the fits can share work.
+    fn fit_many(
+        all: &[&Self],
+        data: &Dataset<'_, T>,
+        cx: &Context<'_>,
+        each: &Each<'_, Self::Model>,
+    ) {
+        all.par_iter().enumerate().for_each(|(position, estimator)| {
+            each(position, cx.check().and_then(|()| estimator.fit_with(data, cx)));
+        });
+    }
+
+    /// What has to be done to a raw table before this estimator can use it.
+    fn needs(&self) -> Needs {
+        Needs::SCALED_NUMBERS
+    }
+
+    /// Fits the preprocessing that this estimator [needs](Self::needs), and then the estimator.
+    ///
+    /// An estimator that cross-validates for itself overrides this, to fit the preprocessing
+    /// inside each of its folds.
+    fn fit_prepared(
+        &self,
+        prepare: &dyn Prepare<T>,
+        data: &Dataset<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+        let (step, prepared) = prepare.fit(self.needs(), data, cx)?;
+        Ok(PipelineModel::new(step, self.fit_with(&prepared, cx)?))
+    }
+
+    /// Hides the type, so that unlike estimators can stand in one list.
+    fn boxed(self) -> AnyEstimator<T>
+    where
+        Self: 'static,
+    {
+        AnyEstimator::new(self)
+    }
+}
+
+/// Sorts the positions of `all` into groups whose members are `alike`, each in ascending order.
+///
+/// Overrides of [`Fit::fit_many`] use it to find the settings that can share work.
+pub fn group_alike<E>(all: &[E], alike: impl Fn(&E, &E) -> bool) -> Vec<Vec<usize>> {
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    for (position, item) in all.iter().enumerate() {
+        match groups.iter_mut().find(|group| alike(&all[group[0]], item)) {
+            Some(group) => group.push(position),
+            None => groups.push(vec![position]),
+        }
+    }
+    groups
+}

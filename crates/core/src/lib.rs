@@ -1,0 +1,59 @@
+//! The traits and data types that every fitwright crate shares.
+//!
+//! - An estimator is a value of settings that implements [`Fit`]. Fitting it on a [`Dataset`]
+//!   returns an immutable model, which implements [`Predict`] and [`Score`].
+//! - A preprocessing [`Step`] is fitted to a [`Transform`]. [`Step::then`] joins steps and an
+//!   estimator into a [`Pipeline`], which is an estimator again.
+//! - [`split`] makes folds, and [`metric`] says what a metric is.
+//! - [`Predict::save`] writes a model file, and [`Load`] reads it.
+//!
+//! This crate knows no particular estimator, metric or linear-algebra library.
+
+mod boxed;
+mod data;
+mod error;
+mod fit;
+mod memory;
+pub mod metric;
+mod observe;
+mod parallel;
+mod persist;
+mod pipeline;
+mod predict;
+mod prepare;
+mod random;
+pub mod split;
+mod transform;
+
+pub use boxed::{AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, AnyStep, AnyTransform};
+pub use data::{
+    Buffer, ClassWeight, Classification, ColumnRef, Dataset, Features, Float, IntoFeatures, Label,
+    Levels, Matrix, Regression, Schema, Sequence, Signature, SparseRows, Target, Task,
+    check_weights,
+};
+pub use error::{Error, ErrorKind, Result};
+pub use fit::{Each, Fit, group_alike};
+pub use memory::check_memory;
+pub use observe::{Context, Observer, Progress};
+pub use parallel::map_bounded;
+pub use persist::{FromPart, Load, Loader, Part, Persist, write_atomically};
+pub use pipeline::{Pipeline, PipelineModel};
+pub use predict::{Code, DecisionScores, Predict, PredictProba, Score, Value, most_likely};
+pub use prepare::{Needs, Prepare};
+pub use random::Random;
+pub use transform::{FitTransform, Step, Transform};
+pub use {ndarray, sprs};
+
+/// What a program that fits, evaluates and saves models needs from this crate.
+pub mod prelude {
+    pub use crate::metric::{maximize, minimize};
+    pub use crate::split::{
+        ContiguousKFold, DefaultFolds, GroupKFold, Holdout, KFold, LeaveOneOut, PredefinedFolds,
+        ShuffleSplit, StratifiedGroupKFold, StratifiedKFold, TimeSeriesSplit,
+    };
+    pub use crate::{
+        AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, ClassWeight, Classification, Context,
+        Dataset, DecisionScores, Error, ErrorKind, Features, Fit, FitTransform, Load, Predict,
+        PredictProba, Regression, Result, Score, Step, Transform,
+    };
+}

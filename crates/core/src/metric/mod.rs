@@ -1,0 +1,51 @@
+//! What a metric is. `fitwright-metrics` has the usual ones.
+
+mod closure;
+mod input;
+mod set;
+
+pub use closure::{MetricFn, maximize, minimize};
+pub use input::{Gives, Labels, Probabilities, Scores, Values};
+use serde::{Deserialize, Serialize};
+pub use set::{Evaluation, MetricInfo, Metrics};
+
+use crate::Result;
+
+/// Which way a metric improves. No score is ever negated.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Direction {
+    /// Lower is better, as for an error.
+    Minimize,
+    /// Higher is better, as for accuracy.
+    Maximize,
+}
+
+impl Direction {
+    /// Orders two scores with the better one first.
+    pub fn order(self, a: f64, b: f64) -> std::cmp::Ordering {
+        // Adding zero makes −0 tie with 0.
+        match self {
+            Self::Minimize => (a + 0.0).total_cmp(&(b + 0.0)),
+            Self::Maximize => (b + 0.0).total_cmp(&(a + 0.0)),
+        }
+    }
+}
+
+/// A measure of how good predictions are.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a metric",
+    note = "use one such as `Rmse` or `Accuracy`, or make one from a closure with `minimize` or `maximize`"
+)]
+pub trait Metric: Send + Sync {
+    /// What it needs from a model: [`Values`], [`Labels`], [`Scores`] or [`Probabilities`].
+    type Input: 'static;
+
+    /// The name in results, such as `rmse`.
+    fn name(&self) -> String;
+
+    /// Which way it improves.
+    fn direction(&self) -> Direction;
+
+    /// The score, or an [`Undefined`](crate::ErrorKind::Undefined) error; never NaN.
+    fn measure(&self, input: &Self::Input) -> Result<f64>;
+}

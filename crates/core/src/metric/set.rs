@@ -1,0 +1,113 @@
+//! One metric or several, measured from one set of predictions.
+
+use std::any::Any;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Direction, Gives, Metric};
+use crate::{Dataset, Predict, Result, ensure};
+
+/// What results record of a metric.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MetricInfo {
+    /// Its name.
+    pub name: String,
+    /// Which way it improves.
+    pub direction: Direction,
+}
+
+/// A model and the rows to measure it on. It predicts once for each kind of input.
+pub struct Evaluation<'a, M: Predict> {
+    model: &'a M,
+    data: &'a Dataset<'a, M::Task>,
+    inputs: Vec<Box<dyn Any>>,
+}
+
+impl<'a, M: Predict> Evaluation<'a, M> {
+    /// Prepares to measure `model` on `data`.
+    pub fn new(model: &'a M, data: &'a Dataset<'a, M::Task>) -> Self {
+        Self { model, data, inputs: Vec::new() }
+    }
+
+    /// The score by one metric.
+    pub fn measure<A: Metric + ?Sized>(&mut self, metric: &A) -> Result<f64>
+    where
+        M: Gives<A::Input>,
+    {
+        let score = match self.inputs.iter().find_map(|input| input.downcast_ref()) {
+            Some(input) => metric.measure(input),
+            None => {
+                let input = self.model.give(self.data)?;
+                let score = metric.measure(&input);
+                self.inputs.push(Box::new(input));
+                score
+            }
+        }?;
+        ensure!(!score.is_nan(), Undefined, "{} is undefined on these rows", metric.name());
+        Ok(score)
+    }
+}
+
+impl<M: Predict> fmt::Debug for Evaluation<'_, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Evaluation").finish_non_exhaustive()
+    }
+}
+
+/// One [`Metric`] that suits model `M`, a tuple of them, or a `Vec<Box<dyn Metrics<M>>>`.
+///
+/// Where something is chosen by several metrics, the first decides.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a metric, or a tuple of metrics, for `{M}`",
+    note = "a search needs one: `.metric(Rmse)` or `.metric(Accuracy)`"
+)]
+pub trait Metrics<M: Predict>: Send + Sync {
+    /// The name and direction of each metric.
+    fn describe(&self) -> Vec<MetricInfo>;
+
+    /// The score by each metric, in the same order.
+    fn measure_all(&self, evaluation: &mut Evaluation<'_, M>) -> Vec<Result<f64>>;
+}
+
+impl<A: Metric, M: Gives<A::Input>> Metrics<M> for A {
+    fn describe(&self) -> Vec<MetricInfo> {
+        vec![MetricInfo { name: self.name(), direction: self.direction() }]
+    }
+
+    fn measure_all(&self, evaluation: &mut Evaluation<'_, M>) -> Vec<Result<f64>> {
+        vec![evaluation.measure(self)]
+    }
+}
+
+impl<M: Predict> Metrics<M> for Vec<Box<dyn Metrics<M>>> {
+    fn describe(&self) -> Vec<MetricInfo> {
+        self.iter().flat_map(|metrics| (**metrics).describe()).collect()
+    }
+
+    fn measure_all(&self, evaluation: &mut Evaluation<'_, M>) -> Vec<Result<f64>> {
+        self.iter().flat_map(|metrics| (**metrics).measure_all(evaluation)).collect()
+    }
+}
+
+macro_rules! tuples {
+    ($(($($type:ident $index:tt),+))*) => {$(
+        impl<M: Predict, $($type: Metrics<M>),+> Metrics<M> for ($($type,)+) {
+            fn describe(&self) -> Vec<MetricInfo> {
+                [$(self.$index.describe()),+].concat()
+            }
+
+            fn measure_all(&self, evaluation: &mut Evaluation<'_, M>) -> Vec<Result<f64>> {
+                [$(self.$index.measure_all(evaluation)),+].concat()
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+}

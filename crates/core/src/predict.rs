@@ -1,0 +1,144 @@
+//! Models: what fitting returns.
+
+use std::any::Any;
+use std::path::Path;
+
+use ndarray::{Array1, Array2};
+
+use crate::metric::{Gives, Metric};
+use crate::{
+    Classification, Dataset, Features, IntoFeatures, Label, Part, Result, Schema, Task, bail,
+};
+
+/// A target of model `M` as the user sees it.
+pub type Value<M> = <<M as Predict>::Task as Task>::Value;
+/// A target of model `M` as estimators see it.
+pub type Code<M> = <<M as Predict>::Task as Task>::Code;
+
+/// A fitted model.
+///
+/// Users call [`predict`](Self::predict), which matches columns and levels by name and decodes
+/// the labels. A model implements the `compute` methods, which get features already
+/// [aligned](Schema::align) to its [`schema`](Self::schema).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a fitted model",
+    note = "`fit` returns the model: `let model = estimator.fit(&data)?;`"
+)]
+pub trait Predict: Clone + Send + Sync + 'static {
+    /// Regression, or classification with some type of label.
+    type Task: Task;
+
+    /// The columns that the model was fitted on.
+    fn schema(&self) -> &Schema;
+
+    /// The task that the model was fitted for, with its classes.
+    fn task(&self) -> &Self::Task;
+
+    /// A number or a class code for each row.
+    fn compute(&self, x: &Features<'_>) -> Result<Vec<Code<Self>>>;
+
+    /// A row of class probabilities for each row. A model that overrides it also implements
+    /// [`PredictProba`] and [`DecisionScores`].
+    fn compute_proba(&self, _x: &Features<'_>) -> Result<Array2<f64>> {
+        bail!(Unsupported, "this model gives no probabilities")
+    }
+
+    /// Decision scores for each row: a column for each class, or for two classes one column
+    /// that rises with the second. By default they are the probabilities. A model that overrides
+    /// it also implements [`DecisionScores`].
+    fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        let proba = self.compute_proba(x)?;
+        Ok(if proba.ncols() == 2 { proba.select(ndarray::Axis(1), &[1]) } else { proba })
+    }
+
+    /// The model as it is saved. A [`Persist`](crate::Persist) model returns `Part::of(self)`.
+    fn to_part(&self) -> Result<Part> {
+        bail!(Unsupported, "`{}` cannot be saved", std::any::type_name::<Self>())
+    }
+
+    /// The fitted steps in the order they are applied, then the final model, with pipelines,
+    /// searches and boxes opened. [`find`](Self::find) picks one by type.
+    fn stages(&self) -> Vec<&dyn Any> {
+        vec![self]
+    }
+
+    /// The last of the [`stages`](Self::stages) that is an `S`.
+    fn find<S: Any>(&self) -> Option<&S> {
+        self.stages().into_iter().rev().find_map(|stage| stage.downcast_ref())
+    }
+
+    /// A prediction for each row.
+    fn predict<'x>(&self, x: impl IntoFeatures<'x>) -> Result<Array1<Value<Self>>> {
+        let codes = self.compute(&x.into_aligned(self.schema())?)?;
+        self.task().decode(codes).map(Array1::from)
+    }
+
+    /// The prediction for one row, whose values are in the order of the model's columns.
+    ///
+    /// A model with a faster path for one row overrides it, starting from
+    /// [`Schema::align_row`].
+    fn predict_one(&self, row: &[f64]) -> Result<Value<Self>> {
+        match self.compute(&self.schema().align(&Features::from_row(row))?)?[..] {
+            [code] => self.task().decode_one(code),
+            ref codes => bail!(Shape, "the model gave {} predictions for one row", codes.len()),
+        }
+    }
+
+    /// The classes, in the order of the columns of probabilities and scores.
+    fn classes<L: Label>(&self) -> &[L]
+    where
+        Self: Predict<Task = Classification<L>>,
+    {
+        self.task().classes()
+    }
+
+    /// Writes a model file. An existing file is replaced only once the new one is complete.
+    fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.to_part()?.write(path.as_ref())
+    }
+}
+
+/// A classifier that ranks rows by how strongly they belong to each class.
+///
+/// The empty `impl` is a promise that [`Predict::compute_scores`] succeeds.
+#[diagnostic::on_unimplemented(message = "`{Self}` gives no decision scores")]
+pub trait DecisionScores: Predict {
+    /// A column of scores for each class, or for two classes one that rises with the second.
+    fn decision_scores<'x>(&self, x: impl IntoFeatures<'x>) -> Result<Array2<f64>> {
+        self.compute_scores(&x.into_aligned(self.schema())?)
+    }
+}
+
+/// A classifier that gives probabilities.
+///
+/// The empty `impl` is a promise that [`Predict::compute_proba`] succeeds.
+#[diagnostic::on_unimplemented(message = "`{Self}` gives no probabilities")]
+pub trait PredictProba: DecisionScores {
+    /// For each row, the probability of each of the [`classes`](Predict::classes).
+    fn predict_proba<'x>(&self, x: impl IntoFeatures<'x>) -> Result<Array2<f64>> {
+        self.compute_proba(&x.into_aligned(self.schema())?)
+    }
+}
+
+/// Measuring a model on labelled rows. Every model has it.
+pub trait Score: Predict {
+    /// The metric on these rows, with their weights.
+    fn score<M: Metric>(&self, data: &Dataset<'_, Self::Task>, metric: M) -> Result<f64>
+    where
+        Self: Gives<M::Input>,
+    {
+        metric.measure(&self.give(data)?)
+    }
+}
+
+impl<M: Predict> Score for M {}
+
+/// The position of the largest value in each row. The first wins a tie.
+///
+/// It turns probabilities, or a score for each class, into class codes.
+pub fn most_likely(by_class: &Array2<f64>) -> Vec<u32> {
+    let best = |row: ndarray::ArrayView1<'_, f64>| {
+        (1..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
+    };
+    by_class.outer_iter().map(|row| best(row) as u32).collect()
+}

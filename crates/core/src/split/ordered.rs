@@ -1,0 +1,105 @@
+//! Splitters that follow the order of the rows.
+
+use super::kfold::check_fold_count;
+use super::{Fold, Rows, Splitter};
+use crate::{Result, ensure};
+
+/// k folds of consecutive rows. The first folds take any rows left over.
+///
+/// It refuses data with groups that a boundary would divide.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ContiguousKFold {
+    k: usize,
+}
+
+impl ContiguousKFold {
+    /// `k` folds, which must be at least 2.
+    pub fn new(k: usize) -> Self {
+        Self { k }
+    }
+}
+
+impl Splitter for ContiguousKFold {
+    fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
+        check_fold_count(self.k, rows.count, "rows")?;
+        let start = |fold: usize| fold * (rows.count / self.k) + fold.min(rows.count % self.k);
+        let ids: Vec<u32> = (0..self.k)
+            .flat_map(|fold| (start(fold)..start(fold + 1)).map(move |_| fold as u32))
+            .collect();
+        let groups = rows.groups.map(super::deal::rows_by_id).unwrap_or_default();
+        ensure!(
+            groups.iter().all(|group| group.iter().all(|&row| ids[row] == ids[group[0]])),
+            Setting,
+            "ContiguousKFold would put rows of one group in different folds; use KFold"
+        );
+        Fold::for_each_id(&ids)
+    }
+}
+
+/// Tests each row alone, or each group alone if the data has groups.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct LeaveOneOut;
+
+impl Splitter for LeaveOneOut {
+    fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
+        match rows.groups {
+            Some(groups) => Fold::for_each_id(groups),
+            None => (0..rows.count).map(|row| Fold::testing(rows.count, vec![row])).collect(),
+        }
+    }
+}
+
+/// For rows in time order: tests consecutive blocks at the end, each trained on the rows before.
+///
+/// Groups play no part, since predicting a group's future from its past is what is measured.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TimeSeriesSplit {
+    n_splits: usize,
+    gap: usize,
+    test_size: Option<usize>,
+    max_train_size: Option<usize>,
+}
+
+impl TimeSeriesSplit {
+    /// `n_splits` test blocks.
+    pub fn new(n_splits: usize) -> Self {
+        Self { n_splits, gap: 0, test_size: None, max_train_size: None }
+    }
+
+    /// Leaves out this many rows between training and test. The default is 0.
+    #[must_use]
+    pub fn gap(self, gap: usize) -> Self {
+        Self { gap, ..self }
+    }
+
+    /// The rows in each test block. The default is the number of rows over `n_splits + 1`.
+    #[must_use]
+    pub fn test_size(self, rows: usize) -> Self {
+        Self { test_size: Some(rows), ..self }
+    }
+
+    /// Trains on at most this many of the latest rows. By default there is no limit.
+    #[must_use]
+    pub fn max_train_size(self, rows: usize) -> Self {
+        Self { max_train_size: Some(rows), ..self }
+    }
+}
+
+impl Splitter for TimeSeriesSplit {
+    fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
+        let (n, Self { n_splits, gap, .. }) = (rows.count, *self);
+        ensure!(n_splits >= 1, Setting, "n_splits must be at least 1, but is 0");
+        let size = self.test_size.unwrap_or(n / n_splits.saturating_add(1));
+        ensure!(
+            size >= 1 && n_splits.saturating_mul(size).saturating_add(gap) < n,
+            Shape,
+            "{n} rows are too few for {n_splits} test blocks of {size} rows after a gap of {gap}"
+        );
+        let fold = |start: usize| {
+            let end = start - gap;
+            let first = self.max_train_size.map_or(0, |most| end.saturating_sub(most));
+            Fold::new(n, (first..end).collect(), (start..start + size).collect())
+        };
+        (n - n_splits * size..n).step_by(size).map(fold).collect()
+    }
+}

@@ -1,0 +1,38 @@
+//! Folds that the data brings with it.
+
+use super::{Fold, KFold, Rows, Splitter};
+use crate::{Result, bail, ensure};
+
+/// The folds given to [`Dataset::with_folds`](crate::Dataset::with_folds), in ascending order of
+/// their labels.
+///
+/// The labels travel with the rows, so a search inside cross-validation uses the remaining folds.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct PredefinedFolds;
+
+impl Splitter for PredefinedFolds {
+    fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
+        let Some(ids) = rows.folds else {
+            bail!(Setting, "the dataset has no folds of its own; add them with `with_folds`");
+        };
+        let several = ids.iter().any(|&id| id != ids[0]);
+        ensure!(several, Shape, "cross-validation needs 2 folds, but all rows are in the same one");
+        Fold::for_each_id(ids)
+    }
+}
+
+/// What searches and cross-validated models use unless told otherwise: the dataset's
+/// [own folds](PredefinedFolds) if it has any, and otherwise a [`KFold`] of 5, or of one fold a
+/// row or group where there are fewer than that.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct DefaultFolds;
+
+impl Splitter for DefaultFolds {
+    fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
+        if rows.folds.is_some() {
+            return PredefinedFolds.folds(rows);
+        }
+        let units = rows.groups.map_or(rows.count, |ids| super::deal::rows_by_id(ids).len());
+        KFold::new(units.clamp(2, 5)).folds(rows)
+    }
+}

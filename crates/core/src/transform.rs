@@ -1,0 +1,106 @@
+//! Steps: preprocessing that is fitted, and then applied to any rows.
+
+use std::any::Any;
+
+use crate::{
+    AnyStep, Context, Dataset, Features, IntoFeatures, Needs, Part, Pipeline, Result, Schema, Task,
+    bail,
+};
+
+/// The settings of a preprocessing step. [`FitTransform`] fits them.
+///
+/// This trait names no task, so that [`then`](Self::then) needs no annotation.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a preprocessing step",
+    note = "in a pipeline, only the last item may be an estimator"
+)]
+pub trait Step: Send + Sync + Sized {
+    /// What fitting returns.
+    type Fitted: Transform;
+
+    /// Whether both would be fitted to the same result, so that a search can fit one for both.
+    fn same_as(&self, _other: &Self) -> bool {
+        false
+    }
+
+    /// What this step needs done to a raw table, given the needs of what comes `next`.
+    fn needs(&self, next: Needs) -> Needs {
+        Needs { scaling: next.scaling, ..Needs::NUMBERS }
+    }
+
+    /// This step followed by another step, or by an estimator.
+    fn then<B>(self, next: B) -> Pipeline<Self, B> {
+        Pipeline::new(self, next)
+    }
+}
+
+/// A step that can be fitted on data for task `T`.
+///
+/// Implement [`fit_with`](Self::fit_with); the other methods are provided.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a preprocessing step for `{T}`")]
+pub trait FitTransform<T: Task>: Step {
+    /// Learns from the rows. Weights must be used or refused.
+    fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<Self::Fitted>;
+
+    /// Learns from the rows.
+    fn fit(&self, data: &Dataset<'_, T>) -> Result<Self::Fitted> {
+        self.fit_with(data, &Context::new())
+    }
+
+    /// Learns from the rows, and transforms them for the next step to learn from.
+    ///
+    /// A step that uses the targets overrides it, so that no row's features reveal its target.
+    fn fit_transform<'a>(
+        &self,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(Self::Fitted, Features<'a>)> {
+        let fitted = self.fit_with(data, cx)?;
+        let features = fitted.apply(data.features())?;
+        Ok((fitted, features))
+    }
+
+    /// [`fit_transform`](Self::fit_transform) for a whole dataset, validation rows included.
+    fn fit_dataset<'a>(
+        &self,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(Self::Fitted, Dataset<'a, T>)> {
+        let (fitted, features) = self.fit_transform(data, cx)?;
+        let transformed = data.map_features(features, |x| fitted.transform(x))?;
+        Ok((fitted, transformed))
+    }
+
+    /// Hides the type, so that steps can be chosen at run time.
+    fn boxed(self) -> AnyStep<T>
+    where
+        Self: 'static,
+    {
+        AnyStep::new(self)
+    }
+}
+
+/// A fitted preprocessing step.
+pub trait Transform: Clone + Send + Sync + 'static {
+    /// The columns that the step was fitted on.
+    fn schema(&self) -> &Schema;
+
+    /// Transforms features that are already [aligned](Schema::align) to the schema. The result
+    /// has the same rows, and named columns if these have names.
+    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>>;
+
+    /// The step as it is saved. A [`Persist`](crate::Persist) step returns `Part::of(self)`.
+    fn to_part(&self) -> Result<Part> {
+        bail!(Unsupported, "`{}` cannot be saved", std::any::type_name::<Self>())
+    }
+
+    /// The fitted steps in the order they are applied, with pipelines and boxes opened.
+    fn stages(&self) -> Vec<&dyn Any> {
+        vec![self]
+    }
+
+    /// Transforms any rows, matching columns and levels by name.
+    fn transform<'a>(&self, x: impl IntoFeatures<'a>) -> Result<Features<'a>> {
+        self.apply(&x.into_aligned(self.schema())?)
+    }
+}

@@ -1,0 +1,1 @@
+"""Times fitwright beside its peers. `cargo xtask peers` starts it; see benches/README.md."""

@@ -1,0 +1,117 @@
+"""Times fitwright beside its peers, each in its own process, on the same bytes and threads."""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from peers import measure, recipes, report
+from peers.families import discover
+from peers.measure import TARGET, Measurement
+from peers.report import OURS
+from peers.run import Run
+from peers.workload import Workload
+
+CACHE = Path(os.environ.get("FITWRIGHT_BENCH_DATA", TARGET / "peers" / "data"))
+# Quick work is repeated for this long, so that its median means something.
+LEAST_SECONDS = 0.2
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="cargo xtask peers", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help="a workload or a family (default: all)")
+    add("--sweep", action="store_true", help="the sweep instead of the main table")
+    add("--list", action="store_true", help="name the workloads and their peers, and stop")
+    add("--only", type=lambda names: names.split(","), metavar="A,B", help="`ours`, or peers")
+    add("--repeats", type=int, default=3, help="the fewest timed runs of each (default: 3)")
+    add("--threads", type=int, default=os.cpu_count(), help="for every library (default: all)")
+    add("--prepare", action="store_true", help="build and make the data, but time nothing")
+    add("--no-build", action="store_true", help="use the runners that are already built")
+    add("--json", type=Path, default=TARGET / "peers" / "results.json", metavar="FILE")
+    return parser.parse_args()
+
+
+def choose(options: argparse.Namespace) -> list[tuple[str, Workload]]:
+    everything = discover()
+    known = {name for family, workload in everything for name in (family, workload.name)}
+    if unknown := set(options.names) - known:
+        sys.exit(f"unknown: {', '.join(unknown)}; the names are {', '.join(sorted(known))}")
+    chosen = [
+        (family, workload)
+        for family, workload in everything
+        if workload.name in options.names
+        or (workload.sweep == options.sweep and (not options.names or family in options.names))
+    ]
+    if not chosen:
+        sys.exit("no workload matches; `--sweep` switches between the sweep and the main table")
+    libraries = {OURS} | {peer.name for _, workload in chosen for peer in workload.peers}
+    if unknown := set(options.only or []) - libraries:
+        sys.exit(f"unknown: {', '.join(unknown)}; --only takes {', '.join(sorted(libraries))}")
+    return chosen
+
+
+def race(
+    family: str, workload: Workload, options: argparse.Namespace
+) -> dict[str, Measurement | None]:
+    commands = {OURS: measure.ours(family)}
+    commands |= {peer.name: measure.theirs(workload, peer) for peer in workload.peers}
+    measured = {}
+    for library, command in commands.items():
+        if options.only and library not in options.only:
+            continue
+        with tempfile.TemporaryDirectory() as outputs:
+            run = Run(
+                job=workload.job or workload.name,
+                inputs=str(recipes.cached(workload.data, CACHE)),
+                outputs=outputs,
+                settings=workload.settings,
+                threads=options.threads,
+                repeats=options.repeats,
+                least_seconds=LEAST_SECONDS,
+            )
+            measured[library] = measure.measure(command, workload, run)
+    return measured
+
+
+def main() -> None:
+    options = parse()
+    chosen = choose(options)
+    if options.list:
+        for family, workload in chosen:
+            print(f"{workload.name} ({family}): {', '.join(p.name for p in workload.peers)}")
+        return
+    if not options.no_build and OURS in (options.only or [OURS]):
+        measure.build({family for family, _ in chosen})
+    for _, workload in chosen:
+        recipes.cached(workload.data, CACHE)
+    if options.prepare:
+        return
+
+    measure.confine(options.threads)
+    comparisons = []
+    packages = {}
+    for family, workload in chosen:
+        measured = race(family, workload, options)
+        comparisons.append(report.compare(workload, measured))
+        print(report.table(comparisons[-1]), flush=True)
+        for peer in workload.peers:
+            if one := measured.get(peer.name):
+                packages[peer.environment] = one.packages
+    results = {
+        "machine": report.machine(),
+        "threads": options.threads,
+        "packages": packages,
+        "workloads": [asdict(comparison) for comparison in comparisons],
+    }
+    options.json.parent.mkdir(parents=True, exist_ok=True)
+    options.json.write_text(json.dumps(results, indent=2) + "\n")
+    if short := [comparison.workload for comparison in comparisons if comparison.faults]:
+        sys.exit(f"short of the mark: {', '.join(short)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""Builds our runners, and runs each library in a process of its own."""
+
+import json
+import os
+import statistics
+import subprocess
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from peers.run import Run, load
+from peers.workload import Peer, Result, Workload
+
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", "target"))
+THREAD_VARIABLES = [f"{pool}_NUM_THREADS" for pool in ("MKL", "OMP", "OPENBLAS", "RAYON")]
+# These would hold a peer's BLAS to kernels for another processor.
+HANDICAPS = ["OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What one library did on one workload."""
+
+    seconds: float
+    memory: int | None
+    result: Result
+    packages: dict[str, str]
+
+
+def build(families: set[str]) -> None:
+    runners = [f"--bin={family}" for family in sorted(families)]
+    features = f"--features={','.join(sorted(families))}"
+    cargo = ["cargo", "build", "--release", "--package=fitwright-benches"]
+    subprocess.run([*cargo, features, *runners], check=True)
+
+
+def ours(family: str) -> list[str]:
+    """The command that starts our runner."""
+    return [str(TARGET / "release" / family)]
+
+
+def theirs(workload: Workload, peer: Peer) -> list[str]:
+    """The command that starts a peer."""
+    python = [os.environ["XTASK"], "python", f"--environment={peer.environment}"]
+    return [*python, "-m", "peers.child", workload.name, peer.name]
+
+
+def measure(command: list[str], workload: Workload, run: Run) -> Measurement | None:
+    """Runs a library and judges what it wrote. If it fails, it has said why on standard error."""
+    environment = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
+    environment |= dict.fromkeys(THREAD_VARIABLES, str(run.threads))
+    if subprocess.run([*command, json.dumps(asdict(run))], env=environment).returncode != 0:
+        return None
+    outputs = Path(run.outputs)
+    timing = json.loads((outputs / "timing.json").read_text())
+    versions = outputs / "versions.json"
+    arrays = load(outputs)
+    return Measurement(
+        seconds=statistics.median(timing["seconds"]),
+        memory=timing["memory"],
+        result=Result(arrays, float(workload.quality.measure(run, arrays))),
+        packages=json.loads(versions.read_text()) if versions.exists() else {},
+    )
+
+
+def confine(threads: int) -> None:
+    """Keeps this process and its children to so many processors, whatever pools they start."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])

@@ -1,0 +1,94 @@
+"""Compares the measurements of a workload, for people and as JSON."""
+
+import os
+import platform
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from peers.measure import Measurement
+from peers.workload import Workload
+
+OURS = "ours"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One library's figures. A peer's also say how ours compares with it."""
+
+    library: str
+    seconds: float
+    memory: int | None
+    quality: float
+    ratio: float | None
+    quality_holds: bool | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A workload's rows. `ratio` is to the fastest peer, and is absent unless it counts."""
+
+    workload: str
+    quality: str
+    rows: list[Row]
+    ratio: float | None
+    must: float | None
+    goal: float | None
+    faults: list[str]
+
+
+def compare(workload: Workload, measured: dict[str, Measurement | None]) -> Comparison:
+    ours = measured.get(OURS)
+    rows = []
+    for library, one in measured.items():
+        if one is None:
+            continue
+        ratio, holds = None, None
+        if ours is not None and library != OURS:
+            ratio = one.seconds / ours.seconds
+            holds = bool(workload.quality.holds(ours.result, one.result))
+        rows.append(Row(library, one.seconds, one.memory, one.result.quality, ratio, holds))
+
+    faults = [f"{library} failed" for library, one in measured.items() if one is None]
+    faults += [f"quality is short of {row.library}" for row in rows if row.quality_holds is False]
+    ratio = None if faults else min((row.ratio for row in rows if row.ratio), default=None)
+    if ratio and workload.must and ratio < workload.must:
+        faults.append("Must is missed")
+    if ours and ours.memory and workload.memory_bound and ours.memory > workload.memory_bound:
+        faults.append(f"memory is over {_megabytes(workload.memory_bound)}")
+    name, quality = workload.name, workload.quality.name
+    return Comparison(name, quality, rows, ratio, workload.must, workload.goal, faults)
+
+
+def table(comparison: Comparison) -> str:
+    lines = [f"{comparison.workload:<28}{'seconds':>10}{'memory':>12}  {comparison.quality}"]
+    for row in comparison.rows:
+        ratio = f"{row.ratio:.2f}×" if row.ratio else ""
+        figures = f"{row.seconds:>10.4g}{_megabytes(row.memory):>12}  {row.quality:<22.13g}"
+        lines.append(f"  {row.library:<26}{figures}{ratio}".rstrip())
+    ratios = {"ratio": comparison.ratio, "Must": comparison.must, "Goal": comparison.goal}
+    verdict = [f"{name} {ratio:.3g}×" for name, ratio in ratios.items() if ratio]
+    return "\n".join([*lines, "  " + "; ".join(verdict + comparison.faults), ""])
+
+
+def machine() -> dict[str, object]:
+    """The hardware, and the versions of everything but the peers."""
+    cpuinfo = Path("/proc/cpuinfo")
+    models = re.findall(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else []
+    return {
+        "processor": models[0] if models else platform.processor(),
+        "processors": os.cpu_count(),
+        "system": platform.platform(),
+        "python": platform.python_version(),
+        "rustc": _output("rustc", "--version"),
+        "commit": _output("git", "describe", "--always", "--dirty"),
+    }
+
+
+def _output(*command: str) -> str:
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def _megabytes(size: float | None) -> str:
+    return "?" if size is None else f"{size / 1e6:.1f} MB"

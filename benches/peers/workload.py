@@ -1,0 +1,79 @@
+"""How a family describes its workloads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from peers.run import Arrays, Run
+
+
+@dataclass(frozen=True)
+class Peer:
+    """A library to compare with. `work` imports it, calls `Run.time` once and gives its arrays."""
+
+    name: str
+    work: Callable[[Run], Arrays]
+    environment: Literal["current", "legacy"] = "current"
+
+
+@dataclass(frozen=True)
+class Result:
+    """The arrays that one library wrote, and their measured quality."""
+
+    arrays: Arrays
+    quality: float
+
+
+Condition = Callable[[Result, Result], bool]
+
+
+@dataclass(frozen=True)
+class Quality:
+    """One measure for every library, and the condition that `(ours, peer)` must meet."""
+
+    name: str
+    measure: Callable[[Run, Arrays], float]
+    holds: Condition
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workload:
+    """A piece of work, the peers that also do it, and what counts as doing it as well."""
+
+    name: str
+    data: partial[Arrays]
+    peers: list[Peer]
+    quality: Quality
+    # Passed to both sides, as JSON.
+    settings: dict[str, Any] = field(default_factory=dict)
+    # The runner's job, if it is not named as the workload is.
+    job: str | None = None
+    # The ratios to the fastest peer that must be reached, and that are aimed for.
+    must: float | None = None
+    goal: float | None = None
+    # The most bytes that ours may use beyond the input.
+    memory_bound: float | None = None
+    # Whether it belongs to `--sweep` instead of the main table.
+    sweep: bool = False
+
+
+def no_higher(*, relative: float = 0.0, absolute: float = 0.0) -> Condition:
+    """Our measure is at most the peer's, give or take this much."""
+    return lambda ours, peer: ours.quality - peer.quality <= absolute + relative * abs(peer.quality)
+
+
+def no_lower(*, relative: float = 0.0, absolute: float = 0.0) -> Condition:
+    """Our measure is at least the peer's, give or take this much."""
+    return lambda ours, peer: no_higher(relative=relative, absolute=absolute)(peer, ours)
+
+
+def agree(*names: str, relative: float = 0.0, absolute: float = 0.0) -> Condition:
+    """These arrays have the same shape and values, give or take this much."""
+    return lambda ours, peer: all(
+        ours.arrays[name].shape == peer.arrays[name].shape
+        and np.allclose(ours.arrays[name], peer.arrays[name], rtol=relative, atol=absolute)
+        for name in names
+    )

@@ -1,0 +1,53 @@
+//! Python environments with pinned packages, made on first use and kept under `target/`.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::shell;
+
+/// A set of pinned packages, listed in `xtask/requirements/`.
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Environment {
+    /// Most peers, and the linters.
+    Current,
+    /// The peers that need an older scikit-learn.
+    Legacy,
+}
+
+impl Environment {
+    /// A command that starts this environment's interpreter in the workspace root.
+    pub(crate) fn python(self) -> Result<Command> {
+        let (name, variable) = match self {
+            Self::Current => ("current", "FITWRIGHT_PYTHON"),
+            Self::Legacy => ("legacy", "FITWRIGHT_PYTHON_LEGACY"),
+        };
+        let interpreter = match std::env::var_os(variable) {
+            Some(existing) => existing.into(),
+            None => install(name)?,
+        };
+        let mut command = Command::new(interpreter);
+        command.current_dir(shell::root());
+        Ok(command)
+    }
+}
+
+/// The interpreter of the cached environment, which is made afresh if its pins have changed.
+fn install(name: &str) -> Result<PathBuf> {
+    let requirements = shell::root().join(format!("xtask/requirements/{name}.txt"));
+    let home = shell::target().join("python").join(name);
+    let interpreter = home.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    // The copy is written last, so an interrupted installation is not taken for a finished one.
+    let installed = home.join("requirements.txt");
+    if fs::read(&installed).ok() != Some(fs::read(&requirements)?) {
+        eprintln!("installing {} into {}", requirements.display(), home.display());
+        shell::run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&home))?;
+        let pip = ["-m", "pip", "install", "--quiet", "--requirement"];
+        shell::run(Command::new(&interpreter).args(pip).arg(&requirements))?;
+        fs::copy(&requirements, &installed)?;
+    }
+    Ok(interpreter)
+}

@@ -4,7 +4,8 @@
 //!   returns an immutable model, which implements [`Predict`] and [`Score`].
 //! - A preprocessing [`Step`] is fitted to a [`Transform`]. [`Step::then`] joins steps and an
 //!   estimator into a [`Pipeline`], which is an estimator again.
-//! - [`split`] makes folds, and [`metric`] says what a metric is.
+//! - [`split`] makes folds, [`metric`] says what a metric is, and [`select`] cross-validates,
+//!   searches and compares.
 //! - [`Predict::save`] writes a model file, and [`Load`] reads it.
 //!
 //! This crate knows no particular estimator, metric or linear-algebra library.
@@ -22,7 +23,9 @@ mod pipeline;
 mod predict;
 mod prepare;
 mod random;
+pub mod select;
 pub mod split;
+pub mod text;
 mod transform;
 
 pub use boxed::{AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, AnyStep, AnyTransform};
@@ -47,6 +50,11 @@ pub use {ndarray, sprs};
 /// What a program that fits, evaluates and saves models needs from this crate.
 pub mod prelude {
     pub use crate::metric::{maximize, minimize};
+    pub use crate::select::{
+        Choice, CrossValidation, GridSearch, Halving, Integer, LogUniform, RandomSearch, Uniform,
+        compare, cross_predict, cross_predict_proba, cross_validate, learning_curve,
+        validation_curve,
+    };
     pub use crate::split::{
         ContiguousKFold, DefaultFolds, GroupKFold, Holdout, KFold, LeaveOneOut, PredefinedFolds,
         ShuffleSplit, StratifiedGroupKFold, StratifiedKFold, TimeSeriesSplit,

@@ -57,7 +57,8 @@ pub trait Predict: Clone + Send + Sync + 'static {
     }
 
     /// The fitted steps in the order they are applied, then the final model, with pipelines,
-    /// searches and boxes opened. [`find`](Self::find) picks one by type.
+    /// searches and boxes opened. Records of how a model was chosen, such as a search's results,
+    /// come before that model. [`find`](Self::find) picks one by type.
     fn stages(&self) -> Vec<&dyn Any> {
         vec![self]
     }

@@ -5,6 +5,7 @@ mod input;
 mod set;
 
 pub use closure::{MetricFn, maximize, minimize};
+pub(crate) use input::check_shape;
 pub use input::{Gives, Labels, Probabilities, Scores, Values};
 use serde::{Deserialize, Serialize};
 pub use set::{Evaluation, MetricInfo, Metrics};

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::path::Path;
 
 use crate::boxed::Identity;
+use crate::select::SearchModel;
 use crate::{
     AnyModel, AnyTransform, FromPart, Part, PipelineModel, Predict, Result, Task, Transform, bail,
 };
@@ -30,7 +31,7 @@ impl Loader {
     /// Adds pipelines and searches around any model for task `T`.
     #[must_use]
     pub fn wrappers<T: Task>(self) -> Self {
-        self.model::<PipelineModel<AnyTransform, AnyModel<T>>>()
+        self.model::<PipelineModel<AnyTransform, AnyModel<T>>>().model::<SearchModel<AnyModel<T>>>()
     }
 
     /// Adds a kind of model.

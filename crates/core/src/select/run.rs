@@ -1,0 +1,171 @@
+//! The one loop that fits and scores candidates on folds.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
+use super::{CvScores, FoldScores};
+use crate::metric::{Evaluation, Metrics};
+use crate::split::{Fold, Holdout, Rows, Splitter};
+use crate::{
+    Context, Dataset, Error, ErrorKind, Fit, Predict, Prepare, Progress, Result, Task, Transform,
+    ensure, group_alike, map_bounded,
+};
+
+/// Rows, their folds, and how to fit on them.
+pub(super) struct Run<'a, T: Task> {
+    pub(super) data: &'a Dataset<'a, T>,
+    pub(super) cx: &'a Context<'a>,
+    /// Each fold with its position among the splitter's, for messages.
+    folds: Vec<(usize, Fold)>,
+    pub(super) prepare: Option<&'a dyn Prepare<T>>,
+    pub(super) training_scores: bool,
+    /// The share of each fold's training rows to fit on.
+    pub(super) fraction: f64,
+}
+
+impl<'a, T: Task> Run<'a, T> {
+    pub(super) fn new(
+        data: &'a Dataset<'a, T>,
+        splitter: &dyn Splitter,
+        cx: &'a Context<'a>,
+    ) -> Result<Self> {
+        let mut folds: Vec<_> = data.folds(splitter)?.into_iter().enumerate().collect();
+        // Rows of weight zero are absent, and so is a fold that tests no others.
+        folds.retain(|(_, fold)| fold.test().iter().any(|&row| data.weight(row) > 0.0));
+        ensure!(!folds.is_empty(), Data, "the test rows of every fold have weights of zero");
+        Ok(Self { data, cx, folds, prepare: None, training_scores: false, fraction: 1.0 })
+    }
+
+    /// The fewest training rows of any fold.
+    pub(super) fn n_train(&self) -> usize {
+        self.folds.iter().map(|(_, fold)| fold.n_train()).min().unwrap_or(0)
+    }
+
+    /// The scores of each candidate, or the error of the first fold in which it failed.
+    ///
+    /// The outer error is for what is no candidate's fault: bad folds, or cancellation.
+    pub(super) fn score<E: Fit<T>>(
+        &self,
+        candidates: &[&E],
+        metrics: &dyn Metrics<E::Model>,
+    ) -> Result<Vec<Result<CvScores>>> {
+        let described = metrics.describe();
+        ensure!(!described.is_empty(), Setting, "the list of metrics is empty");
+        let (done, total) = (AtomicUsize::new(0), candidates.len() * self.folds.len());
+        let tick = || {
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            self.cx.report(Progress::new("fits", done, total))
+        };
+        let by_fold = map_bounded(self.folds.len(), |position| {
+            let (number, fold) = &self.folds[position];
+            let in_fold = |error: Error| error.within(format_args!("fold {number}"));
+            let scores = self.score_fold(fold, candidates, metrics, &tick).map_err(in_fold)?;
+            Ok(scores.into_iter().map(|scores| scores.map_err(in_fold)).collect::<Vec<_>>())
+        });
+        self.cx.check()?;
+        let by_fold = by_fold.into_iter().collect::<Result<Vec<_>>>()?;
+        let gather = |candidate: usize| {
+            let folds =
+                by_fold.iter().map(|fold| fold[candidate].clone()).collect::<Result<_>>()?;
+            let scores = CvScores { metrics: described.clone(), folds };
+            ensure!(
+                !scores.mean().is_nan(),
+                Undefined,
+                "the mean score over the folds is undefined"
+            );
+            Ok(scores)
+        };
+        Ok((0..candidates.len()).map(gather).collect())
+    }
+
+    /// [`score`](Self::score) for a single estimator, whose failure is the caller's.
+    pub(super) fn score_one<E: Fit<T>>(
+        &self,
+        estimator: &E,
+        metrics: &dyn Metrics<E::Model>,
+    ) -> Result<CvScores> {
+        self.score(&[estimator], metrics)?.swap_remove(0)
+    }
+
+    fn score_fold<E: Fit<T>>(
+        &self,
+        fold: &Fold,
+        candidates: &[&E],
+        metrics: &dyn Metrics<E::Model>,
+        tick: &(dyn Fn() -> Result<()> + Sync),
+    ) -> Result<Vec<Result<FoldScores>>> {
+        self.cx.check()?;
+        let (train, test) = self.data.take_fold(&self.thin(fold)?)?;
+        let slots: Vec<OnceLock<Result<FoldScores>>> =
+            candidates.iter().map(|_| OnceLock::new()).collect();
+        let start = Instant::now();
+        for group in
+            group_alike(candidates, |a, b| self.prepare.is_none() || a.needs() == b.needs())
+        {
+            let members: Vec<&E> = group.iter().map(|&i| candidates[i]).collect();
+            match self.prepared(members[0], &train, &test) {
+                Ok((train, test)) => E::fit_many(&members, &train, self.cx, &|i, model| {
+                    let scores =
+                        model.and_then(|model| self.measure(&model, metrics, &train, &test, start));
+                    slots[group[i]].get_or_init(|| tick().and(scores));
+                }),
+                Err(error) => group.iter().for_each(|&i| _ = slots[i].set(Err(error.clone()))),
+            }
+        }
+        let skipped = || Err(Error::new(ErrorKind::Other, "`fit_many` skipped this candidate"));
+        let mut scores: Vec<_> =
+            slots.into_iter().map(|slot| slot.into_inner().unwrap_or_else(skipped)).collect();
+        let fitting = scores.iter().flatten().map(|scores| scores.fit_seconds).fold(0.0, f64::max);
+        scores.iter_mut().flatten().for_each(|s| s.fit_seconds = fitting / candidates.len() as f64);
+        Ok(scores)
+    }
+
+    /// The fold with a stratified [`fraction`](Self::fraction) of its training rows.
+    fn thin(&self, fold: &Fold) -> Result<Fold> {
+        if self.fraction >= 1.0 {
+            return Ok(fold.clone());
+        }
+        let train = fold.train();
+        let classes = self.data.rows().classes;
+        let classes =
+            classes.map(|classes| train.iter().map(|&row| classes[row]).collect::<Vec<_>>());
+        let rows =
+            Rows { count: train.len(), classes: classes.as_deref(), groups: None, folds: None };
+        let kept = Holdout::training_on(self.fraction).fold(&rows)?.train();
+        Fold::new(fold.n_rows(), kept.iter().map(|&i| train[i]).collect(), fold.test().to_vec())
+    }
+
+    fn prepared<'d>(
+        &self,
+        estimator: &impl Fit<T>,
+        train: &Dataset<'d, T>,
+        test: &Dataset<'d, T>,
+    ) -> Result<(Dataset<'d, T>, Dataset<'d, T>)> {
+        let Some(prepare) = self.prepare else { return Ok((train.clone(), test.clone())) };
+        let (step, train) = prepare.fit(estimator.needs(), train, self.cx)?;
+        Ok((train, test.map_features(step.transform(test)?, |x| step.transform(x))?))
+    }
+
+    fn measure<M: Predict<Task = T>>(
+        &self,
+        model: &M,
+        metrics: &dyn Metrics<M>,
+        train: &Dataset<'_, T>,
+        test: &Dataset<'_, T>,
+        start: Instant,
+    ) -> Result<FoldScores> {
+        let fitted = Instant::now();
+        let measure = |rows: &Dataset<'_, T>| -> Result<Vec<f64>> {
+            metrics.measure_all(&mut Evaluation::new(model, rows)).into_iter().collect()
+        };
+        Ok(FoldScores {
+            n_train: train.n_rows(),
+            n_test: test.n_rows(),
+            test: measure(test)?,
+            train: self.training_scores.then(|| measure(train)).transpose()?,
+            fit_seconds: (fitted - start).as_secs_f64(),
+            score_seconds: fitted.elapsed().as_secs_f64(),
+        })
+    }
+}

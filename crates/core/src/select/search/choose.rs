@@ -1,0 +1,136 @@
+//! Running a search: scoring the candidates, choosing one, and refitting it.
+
+use super::cells::cells;
+use super::{Candidate, Options, Search, SearchModel, SearchResults, Space};
+use crate::metric::Metrics;
+use crate::select::CvScores;
+use crate::select::run::Run;
+use crate::{
+    AnyTransform, Context, Dataset, Error, Fit, Needs, PipelineModel, Prepare, Result, Task, ensure,
+};
+
+impl<S: Space, F: Fn(S::Params) -> E, E, M> Search<S, F, M> {
+    /// Ranks the candidates without refitting the winner.
+    pub fn evaluate<T: Task>(&self, data: &Dataset<'_, T>) -> Result<SearchResults>
+    where
+        E: Fit<T>,
+        M: Metrics<E::Model>,
+    {
+        Ok(self.choose(None, data, &Context::new())?.1)
+    }
+
+    fn choose<T: Task>(
+        &self,
+        prepare: Option<&dyn Prepare<T>>,
+        data: &Dataset<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<(E, SearchResults)>
+    where
+        E: Fit<T>,
+        M: Metrics<E::Model>,
+    {
+        let params = self.space.candidates()?;
+        let mut estimators: Vec<E> = params.iter().cloned().map(&self.build).collect();
+        let mut run = Run::new(data, &*self.options.splitter, cx)?;
+        run.prepare = prepare;
+        let results = self.options.rank(&params, run.n_train(), &mut |positions, fraction| {
+            run.fraction = fraction;
+            run.score(&positions.iter().map(|&i| &estimators[i]).collect::<Vec<_>>(), &self.metrics)
+        })?;
+        Ok((estimators.swap_remove(results.winner().position), results))
+    }
+}
+
+impl<T, S, F, E, M> Fit<T> for Search<S, F, M>
+where
+    T: Task,
+    S: Space,
+    F: Fn(S::Params) -> E + Send + Sync,
+    E: Fit<T>,
+    M: Metrics<E::Model>,
+{
+    type Model = SearchModel<E::Model>;
+
+    fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<Self::Model> {
+        let (winner, results) = self.choose(None, data, cx)?;
+        Ok(SearchModel { model: winner.fit_with(data, cx).map_err(refitting)?, results })
+    }
+
+    fn needs(&self) -> Needs {
+        let candidates = self.space.candidates().unwrap_or_default().into_iter();
+        candidates.map(|params| (self.build)(params).needs()).fold(Needs::NOTHING, |a, b| Needs {
+            imputing: a.imputing || b.imputing,
+            encoding: a.encoding || b.encoding,
+            scaling: a.scaling || b.scaling,
+        })
+    }
+
+    fn fit_prepared(
+        &self,
+        prepare: &dyn Prepare<T>,
+        data: &Dataset<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+        let (winner, results) = self.choose(Some(prepare), data, cx)?;
+        let (step, model) = winner.fit_prepared(prepare, data, cx).map_err(refitting)?.into_parts();
+        Ok(PipelineModel::new(step, SearchModel { model, results }))
+    }
+}
+
+fn refitting(error: Error) -> Error {
+    error.within("refitting the winner")
+}
+
+/// Scores the candidates at these positions on this share of the training rows.
+type Scorer<'a> = dyn FnMut(&[usize], f64) -> Result<Vec<Result<CvScores>>> + 'a;
+
+impl<P: std::fmt::Debug> Options<P> {
+    fn rank(&self, params: &[P], n_train: usize, score: &mut Scorer<'_>) -> Result<SearchResults> {
+        ensure!(!params.is_empty(), Setting, "the search has no candidates");
+        let cells = params.iter().map(|p| cells(p, &self.names)).collect::<Result<Vec<_>>>()?;
+        let early = self.halving.map(|halving| halving.early_rounds(params.len(), n_train));
+        let rounds = early.transpose()?.into_iter().flatten().chain([(1.0, 0)]);
+
+        let (mut ranked, mut running) = (Vec::new(), (0..params.len()).collect::<Vec<_>>());
+        for (round, (fraction, survivors)) in rounds.enumerate() {
+            let outcomes = score(&running, fraction)?;
+            if let (true, Some(Err(error))) =
+                (outcomes.iter().all(Result::is_err), outcomes.first())
+            {
+                if survivors > 0 {
+                    // A share of the rows can be too few for every candidate. That judges none.
+                    continue;
+                }
+                let first = cells[running[0]].join(", ");
+                let why = format!("no candidate has a score, so there is no winner; for {first}");
+                return Err(error.clone().within(why));
+            }
+            let candidate = |(&position, outcome): (&usize, Result<CvScores>)| {
+                let outcome = outcome.map_err(|error| error.to_string());
+                Candidate { position, params: cells[position].clone(), round, outcome }
+            };
+            let mut judged: Vec<Candidate> = running.iter().zip(outcomes).map(candidate).collect();
+            judged.sort_by(Candidate::order);
+            let kept = judged.iter().take(survivors).take_while(|c| c.outcome.is_ok()).count();
+            running = judged.drain(..kept).map(|candidate| candidate.position).collect();
+            running.sort_unstable();
+            ranked.extend(judged);
+        }
+        ranked.sort_by(Candidate::order);
+        let winner = self.simplest(params, &ranked).unwrap_or(0);
+        SearchResults::new(self.names.clone(), ranked, winner)
+    }
+
+    /// The rank that the one-standard-error rule chooses, if it is in use.
+    fn simplest(&self, params: &[P], ranked: &[Candidate]) -> Option<usize> {
+        let (complexity, best) = (self.complexity.as_ref()?, ranked.first()?);
+        let scores = best.outcome.as_ref().ok()?.test();
+        let is_close = |candidate: &&Candidate| {
+            let is_close =
+                |other: &CvScores| (other.mean() - scores.mean()).abs() <= scores.standard_error();
+            candidate.round == best.round && candidate.outcome.as_ref().is_ok_and(is_close)
+        };
+        let close = ranked.iter().take_while(is_close).map(|c| complexity(&params[c.position]));
+        close.enumerate().min_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(rank, _)| rank)
+    }
+}

@@ -1,0 +1,84 @@
+//! What fitting a search returns.
+
+use std::any::Any;
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use super::SearchResults;
+use crate::{
+    Code, DecisionScores, Features, FromPart, Load, Loader, Part, Predict, PredictProba, Result,
+    Schema, Value,
+};
+
+/// The winner of a search, refitted on all rows, with the results that chose it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SearchModel<M> {
+    pub(super) model: M,
+    pub(super) results: SearchResults,
+}
+
+impl<M> SearchModel<M> {
+    /// The refitted winner.
+    pub fn model(&self) -> &M {
+        &self.model
+    }
+
+    /// Every candidate, ranked. `find::<SearchResults>()` reaches them through any wrapper.
+    pub fn results(&self) -> &SearchResults {
+        &self.results
+    }
+}
+
+impl<M: Predict> Predict for SearchModel<M> {
+    type Task = M::Task;
+
+    fn schema(&self) -> &Schema {
+        self.model.schema()
+    }
+
+    fn task(&self) -> &M::Task {
+        self.model.task()
+    }
+
+    fn compute(&self, x: &Features<'_>) -> Result<Vec<Code<M>>> {
+        self.model.compute(x)
+    }
+
+    fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.model.compute_proba(x)
+    }
+
+    fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.model.compute_scores(x)
+    }
+
+    fn predict_one(&self, row: &[f64]) -> Result<Value<M>> {
+        self.model.predict_one(row)
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::wrapping(KIND, &self.results, vec![self.model.to_part()?])
+    }
+
+    fn stages(&self) -> Vec<&dyn Any> {
+        [vec![&self.results as &dyn Any], self.model.stages()].concat()
+    }
+}
+
+impl<M: DecisionScores> DecisionScores for SearchModel<M> {}
+impl<M: PredictProba> PredictProba for SearchModel<M> {}
+
+const KIND: &str = "search";
+
+impl<M: FromPart> FromPart for SearchModel<M> {
+    const KIND: &'static str = KIND;
+
+    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+        let results = part.content(KIND)?;
+        let [model] = part.children_exactly()?;
+        Ok(Self { model: M::from_part(model, loader)?, results })
+    }
+}
+
+impl<M: Load> Load for SearchModel<M> {}

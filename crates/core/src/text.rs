@@ -1,0 +1,86 @@
+//! Aligned tables and rounded numbers, for the `Display` of results.
+
+use std::fmt;
+
+/// Rows of text under a header. It prints in aligned columns, numbers to the right.
+///
+/// ```
+/// use fitwright_core::text::{TextTable, rounded};
+///
+/// let mut table = TextTable::new(["model", "rmse"]);
+/// table.push(["lasso".to_owned(), rounded(2.961016123)]);
+/// assert_eq!(table.to_string(), "model      rmse\nlasso  2.961016");
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TextTable {
+    header: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+impl TextTable {
+    /// A table with these column titles and no rows.
+    pub fn new(header: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
+    }
+
+    /// Adds a row. A short one is filled with empty cells.
+    pub fn push(&mut self, cells: impl IntoIterator<Item = impl Into<String>>) {
+        let mut row: Vec<String> = cells.into_iter().map(Into::into).collect();
+        row.resize(self.header.len(), String::new());
+        self.rows.push(row);
+    }
+
+    /// The column titles.
+    pub fn header(&self) -> &[String] {
+        &self.header
+    }
+
+    /// The rows, each as long as the header.
+    pub fn rows(&self) -> &[Vec<String>] {
+        &self.rows
+    }
+
+    fn is_numeric(&self, column: usize) -> bool {
+        let mut filled = self.rows.iter().map(|row| &row[column]).filter(|cell| !cell.is_empty());
+        filled.any(|cell| cell.parse::<f64>().is_ok())
+    }
+}
+
+impl fmt::Display for TextTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines: Vec<Vec<String>> = std::iter::once(&self.header)
+            .chain(&self.rows)
+            .map(|row| row.iter().map(|cell| printable(cell)).collect())
+            .collect();
+        let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
+        let layout: Vec<(usize, bool)> =
+            (0..self.header.len()).map(|c| (width(c).unwrap_or(0), self.is_numeric(c))).collect();
+        for (number, line) in lines.iter().enumerate() {
+            let cells = line.iter().zip(&layout).map(|(cell, &(width, numeric))| match numeric {
+                true => format!("{cell:>width$}"),
+                false => format!("{cell:<width$}"),
+            });
+            let end = if number + 1 < lines.len() { "\n" } else { "" };
+            write!(f, "{}{end}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+        }
+        Ok(())
+    }
+}
+
+/// Text with its control characters spelt out, so that it cannot break a line or steer a terminal.
+pub fn printable(text: &str) -> String {
+    let spell = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
+    text.chars().map(spell).collect()
+}
+
+/// A number to seven significant digits, in scientific notation if it is very large or small.
+pub fn rounded(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size if (1e-4..1e9).contains(&size) => {
+            let decimals = (6.0 - size.log10().floor()).max(0.0) as usize;
+            format!("{value:.decimals$}")
+        }
+        _ => format!("{value:.6e}"),
+    }
+}

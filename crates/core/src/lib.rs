@@ -23,6 +23,7 @@ mod pipeline;
 mod predict;
 mod prepare;
 mod random;
+mod sample;
 pub mod select;
 pub mod split;
 pub mod text;
@@ -44,6 +45,7 @@ pub use pipeline::{Pipeline, PipelineModel};
 pub use predict::{Code, DecisionScores, Predict, PredictProba, Score, Value, most_likely};
 pub use prepare::{Needs, Prepare};
 pub use random::Random;
+pub use sample::Sample;
 pub use transform::{FitTransform, Step, Transform};
 pub use {ndarray, sprs};
 

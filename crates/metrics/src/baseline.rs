@@ -1,0 +1,192 @@
+//! Estimators that ignore the features: the scores that a model has to beat.
+
+use fitwright_core::{
+    Classification, Context, Dataset, DecisionScores, Features, Fit, Label, Loader, Needs, Part,
+    Persist, Predict, PredictProba, Regression, Result, Sample, Schema, Signature, check_memory,
+    ensure, most_likely,
+};
+use ndarray::{Array2, Axis, aview1};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::rows::Rows;
+
+macro_rules! baselines {
+    ($($(#[$doc:meta])* $name:ident [$($generics:tt)*] $task:ty => $model:ty, $fit:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+        pub struct $name;
+
+        impl $name {
+            /// The baseline, which has no settings.
+            pub fn new() -> Self {
+                Self
+            }
+        }
+
+        impl<$($generics)*> Fit<$task> for $name {
+            type Model = $model;
+
+            fn fit_with(&self, data: &Dataset<'_, $task>, cx: &Context<'_>) -> Result<$model> {
+                cx.check()?;
+                <$model>::$fit(data)
+            }
+
+            fn needs(&self) -> Needs {
+                Needs::NOTHING
+            }
+        }
+    )*};
+}
+
+baselines! {
+    /// Predicts the weighted mean of the targets: the constant with the least squared error.
+    MeanBaseline [] Regression => ConstantModel, mean;
+    /// Predicts the weighted median of the targets: the constant with the least absolute error.
+    MedianBaseline [] Regression => ConstantModel, median;
+    /// Predicts the class with the most weight, with probability 1. The first class wins a tie.
+    MajorityBaseline [L: Label] Classification<L> => ConstantClassModel<L>, majority;
+    /// Predicts the class with the most weight, and gives each class its share of the weight as
+    /// its probability: the constant with the least log loss.
+    PriorBaseline [L: Label] Classification<L> => ConstantClassModel<L>, prior;
+}
+
+/// A model that predicts one number for every row.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ConstantModel {
+    signature: Signature<Regression>,
+    value: f64,
+}
+
+impl ConstantModel {
+    /// The prediction.
+    pub fn value(&self) -> f64 {
+        self.value
+    }
+
+    fn mean(data: &Dataset<'_, Regression>) -> Result<Self> {
+        let rows = Rows::new(data.n_rows(), data.n_rows(), data.weights())?;
+        let value = rows.centre(data.y(), data.y(), |y, _| y);
+        ensure!(value.is_finite(), Data, "the targets are too large to sum; scale them down");
+        Ok(Self { signature: data.signature(), value })
+    }
+
+    fn median(data: &Dataset<'_, Regression>) -> Result<Self> {
+        // A dataset always has a row with some weight.
+        let value = Sample::new(data.y().to_vec(), data.weights()).median().unwrap_or_default();
+        Ok(Self { signature: data.signature(), value })
+    }
+}
+
+impl Predict for ConstantModel {
+    type Task = Regression;
+
+    fn schema(&self) -> &Schema {
+        &self.signature.schema
+    }
+
+    fn task(&self) -> &Regression {
+        &self.signature.task
+    }
+
+    fn compute(&self, x: &Features<'_>) -> Result<Vec<f64>> {
+        Ok(vec![self.value; x.n_rows()])
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl Persist for ConstantModel {
+    const KIND: &'static str = "constant_regressor";
+
+    fn validate(&self) -> Result<()> {
+        ensure!(self.value.is_finite(), Format, "the constant is {}", self.value);
+        Ok(())
+    }
+}
+
+/// A model that gives the same class probabilities for every row.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(bound(serialize = "", deserialize = "L: Label + DeserializeOwned"))]
+pub struct ConstantClassModel<L> {
+    signature: Signature<Classification<L>>,
+    probabilities: Vec<f64>,
+}
+
+impl<L: Label> ConstantClassModel<L> {
+    /// The probability of each class.
+    pub fn probabilities(&self) -> &[f64] {
+        &self.probabilities
+    }
+
+    fn prior(data: &Dataset<'_, Classification<L>>) -> Result<Self> {
+        let totals = data.class_totals();
+        let total: f64 = totals.iter().sum();
+        let probabilities = totals.iter().map(|weight| weight / total).collect();
+        Ok(Self { signature: data.signature(), probabilities })
+    }
+
+    fn majority(data: &Dataset<'_, Classification<L>>) -> Result<Self> {
+        let mut model = Self::prior(data)?;
+        let winner = model.winner() as usize;
+        model.probabilities.fill(0.0);
+        model.probabilities[winner] = 1.0;
+        Ok(model)
+    }
+
+    fn winner(&self) -> u32 {
+        most_likely(&aview1(&self.probabilities).insert_axis(Axis(0)).to_owned())[0]
+    }
+}
+
+impl<L: Label> Predict for ConstantClassModel<L> {
+    type Task = Classification<L>;
+
+    fn schema(&self) -> &Schema {
+        &self.signature.schema
+    }
+
+    fn task(&self) -> &Classification<L> {
+        &self.signature.task
+    }
+
+    fn compute(&self, x: &Features<'_>) -> Result<Vec<u32>> {
+        Ok(vec![self.winner(); x.n_rows()])
+    }
+
+    fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        let shape = [x.n_rows(), self.probabilities.len()];
+        check_memory::<f64>("a matrix of probabilities", &shape)?;
+        Ok(Array2::from_shape_fn(shape, |(_, class)| self.probabilities[class]))
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl<L: Label> DecisionScores for ConstantClassModel<L> {}
+impl<L: Label> PredictProba for ConstantClassModel<L> {}
+
+impl<L: Label> Persist for ConstantClassModel<L> {
+    const KIND: &'static str = "constant_classifier";
+
+    fn validate(&self) -> Result<()> {
+        let is_valid = self.probabilities.len() == self.task().n_classes()
+            && self.probabilities.iter().all(|p| (0.0..=1.0).contains(p));
+        ensure!(is_valid, Format, "there must be one probability for each class");
+        Ok(())
+    }
+}
+
+/// Teaches a loader the regression baselines.
+pub fn register_regressors(loader: Loader) -> Loader {
+    loader.model::<ConstantModel>()
+}
+
+/// Teaches a loader the classification baselines with labels of type `L`.
+pub fn register_classifiers<L: Label + DeserializeOwned>(loader: Loader) -> Loader {
+    loader.model::<ConstantClassModel<L>>()
+}

@@ -1,0 +1,96 @@
+//! Metrics of predicted classes.
+
+use fitwright_core::metric::Metric;
+use fitwright_core::{Label, Result, Sequence};
+
+use super::encode;
+use super::tally::{Rate, Tally};
+use crate::{Average, Truth, metric};
+
+macro_rules! of_all_classes {
+    ($($(#[$doc:meta])* $function:ident, $type:ident, $direction:ident;)*) => {$(
+        $(#[$doc])*
+        pub fn $function<'a, L: Label>(
+            truth: impl Truth<'a, Item = L>,
+            predicted: impl Sequence<'a, Item = L>,
+        ) -> Result<f64> {
+            $type.measure(&encode(truth, predicted)?)
+        }
+
+        #[doc = concat!("[`", stringify!($function), "`] as a metric of a model.")]
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+        pub struct $type;
+
+        metric!($type, Labels, $direction, |_| stringify!($function), |rows| Tally::new(rows)?.$function());
+    )*};
+}
+
+of_all_classes! {
+    /// The share of rows that are predicted right.
+    accuracy, Accuracy, Maximize;
+    /// The share of rows that are predicted wrong.
+    error_rate, ErrorRate, Minimize;
+    /// The mean recall of the classes that have true rows.
+    balanced_accuracy, BalancedAccuracy, Maximize;
+    /// The correlation of truth and prediction, from −1 to 1. It is undefined if either is all
+    /// one class.
+    matthews_correlation, MatthewsCorrelation, Maximize;
+    /// Agreement beyond chance: 1 is perfect and 0 is chance. It is undefined if only one class
+    /// occurs.
+    cohen_kappa, CohenKappa, Maximize;
+}
+
+macro_rules! of_each_class {
+    ($($(#[$doc:meta])* $function:ident, $type:ident, $rate:expr;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// Where it is 0/0 for the positive class it is undefined; in a mean, such a class
+        /// scores 0. [`classification_report`](crate::classification_report) has it per class.
+        pub fn $function<'a, L: Label>(
+            truth: impl Truth<'a, Item = L>,
+            predicted: impl Sequence<'a, Item = L>,
+            average: Average,
+        ) -> Result<f64> {
+            $type(average).measure(&encode(truth, predicted)?)
+        }
+
+        #[doc = concat!("[`", stringify!($function), "`] as a metric of a model.")]
+        #[derive(Debug, Clone, PartialEq, Eq)]
+        pub struct $type(pub Average);
+
+        metric!(
+            $type, Labels, Maximize,
+            |Self(average)| format!("{}_{average}", stringify!($function)),
+            |rows| Tally::new(rows)?.rate($rate, average)
+        );
+    )*};
+}
+
+of_each_class! {
+    /// Of the rows predicted to be of a class, the share that are.
+    precision, Precision, Rate::Precision;
+    /// Of the rows of a class, the share that are predicted to be.
+    recall, Recall, Rate::Recall;
+    /// Of the rows that are not of a class, the share that are not predicted to be.
+    specificity, Specificity, Rate::Specificity;
+    /// The harmonic mean of precision and recall.
+    f1, F1, Rate::F(1.0);
+}
+
+/// Like [`f1`], with recall `beta` times as important as precision.
+pub fn f_beta<'a, L: Label>(
+    truth: impl Truth<'a, Item = L>,
+    predicted: impl Sequence<'a, Item = L>,
+    beta: f64,
+    average: Average,
+) -> Result<f64> {
+    FBeta(beta, average).measure(&encode(truth, predicted)?)
+}
+
+/// [`f_beta`] with this beta, as a metric of a model.
+#[derive(Debug, Clone, PartialEq)]
+pub struct FBeta(pub f64, pub Average);
+
+metric!(FBeta, Labels, Maximize, |Self(beta, average)| format!("f{beta}_{average}"), |rows| {
+    Tally::new(rows)?.rate(Rate::F(*beta), average)
+});

@@ -103,7 +103,9 @@ impl<'a, T: Task> Dataset<'a, T> {
 
     /// [Names](Features::with_names) the columns.
     pub fn with_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
-        self.map_features(self.features.clone().with_names(names)?, |x| Ok(x.clone()))
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        let name = |x: &Features<'a>| x.clone().with_names(&names);
+        self.map_features(name(&self.features)?, name)
     }
 
     /// [Declares](Features::with_levels) that a column holds positions in a list of level names.
@@ -136,7 +138,8 @@ impl<'a, T: Task> Dataset<'a, T> {
         let mapped = Self { features, ..self.without_validation() };
         let Some(held_out) = self.validation() else { return Ok(mapped) };
         let features = validation(&held_out.features).map_err(|e| e.within("validation rows"))?;
-        mapped.with_validation(&held_out.map_features(features, |x| Ok(x.clone()))?)
+        check_length(features.n_rows(), held_out.n_rows(), "validation targets")?;
+        mapped.with_validation(&Self { features, ..held_out.clone() })
     }
 
     /// The same rows with other targets, which may be for another task. Validation rows are

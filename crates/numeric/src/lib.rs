@@ -1,0 +1,24 @@
+//! The arithmetic inside fitwright's linear and logistic models. It makes no public promise.
+//!
+//! Everything here gives the same bits at any thread count: work is divided by the shape of the
+//! data alone, and partial sums are joined in a fixed order. Vector code is chosen at run time.
+//!
+//! Callers check their users' input. A size that does not agree is a bug here, and panics.
+
+mod factor;
+mod inference;
+mod moments;
+mod product;
+mod quadratic;
+mod sample;
+mod sum;
+mod vector;
+
+pub use factor::{Cholesky, symmetric_eigen};
+pub use inference::{Coefficient, CoefficientTable, Reference, f_test};
+pub use moments::{Moments, gram};
+pub use product::{add_product, linear_scores, product};
+pub use quadratic::{Penalty, Quadratic};
+pub use sample::Sample;
+pub use sum::{reduce_ranges, sum};
+pub use vector::{add_scaled, dot, sparse_dot};

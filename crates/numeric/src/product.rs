@@ -1,0 +1,86 @@
+//! Matrix products, and the predictions of linear models.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par};
+use fitwright_core::{Features, Matrix};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use rayon::prelude::*;
+
+use crate::{Sample, dot, sparse_dot};
+
+/// Cells of a feature matrix that one task reads.
+const CELLS_PER_TASK: usize = 1 << 16;
+
+/// The product `a · b`, on one thread.
+pub fn product(a: ArrayView2<'_, f64>, b: ArrayView2<'_, f64>) -> Array2<f64> {
+    let mut out = Array2::zeros((a.nrows(), b.ncols()));
+    add_product(out.view_mut(), a, b);
+    out
+}
+
+/// Adds `a · b` to `to`, on one thread. `to` must be contiguous and row-major.
+pub fn add_product(mut to: ArrayViewMut2<'_, f64>, a: ArrayView2<'_, f64>, b: ArrayView2<'_, f64>) {
+    let (n_rows, n_columns) = to.dim();
+    let cells = to.as_slice_mut().expect("a row-major destination");
+    let to = MatMut::from_row_major_slice_mut(cells, n_rows, n_columns);
+    let (mut a_copy, mut b_copy) = (Vec::new(), Vec::new());
+    matmul(to, Accum::Add, as_faer(a, &mut a_copy), as_faer(b, &mut b_copy), 1.0, Par::Seq);
+}
+
+/// The matrix as faer takes it, through `copy` only if it is not contiguous.
+pub(crate) fn as_faer<'a: 'b, 'b>(
+    a: ArrayView2<'a, f64>,
+    copy: &'b mut Vec<f64>,
+) -> MatRef<'b, f64> {
+    let (n_rows, n_columns) = a.dim();
+    if let Some(cells) = a.to_slice() {
+        MatRef::from_row_major_slice(cells, n_rows, n_columns)
+    } else if let Some(cells) = a.reversed_axes().to_slice() {
+        MatRef::from_column_major_slice(cells, n_rows, n_columns)
+    } else {
+        copy.extend(a.iter());
+        MatRef::from_row_major_slice(copy, n_rows, n_columns)
+    }
+}
+
+/// `x · slopesᵀ + intercepts`: a column of scores for each row of `slopes`.
+///
+/// A dense row's score is exactly `dot(row, slopes) + intercept`, whatever the layout and the
+/// other rows. A value that is not finite makes its row's scores so, which spares a scan of `x`.
+pub fn linear_scores(
+    x: &Features<'_>,
+    slopes: ArrayView2<'_, f64>,
+    intercepts: &[f64],
+) -> Array2<f64> {
+    assert_eq!(slopes.dim(), (intercepts.len(), x.n_columns()));
+    let (count, width) = slopes.dim();
+    let slopes = slopes.as_standard_layout();
+    let slopes = slopes.as_slice().expect("a standard layout");
+    let score_row = |scores: &mut [f64], product: &dyn Fn(&[f64]) -> f64| {
+        for (k, score) in scores.iter_mut().enumerate() {
+            *score = product(&slopes[k * width..][..width]) + intercepts[k];
+        }
+    };
+    let (sample, cells_per_row) = (Sample::new(x), Sample::new(x).cells_per_row());
+    let step = (CELLS_PER_TASK / cells_per_row).max(8);
+    let score_block = |buffer: &mut Vec<f64>, (block, mut out): (usize, ArrayViewMut2<'_, f64>)| {
+        let rows: Vec<usize> = (block * step..).take(out.nrows()).collect();
+        let out = out.as_slice_mut().expect("whole rows").chunks_exact_mut(count.max(1));
+        match x.matrix() {
+            Matrix::Sparse(x) => out.zip(rows).for_each(|(scores, row)| {
+                score_row(scores, &|slopes| sparse_dot(x.row(row), slopes));
+            }),
+            _ => out.zip(sample.read_rows(&rows, buffer)).for_each(|(scores, row)| {
+                score_row(scores, &|slopes| dot(row, slopes));
+            }),
+        }
+    };
+    let mut scores = Array2::zeros((x.n_rows(), count));
+    if x.n_rows() <= step {
+        score_block(&mut Vec::new(), (0, scores.view_mut()));
+    } else {
+        let blocks = scores.axis_chunks_iter_mut(Axis(0), step).into_par_iter().enumerate();
+        blocks.for_each_init(Vec::new, score_block);
+    }
+    scores
+}

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{CrossValidation, CvScores, Sample};
+use super::{CrossValidation, CvScores, PerFold};
 use crate::metric::Metrics;
 use crate::split::Splitter;
 use crate::text::{TextTable, rounded};
@@ -71,8 +71,8 @@ pub struct Difference {
 impl Difference {
     fn between(a: &CvScores, b: &CvScores) -> Self {
         let pairs = a.folds().iter().zip(b.folds());
-        let differences: Sample = pairs.map(|(a, b)| a.test[0] - b.test[0]).collect();
-        let overlap: Sample =
+        let differences: PerFold = pairs.map(|(a, b)| a.test[0] - b.test[0]).collect();
+        let overlap: PerFold =
             a.folds().iter().map(|f| f.n_test as f64 / f.n_train as f64).collect();
         let k = a.folds().len();
         let error = differences.deviation() * (1.0 / k as f64 + overlap.mean()).sqrt();

@@ -15,7 +15,7 @@ mod validate;
 pub use compare::{Comparison, Difference, compare};
 pub use curve::{Curve, learning_curve, validation_curve};
 pub use out_of_fold::{cross_predict, cross_predict_proba};
-pub use scores::{CvScores, FoldScores, Sample};
+pub use scores::{CvScores, FoldScores, PerFold};
 pub use search::{
     Candidate, Choice, Distribution, Draws, Grid, GridSearch, Halving, Integer, LogUniform,
     NoMetric, RandomSearch, Search, SearchModel, SearchResults, Space, Uniform,

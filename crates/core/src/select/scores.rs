@@ -10,9 +10,9 @@ use crate::{Result, bail};
 
 /// One number for each fold.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Sample(Vec<f64>);
+pub struct PerFold(Vec<f64>);
 
-impl Sample {
+impl PerFold {
     /// The numbers, in the order of the folds.
     pub fn values(&self) -> &[f64] {
         &self.0
@@ -36,7 +36,7 @@ impl Sample {
     }
 }
 
-impl FromIterator<f64> for Sample {
+impl FromIterator<f64> for PerFold {
     fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
         Self(values.into_iter().collect())
     }
@@ -74,22 +74,22 @@ impl CvScores {
     }
 
     /// The test scores by the first metric.
-    pub fn test(&self) -> Sample {
+    pub fn test(&self) -> PerFold {
         self.test_at(0)
     }
 
     /// The training scores by the first metric, if they were asked for.
-    pub fn train(&self) -> Option<Sample> {
+    pub fn train(&self) -> Option<PerFold> {
         self.train_at(0)
     }
 
     /// The test scores by the metric with this name.
-    pub fn test_by(&self, metric: &str) -> Result<Sample> {
+    pub fn test_by(&self, metric: &str) -> Result<PerFold> {
         Ok(self.test_at(self.position(metric)?))
     }
 
     /// The training scores by the metric with this name.
-    pub fn train_by(&self, metric: &str) -> Result<Sample> {
+    pub fn train_by(&self, metric: &str) -> Result<PerFold> {
         match self.train_at(self.position(metric)?) {
             Some(scores) => Ok(scores),
             None => bail!(Setting, "training scores were not kept; ask with `training_scores()`"),
@@ -108,7 +108,7 @@ impl CvScores {
 
     /// The mean time to fit a fold.
     pub fn fit_seconds(&self) -> f64 {
-        self.folds.iter().map(|fold| fold.fit_seconds).collect::<Sample>().mean()
+        self.folds.iter().map(|fold| fold.fit_seconds).collect::<PerFold>().mean()
     }
 
     /// A row for each metric, as it prints.
@@ -133,11 +133,11 @@ impl CvScores {
         table
     }
 
-    pub(super) fn test_at(&self, metric: usize) -> Sample {
+    pub(super) fn test_at(&self, metric: usize) -> PerFold {
         self.folds.iter().map(|fold| fold.test[metric]).collect()
     }
 
-    fn train_at(&self, metric: usize) -> Option<Sample> {
+    fn train_at(&self, metric: usize) -> Option<PerFold> {
         self.folds.iter().map(|fold| Some(fold.train.as_ref()?[metric])).collect()
     }
 

@@ -1,0 +1,101 @@
+use fitwright_core::ErrorKind::{Format, Io, Other};
+use fitwright_core::prelude::*;
+use fitwright_core::select::{SearchModel, SearchResults};
+use fitwright_core::{Loader, Part, PipelineModel, Task, bail, write_atomically};
+use serde::Deserialize;
+
+use crate::assert_refused;
+use crate::toys::{Centre, CentreModel, LineModel, line, mse, ramp};
+
+#[test]
+fn a_composition_loads_by_type_and_through_a_loader() -> Result<()> {
+    let (folder, data) = (tempfile::tempdir()?, ramp(20).with_names(["größe:<5 [kg], \"net\""])?);
+    let path = folder.path().join("model.fw");
+    let search =
+        GridSearch::new([0.1, 1.7], |slope| Centre::default().then(line(slope))).metric(mse());
+    let model = search.fit(&data)?;
+    model.save(&path)?;
+    assert_eq!(SearchModel::<PipelineModel<CentreModel, LineModel>>::load(&path)?, model);
+
+    let loader = Loader::new().wrappers::<Regression>().model::<LineModel>();
+    assert_refused(loader.load::<AnyRegressor>(&path), Format, &["model.fw", "`centre`"]);
+    let any: AnyRegressor = loader.step::<CentreModel>().load(&path)?;
+    assert_eq!(any.predict(&data)?, model.predict(&data)?);
+    assert_eq!(any.find::<SearchResults>(), Some(model.results()));
+    assert_refused(LineModel::load(&path), Format, &["expected a `line`", "`search`"]);
+    Ok(())
+}
+
+#[test]
+fn every_truncation_and_every_flipped_byte_is_refused() -> Result<()> {
+    let bytes = line(1.0).fit(&ramp(4))?.to_part()?.to_bytes()?;
+    for at in 0..bytes.len() {
+        assert_refused(Part::from_bytes(&bytes[..at]), Format, &[]);
+        let mut flipped = bytes.clone();
+        flipped[at] ^= 0x10;
+        assert_refused(Part::from_bytes(&flipped), Format, &[]);
+    }
+    let mut newer = bytes;
+    newer[10] = 2;
+    assert_refused(Part::from_bytes(&newer), Format, &["version 2", "upgrade"]);
+    Ok(())
+}
+
+#[test]
+fn a_model_is_validated_as_it_loads() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (path, mut model) = (folder.path().join("model.fw"), line(1.0).fit(&ramp(4))?);
+    assert_refused(LineModel::load(&path), Io, &["model.fw"]);
+    model.slope = -1.0;
+    model.save(&path)?;
+    assert_refused(LineModel::load(&path), Format, &["slope is negative"]);
+    Ok(())
+}
+
+#[test]
+fn parts_nested_beyond_reason_are_refused() -> Result<()> {
+    let leaf = Part::wrapping("pipeline", &(), Vec::new())?;
+    let deep = (0..200).try_fold(leaf, |part, _| Part::wrapping("pipeline", &(), vec![part]))?;
+    assert_refused(Part::from_bytes(&deep.to_bytes()?), Format, &["depth"]);
+    Ok(())
+}
+
+#[test]
+fn classes_load_as_their_own_type_or_as_strings() -> Result<()> {
+    #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+    enum Tree {
+        Oak,
+        Ash,
+    }
+    fn saved(task: &impl Task) -> Part {
+        Part::wrapping("task", task, Vec::new()).unwrap()
+    }
+    let trees = Classification::new([Tree::Oak, Tree::Ash])?;
+    assert_eq!(saved(&trees).content::<Classification<Tree>>("task")?, trees);
+    assert_eq!(saved(&trees).content::<Classification<String>>("task")?.classes(), ["Oak", "Ash"]);
+    assert_refused(
+        saved(&trees).content::<Classification<i32>>("task"),
+        Format,
+        &["`Oak`", "String"],
+    );
+    let numbers = Classification::new([-1, 2, 10])?;
+    assert_eq!(saved(&numbers).content::<Classification<i32>>("task")?, numbers);
+    Ok(())
+}
+
+#[test]
+fn a_failed_write_leaves_the_old_file_and_nothing_else() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("out.csv");
+    std::fs::write(&path, "old")?;
+    let failed = write_atomically(&path, |file| {
+        file.write_all(&[b'x'; 100_000])?;
+        bail!(Other, "halfway")
+    });
+    assert_refused(failed, Other, &["halfway"]);
+    assert_eq!(
+        (std::fs::read_to_string(&path)?, folder.path().read_dir()?.count()),
+        ("old".into(), 1)
+    );
+    Ok(())
+}

@@ -1,0 +1,59 @@
+//! Putting matrices side by side.
+
+use fitwright_core::{Features, Matrix, Result, Schema, ensure};
+
+use super::{RowReader, dense_rows, is_single, sparse_rows};
+use crate::names::carry_levels;
+
+/// The columns of all `parts` under the names of `output`. The result is sparse if some part is,
+/// unless another has categories, which only a dense matrix can hold.
+pub(crate) fn side_by_side(
+    parts: &[Features<'_>],
+    n_rows: usize,
+    output: &Schema,
+) -> Result<Features<'static>> {
+    let (mut schema, mut starts, mut width) = (output.clone(), Vec::new(), 0);
+    for part in parts {
+        let made = part.n_rows();
+        ensure!(made == n_rows, Shape, "a step turned {n_rows} rows into {made}");
+        schema = carry_levels(schema, part.schema(), width)?;
+        starts.push(width);
+        width += part.n_columns();
+    }
+    let joined = if parts.iter().any(Features::is_sparse) && schema.categories().len() == 0 {
+        let stored = parts.iter().map(|part| match part.matrix() {
+            Matrix::Sparse(part) => part.values().len(),
+            _ => n_rows * part.n_columns(),
+        });
+        let readers =
+            || parts.iter().map(|p| (!p.is_sparse()).then(|| RowReader::new(p))).collect();
+        sparse_rows((n_rows, width), stored.sum(), readers, |readers: &mut Vec<_>, row, out| {
+            for ((part, reader), start) in parts.iter().zip(readers).zip(&starts) {
+                if let Some(reader) = reader {
+                    reader
+                        .read(row)
+                        .iter()
+                        .zip(*start..)
+                        .for_each(|(&value, at)| out.push(at, value));
+                } else if let Matrix::Sparse(part) = part.matrix() {
+                    let (columns, values) = part.row(row);
+                    columns
+                        .iter()
+                        .zip(values)
+                        .for_each(|(&at, &v)| out.push(start + at as usize, v));
+                }
+            }
+            Ok(())
+        })?
+    } else {
+        let readers = || parts.iter().map(RowReader::new).collect::<Vec<_>>();
+        dense_rows((n_rows, width), parts.iter().all(is_single), readers, |readers, row, out| {
+            for (reader, &start) in readers.iter_mut().zip(&starts) {
+                let cells = reader.read(row);
+                out[start..start + cells.len()].copy_from_slice(cells);
+            }
+            Ok(())
+        })?
+    };
+    joined.with_schema(schema)
+}

@@ -1,0 +1,227 @@
+//! The range, mean and deviation of every column. Dense layouts all give the same bits.
+
+use std::array::from_fn;
+
+use fitwright_core::{Features, Float, Matrix, Result, SparseRows, bail};
+use ndarray::{ArrayView2, s};
+use rayon::prelude::*;
+
+use super::{CELLS_PER_TASK, weight};
+
+/// Columns that are folded side by side, in one vector.
+const LANES: usize = 8;
+/// The rows and columns of one task, and the rows that it keeps in the nearest cache.
+const TASK: (usize, usize) = (1 << 12, 1 << 8);
+const STRIP: usize = 32;
+
+/// What one pass finds in the cells of a column that are present. If there are none, all is 0.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Summary {
+    pub(crate) min: f64,
+    pub(crate) max: f64,
+    pub(crate) has_missing: bool,
+    rough_mean: f64,
+    /// The share of all weight that the cells have.
+    share: f64,
+}
+
+impl Summary {
+    /// `spread` as a divisor: 1 if it is no more than the rounding error of values near `centre`.
+    pub(crate) fn scale(spread: f64, centre: f64) -> f64 {
+        if spread > 4.0 * f64::EPSILON * centre.abs() { spread } else { 1.0 }
+    }
+}
+
+/// Summarises each column, and refuses an infinite value on behalf of `who`.
+pub(crate) fn summaries(
+    x: &Features<'_>,
+    weights: Option<&[f64]>,
+    who: &str,
+) -> Result<Vec<Summary>> {
+    let folded = fold(
+        x,
+        weights,
+        |_| [f64::INFINITY, f64::NEG_INFINITY, 0.0, 0.0, 0.0],
+        #[inline(always)]
+        |[min, max, sum, share, missing], value, weight| {
+            let (known, weight, lost) =
+                if value.is_nan() { (0.0, 0.0, 1.0) } else { (value, weight, 0.0) };
+            let (min, max) =
+                (if value < min { value } else { min }, if value > max { value } else { max });
+            [min, max, sum + weight * known, share + weight, missing + lost]
+        },
+        |a, b| [a[0].min(b[0]), a[1].max(b[1]), a[2] + b[2], a[3] + b[3], a[4] + b[4]],
+    );
+    let summary = |(column, [min, max, sum, share, missing]): (usize, [f64; 5])| {
+        let has_missing = missing > 0.0;
+        if min > max {
+            return Ok(Summary { has_missing, ..Summary::default() });
+        }
+        if !(max - min).is_finite() {
+            let (values, column) = (x.column(column)?, x.schema().describe(column));
+            match (0..values.len()).find(|&r| values[r].is_infinite() && weight(weights, r) > 0.0) {
+                Some(row) => bail!(
+                    Data,
+                    "{who} cannot use the value {} in row {row} of {column}",
+                    values[row]
+                ),
+                None => bail!(Data, "{who} cannot use {column}, whose range overflows"),
+            }
+        }
+        Ok(Summary { min, max, has_missing, rough_mean: (sum / share).max(min).min(max), share })
+    };
+    folded.into_iter().enumerate().map(summary).collect()
+}
+
+/// The mean and population deviation of each column, by the corrected two-pass method.
+pub(crate) fn moments(
+    x: &Features<'_>,
+    weights: Option<&[f64]>,
+    of: &[Summary],
+) -> Vec<(f64, f64)> {
+    // In units of the range, no square overflows or vanishes.
+    let unit = |of: &Summary| (of.max - of.min).max(f64::MIN_POSITIVE);
+    let folded = fold(
+        x,
+        weights,
+        |column| [0.0, 0.0, of[column].rough_mean, unit(&of[column]).recip()],
+        #[inline(always)]
+        |[sum, squares, mean, per_unit], value, weight| {
+            let distance = if value.is_nan() { 0.0 } else { (value - mean) * per_unit };
+            [sum + weight * distance, squares + weight * distance * distance, mean, per_unit]
+        },
+        |a, b| [a[0] + b[0], a[1] + b[1], a[2], a[3]],
+    );
+    let moments = |([sum, squares, ..], of): ([f64; 4], &Summary)| {
+        let share = of.share.max(f64::MIN_POSITIVE);
+        let (shift, square) = (sum / share, squares / share);
+        (of.rough_mean + shift * unit(of), (square - shift * shift).max(0.0).sqrt() * unit(of))
+    };
+    folded.into_iter().zip(of).map(moments).collect()
+}
+
+/// Folds `step(state, value, share of all weight)` down each column, over the rows with any
+/// weight. Runs of rows begin at `start(column)` and are merged in order.
+fn fold<const N: usize>(
+    x: &Features<'_>,
+    weights: Option<&[f64]>,
+    start: impl Fn(usize) -> [f64; N] + Sync,
+    step: impl Fn([f64; N], f64, f64) -> [f64; N] + Sync + Copy,
+    merge: impl Fn([f64; N], [f64; N]) -> [f64; N],
+) -> Vec<[f64; N]> {
+    let total = weights.map_or(x.n_rows() as f64, |weights| weights.iter().sum());
+    let shares = Shares { weights, per_total: total.recip() };
+    let runs = match x.matrix() {
+        Matrix::F32(x) => fold_dense(x, shares, &start, step),
+        Matrix::F64(x) => fold_dense(x, shares, &start, step),
+        Matrix::Sparse(x) => fold_sparse(x, shares, &start, step),
+    };
+    let merge_runs =
+        |a: Vec<_>, b: Vec<_>| a.into_iter().zip(b).map(|(a, b)| merge(a, b)).collect();
+    runs.into_iter().reduce(merge_runs).unwrap_or_default()
+}
+
+#[derive(Clone, Copy)]
+struct Shares<'a> {
+    weights: Option<&'a [f64]>,
+    per_total: f64,
+}
+
+impl Shares<'_> {
+    /// The share of a row, unless it is absent.
+    #[inline(always)]
+    fn of(&self, row: usize) -> Option<f64> {
+        Some(weight(self.weights, row)).filter(|&w| w > 0.0).map(|w| w * self.per_total)
+    }
+}
+
+fn fold_dense<F: Float, const N: usize>(
+    x: ArrayView2<'_, F>,
+    shares: Shares<'_>,
+    start: &(impl Fn(usize) -> [f64; N] + Sync),
+    step: impl Fn([f64; N], f64, f64) -> [f64; N] + Sync + Copy,
+) -> Vec<Vec<[f64; N]>> {
+    let (n_rows, n_columns) = x.dim();
+    let task = |top: usize, left: usize| {
+        let (bottom, right) = (n_rows.min(top + TASK.0), n_columns.min(left + TASK.1));
+        let mut states: Vec<_> = (left..right).map(start).collect();
+        // The last group overlaps the one before it, where that lets it fill its lanes.
+        let width = LANES.min(n_columns);
+        for first in (top..bottom).step_by(STRIP) {
+            for (group, states) in states.chunks_mut(LANES).enumerate() {
+                let from = (left + group * LANES).min(n_columns - width);
+                let strip = x.slice(s![first..bottom.min(first + STRIP), from..from + width]);
+                pulp::Arch::new().dispatch(
+                    #[inline(always)]
+                    || fold_strip(strip, first, shares, states, step),
+                );
+            }
+        }
+        states
+    };
+    let run = |run: usize| {
+        let tasks = (0..n_columns.div_ceil(TASK.1)).into_par_iter();
+        tasks.map(|at| task(run * TASK.0, at * TASK.1)).collect::<Vec<_>>().concat()
+    };
+    (0..n_rows.div_ceil(TASK.0)).into_par_iter().map(run).collect()
+}
+
+/// Folds the last columns of `strip` into `states`.
+#[inline(always)]
+fn fold_strip<F: Float, const N: usize>(
+    strip: ArrayView2<'_, F>,
+    first_row: usize,
+    shares: Shares<'_>,
+    states: &mut [[f64; N]],
+    step: impl Fn([f64; N], f64, f64) -> [f64; N],
+) {
+    let (width, skipped) = (strip.ncols(), strip.ncols() - states.len());
+    let mut lanes = [[0.0; LANES]; N];
+    for (lane, state) in (skipped..).zip(&*states) {
+        (0..N).for_each(|part| lanes[part][lane] = state[part]);
+    }
+    for (row, cells) in (first_row..).zip(strip.outer_iter()) {
+        let Some(share) = shares.of(row) else { continue };
+        let values: [F; LANES] = match cells.to_slice().and_then(<[F]>::first_chunk) {
+            Some(values) => *values,
+            None => from_fn(|lane| cells[lane.min(width - 1)]),
+        };
+        for (lane, value) in values.into_iter().enumerate() {
+            let next = step(from_fn(|part| lanes[part][lane]), value.into(), share);
+            (0..N).for_each(|part| lanes[part][lane] = next[part]);
+        }
+    }
+    for (lane, state) in (skipped..).zip(states) {
+        *state = from_fn(|part| lanes[part][lane]);
+    }
+}
+
+fn fold_sparse<const N: usize>(
+    x: &SparseRows<'_>,
+    shares: Shares<'_>,
+    start: &(impl Fn(usize) -> [f64; N] + Sync),
+    step: impl Fn([f64; N], f64, f64) -> [f64; N] + Sync,
+) -> Vec<Vec<[f64; N]>> {
+    // Each run has a state for every column, so there are few.
+    let n_runs = (x.values().len() / CELLS_PER_TASK.max(8 * x.n_columns())).clamp(1, 16);
+    let length = x.n_rows().div_ceil(n_runs);
+    let run = |run: usize| {
+        let mut states: Vec<_> = (0..x.n_columns()).map(|column| (start(column), 0, 0.0)).collect();
+        let (mut n_present, mut total) = (0_usize, 0.0);
+        for row in run * length..x.n_rows().min((run + 1) * length) {
+            let Some(share) = shares.of(row) else { continue };
+            (n_present, total) = (n_present + 1, total + share);
+            let (columns, values) = x.row(row);
+            for (&column, &value) in columns.iter().zip(values) {
+                let (state, count, stored) = &mut states[column as usize];
+                (*state, *count, *stored) =
+                    (step(*state, value, share), *count + 1, *stored + share);
+            }
+        }
+        let add_zeros = |(state, count, stored): ([f64; N], usize, f64)| {
+            if count < n_present { step(state, 0.0, total - stored) } else { state }
+        };
+        states.into_iter().map(add_zeros).collect()
+    };
+    (0..n_runs).into_par_iter().map(run).collect()
+}

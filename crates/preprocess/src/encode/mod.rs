@@ -1,0 +1,76 @@
+//! Encoders: steps that turn every category column into numbers, and pass the others through.
+//!
+//! Each keeps a list with an entry for every fitted level, then one for a missing value, and then
+//! one for any level that is new.
+
+mod one_hot;
+mod ordinal;
+mod table;
+mod target;
+
+use fitwright_core::{Error, ErrorKind, Features, Result};
+pub use one_hot::{OneHot, OneHotColumn, OneHotModel};
+pub use ordinal::Ordinal;
+use rayon::prelude::*;
+pub use table::{LevelTable, LevelTableModel};
+pub use target::TargetEncoder;
+
+use crate::cells::weight;
+
+/// The entry for a cell of a category that was fitted with `n_levels`.
+#[inline]
+fn entry(code: f64, n_levels: usize) -> usize {
+    match code as u32 as usize {
+        _ if code.is_nan() => n_levels,
+        level if level < n_levels => level,
+        _ => n_levels + 1,
+    }
+}
+
+/// The result of `job(column, number of levels, entry of each row)` on each category column.
+fn map_categories<R: Send>(
+    x: &Features<'_>,
+    job: impl Fn(usize, usize, &[u32]) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let categories: Vec<_> =
+        x.schema().categories().map(|(at, levels)| (at, levels.len())).collect();
+    let read = |(column, n_levels)| {
+        let entries = x.column(column)?.into_iter().map(|code| entry(code, n_levels) as u32);
+        job(column, n_levels, &entries.collect::<Vec<_>>())
+    };
+    let least = (1_usize << 14).div_ceil(x.n_rows().max(1));
+    categories
+        .into_par_iter()
+        .with_min_len(least)
+        .map(read)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect()
+}
+
+/// Each category column, with the weight of each of its levels and then of its missing values.
+pub(crate) fn level_weights(
+    x: &Features<'_>,
+    weights: Option<&[f64]>,
+) -> Result<Vec<(usize, Vec<f64>)>> {
+    map_categories(x, |column, n_levels, entries| {
+        let mut totals = vec![0.0; n_levels + 1];
+        entries
+            .iter()
+            .enumerate()
+            .for_each(|(row, &at)| totals[at as usize] += weight(weights, row));
+        Ok((column, totals))
+    })
+}
+
+#[cold]
+fn unseen(x: &Features<'_>, row: usize, column: usize, code: f64) -> Error {
+    let names = x.schema().levels(column).map(|levels| levels.names()).unwrap_or_default();
+    let value = match names.get(code as usize) {
+        Some(name) if !code.is_nan() => format!("the level `{name}`"),
+        _ => "a missing value".to_owned(),
+    };
+    let column = x.schema().describe(column);
+    let message = format!("{column} has {value} in row {row}, which no training row had");
+    Error::new(ErrorKind::Data, message)
+}

@@ -1,0 +1,246 @@
+//! One-hot encoding.
+
+use fitwright_core::{Features, Needs, Part, Persist, Result, Schema, Transform, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{entry, level_weights, unseen};
+use crate::cells::{RowReader, dense_rows, is_single, sparse_rows};
+use crate::{names, step};
+
+/// Dense output beyond this many cells is large.
+const LARGE: usize = 1 << 23;
+
+/// Replaces each category column by a 0/1 column `name=level` for each level that has training
+/// rows, and `name=(missing)` if some are missing.
+///
+/// A level with no training rows is unseen. It counts as rare if any levels were, and is
+/// otherwise 0 in every column. Declare numeric codes to be categories with
+/// [`Dataset::with_categories`](fitwright_core::Dataset::with_categories).
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct OneHot {
+    drop_first: bool,
+    min_count: usize,
+    max_levels: Option<usize>,
+    refuse_unseen: bool,
+    sparse: Option<bool>,
+}
+
+impl OneHot {
+    /// The encoder that keeps every level.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether the first level gets no column, and so is the one that coefficients compare with.
+    /// An unseen level that cannot count as rare is then an error, as it would pass for that one.
+    #[must_use]
+    pub fn drop_first(self, drop_first: bool) -> Self {
+        Self { drop_first, ..self }
+    }
+
+    /// Levels with fewer rows than this, or less weight, share one column `name=(rare)`.
+    #[must_use]
+    pub fn min_count(self, min_count: usize) -> Self {
+        Self { min_count, ..self }
+    }
+
+    /// Only this many of the commonest levels of a category stay apart; the others are rare.
+    #[must_use]
+    pub fn max_levels(self, max_levels: usize) -> Self {
+        Self { max_levels: Some(max_levels), ..self }
+    }
+
+    /// Whether an unseen level is an error that names it. The default is that it is not.
+    #[must_use]
+    pub fn refuse_unseen(self, refuse_unseen: bool) -> Self {
+        Self { refuse_unseen, ..self }
+    }
+
+    /// Whether the encoded matrix is sparse. By default it is if the training rows would make over
+    /// eight million cells, of which at least three quarters are zeros.
+    #[must_use]
+    pub fn sparse(self, sparse: bool) -> Self {
+        Self { sparse: Some(sparse), ..self }
+    }
+
+    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<OneHotModel> {
+        ensure!(self.max_levels != Some(0), Setting, "max_levels must be at least 1, but is 0");
+        let schema = x.schema().clone();
+        if schema.categories().len() == 0 {
+            return Ok(OneHotModel {
+                output: schema.clone(),
+                schema,
+                columns: Vec::new(),
+                sparse: false,
+            });
+        }
+        let mut totals = level_weights(x, weights)?.into_iter().map(|(_, totals)| totals);
+        let (mut names, mut columns) = (Vec::new(), Vec::new());
+        for (column, name) in names::all(&schema).enumerate() {
+            columns.push(match schema.levels(column) {
+                Some(levels) => self.plan(
+                    &name,
+                    &levels.names(),
+                    &totals.next().unwrap_or_default(),
+                    &mut names,
+                ),
+                None => {
+                    names.push(name);
+                    OneHotColumn::Kept(names.len() - 1)
+                }
+            });
+        }
+        let is_large = x.n_rows().saturating_mul(names.len()) > LARGE;
+        let sparse = self.sparse.unwrap_or(is_large && names.len() >= 4 * x.n_columns());
+        Ok(OneHotModel { schema, output: names::distinct(names)?, columns, sparse })
+    }
+
+    /// Gives each entry of one category its place, and adds the new columns to `names`.
+    fn plan(
+        &self,
+        name: &str,
+        levels: &[String],
+        totals: &[f64],
+        names: &mut Vec<String>,
+    ) -> OneHotColumn {
+        let seen: Vec<usize> = (0..totals.len()).filter(|&at| totals[at] > 0.0).collect();
+        let mut common = seen.clone();
+        common.retain(|&at| totals[at] >= self.min_count as f64);
+        common.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
+        common.truncate(self.max_levels.unwrap_or(usize::MAX));
+        common.sort_unstable();
+
+        let mut to_drop = self.drop_first;
+        let mut add = |level: &str| {
+            if std::mem::take(&mut to_drop) {
+                return None;
+            }
+            names.push(format!("{name}={level}"));
+            Some(names.len() - 1)
+        };
+        let places: Vec<_> =
+            common.iter().map(|&at| add(levels.get(at).map_or("(missing)", |l| l))).collect();
+        let rare = (common.len() < seen.len()).then(|| add("(rare)"));
+        let refuses = self.refuse_unseen || (self.drop_first && rare.is_none() && !seen.is_empty());
+        let mut ones = vec![rare.flatten(); levels.len() + 2];
+        let mut refused = vec![refuses; levels.len() + 2];
+        common.into_iter().zip(places).for_each(|(at, place)| ones[at] = place);
+        seen.into_iter().for_each(|at| refused[at] = false);
+        OneHotColumn::Encoded { ones, refused }
+    }
+}
+
+step!(OneHot => OneHotModel, |_, next| Needs { encoding: false, ..next });
+
+/// What a [`OneHotModel`] does with one column.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum OneHotColumn {
+    /// A number is copied to this output column.
+    Kept(usize),
+    /// A category. Both lists have an entry for each fitted level, then one for a missing value,
+    /// and then one for any new level.
+    Encoded {
+        /// The output column that is 1, if any is.
+        ones: Vec<Option<usize>>,
+        /// Whether the entry is an error instead.
+        refused: Vec<bool>,
+    },
+}
+
+/// A fitted [`OneHot`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OneHotModel {
+    schema: Schema,
+    output: Schema,
+    columns: Vec<OneHotColumn>,
+    sparse: bool,
+}
+
+impl OneHotModel {
+    /// The columns that come out.
+    pub fn output(&self) -> &Schema {
+        &self.output
+    }
+
+    /// What becomes of each column. The list is empty if there are no categories to encode.
+    pub fn columns(&self) -> &[OneHotColumn] {
+        &self.columns
+    }
+
+    /// Calls `put(output column, value)` for the cells of a row, in ascending order.
+    #[inline]
+    fn encode(
+        &self,
+        x: &Features<'_>,
+        row: usize,
+        cells: &[f64],
+        mut put: impl FnMut(usize, f64),
+    ) -> Result<()> {
+        for (column, (plan, &value)) in self.columns.iter().zip(cells).enumerate() {
+            match plan {
+                OneHotColumn::Kept(place) => put(*place, value),
+                OneHotColumn::Encoded { ones, refused } => {
+                    let at = entry(value, ones.len() - 2);
+                    if refused[at] {
+                        return Err(unseen(x, row, column, value));
+                    }
+                    ones[at].into_iter().for_each(|place| put(place, 1.0));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Transform for OneHotModel {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        if self.columns.is_empty() {
+            return Ok(x.clone());
+        }
+        let (shape, reader) = ((x.n_rows(), self.output.n_columns()), || RowReader::new(x));
+        let encoded = if self.sparse {
+            sparse_rows(shape, x.n_rows() * x.n_columns(), reader, |reader, row, out| {
+                self.encode(x, row, reader.read(row), |place, value| out.push(place, value))
+            })
+        } else {
+            dense_rows(shape, is_single(x), reader, |reader, row, out| {
+                self.encode(x, row, reader.read(row), |place, value| out[place] = value)
+            })
+        };
+        encoded?.with_schema(self.output.clone())
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl Persist for OneHotModel {
+    const KIND: &'static str = "one_hot";
+
+    fn validate(&self) -> Result<()> {
+        let (width, n_plans) = (self.output.n_columns(), self.columns.len());
+        let fits = |(column, plan): (usize, &OneHotColumn)| match (plan, self.schema.levels(column))
+        {
+            (OneHotColumn::Kept(place), None) => *place < width,
+            (OneHotColumn::Encoded { ones, refused }, Some(levels)) => {
+                [ones.len(), refused.len()] == [levels.len() + 2; 2]
+                    && ones.iter().flatten().all(|&place| place < width)
+            }
+            _ => false,
+        };
+        // Names bound the width by the size of the file.
+        let is_whole =
+            n_plans == 0 || (n_plans == self.schema.n_columns() && self.output.names().is_some());
+        ensure!(
+            is_whole && self.columns.iter().enumerate().all(fits),
+            Format,
+            "the encoding does not match the columns and their levels"
+        );
+        Ok(())
+    }
+}

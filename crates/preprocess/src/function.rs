@@ -1,0 +1,263 @@
+//! Applying a function to every number.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use fitwright_core::{
+    Features, Matrix, Needs, Part, Persist, Result, Schema, Transform, bail, ensure,
+};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::cells::{RowReader, map_cells, map_dense};
+use crate::{names, step};
+
+/// A named function. It is a step that applies itself to every numeric column, naming the result
+/// as in `log(income)`, and it can be saved.
+///
+/// A value outside its domain is an error, and a missing value stays missing. Sparse rows stay
+/// sparse, so they need a function that keeps 0.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Function {
+    /// The natural logarithm, for positive amounts.
+    Log,
+    /// The logarithm to base 10.
+    Log10,
+    /// `ln(1 + x)`, for counts.
+    Log1p,
+    /// The square root.
+    Sqrt,
+    /// The inverse hyperbolic sine, which is like a logarithm for amounts of either sign.
+    Asinh,
+}
+
+impl Function {
+    #[inline]
+    pub(crate) fn forward(self, value: f64) -> f64 {
+        match self {
+            Self::Log => value.ln(),
+            Self::Log10 => value.log10(),
+            Self::Log1p => value.ln_1p(),
+            Self::Sqrt => value.sqrt(),
+            Self::Asinh => value.asinh(),
+        }
+    }
+
+    pub(crate) fn inverse(self, value: f64) -> f64 {
+        match self {
+            Self::Log => value.exp(),
+            Self::Log10 => 10_f64.powf(value),
+            Self::Log1p => value.exp_m1(),
+            // No root is negative, so the nearest one is 0.
+            Self::Sqrt => {
+                if value < 0.0 {
+                    0.0
+                } else {
+                    value * value
+                }
+            }
+            Self::Asinh => value.sinh(),
+        }
+    }
+
+    fn learn(&self, x: &Features<'_>, _: Option<&[f64]>) -> Result<FunctionModel> {
+        FunctionModel::new(Map::Named(*self), x.schema())
+    }
+}
+
+/// The name in lower case, as in `log1p`.
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Applies a closure to every numeric column, as a [`Function`] does. The output is `f64`, and the
+/// fitted step cannot be saved.
+#[derive(Debug, Clone, PartialEq)]
+pub struct MapValues(Map);
+
+impl MapValues {
+    /// The step that makes columns called `name(column)`. The closure never sees a missing value.
+    pub fn new(name: &str, map: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
+        Self(Map::Closure(name.to_owned(), Arc::new(map)))
+    }
+
+    fn learn(&self, x: &Features<'_>, _: Option<&[f64]>) -> Result<FunctionModel> {
+        FunctionModel::new(self.0.clone(), x.schema())
+    }
+}
+
+// A function is meant for the columns in their own units.
+step!(Function => FunctionModel, |_, next| Needs { scaling: false, ..next });
+step!(MapValues => FunctionModel, |_, next| Needs { scaling: false, ..next });
+
+/// A function of one number.
+#[derive(Clone)]
+pub(crate) enum Map {
+    Named(Function),
+    Closure(String, Arc<dyn Fn(f64) -> f64 + Send + Sync>),
+}
+
+impl Map {
+    #[inline]
+    pub(crate) fn call(&self, value: f64) -> f64 {
+        match self {
+            Self::Named(function) => function.forward(value),
+            Self::Closure(_, map) => map(value),
+        }
+    }
+
+    pub(crate) fn function(&self) -> Option<Function> {
+        match self {
+            Self::Named(function) => Some(*function),
+            Self::Closure(..) => None,
+        }
+    }
+
+    pub(crate) fn savable(&self) -> Result<Function> {
+        match self.function() {
+            Some(function) => Ok(function),
+            None => bail!(Unsupported, "the closure `{self:?}` cannot be saved; a `Function` can"),
+        }
+    }
+}
+
+impl PartialEq for Map {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Closure(_, a), Self::Closure(_, b)) => Arc::ptr_eq(a, b),
+            _ => self.function() == other.function(),
+        }
+    }
+}
+
+impl fmt::Debug for Map {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(function) => write!(f, "{function}"),
+            Self::Closure(name, _) => f.write_str(name),
+        }
+    }
+}
+
+impl Serialize for Map {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.savable().map_err(serde::ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Map {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Function::deserialize(deserializer).map(Self::Named)
+    }
+}
+
+/// A fitted [`Function`] or [`MapValues`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FunctionModel {
+    map: Map,
+    schema: Schema,
+    output: Schema,
+}
+
+impl FunctionModel {
+    fn new(map: Map, schema: &Schema) -> Result<Self> {
+        let rename = |(column, name)| match schema.levels(column) {
+            Some(_) => name,
+            None => format!("{map:?}({name})"),
+        };
+        let output = names::distinct(names::all(schema).enumerate().map(rename))?;
+        Ok(Self { output: names::carry_levels(output, schema, 0)?, map, schema: schema.clone() })
+    }
+
+    /// The function, unless it is a closure.
+    pub fn function(&self) -> Option<Function> {
+        self.map.function()
+    }
+
+    /// Names the first finite value that the function has no finite result for.
+    fn check_domain(&self, x: &Features<'_>, is_number: &[bool]) -> Result<()> {
+        let check = |row: usize, column: usize, value: f64| {
+            ensure!(
+                !is_number[column] || !value.is_finite() || self.map.call(value).is_finite(),
+                Data,
+                "{:?} is undefined for the value {value} in row {row} of {}",
+                self.map,
+                x.schema().describe(column)
+            );
+            Ok(())
+        };
+        let mut reader = RowReader::new(x);
+        (0..x.n_rows()).try_for_each(|row| match x.matrix() {
+            Matrix::Sparse(x) => {
+                let (columns, values) = x.row(row);
+                columns
+                    .iter()
+                    .zip(values)
+                    .try_for_each(|(&at, &value)| check(row, at as usize, value))
+            }
+            _ => reader
+                .read(row)
+                .iter()
+                .enumerate()
+                .try_for_each(|(at, &value)| check(row, at, value)),
+        })
+    }
+}
+
+impl Transform for FunctionModel {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        ensure!(
+            !x.is_sparse() || self.map.call(0.0) == 0.0,
+            Unsupported,
+            "{:?} does not keep 0, so it cannot be applied to sparse rows",
+            self.map
+        );
+        let is_number: Vec<bool> =
+            (0..x.n_columns()).map(|at| x.schema().levels(at).is_none()).collect();
+        let any_failed = AtomicBool::new(false);
+        let map = |&is_number: &bool, value: f64| {
+            if !is_number || value.is_nan() {
+                return value;
+            }
+            let result = self.map.call(value);
+            if !result.is_finite() {
+                any_failed.store(true, Relaxed);
+            }
+            result
+        };
+        let mapped = match (x.matrix(), &self.map) {
+            (Matrix::F32(x), Map::Closure(..)) => map_dense::<_, f64, _>(x, &is_number, map)?,
+            _ => map_cells(x, &is_number, map)?,
+        };
+        if any_failed.into_inner() {
+            self.check_domain(x, &is_number)?;
+        }
+        mapped.with_schema(names::carry_levels(self.output.clone(), x.schema(), 0)?)
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        self.map.savable().and_then(|_| Part::of(self))
+    }
+}
+
+impl Persist for FunctionModel {
+    const KIND: &'static str = "function";
+
+    fn validate(&self) -> Result<()> {
+        let n_columns = self.schema.n_columns();
+        ensure!(
+            self.output.n_columns() == n_columns,
+            Format,
+            "the output must have {n_columns} columns"
+        );
+        Ok(())
+    }
+}

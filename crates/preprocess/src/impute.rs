@@ -1,0 +1,194 @@
+//! Filling in missing values.
+
+use fitwright_core::{Features, Matrix, Needs, Part, Persist, Result, Schema, Transform, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::cells::{
+    RowReader, dense_rows, heaviest, map_cells, map_columns, moments, side_by_side, sparse_rows,
+    summaries,
+};
+use crate::encode::level_weights;
+use crate::{names, step};
+
+/// Fills each missing value (NaN) with a statistic of its column.
+///
+/// A category always gets its most frequent level. No column is ever dropped: a numeric one with
+/// no values at all is filled with 0, and a category with none stays missing.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Imputer {
+    fill: Fill,
+    indicators: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+enum Fill {
+    #[default]
+    Mean,
+    Median,
+    MostFrequent,
+    Constant(f64),
+}
+
+impl Imputer {
+    /// The same as [`mean`](Self::mean).
+    pub fn new() -> Self {
+        Self::mean()
+    }
+
+    /// Fills numbers with the weighted mean.
+    pub fn mean() -> Self {
+        Self::default()
+    }
+
+    /// Fills numbers with the weighted median.
+    pub fn median() -> Self {
+        Self { fill: Fill::Median, indicators: false }
+    }
+
+    /// Fills numbers with the value that has the most weight. The smallest wins a tie.
+    pub fn most_frequent() -> Self {
+        Self { fill: Fill::MostFrequent, indicators: false }
+    }
+
+    /// Fills numbers with this value.
+    pub fn constant(value: f64) -> Self {
+        Self { fill: Fill::Constant(value), indicators: false }
+    }
+
+    /// Whether to add a 0/1 column `missing(name)`, after all others, for each column that has
+    /// missing values in training. The default is not to.
+    #[must_use]
+    pub fn indicators(self, indicators: bool) -> Self {
+        Self { indicators, ..self }
+    }
+
+    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ImputerModel> {
+        let columns = summaries(x, weights, "Imputer")?;
+        let or_zero =
+            |fills: Vec<Option<f64>>| fills.into_iter().map(|f| f.unwrap_or(0.0)).collect();
+        let mut fills: Vec<f64> = match self.fill {
+            Fill::Mean => moments(x, weights, &columns).into_iter().map(|(mean, _)| mean).collect(),
+            Fill::Median => or_zero(map_columns(x, weights, |column| column.sample().median())?),
+            Fill::MostFrequent => {
+                or_zero(map_columns(x, weights, |column| column.most_frequent())?)
+            }
+            Fill::Constant(value) => {
+                ensure!(value.is_finite(), Setting, "the constant must be finite, but is {value}");
+                vec![value; x.n_columns()]
+            }
+        };
+        for (column, totals) in level_weights(x, weights)? {
+            let levels = totals[..totals.len() - 1].iter().zip(0_u32..);
+            fills[column] = heaviest(levels.map(|(&w, code)| (code.into(), w))).unwrap_or(f64::NAN);
+        }
+        let is_flagged = |&column: &usize| self.indicators && columns[column].has_missing;
+        let flagged: Vec<usize> = (0..x.n_columns()).filter(is_flagged).collect();
+        let schema = x.schema().clone();
+        let output = if flagged.is_empty() {
+            None
+        } else {
+            let added = flagged.iter().map(|&column| format!("missing({})", schema.name(column)));
+            Some(names::distinct(names::all(&schema).chain(added))?)
+        };
+        Ok(ImputerModel { schema, fills, flagged, output })
+    }
+}
+
+// A constant is in the columns' own units, so nothing may scale them first.
+step!(Imputer => ImputerModel, |this, next| Needs {
+    imputing: false,
+    scaling: next.scaling && !matches!(this.fill, Fill::Constant(_)),
+    ..next
+});
+
+/// A fitted [`Imputer`].
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ImputerModel {
+    schema: Schema,
+    fills: Vec<f64>,
+    flagged: Vec<usize>,
+    /// The names of the output, if it has indicators.
+    output: Option<Schema>,
+}
+
+impl ImputerModel {
+    /// What each column is filled with: for a category, the code of a level.
+    pub fn fills(&self) -> &[f64] {
+        &self.fills
+    }
+
+    /// The columns that have indicators, in the order in which those follow the other columns.
+    pub fn indicated(&self) -> &[usize] {
+        &self.flagged
+    }
+
+    fn indicators(&self, x: &Features<'_>) -> Result<Features<'static>> {
+        let shape = (x.n_rows(), self.flagged.len());
+        if let Matrix::Sparse(x) = x.matrix() {
+            let stored = x.values().iter().filter(|value| value.is_nan()).count();
+            return sparse_rows(
+                shape,
+                stored,
+                || (),
+                |(), row, out| {
+                    let (columns, values) = x.row(row);
+                    let missing = columns.iter().zip(values).filter(|(_, value)| value.is_nan());
+                    let flags = missing
+                        .filter_map(|(&at, _)| self.flagged.binary_search(&(at as usize)).ok());
+                    flags.for_each(|flag| out.push(flag, 1.0));
+                    Ok(())
+                },
+            );
+        }
+        dense_rows(
+            shape,
+            true,
+            || RowReader::new(x),
+            |reader, row, out| {
+                let cells = reader.read(row);
+                out.iter_mut()
+                    .zip(&self.flagged)
+                    .for_each(|(to, &at)| *to = cells[at].is_nan().into());
+                Ok(())
+            },
+        )
+    }
+}
+
+impl Transform for ImputerModel {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        let fill = |&fill: &f64, value: f64| if value.is_nan() { fill } else { value };
+        let filled = match x.has_missing() {
+            true => map_cells(x, &self.fills, fill)?.with_schema(x.schema().clone())?,
+            false => x.clone(),
+        };
+        match &self.output {
+            Some(output) => side_by_side(&[filled, self.indicators(x)?], x.n_rows(), output),
+            None => Ok(filled),
+        }
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl Persist for ImputerModel {
+    const KIND: &'static str = "imputer";
+
+    fn validate(&self) -> Result<()> {
+        let n_columns = self.schema.n_columns();
+        ensure!(self.fills.len() == n_columns, Format, "each of {n_columns} columns needs a fill");
+        ensure!(
+            self.flagged.is_sorted_by(|a, b| a < b)
+                && self.flagged.iter().all(|&at| at < n_columns),
+            Format,
+            "the indicated columns must ascend and be below {n_columns}"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,245 @@
+//! Different steps for different columns.
+
+use fitwright_core::{
+    AnyStep, AnyTransform, ColumnRef, Context, Dataset, Features, FitTransform, FromPart, Loader,
+    Needs, Part, Result, Schema, Step, Task, Transform, ensure,
+};
+
+use crate::cells::side_by_side;
+use crate::names;
+
+/// Some columns: a name, a position, an array, `Vec` or range of either, or all of one kind.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Columns {
+    /// These columns, in this order.
+    Listed(Vec<ColumnRef>),
+    /// The numeric columns that are not listed elsewhere.
+    Numbers,
+    /// The category columns that are not listed elsewhere.
+    Categories,
+}
+
+macro_rules! listed {
+    ($([$($generics:tt)*] $type:ty, $this:ident => $items:expr;)*) => {$(
+        impl<$($generics)*> From<$type> for Columns {
+            fn from($this: $type) -> Self {
+                Self::Listed($items.into_iter().map(Into::into).collect())
+            }
+        }
+    )*};
+}
+
+listed! {
+    [] &str, name => [name];
+    [] usize, position => [position];
+    [] std::ops::Range<usize>, positions => positions;
+    [C: Into<ColumnRef>] Vec<C>, columns => columns;
+    [C: Into<ColumnRef>, const N: usize] [C; N], columns => columns;
+}
+
+/// Applies each step to its own columns, and puts the results side by side in that order,
+/// followed by the columns that no step took.
+///
+/// ```
+/// # use fitwright_core::prelude::*;
+/// # use fitwright_preprocess::prelude::*;
+/// let data = Dataset::new([[7.0, 100.0, 30.0], [8.0, 1000.0, 50.0]], [0.1, 0.2])?
+///     .with_names(["id", "income", "age"])?;
+/// let step = PerColumn::new()
+///     .on("income", Function::Log10)
+///     .on(Columns::Numbers, MinMaxScaler::new())
+///     .drop("id");
+/// let x = step.fit(&data)?.transform(&data)?;
+/// assert_eq!(x.schema().names().unwrap(), ["log10(income)", "age"]);
+/// assert_eq!(x.column("age")?, [0.0, 1.0]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct PerColumn<T: Task> {
+    branches: Vec<Branch<T>>,
+    drop_rest: bool,
+}
+
+/// Columns without a step are dropped.
+type Branch<T> = (Columns, Option<AnyStep<T>>);
+
+impl<T: Task> Default for PerColumn<T> {
+    fn default() -> Self {
+        Self { branches: Vec::new(), drop_rest: false }
+    }
+}
+
+impl<T: Task> PerColumn<T> {
+    /// The step that passes every column through.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Applies a step to these columns. A column may be listed for several steps.
+    #[must_use]
+    pub fn on(mut self, columns: impl Into<Columns>, step: impl FitTransform<T> + 'static) -> Self {
+        self.branches.push((columns.into(), Some(step.boxed())));
+        self
+    }
+
+    /// Keeps these columns from passing through.
+    #[must_use]
+    pub fn drop(mut self, columns: impl Into<Columns>) -> Self {
+        self.branches.push((columns.into(), None));
+        self
+    }
+
+    /// Whether to drop every column that no step takes. The default is to pass them through.
+    #[must_use]
+    pub fn drop_rest(self, drop_rest: bool) -> Self {
+        Self { drop_rest, ..self }
+    }
+}
+
+/// The positions that each of `choices` stands for, and those that none does.
+fn resolve(choices: &[&Columns], schema: &Schema) -> Result<(Vec<Vec<usize>>, Vec<usize>)> {
+    let listed = |choice: &&Columns| match choice {
+        Columns::Listed(columns) => columns.iter().map(|at| schema.position(at.clone())).collect(),
+        _ => Ok(Vec::new()),
+    };
+    let mut chosen: Vec<Vec<usize>> = choices.iter().map(listed).collect::<Result<_>>()?;
+    let left = |chosen: &[Vec<usize>]| {
+        let mut is_left = vec![true; schema.n_columns()];
+        chosen.iter().flatten().for_each(|&column| is_left[column] = false);
+        (0..is_left.len()).filter(|&column| is_left[column]).collect::<Vec<_>>()
+    };
+    let (categories, numbers): (Vec<_>, Vec<_>) =
+        left(&chosen).into_iter().partition(|&column| schema.levels(column).is_some());
+    for (choice, chosen) in choices.iter().zip(&mut chosen) {
+        match choice {
+            Columns::Numbers => chosen.clone_from(&numbers),
+            Columns::Categories => chosen.clone_from(&categories),
+            Columns::Listed(_) => {}
+        }
+    }
+    let rest = left(&chosen);
+    Ok((chosen, rest))
+}
+
+/// These columns, named by their places in the whole if they have no names of their own.
+fn take(x: &Features<'_>, columns: &[usize]) -> Result<Features<'static>> {
+    let taken = x.take_columns(columns)?;
+    match x.schema().names() {
+        Some(_) => Ok(taken),
+        None => taken.with_names(columns.iter().map(|&column| x.schema().name(column))),
+    }
+}
+
+impl<T: Task> Step for PerColumn<T> {
+    type Fitted = PerColumnModel;
+
+    fn same_as(&self, other: &Self) -> bool {
+        let same = |(a, b): (&Branch<T>, &Branch<T>)| {
+            a.0 == b.0
+                && a.1
+                    .as_ref()
+                    .zip(b.1.as_ref())
+                    .map_or(a.1.is_some() == b.1.is_some(), |(a, b)| a.same_as(b))
+        };
+        self.drop_rest == other.drop_rest
+            && self.branches.len() == other.branches.len()
+            && self.branches.iter().zip(&other.branches).all(same)
+    }
+
+    /// The steps are chosen for the columns as they are, so nothing may change those first.
+    fn needs(&self, _: Needs) -> Needs {
+        Needs::NOTHING
+    }
+}
+
+impl<T: Task> FitTransform<T> for PerColumn<T> {
+    fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<PerColumnModel> {
+        // Only a step's output tells what its columns are called.
+        Ok(self.fit_transform(data, cx)?.0)
+    }
+
+    fn fit_transform<'a>(
+        &self,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(PerColumnModel, Features<'a>)> {
+        cx.check()?;
+        let choices: Vec<&Columns> = self.branches.iter().map(|(columns, _)| columns).collect();
+        let (chosen, rest) = resolve(&choices, data.schema())?;
+        let (mut branches, mut parts) = (Vec::new(), Vec::new());
+        for (columns, (_, step)) in chosen.into_iter().zip(&self.branches) {
+            let Some(step) = step.as_ref().filter(|_| !columns.is_empty()) else { continue };
+            let own = data.map_features(take(data.features(), &columns)?, |x| take(x, &columns))?;
+            let (fitted, part) = step.fit_transform(&own, cx)?;
+            branches.push((columns, fitted));
+            parts.push(part);
+        }
+        if !self.drop_rest && !rest.is_empty() {
+            let part = take(data.features(), &rest)?;
+            branches.push((rest, AnyTransform::identity(part.schema().clone())));
+            parts.push(part);
+        }
+        ensure!(!parts.is_empty(), Setting, "PerColumn drops all {} columns", data.n_columns());
+        let output = names::distinct(parts.iter().flat_map(|part| names::all(part.schema())))?;
+        let joined = side_by_side(&parts, data.n_rows(), &output)?;
+        let (schema, output) = (data.schema().clone(), joined.schema().clone());
+        Ok((PerColumnModel { schema, output, branches }, joined))
+    }
+}
+
+/// A fitted [`PerColumn`].
+#[derive(Debug, Clone)]
+pub struct PerColumnModel {
+    schema: Schema,
+    output: Schema,
+    branches: Vec<(Vec<usize>, AnyTransform)>,
+}
+
+impl PerColumnModel {
+    /// The columns that come out.
+    pub fn output(&self) -> &Schema {
+        &self.output
+    }
+
+    /// The input columns and the fitted step of each part of the output, in order. Columns that
+    /// pass through have a step with no [stages](Transform::stages).
+    pub fn branches(&self) -> &[(Vec<usize>, AnyTransform)] {
+        &self.branches
+    }
+}
+
+impl Transform for PerColumnModel {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        let parts = self.branches.iter().map(|(columns, step)| step.transform(take(x, columns)?));
+        side_by_side(&parts.collect::<Result<Vec<_>>>()?, x.n_rows(), &self.output)
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        let columns: Vec<_> = self.branches.iter().map(|(columns, _)| columns).collect();
+        let steps = self.branches.iter().map(|(_, step)| step.to_part()).collect::<Result<_>>()?;
+        Part::wrapping(Self::KIND, &(&self.schema, &self.output, columns), steps)
+    }
+}
+
+impl FromPart for PerColumnModel {
+    const KIND: &'static str = "per_column";
+
+    // Positions and widths are checked where they are used, so they cannot cause a panic.
+    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+        let (schema, output, columns): (Schema, Schema, Vec<Vec<usize>>) =
+            part.content(Self::KIND)?;
+        let count = columns.len();
+        ensure!(
+            part.children().len() == count,
+            Format,
+            "a `per_column` lacks some of its {count} steps"
+        );
+        let steps = part.children().iter().map(|step| AnyTransform::from_part(step, loader));
+        let branches = columns.into_iter().zip(steps.collect::<Result<Vec<_>>>()?).collect();
+        Ok(Self { schema, output, branches })
+    }
+}

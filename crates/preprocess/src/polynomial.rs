@@ -1,0 +1,243 @@
+//! Powers and products of columns.
+
+use fitwright_core::{
+    Features, Matrix, Needs, Part, Persist, Result, Schema, SparseRows, Transform, check_memory,
+    ensure,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::cells::{RowReader, dense_rows, sparse_rows};
+use crate::{names, step};
+
+/// Beyond this even 2 to the degree overflows.
+const MAX_DEGREE: usize = 1023;
+/// Columns without names get names for their terms up to this many.
+const MAX_NAMED: usize = 1 << 16;
+
+/// Replaces the columns by all their products up to a degree: `a`, `b`, `a^2`, `a*b`, `b^2`.
+///
+/// There is no constant column, since estimators fit their own intercept. The output is always
+/// `f64`, as powers soon outgrow `f32`. Sparse rows stay sparse.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Polynomial {
+    degree: usize,
+    interactions_only: bool,
+}
+
+impl Default for Polynomial {
+    fn default() -> Self {
+        Self::new(2)
+    }
+}
+
+impl Polynomial {
+    /// Products of up to `degree` factors.
+    pub fn new(degree: usize) -> Self {
+        Self { degree, interactions_only: false }
+    }
+
+    /// Whether the factors of a product must be different columns: `a*b`, but not `a^2`.
+    #[must_use]
+    pub fn interactions_only(self, interactions_only: bool) -> Self {
+        Self { interactions_only, ..self }
+    }
+
+    /// The number of terms in `n` columns. It is a float because it may pass any integer.
+    fn count(&self, n: usize) -> f64 {
+        let (mut total, mut of_degree) = (0.0, 1.0);
+        for degree in 0..self.degree {
+            let choices = if self.interactions_only {
+                n.saturating_sub(degree)
+            } else {
+                n.saturating_add(degree)
+            };
+            of_degree = (of_degree * choices as f64 / (degree + 1) as f64).round();
+            total += of_degree;
+        }
+        total
+    }
+
+    fn width(&self, n_columns: usize) -> Result<usize> {
+        let degree = self.degree;
+        ensure!(
+            (1..=MAX_DEGREE).contains(&degree),
+            Setting,
+            "degree must be from 1 to {MAX_DEGREE}, but is {degree}"
+        );
+        let width = self.count(n_columns);
+        ensure!(
+            width <= u32::MAX.into(),
+            TooLarge,
+            "degree {degree} in {n_columns} columns would make {width:.3e} columns"
+        );
+        Ok(width as usize)
+    }
+
+    /// Walks the terms above degree 1 in `n` columns, in runs: `visit(degree − 1, column, lower,
+    /// at)` says that the terms from `at` on are `column` times the earlier terms `lower`.
+    ///
+    /// Terms of one degree are ordered by their first factor, so those that a column may multiply
+    /// are the last ones of the degree below.
+    #[inline]
+    fn walk(
+        &self,
+        n: usize,
+        starts: &mut Vec<usize>,
+        mut visit: impl FnMut(usize, usize, std::ops::Range<usize>, usize),
+    ) {
+        starts.clear();
+        starts.extend(0..=n);
+        for below in 1..self.degree {
+            let end = starts[n];
+            let mut at = end;
+            for column in 0..n {
+                let lower = starts[column + usize::from(self.interactions_only)]..end;
+                starts[column] = at;
+                at += lower.len();
+                visit(below, column, lower, starts[column]);
+            }
+            starts[n] = at;
+        }
+    }
+
+    /// The number of cells that sparse rows expand to.
+    fn stored(&self, x: &SparseRows<'_>) -> usize {
+        x.offsets().windows(2).map(|row| self.count(row[1] - row[0])).sum::<f64>() as usize
+    }
+
+    fn learn(&self, x: &Features<'_>, _: Option<&[f64]>) -> Result<PolynomialModel> {
+        let schema = x.schema().clone();
+        schema.check_numeric("Polynomial")?;
+        let width = self.width(x.n_columns())?;
+        match x.matrix() {
+            Matrix::Sparse(x) => {
+                check_memory::<(f64, u32)>("a list of polynomial terms", &[self.stored(x)])?
+            }
+            _ => check_memory::<f64>("a matrix of polynomial terms", &[x.n_rows(), width])?,
+        }
+        let mut model = PolynomialModel { settings: *self, schema, output: Schema::new(width) };
+        if model.schema.names().is_some() || width <= MAX_NAMED {
+            // The terms, their names, and the copies that keep the names distinct.
+            check_memory::<[u8; 256]>("a list of polynomial names", &[width])?;
+            let factor = |&(column, power): &(usize, usize)| match power {
+                1 => model.schema.name(column).into_owned(),
+                _ => format!("{}^{power}", model.schema.name(column)),
+            };
+            let terms = model.terms().into_iter();
+            model.output = names::distinct(
+                terms.map(|term| term.iter().map(factor).collect::<Vec<_>>().join("*")),
+            )?;
+        }
+        Ok(model)
+    }
+}
+
+step!(Polynomial => PolynomialModel, |_, next| Needs { encoding: true, ..next });
+
+/// A fitted [`Polynomial`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PolynomialModel {
+    settings: Polynomial,
+    schema: Schema,
+    output: Schema,
+}
+
+impl PolynomialModel {
+    /// The columns that come out.
+    pub fn output(&self) -> &Schema {
+        &self.output
+    }
+
+    /// The factors of each output column, as pairs of an input column and its power.
+    pub fn terms(&self) -> Vec<Vec<(usize, usize)>> {
+        let n = self.schema.n_columns();
+        let mut terms: Vec<_> = (0..n).map(|column| vec![(column, 1)]).collect();
+        self.settings.walk(n, &mut Vec::new(), |_, column, lower, _| {
+            for lower in lower {
+                let mut term = terms[lower].clone();
+                match &mut term[0] {
+                    (first, power) if *first == column => *power += 1,
+                    _ => term.insert(0, (column, 1)),
+                }
+                terms.push(term);
+            }
+        });
+        terms
+    }
+
+    fn expand_dense(&self, x: &Features<'_>) -> Result<Features<'static>> {
+        let (n, shape) = (x.n_columns(), (x.n_rows(), self.output.n_columns()));
+        dense_rows(
+            shape,
+            false,
+            || (RowReader::new(x), Vec::new()),
+            |(reader, starts), row, out| {
+                out[..n].copy_from_slice(reader.read(row));
+                self.settings.walk(n, starts, |_, column, lower, at| {
+                    let (done, rest) = out.split_at_mut(at);
+                    let factor = done[column];
+                    rest.iter_mut().zip(&done[lower]).for_each(|(to, lower)| *to = factor * lower);
+                });
+                Ok(())
+            },
+        )
+    }
+
+    /// Expands the stored cells of each row as if they were all its columns.
+    fn expand_sparse(&self, x: &SparseRows<'_>) -> Result<Features<'static>> {
+        // How far multiplying by a column moves a term of each degree.
+        let mut moves = Vec::new();
+        self.settings
+            .walk(x.n_columns(), &mut Vec::new(), |_, _, lower, at| moves.push(at - lower.start));
+        let shape = (x.n_rows(), self.output.n_columns());
+        let scratch = || (Vec::new(), Vec::new());
+        sparse_rows(shape, self.settings.stored(x), scratch, |(terms, starts), row, out| {
+            let (columns, values) = x.row(row);
+            terms.clear();
+            terms.extend(
+                columns.iter().zip(values).map(|(&column, &value)| (column as usize, value)),
+            );
+            self.settings.walk(values.len(), starts, |below, cell, lower, _| {
+                let (column, factor) = terms[cell];
+                let distance = moves[(below - 1) * x.n_columns() + column];
+                lower.for_each(|lower| {
+                    terms.push((terms[lower].0 + distance, factor * terms[lower].1))
+                });
+            });
+            terms.iter().for_each(|&(column, value)| out.push(column, value));
+            Ok(())
+        })
+    }
+}
+
+impl Transform for PolynomialModel {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        let expanded = match x.matrix() {
+            Matrix::Sparse(sparse) => {
+                // A missing value times an unstored zero is missing too, and would fill the row.
+                x.check_finite("Polynomial on sparse rows")?;
+                self.expand_sparse(sparse)
+            }
+            _ => self.expand_dense(x),
+        };
+        expanded?.with_schema(self.output.clone())
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl Persist for PolynomialModel {
+    const KIND: &'static str = "polynomial";
+
+    fn validate(&self) -> Result<()> {
+        let width = self.settings.width(self.schema.n_columns())?;
+        ensure!(width == self.output.n_columns(), Format, "the output must have {width} columns");
+        Ok(())
+    }
+}

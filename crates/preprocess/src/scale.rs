@@ -1,0 +1,245 @@
+//! Scalers: steps that replace each number by `(value − offset) / scale`.
+
+use fitwright_core::{Features, Needs, Part, Persist, Result, Schema, Transform, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::cells::{Summary, map_cells, map_columns, moments, summaries};
+use crate::step;
+
+/// Gives each column mean 0 and population deviation 1.
+///
+/// Like every scaler, it leaves categories and missing values as they are, divides a constant
+/// column by 1, and scales a sparse matrix without centring it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct StandardScaler {
+    center: bool,
+    scale: bool,
+}
+
+impl StandardScaler {
+    /// The scaler that both centres and scales.
+    pub fn new() -> Self {
+        Self { center: true, scale: true }
+    }
+
+    /// Whether to subtract the mean from dense columns.
+    #[must_use]
+    pub fn center(self, center: bool) -> Self {
+        Self { center, ..self }
+    }
+
+    /// Whether to divide by the deviation.
+    #[must_use]
+    pub fn scale(self, scale: bool) -> Self {
+        Self { scale, ..self }
+    }
+
+    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ScalerModel> {
+        ensure!(
+            self.scale || !self.center || !x.is_sparse(),
+            Unsupported,
+            "StandardScaler is set only to centre, which would make a sparse matrix dense"
+        );
+        let moments = moments(x, weights, &summaries(x, weights, "StandardScaler")?);
+        ScalerModel::new(
+            x,
+            moments.into_iter().map(|(mean, deviation)| {
+                let offset = if self.center { mean } else { 0.0 };
+                (offset, if self.scale { Summary::scale(deviation, mean) } else { 1.0 })
+            }),
+        )
+    }
+}
+
+/// Maps each column's training range to 0..1, or another range. New values may fall outside it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct MinMaxScaler {
+    low: f64,
+    high: f64,
+}
+
+impl MinMaxScaler {
+    /// The scaler to the range 0..1.
+    pub fn new() -> Self {
+        Self { low: 0.0, high: 1.0 }
+    }
+
+    /// Where the least and greatest values go. A sparse column gets only the width of this range.
+    #[must_use]
+    pub fn range(self, low: f64, high: f64) -> Self {
+        Self { low, high }
+    }
+
+    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ScalerModel> {
+        let Self { low, high } = *self;
+        let width = high - low;
+        ensure!(
+            width > 0.0 && width.is_finite(),
+            Setting,
+            "range must rise, but is {low} to {high}"
+        );
+        ScalerModel::new(
+            x,
+            summaries(x, weights, "MinMaxScaler")?.into_iter().map(|column| {
+                let scale = Summary::scale(column.max - column.min, column.max) / width;
+                (column.min - low * scale, scale)
+            }),
+        )
+    }
+}
+
+/// Divides each column by its greatest absolute value, which keeps zeros and signs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MaxAbsScaler;
+
+impl MaxAbsScaler {
+    /// The scaler, which has no settings.
+    pub fn new() -> Self {
+        Self
+    }
+
+    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ScalerModel> {
+        let columns = summaries(x, weights, "MaxAbsScaler")?.into_iter();
+        ScalerModel::new(x, columns.map(|of| (0.0, Summary::scale(of.max.max(-of.min), 0.0))))
+    }
+}
+
+/// Subtracts each column's median and divides by its interquartile range, which outliers do not
+/// move.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct RobustScaler {
+    low: f64,
+    high: f64,
+}
+
+impl RobustScaler {
+    /// The scaler by the quartiles.
+    pub fn new() -> Self {
+        Self { low: 0.25, high: 0.75 }
+    }
+
+    /// The quantiles, from 0 to 1, whose distance is the scale.
+    #[must_use]
+    pub fn quantiles(self, low: f64, high: f64) -> Self {
+        Self { low, high }
+    }
+
+    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ScalerModel> {
+        let Self { low, high } = *self;
+        ensure!(
+            0.0 <= low && low < high && high <= 1.0,
+            Setting,
+            "quantiles must rise within 0 to 1, but are {low} and {high}"
+        );
+        summaries(x, weights, "RobustScaler")?;
+        let columns = map_columns(x, weights, |column| {
+            let mut sample = column.sample();
+            let (median, spread) =
+                (sample.median()?, sample.quantile(high)? - sample.quantile(low)?);
+            Some((median, Summary::scale(spread, median)))
+        })?;
+        ScalerModel::new(x, columns.into_iter().map(|column| column.unwrap_or((0.0, 1.0))))
+    }
+}
+
+macro_rules! scalers {
+    ($($type:ty $(: $default:ident)?),*) => {$(
+        step!($type => ScalerModel, |_, next| Needs { scaling: false, ..next });
+
+        $(impl $default for $type {
+            fn default() -> Self {
+                Self::new()
+            }
+        })?
+    )*};
+}
+
+scalers!(StandardScaler: Default, MinMaxScaler: Default, MaxAbsScaler, RobustScaler: Default);
+
+/// Any fitted scaler. It replaces each value by `(value − offset) / scale`.
+///
+/// One that was fitted on dense rows and has offsets gives dense rows for sparse ones too.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ScalerModel {
+    schema: Schema,
+    offsets: Vec<f64>,
+    scales: Vec<f64>,
+}
+
+impl ScalerModel {
+    fn new(x: &Features<'_>, columns: impl Iterator<Item = (f64, f64)>) -> Result<Self> {
+        let (mut offsets, mut scales): (Vec<f64>, Vec<f64>) = columns.unzip();
+        if x.is_sparse() {
+            offsets.fill(0.0);
+        }
+        for (column, _) in x.schema().categories() {
+            (offsets[column], scales[column]) = (0.0, 1.0);
+        }
+        let model = Self { schema: x.schema().clone(), offsets, scales };
+        model.validate().map(|()| model)
+    }
+
+    /// What is subtracted from each column: 0 for a category, and for all if fitted on sparse rows.
+    pub fn offsets(&self) -> &[f64] {
+        &self.offsets
+    }
+
+    /// What each column is then divided by: 1 for a category.
+    pub fn scales(&self) -> &[f64] {
+        &self.scales
+    }
+
+    /// Takes scaled rows back to their original units.
+    pub fn inverse<'a>(&self, x: impl fitwright_core::IntoFeatures<'a>) -> Result<Features<'a>> {
+        self.map(&x.into_aligned(&self.schema)?, |&(offset, scale), value| value * scale + offset)
+    }
+
+    fn map<'a>(
+        &self,
+        x: &Features<'a>,
+        map: impl Fn(&(f64, f64), f64) -> f64 + Sync,
+    ) -> Result<Features<'a>> {
+        let settings: Vec<_> =
+            self.offsets.iter().copied().zip(self.scales.iter().copied()).collect();
+        let moves_zeros = x.is_sparse() && self.offsets.iter().any(|&offset| offset != 0.0);
+        let cells = if moves_zeros { x.to_array()?.into() } else { x.clone() };
+        map_cells(&cells, &settings, map)?.with_schema(x.schema().clone())
+    }
+}
+
+impl Transform for ScalerModel {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.map(x, |&(offset, scale), value| (value - offset) / scale)
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl Persist for ScalerModel {
+    const KIND: &'static str = "scaler";
+
+    fn validate(&self) -> Result<()> {
+        let n_columns = self.schema.n_columns();
+        ensure!(
+            self.offsets.len() == n_columns && self.scales.len() == n_columns,
+            Format,
+            "there must be an offset and a scale for each of {n_columns} columns"
+        );
+        for (column, (offset, scale)) in self.offsets.iter().zip(&self.scales).enumerate() {
+            ensure!(
+                offset.is_finite() && scale.is_finite() && *scale > 0.0,
+                Data,
+                "{} cannot be scaled by {scale} about {offset}",
+                self.schema.describe(column)
+            );
+        }
+        Ok(())
+    }
+}

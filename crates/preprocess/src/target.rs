@@ -1,0 +1,201 @@
+//! Regression on a function of the target.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use fitwright_core::{
+    AnyTransform, Context, Dataset, Each, Features, Fit, FromPart, Load, Loader, Needs, Part,
+    PipelineModel, Predict, Prepare, Regression, Result, Schema, ensure, group_alike,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Function;
+use crate::function::Map;
+
+/// Fits a regressor to a function of the target, and takes its predictions back to the target's
+/// own units.
+///
+/// No correction is made for the curve: a model of the mean logarithm predicts the geometric mean.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TransformedTarget<E> {
+    function: TargetFunction,
+    estimator: E,
+}
+
+impl<E> TransformedTarget<E> {
+    /// The estimator on a named function of the target.
+    pub fn new(function: Function, estimator: E) -> Self {
+        Self {
+            function: TargetFunction { forward: Map::Named(function), inverse: None },
+            estimator,
+        }
+    }
+
+    /// The estimator on `forward` of the target, which `inverse` undoes. Its model cannot be saved.
+    pub fn with_closures(
+        forward: impl Fn(f64) -> f64 + Send + Sync + 'static,
+        inverse: impl Fn(f64) -> f64 + Send + Sync + 'static,
+        estimator: E,
+    ) -> Self {
+        let forward = Map::Closure("forward".into(), Arc::new(forward));
+        let inverse = Some(Map::Closure("inverse".into(), Arc::new(inverse)));
+        Self { function: TargetFunction { forward, inverse }, estimator }
+    }
+}
+
+/// The function of a [`TransformedTarget`]. It is the last of its model's
+/// [stages](Predict::stages), after the model whose predictions it undoes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct TargetFunction {
+    forward: Map,
+    /// A named function knows its own.
+    #[serde(skip)]
+    inverse: Option<Map>,
+}
+
+impl TargetFunction {
+    /// The function, unless it is a closure.
+    pub fn function(&self) -> Option<Function> {
+        self.forward.function()
+    }
+
+    fn undo(&self, value: f64) -> f64 {
+        match (&self.inverse, self.function()) {
+            (Some(inverse), _) => inverse.call(value),
+            (None, function) => function.map_or(value, |function| function.inverse(value)),
+        }
+    }
+
+    fn apply<'a>(&self, data: &Dataset<'a, Regression>) -> Result<Dataset<'a, Regression>> {
+        let size = data.y().iter().fold(0.0, |size: f64, y| size.max(y.abs()));
+        let transform = |(row, &y): (usize, &f64)| {
+            let (function, value) = (&self.forward, self.forward.call(y));
+            if data.weight(row) == 0.0 {
+                return Ok(if value.is_finite() { value } else { 0.0 });
+            }
+            ensure!(
+                value.is_finite(),
+                Data,
+                "{function:?} is undefined for the target {y} in row {row}"
+            );
+            if let Some(back) = self.inverse.as_ref().map(|inverse| inverse.call(value)) {
+                ensure!(
+                    (back - y).abs() <= 1e-6 * size,
+                    Setting,
+                    "inverse does not undo forward: the target {y} in row {row} comes back as {back}"
+                );
+            }
+            Ok(value)
+        };
+        let y = data.y().iter().enumerate().map(transform).collect::<Result<Vec<f64>>>()?;
+        let transformed = data.with_targets(y)?;
+        match data.validation().map(|rows| self.apply(rows)) {
+            Some(rows) => {
+                transformed.with_validation(&rows.map_err(|e| e.within("validation rows"))?)
+            }
+            None => Ok(transformed),
+        }
+    }
+
+    fn around<M>(&self, model: M) -> TransformedTargetModel<M> {
+        TransformedTargetModel { function: self.clone(), model }
+    }
+}
+
+impl<E: Fit<Regression>> Fit<Regression> for TransformedTarget<E> {
+    type Model = TransformedTargetModel<E::Model>;
+
+    fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<Self::Model> {
+        Ok(self.function.around(self.estimator.fit_with(&self.function.apply(data)?, cx)?))
+    }
+
+    fn fit_many(
+        all: &[&Self],
+        data: &Dataset<'_, Regression>,
+        cx: &Context<'_>,
+        each: &Each<'_, Self::Model>,
+    ) {
+        for group in group_alike(all, |a, b| a.function == b.function) {
+            let function = &all[group[0]].function;
+            let inner: Vec<&E> = group.iter().map(|&at| &all[at].estimator).collect();
+            match function.apply(data) {
+                Ok(data) => E::fit_many(&inner, &data, cx, &|at, model| {
+                    each(group[at], model.map(|model| function.around(model)));
+                }),
+                Err(error) => group.iter().for_each(|&at| each(at, Err(error.clone()))),
+            }
+        }
+    }
+
+    fn needs(&self) -> Needs {
+        self.estimator.needs()
+    }
+
+    fn fit_prepared(
+        &self,
+        prepare: &dyn Prepare<Regression>,
+        data: &Dataset<'_, Regression>,
+        cx: &Context<'_>,
+    ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+        let fitted = self.estimator.fit_prepared(prepare, &self.function.apply(data)?, cx)?;
+        let (step, model) = fitted.into_parts();
+        Ok(PipelineModel::new(step, self.function.around(model)))
+    }
+}
+
+/// A fitted [`TransformedTarget`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TransformedTargetModel<M> {
+    function: TargetFunction,
+    model: M,
+}
+
+impl<M> TransformedTargetModel<M> {
+    /// The model of the transformed target.
+    pub fn inner(&self) -> &M {
+        &self.model
+    }
+}
+
+const KIND: &str = "transformed_target";
+
+impl<M: Predict<Task = Regression>> Predict for TransformedTargetModel<M> {
+    type Task = Regression;
+
+    fn schema(&self) -> &Schema {
+        self.model.schema()
+    }
+
+    fn task(&self) -> &Regression {
+        self.model.task()
+    }
+
+    fn compute(&self, x: &Features<'_>) -> Result<Vec<f64>> {
+        Ok(self.model.compute(x)?.into_iter().map(|value| self.function.undo(value)).collect())
+    }
+
+    fn predict_one(&self, row: &[f64]) -> Result<f64> {
+        self.model.predict_one(row).map(|value| self.function.undo(value))
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::wrapping(KIND, &self.function.forward.savable()?, vec![self.model.to_part()?])
+    }
+
+    fn stages(&self) -> Vec<&dyn Any> {
+        [self.model.stages(), vec![&self.function]].concat()
+    }
+}
+
+impl<M: FromPart> FromPart for TransformedTargetModel<M> {
+    const KIND: &'static str = KIND;
+
+    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+        let function: TargetFunction = part.content(KIND)?;
+        let [model] = part.children_exactly()?;
+        Ok(Self { function, model: M::from_part(model, loader)? })
+    }
+}
+
+impl<M: Load> Load for TransformedTargetModel<M> {}

@@ -1,5 +1,6 @@
 //! Decision trees and forests, and the nodes and prediction engine that boosting shares.
 
+pub mod bins;
 mod engine;
 mod ensemble;
 mod nodes;

@@ -1,0 +1,90 @@
+//! Choosing the edges of one column of numbers.
+
+use super::{ColumnBins, Kind};
+
+/// A distinct value and the total weight of its rows.
+pub(super) type Mass = (f64, f64);
+
+/// Quantile `q` counts `1 + TAIL_SHARE / (min(q, 1 - q) + TAIL_FLOOR)` times, which gives the tails
+/// about a fifth of the bins. The few most extreme values often have the most extreme targets.
+const TAIL_SHARE: f64 = 0.02;
+const TAIL_FLOOR: f64 = 5e-4;
+
+/// A threshold that `low` is at most and `high` is above, midway if there is such a number.
+pub(super) fn between(low: f64, high: f64) -> f64 {
+    Some(low.midpoint(high)).filter(|&middle| middle < high).unwrap_or(low)
+}
+
+/// An integer that is ordered as the value is. The two zeros share one.
+#[inline]
+pub(super) fn key(value: f64) -> i64 {
+    flip((value + 0.0).to_bits() as i64)
+}
+
+#[inline]
+fn flip(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
+}
+
+/// The distinct values that are present, in ascending order.
+pub(super) fn distinct(cells: impl Iterator<Item = Mass>, weighted: bool) -> Vec<Mass> {
+    let present = cells.filter(|&(value, weight)| !value.is_nan() && weight > 0.0);
+    let value = |key| f64::from_bits(flip(key) as u64);
+    if weighted {
+        let mut cells: Vec<_> = present.map(|(value, weight)| (key(value), weight)).collect();
+        cells.sort_unstable_by_key(|&(key, _)| key);
+        let runs = cells.chunk_by(|a, b| a.0 == b.0);
+        runs.map(|run| (value(run[0].0), run.iter().map(|cell| cell.1).sum())).collect()
+    } else {
+        let mut keys: Vec<_> = present.map(|(value, _)| key(value)).collect();
+        keys.sort_unstable();
+        keys.chunk_by(|a, b| a == b).map(|run| (value(run[0]), run.len() as f64)).collect()
+    }
+}
+
+/// At most `max_bins` bins for these distinct values.
+pub(super) fn bins(distinct: &[Mass], max_bins: usize) -> ColumnBins {
+    let edge_after = |at: usize| between(distinct[at].0, distinct[at + 1].0);
+    if distinct.len() <= max_bins {
+        let edges = (0..distinct.len().saturating_sub(1)).map(edge_after).collect();
+        let values = Some(distinct.iter().map(|&(value, _)| value).collect());
+        return ColumnBins(Kind::Numbers { edges, values });
+    }
+    let shares = shares(distinct, max_bins);
+    let mut edges = Vec::with_capacity(max_bins - 1);
+    let (mut below, mut last) = (0.0, 0);
+    for (at, share) in shares.iter().enumerate() {
+        // A value belongs to the bin that its middle falls in.
+        let bin = ((below + share / 2.0) as usize).min(max_bins - 1);
+        if bin > last && at > 0 {
+            edges.push(edge_after(at - 1));
+        }
+        (below, last) = (below + share, bin);
+    }
+    ColumnBins(Kind::Numbers { edges, values: None })
+}
+
+/// How much of a bin each value fills. None fills more than one, and together they fill all.
+fn shares(distinct: &[Mass], max_bins: usize) -> Vec<f64> {
+    let total: f64 = distinct.iter().map(|&(_, weight)| weight).sum();
+    let mut below = 0.0;
+    let stress_tails = |&(_, weight): &Mass| {
+        let share = weight / total;
+        let quantile = below + share / 2.0;
+        below += share;
+        share * (1.0 + TAIL_SHARE / (f64::min(quantile, 1.0 - quantile) + TAIL_FLOOR))
+    };
+    let masses: Vec<f64> = distinct.iter().map(stress_tails).collect();
+    // Each value that overfills a bin leaves less for the other bins, so more may overfill them.
+    let mut capacity = f64::INFINITY;
+    loop {
+        let light = masses.iter().filter(|&&mass| mass <= capacity);
+        let (n_light, light) = light.fold((0, 0.0), |(n, sum), mass| (n + 1, sum + mass));
+        let next = light / max_bins.saturating_sub(masses.len() - n_light) as f64;
+        if next > 0.0 && next < capacity {
+            capacity = next;
+        } else {
+            return masses.iter().map(|mass| (mass / capacity).min(1.0)).collect();
+        }
+    }
+}

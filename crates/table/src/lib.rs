@@ -1,0 +1,44 @@
+//! Tables of named, typed columns: read from files as people save them, and turned into datasets.
+//!
+//! ```
+//! use fitwright_table::ReadOptions;
+//!
+//! let file = "Trees measured in 2024\n\ngirth;kind;volume\n8,3;ash;10,3\n8,6;elm;n/a\n8,8;ash;10,2\n";
+//! let table = ReadOptions::new().read_from(file.as_bytes())?;
+//! let data = table.drop_missing(["volume"])?.regression("volume")?;
+//! assert_eq!(data.y(), [10.3, 10.2]);
+//! assert_eq!(data.features().column("girth")?, [8.3, 8.8]);
+//! # Ok::<(), fitwright_core::Error>(())
+//! ```
+//!
+//! A `&Table` can be passed wherever features are expected. A model takes the columns that it was
+//! fitted on by name, and leaves the others alone.
+//!
+//! The features `arrow`, `parquet` and `polars` add those sources.
+
+mod batches;
+mod cells;
+mod column;
+mod csv;
+mod dataset;
+mod display;
+mod interop;
+mod names;
+mod options;
+mod table;
+mod text;
+mod write;
+
+pub use batches::Batches;
+pub use cells::DateOrder;
+pub use column::{Column, ColumnKind};
+pub use names::nearest;
+pub use options::ReadOptions;
+pub use table::Table;
+pub use text::Text;
+pub use write::CsvWriter;
+
+/// What a program that reads tables needs from this crate.
+pub mod prelude {
+    pub use crate::{Column, ColumnKind, DateOrder, ReadOptions, Table};
+}

@@ -1,0 +1,79 @@
+//! Finding a name that was not typed exactly.
+
+use fitwright_core::{Error, ErrorKind};
+use unicode_normalization::UnicodeNormalization;
+
+/// The candidate that `name` is most likely a slip for, if any is close.
+///
+/// ```
+/// use fitwright_table::nearest;
+///
+/// assert_eq!(nearest("Body Mas", ["bill_length", "body_mass"]), Some("body_mass"));
+/// assert_eq!(nearest("island", ["bill_length", "body_mass"]), None);
+/// ```
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const CLOSE: f64 = 0.8;
+    let name = folded(name);
+    let likeness = |candidate: &str| {
+        let candidate = folded(candidate);
+        // Jaro's measure misses a swap of two letters in a very short name.
+        let one_slip = name.len() > 2 && strsim::osa_distance(&name, &candidate) == 1;
+        strsim::jaro_winkler(&name, &candidate).max(if one_slip { CLOSE } else { 0.0 })
+    };
+    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
+    let best = scored.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
+    (best.0 >= CLOSE).then_some(best.1)
+}
+
+/// A name without the differences that typing brings: case, letter width, and what parts words.
+pub(crate) fn folded(name: &str) -> String {
+    let letters = name.trim().trim_end_matches('.').nfkc().flat_map(char::to_lowercase);
+    letters.map(|letter| if letter == '_' { ' ' } else { letter }).collect()
+}
+
+/// The name of a column that has none.
+pub(crate) fn unnamed(position: usize) -> String {
+    format!("column_{}", position + 1)
+}
+
+/// The error for a column that is not among `names`.
+pub(crate) fn no_column(name: &str, names: &[&str]) -> Error {
+    const LISTED: usize = 12;
+    let hint = if names.iter().enumerate().all(|(position, name)| *name == unnamed(position)) {
+        format!(
+            "the table has no header, so its {} columns are called `column_1` and so on; give \
+             `names`, or set `header` if the first row holds them",
+            names.len()
+        )
+    } else if let Some(near) = nearest(name, names.iter().copied()) {
+        format!("did you mean `{near}`?")
+    } else {
+        let more = if names.len() > LISTED { ", ..." } else { "" };
+        format!("the columns are `{}`{more}", names[..names.len().min(LISTED)].join("`, `"))
+    };
+    Error::new(ErrorKind::Column, format!("there is no column `{name}`; {hint}"))
+}
+
+/// The position among `names` of each of a model's columns.
+///
+/// A name that differs only as [`folded`] allows is taken if no other could be meant.
+pub(crate) fn match_columns(wanted: &[String], names: &[&str]) -> Result<Vec<usize>, Error> {
+    let exact: foldhash::HashMap<&str, usize> = names.iter().copied().zip(0..).collect();
+    let loose = std::cell::LazyCell::new(|| {
+        let mut loose = foldhash::HashMap::<String, (usize, Vec<usize>)>::default();
+        wanted.iter().for_each(|name| loose.entry(folded(name)).or_default().0 += 1);
+        names
+            .iter()
+            .zip(0..)
+            .for_each(|(name, at)| loose.entry(folded(name)).or_default().1.push(at));
+        loose
+    });
+    let find = |name: &String| match exact.get(name.as_str()) {
+        Some(&position) => Ok(position),
+        None => match &loose[&folded(name)] {
+            (1, alike) if alike.len() == 1 => Ok(alike[0]),
+            _ => Err(no_column(name, names).within("the data lacks a column that the model needs")),
+        },
+    };
+    wanted.iter().map(find).collect()
+}

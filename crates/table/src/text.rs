@@ -1,0 +1,120 @@
+//! Text stored as codes.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+/// The cells of a text column, as positions in a list of distinct levels. A clone is cheap.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Text {
+    levels: Arc<Vec<String>>,
+    codes: Arc<Vec<u32>>,
+}
+
+impl Text {
+    /// The code of a missing cell.
+    pub const MISSING: u32 = u32::MAX;
+
+    /// The distinct values in ascending order. Each is held by some row.
+    pub fn levels(&self) -> &[String] {
+        &self.levels
+    }
+
+    /// For each row, a position in the [`levels`](Self::levels), or [`MISSING`](Self::MISSING).
+    pub fn codes(&self) -> &[u32] {
+        &self.codes
+    }
+
+    /// The cell in this row, unless it is missing or there is no such row.
+    pub fn get(&self, row: usize) -> Option<&str> {
+        self.levels.get(*self.codes.get(row)? as usize).map(String::as_str)
+    }
+
+    /// The cells in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Option<&str>> {
+        (0..self.codes.len()).map(|row| self.get(row))
+    }
+
+    pub(crate) fn from_cells(cells: impl IntoIterator<Item = Option<impl AsRef<str>>>) -> Self {
+        let mut known: HashMap<String, u32> = HashMap::default();
+        let mut encode = |cell: &str| {
+            known.get(cell).copied().unwrap_or_else(|| {
+                known.insert(cell.to_owned(), known.len() as u32);
+                known.len() as u32 - 1
+            })
+        };
+        let codes =
+            cells.into_iter().map(|cell| cell.map_or(Self::MISSING, |c| encode(c.as_ref())));
+        let codes = codes.collect();
+        let mut names = vec![None; known.len()];
+        known.into_iter().for_each(|(name, code)| names[code as usize] = Some(name.into()));
+        Self::sorted(names, codes)
+    }
+
+    /// Text from positions in `names`, which may repeat and come in any order. A name that is
+    /// `None` stands for a missing cell.
+    pub(crate) fn sorted(names: Vec<Option<Cow<'_, str>>>, mut codes: Vec<u32>) -> Self {
+        let mut rank = vec![Self::MISSING; names.len()];
+        let mut named: Vec<_> =
+            names.into_iter().enumerate().filter_map(|(code, name)| Some((name?, code))).collect();
+        named.sort_unstable();
+        let mut levels: Vec<String> = Vec::with_capacity(named.len());
+        for (name, code) in named {
+            if levels.last().is_none_or(|last| *last != name) {
+                levels.push(name.into_owned());
+            }
+            rank[code] = levels.len() as u32 - 1;
+        }
+        for code in &mut codes {
+            *code = rank.get(*code as usize).copied().unwrap_or(Self::MISSING);
+        }
+        Self { levels: Arc::new(levels), codes: Arc::new(codes) }
+    }
+
+    /// Text from positions in `levels`, whose order is kept.
+    pub(crate) fn ordered(levels: Vec<String>, codes: Vec<u32>) -> Self {
+        Self { levels: Arc::new(levels), codes: Arc::new(codes) }
+    }
+
+    /// The same cells with other names for the levels. `None` makes a level missing.
+    pub(crate) fn renamed<'a>(&'a self, name: impl Fn(&'a str) -> Option<&'a str>) -> Self {
+        if self.levels.iter().all(|level| name(level) == Some(level)) {
+            return self.clone();
+        }
+        let names = self.levels.iter().map(|level| name(level).map(Cow::Borrowed));
+        Self::sorted(names.collect(), self.codes.to_vec())
+    }
+
+    /// The cells at `rows`, which the caller has checked, and only the levels that they hold.
+    pub(crate) fn take(&self, rows: &[usize]) -> Self {
+        let codes = Arc::new(rows.iter().map(|&row| self.codes[row]).collect());
+        let taken = Self { levels: self.levels.clone(), codes };
+        let counts = taken.counts();
+        if !counts.contains(&0) {
+            return taken;
+        }
+        let names = self.levels.iter().zip(counts).map(|(name, n)| (n > 0).then(|| name.into()));
+        Self::sorted(names.collect(), Arc::unwrap_or_clone(taken.codes))
+    }
+
+    /// The number of rows that hold each level.
+    pub(crate) fn counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.levels.len()];
+        for &code in self.codes.iter().filter(|&&code| code != Self::MISSING) {
+            counts[code as usize] += 1;
+        }
+        counts
+    }
+
+    /// For each row the number given for its level, or NaN.
+    pub(crate) fn spread(&self, by_level: &[f64]) -> Vec<f64> {
+        let value = |&code: &u32| by_level.get(code as usize).copied().unwrap_or(f64::NAN);
+        self.codes.iter().map(value).collect()
+    }
+
+    /// The first row whose level is one of those picked by position.
+    pub(crate) fn first_row(&self, picks: impl Fn(usize) -> bool) -> Option<usize> {
+        self.codes.iter().position(|&code| code != Self::MISSING && picks(code as usize))
+    }
+}

@@ -1,11 +1,14 @@
 //! The project's own commands.
 
+mod new_estimator;
+mod outside;
 mod peers;
 mod python;
 mod references;
 mod shell;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Parser;
@@ -28,6 +31,16 @@ enum Task {
         /// Scripts in xtask/references, without `.py`; all of them by default.
         names: Vec<String>,
     },
+    /// Writes a crate with a working estimator, its conformance test and a benchmark.
+    NewEstimator {
+        /// The estimator's name, such as `KernelRidge`.
+        name: String,
+        /// A new folder outside the workspace to write it in, instead of crates/.
+        #[arg(long)]
+        path: Option<PathBuf>,
+    },
+    /// Builds a new estimator, the tutorial and known misuses outside the workspace.
+    OutsideCheck,
     /// Runs Python with the pinned packages, as in `cargo xtask python -m mypy`.
     Python {
         /// Which set of packages.
@@ -43,6 +56,8 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Peers { arguments } => peers::run(&arguments),
         Task::References { names } => references::run(&names),
+        Task::NewEstimator { name, path } => new_estimator::run(&name, path.as_deref()),
+        Task::OutsideCheck => outside::run(),
         Task::Python { environment, arguments } => {
             shell::run(environment.python()?.args(arguments))
         }

@@ -21,3 +21,17 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
     ensure!(status.success(), "{} ended with {status}", command.get_program().display());
     Ok(())
 }
+
+/// A cargo command that runs in `folder`.
+pub(crate) fn cargo(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(folder);
+    command
+}
+
+/// Writes a file, making its folders.
+pub(crate) fn write(path: &Path, text: &str) -> Result<()> {
+    std::fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| std::fs::write(path, text))
+        .with_context(|| format!("cannot write {}", path.display()))
+}

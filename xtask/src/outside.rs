@@ -1,0 +1,71 @@
+//! Using fitwright from crates outside the workspace, as people who extend it do.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{new_estimator, shell};
+
+/// The tutorial promises that its estimator is shorter than this.
+const TUTORIAL_LINES: usize = 60;
+
+pub(crate) fn run() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let generated = folder.path().join("generated");
+    new_estimator::run("MySmoother", Some(&generated))?;
+    shell::run(cargo(&generated)?.args(["test", "--all-targets"]))?;
+
+    let user = folder.path().join("user");
+    let crates = shell::root().join("crates").display().to_string();
+    let manifest = format!(
+        "[package]\nname = 'user'\nedition = '2024'\n[workspace]\n[dependencies]\n\
+         fitwright = {{ path = '{crates}/fitwright' }}\n\
+         fitwright-check = {{ path = '{crates}/check' }}\n\
+         serde = {{ version = '1', features = ['derive'] }}\n"
+    );
+    shell::write(&user.join("Cargo.toml"), &manifest)?;
+    tutorial(&user)?;
+    misuse(&user)
+}
+
+/// Cargo in a crate outside the workspace, with the workspace's versions and build cache.
+fn cargo(folder: &Path) -> Result<Command> {
+    fs::copy(shell::root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
+    let mut command = shell::cargo(folder);
+    command.env("CARGO_TARGET_DIR", shell::target());
+    command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "1").env("CARGO_PROFILE_DEV_DEBUG", "false");
+    Ok(command)
+}
+
+/// The Rust blocks of the tutorial, one after another, are a program that runs and passes its test.
+fn tutorial(user: &Path) -> Result<()> {
+    let page = fs::read_to_string(shell::root().join("docs/extending.md"))?;
+    let blocks = page.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next());
+    let blocks: Vec<&str> = blocks.collect();
+    let lines = blocks.first().context("the tutorial has no code")?.lines().count();
+    ensure!(lines < TUTORIAL_LINES, "the tutorial's estimator has grown to {lines} lines");
+    shell::write(&user.join("src/main.rs"), &blocks.join("\n"))?;
+    shell::run(cargo(user)?.arg("run"))?;
+    shell::run(cargo(user)?.arg("test"))
+}
+
+/// Each program in `xtask/misuse` fails to compile, with the words of its `// says:` lines.
+fn misuse(user: &Path) -> Result<()> {
+    for entry in shell::root().join("xtask/misuse").read_dir()? {
+        let path = entry?.path();
+        let program = fs::read_to_string(&path)?;
+        shell::write(&user.join("src/main.rs"), &program)?;
+        let output = cargo(user)?.args(["build", "--quiet", "--color=never"]).output()?;
+        let (errors, name) = (String::from_utf8(output.stderr)?, path.display());
+        let due: Vec<&str> = program.lines().filter_map(|l| l.strip_prefix("// says: ")).collect();
+        ensure!(!output.status.success(), "{name} compiles");
+        ensure!(
+            !due.is_empty() && due.iter().all(|words| errors.contains(words)),
+            "{name} should fail with {due:?}, but cargo says:\n{errors}"
+        );
+        println!("{name} is refused in the right words");
+    }
+    Ok(())
+}

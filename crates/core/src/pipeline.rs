@@ -147,6 +147,10 @@ impl<A: Transform, B: Predict> Predict for PipelineModel<A, B> {
         self.last.compute_scores(&self.feed(x)?)
     }
 
+    fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.last.final_input(&self.feed(x)?)
+    }
+
     fn to_part(&self) -> Result<Part> {
         Part::wrapping(KIND, &(), vec![self.first.to_part()?, self.last.to_part()?])
     }

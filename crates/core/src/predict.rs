@@ -63,6 +63,12 @@ pub trait Predict: Clone + Send + Sync + 'static {
         vec![self]
     }
 
+    /// What the last of the [`stages`](Self::stages) is given for these aligned features: the
+    /// output of all the steps before it.
+    fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        Ok(x.clone())
+    }
+
     /// The last of the [`stages`](Self::stages) that is an `S`.
     fn find<S: Any>(&self) -> Option<&S> {
         self.stages().into_iter().rev().find_map(|stage| stage.downcast_ref())

@@ -22,13 +22,13 @@ pub type AnyClassifier<L = String> = AnyModel<Classification<L>>;
 
 /// Gives the dyn-compatible trait, its blanket `impl` and the box the same list of methods.
 macro_rules! forward {
-    ($(fn $method:ident(&self $(, $arg:ident: $type:ty)*) -> $output:ty;)*) => {
+    ($(fn $method:ident $(<$life:lifetime>)? (&self $(, $arg:ident: $type:ty)*) -> $output:ty;)*) => {
         trait Erased<T: Task>: Send + Sync {
-            $(fn $method(&self $(, $arg: $type)*) -> $output;)*
+            $(fn $method $(<$life>)? (&self $(, $arg: $type)*) -> $output;)*
         }
 
         impl<T: Task, M: Predict<Task = T>> Erased<T> for M {
-            $(fn $method(&self $(, $arg: $type)*) -> $output {
+            $(fn $method $(<$life>)? (&self $(, $arg: $type)*) -> $output {
                 Predict::$method(self $(, $arg)*)
             })*
         }
@@ -36,7 +36,7 @@ macro_rules! forward {
         impl<T: Task> Predict for AnyModel<T> {
             type Task = T;
 
-            $(fn $method(&self $(, $arg: $type)*) -> $output {
+            $(fn $method $(<$life>)? (&self $(, $arg: $type)*) -> $output {
                 Erased::$method(&*self.0 $(, $arg)*)
             })*
         }
@@ -50,6 +50,7 @@ forward! {
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>>;
     fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>>;
     fn predict_one(&self, row: &[f64]) -> Result<T::Value>;
+    fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>>;
     fn to_part(&self) -> Result<Part>;
     fn stages(&self) -> Vec<&dyn Any>;
 }

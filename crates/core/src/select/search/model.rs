@@ -57,6 +57,10 @@ impl<M: Predict> Predict for SearchModel<M> {
         self.model.predict_one(row)
     }
 
+    fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.model.final_input(x)
+    }
+
     fn to_part(&self) -> Result<Part> {
         Part::wrapping(KIND, &self.results, vec![self.model.to_part()?])
     }

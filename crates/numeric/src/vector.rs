@@ -33,6 +33,44 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     Arch::new().dispatch(Dot(a, b))
 }
 
+/// Writes the dot product of `a` with each of `others`, reading `a` once for every four.
+pub fn dot_each(a: &[f64], others: &[&[f64]], out: &mut [f64]) {
+    struct DotFour<'a>(&'a [f64], [&'a [f64]; 4]);
+
+    impl WithSimd for DotFour<'_> {
+        type Output = [f64; 4];
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) -> [f64; 4] {
+            let (a, a_tail) = S::as_simd_f64s(self.0);
+            let (mut sums, mut others) = ([simd.splat_f64s(0.0); 4], [a; 4]);
+            for k in 0..4 {
+                let (other, tail) = S::as_simd_f64s(&self.1[k][..self.0.len()]);
+                others[k] = other;
+                sums[k] =
+                    simd.mul_f64s(simd.partial_load_f64s(a_tail), simd.partial_load_f64s(tail));
+            }
+            for (i, &a) in a.iter().enumerate() {
+                for k in 0..4 {
+                    sums[k] = simd.mul_add_e_f64s(a, others[k][i], sums[k]);
+                }
+            }
+            let mut totals = [0.0; 4];
+            for k in 0..4 {
+                totals[k] = simd.reduce_sum_f64s(sums[k]);
+            }
+            totals
+        }
+    }
+
+    assert_eq!(others.len(), out.len());
+    let ((fours, rest), (out_fours, out_rest)) = (others.as_chunks(), out.as_chunks_mut());
+    for (&four, out) in fours.iter().zip(out_fours) {
+        *out = Arch::new().dispatch(DotFour(a, four));
+    }
+    rest.iter().zip(out_rest).for_each(|(other, out)| *out = dot(a, other));
+}
+
 /// Adds `scale * x[i]` to each `to[i]`.
 pub fn add_scaled(to: &mut [f64], scale: f64, x: &[f64]) {
     struct AddScaled<'a>(&'a mut [f64], f64, &'a [f64]);

@@ -7,7 +7,7 @@
 mod support;
 
 use ndarray::ArrayView2;
-use support::Support;
+pub use support::Support;
 
 use crate::add_scaled;
 
@@ -63,6 +63,7 @@ impl Penalty<'_> {
 #[derive(Debug)]
 pub struct Quadratic<'a> {
     q: &'a [f64],
+    stride: usize,
     c: &'a [f64],
     /// The square roots of the diagonal of `Q`.
     scales: Vec<f64>,
@@ -73,17 +74,36 @@ pub struct Quadratic<'a> {
 }
 
 impl<'a> Quadratic<'a> {
-    /// The loss with this contiguous matrix and linear term.
+    /// The loss with this contiguous matrix and linear term. A row-major `q` may have more
+    /// columns than rows, and the extra ones are not read.
     pub fn new<'q: 'a>(q: ArrayView2<'q, f64>, c: &'a [f64]) -> Self {
-        assert_eq!(q.dim(), (c.len(), c.len()));
+        assert!(q.nrows() == c.len() && (q.is_square() || q.is_standard_layout()));
         Self {
             q: q.to_slice_memory_order().expect("a contiguous matrix"),
+            stride: q.ncols(),
             c,
             scales: q.diag().iter().map(|cell| cell.max(0.0).sqrt()).collect(),
             descent: c.to_vec(),
             at: vec![0.0; c.len()],
             support: Support::default(),
         }
+    }
+
+    /// Starts from the factor of an earlier loss, which had the same entries of `Q` among the
+    /// coefficients that it left nonzero.
+    #[must_use]
+    pub fn with_support(self, support: Support) -> Self {
+        Self { support, ..self }
+    }
+
+    /// The factor, for [`with_support`](Self::with_support).
+    pub fn into_support(mut self) -> Support {
+        for position in (0..self.support.members().len()).rev() {
+            if self.at[self.support.members()[position]] == 0.0 {
+                self.support.remove(position);
+            }
+        }
+        self.support
     }
 
     /// `c − Qb` at the coefficients that [`minimize`](Self::minimize) last left.
@@ -127,7 +147,7 @@ impl<'a> Quadratic<'a> {
     }
 
     fn row(&self, j: usize) -> &'a [f64] {
-        &self.q[j * self.c.len()..][..self.c.len()]
+        &self.q[j * self.stride..][..self.c.len()]
     }
 
     fn recompute_descent(&mut self, b: &[f64]) {
@@ -161,7 +181,7 @@ impl<'a> Quadratic<'a> {
 
     /// Minimises over the nonzero coefficients, dropping each that would change its sign.
     fn newton(&mut self, penalty: &Penalty<'_>, b: &mut [f64]) {
-        self.support.match_nonzeros(self.q, b, penalty.l2);
+        self.support.match_nonzeros(self.q, self.stride, b, penalty.l2);
         let members = self.support.members().iter();
         let mut descent: Vec<f64> =
             members.map(|&j| penalty.net_descent(j, b[j], self.descent[j])).collect();

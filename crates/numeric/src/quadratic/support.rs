@@ -6,14 +6,16 @@ use crate::factor::{substitute_back, substitute_forward};
 use crate::vector::rotate;
 use crate::{Cholesky, dot};
 
-/// The least share of a diagonal entry that a pivot keeps. A column that depends on the others
-/// then gives a long step along the dependence, which ends where some coefficient reaches zero.
-const PIVOT_FLOOR: f64 = 1e-13;
+/// The share by which the diagonal is raised, so that the matrix is definite despite rounding.
+/// Dependent columns then give a long step along their dependence, which ends where some
+/// coefficient reaches zero. The error left in other directions is gone after one more step.
+const LIFT: f64 = 1e-12;
 /// Factoring afresh costs about as much as changing one member in this many.
 const CHANGES_PER_REBUILD: usize = 6;
 
+/// What a [`Quadratic`](super::Quadratic) has factored so far.
 #[derive(Debug, Default)]
-pub(super) struct Support {
+pub struct Support {
     members: Vec<usize>,
     /// The `l2` that each member was factored with.
     ridges: Vec<f64>,
@@ -45,11 +47,11 @@ impl Support {
     }
 
     /// Makes the members those coefficients that are not zero.
-    pub(super) fn match_nonzeros(&mut self, q: &[f64], b: &[f64], l2: &[f64]) {
+    pub(super) fn match_nonzeros(&mut self, q: &[f64], stride: usize, b: &[f64], l2: &[f64]) {
         let (wanted, changes) = self.changes(b, l2);
         if changes > 4 + wanted / CHANGES_PER_REBUILD {
             let members = (0..b.len()).filter(|&j| b[j] != 0.0).collect();
-            *self = Self::factored(q, members, l2).unwrap_or_default();
+            *self = Self::factored(q, stride, members, l2).unwrap_or_default();
         }
         for position in (0..self.members.len()).rev() {
             if self.is_stale(position, b, l2) {
@@ -59,28 +61,31 @@ impl Support {
         let mut missing: Vec<bool> = b.iter().map(|&b| b != 0.0).collect();
         self.members.iter().for_each(|&j| missing[j] = false);
         for j in (0..b.len()).filter(|&j| missing[j]) {
-            self.push(j, &q[j * b.len()..][..b.len()], l2[j]);
+            self.push(j, &q[j * stride..][..b.len()], l2[j]);
         }
     }
 
-    /// The factor for these members, unless some depend on the others.
-    fn factored(q: &[f64], members: Vec<usize>, l2: &[f64]) -> Option<Self> {
+    /// The factor for these members, in one go.
+    fn factored(q: &[f64], stride: usize, members: Vec<usize>, l2: &[f64]) -> Option<Self> {
         let ridges: Vec<f64> = members.iter().map(|&j| l2[j]).collect();
         let order = members.len();
         let mut matrix =
-            Array2::from_shape_fn((order, order), |(i, j)| q[members[i] * l2.len() + members[j]]);
-        matrix.diag_mut().iter_mut().zip(&ridges).for_each(|(cell, ridge)| *cell += ridge);
+            Array2::from_shape_fn((order, order), |(i, j)| q[members[i] * stride + members[j]]);
+        matrix
+            .diag_mut()
+            .iter_mut()
+            .zip(&ridges)
+            .for_each(|(cell, ridge)| *cell = (*cell + ridge) * (1.0 + LIFT));
         let factor = Cholesky::new(matrix.view())?;
         let rows: Vec<Vec<f64>> = (0..order).map(|i| factor.row(i).to_vec()).collect();
-        let sound = (0..order).all(|i| rows[i][0].powi(2) >= PIVOT_FLOOR * matrix[(i, i)]);
-        sound.then_some(Self { members, ridges, rows })
+        Some(Self { members, ridges, rows })
     }
 
     fn push(&mut self, j: usize, q_row: &[f64], ridge: f64) {
         let mut column: Vec<f64> = self.members.iter().map(|&member| q_row[member]).collect();
         substitute_forward(|i| &self.rows[i], &mut column);
-        let diagonal = q_row[j] + ridge;
-        let pivot = (diagonal - dot(&column, &column)).max(PIVOT_FLOOR * diagonal);
+        let diagonal = (q_row[j] + ridge) * (1.0 + LIFT);
+        let pivot = (diagonal - dot(&column, &column)).max(LIFT * diagonal);
         self.rows.iter_mut().zip(column).for_each(|(row, cell)| row.push(cell));
         self.rows.push(vec![pivot.max(f64::MIN_POSITIVE).sqrt()]);
         self.members.push(j);

@@ -1,0 +1,335 @@
+//! Choosing a penalty by cross-validation.
+
+mod folds;
+mod model;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fitwright_core::split::{DefaultFolds, Fold, Splitter};
+use fitwright_core::{
+    AnyStep, AnyTransform, Context, Dataset, FitTransform, Needs, PipelineModel, Prepare, Progress,
+    Regression, Result, ensure, map_bounded,
+};
+use folds::{Errors, Parts};
+pub use model::{CvPoint, GridEnd, LinearCvModel};
+
+use crate::path::{Fits, Grid};
+use crate::problem::{Problem, sample_of};
+use crate::settings::Frame;
+use crate::solution::Solution;
+use crate::{Alphas, FailedAlpha, LinearModel, LinearPath};
+
+/// Which penalties are tried, on which folds.
+#[derive(Debug, Clone)]
+pub(crate) struct Tuning {
+    pub(crate) alphas: Alphas,
+    pub(crate) splitter: Arc<dyn Splitter>,
+}
+
+impl Tuning {
+    pub(crate) fn new() -> Self {
+        Self { alphas: Alphas::auto(), splitter: Arc::new(DefaultFolds) }
+    }
+}
+
+/// What cross-validation needs of a penalised estimator.
+pub(crate) trait Family: Sync {
+    /// Checks the settings that are its own.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The candidates, from all rows.
+    fn grids(&self, problem: &Problem<'_>, cx: &Context<'_>) -> Result<Vec<Grid>>;
+
+    fn walk(&self, problem: &Problem<'_>, grid: &Grid, cx: &Context<'_>) -> Result<Fits>;
+
+    /// The leave-one-out curve and the fits on all rows, if there is a shortcut to them.
+    fn leave_one_out(
+        &self,
+        _: &Problem<'_>,
+        _: &Grid,
+        _: &Context<'_>,
+    ) -> Result<Option<(Vec<CvPoint>, Fits)>> {
+        Ok(None)
+    }
+
+    /// The chosen fit of a path, made as exact as a single fit is.
+    fn polish(
+        &self,
+        _: &Problem<'_>,
+        _alpha: f64,
+        fit: Solution,
+        _: &Context<'_>,
+    ) -> Result<Solution> {
+        Ok(fit)
+    }
+}
+
+/// One cross-validated fit.
+pub(crate) struct Selection<'a> {
+    pub(crate) family: &'a dyn Family,
+    pub(crate) tuning: &'a Tuning,
+    pub(crate) frame: Frame,
+    pub(crate) data: &'a Dataset<'a, Regression>,
+    pub(crate) cx: &'a Context<'a>,
+}
+
+impl Selection<'_> {
+    /// Learns the preprocessing inside each fold. Scaling alone needs no step, and no copy.
+    pub(crate) fn fit_prepared(
+        mut self,
+        prepare: &dyn Prepare<Regression>,
+    ) -> Result<PipelineModel<AnyTransform, LinearCvModel>> {
+        let step = prepare.step(Needs::NUMBERS).and_then(|_| prepare.step(self.frame.needs()));
+        let Some(step) = step else {
+            self.frame.standardize |= prepare.scales();
+            return Ok(PipelineModel::new(
+                AnyTransform::identity(self.data.schema().clone()),
+                self.fit()?,
+            ));
+        };
+        let folds = self.folds()?;
+        let (fitted, prepared) = step.fit_dataset(self.data, self.cx)?;
+        let problem = Problem::new(sample_of(&prepared), self.frame)?;
+        let grids = self.family.grids(&problem, self.cx)?;
+        let errors = self.each_fold(&folds, |k| self.errors_after(&step, &folds[k], &grids))?;
+        Ok(PipelineModel::new(
+            fitted,
+            self.choose(&problem, &grids, self.curve(&folds, &grids, &errors)?, None)?,
+        ))
+    }
+
+    pub(crate) fn fit(&self) -> Result<LinearCvModel> {
+        let (sample, folds) = (sample_of(self.data), self.folds()?);
+        let is_leave_one_out = folds.len() == self.n_present()
+            && folds.iter().all(|fold| fold.test().len() == 1 && fold.trains_on_the_rest())
+            && folds.is_sorted_by(|a, b| a.test() < b.test());
+        let mut whole = None;
+        if is_leave_one_out {
+            let problem = whole.insert(Problem::new(sample, self.frame)?);
+            if let [grid] = &self.family.grids(problem, self.cx)?[..]
+                && let Some((points, fits)) = self.family.leave_one_out(problem, grid, self.cx)?
+            {
+                return self.choose(
+                    problem,
+                    std::slice::from_ref(grid),
+                    (points, Vec::new()),
+                    Some(fits),
+                );
+            }
+        }
+        let parts = Parts::new(sample, &folds, self.frame)?;
+        let problem = whole.map_or_else(|| parts.whole(), Ok)?;
+        let grids = self.family.grids(&problem, self.cx)?;
+        let errors = self.each_fold(&folds, |k| {
+            let train = folds[k].train();
+            let problem = parts.training(k, &train)?;
+            let walk = |grid| Ok(parts.errors(k, self.family.walk(&problem, grid, self.cx)?));
+            grids.iter().map(walk).collect()
+        })?;
+        self.choose(&problem, &grids, self.curve(&folds, &grids, &errors)?, None)
+    }
+
+    fn n_present(&self) -> usize {
+        (0..self.data.n_rows()).filter(|&row| self.data.weight(row) > 0.0).count()
+    }
+
+    /// The folds that test any weight, once the settings have been checked.
+    fn folds(&self) -> Result<Vec<Fold>> {
+        self.family.check()?;
+        self.tuning.alphas.check()?;
+        let mut folds = self.data.folds(&self.tuning.splitter)?;
+        let n_present = self.n_present();
+        let present =
+            |rows: &[usize]| rows.iter().filter(|&&row| self.data.weight(row) > 0.0).count();
+        for (k, fold) in folds.iter().enumerate() {
+            let left = if fold.trains_on_the_rest() {
+                n_present - present(fold.test())
+            } else {
+                present(&fold.train())
+            };
+            ensure!(left > 0, Data, "the weights of all training rows of fold {k} are zero");
+        }
+        folds.retain(|fold| present(fold.test()) > 0);
+        ensure!(!folds.is_empty(), Data, "the weights of all test rows of all folds are zero");
+        Ok(folds)
+    }
+
+    /// For each fold, the errors on each grid.
+    fn each_fold(
+        &self,
+        folds: &[Fold],
+        job: impl Fn(usize) -> Result<Vec<Errors>> + Sync,
+    ) -> Result<Vec<Vec<Errors>>> {
+        let done = AtomicUsize::new(0);
+        let outcomes = map_bounded(folds.len(), |k| {
+            self.cx.check()?;
+            let errors = job(k).map_err(|error| error.within(format_args!("fold {k}")))?;
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            self.cx.report(Progress::new("folds", done, folds.len())).map(|()| errors)
+        });
+        outcomes.into_iter().collect()
+    }
+
+    fn errors_after(
+        &self,
+        step: &AnyStep<Regression>,
+        fold: &Fold,
+        grids: &[Grid],
+    ) -> Result<Vec<Errors>> {
+        let (train, test) = self.data.without_validation().take_fold(fold)?;
+        let (_, train) = step.fit_dataset(&train.with_validation(&test)?, self.cx)?;
+        let test = sample_of(train.validation().expect("a step keeps the validation rows"));
+        let problem = Problem::new(sample_of(&train), self.frame)?;
+        let walk =
+            |grid| Ok(folds::errors_on(&test, None, self.family.walk(&problem, grid, self.cx)?));
+        grids.iter().map(walk).collect()
+    }
+
+    /// The candidates that every fold could fit, and the others.
+    fn curve(
+        &self,
+        folds: &[Fold],
+        grids: &[Grid],
+        errors: &[Vec<Errors>],
+    ) -> Result<(Vec<CvPoint>, Vec<FailedAlpha>)> {
+        // Within a fold of one row its weight cancels, so there it weighs the fold instead.
+        let single = folds.iter().all(|fold| fold.test().len() == 1);
+        let weight = |fold: &Fold| if single { self.data.weight(fold.test()[0]) } else { 1.0 };
+        let weights: Vec<f64> = folds.iter().map(weight).collect();
+        let (mut points, mut failures, mut first_error) = (Vec::new(), Vec::new(), None);
+        for (g, Grid { l1_ratio, alphas }) in grids.iter().enumerate() {
+            for (a, &alpha) in alphas.iter().enumerate() {
+                match errors.iter().map(|fold| fold[g][a].clone()).collect::<Result<Vec<f64>>>() {
+                    Ok(errors) => {
+                        points.push(CvPoint::new(alpha, *l1_ratio, errors, &weights, !single))
+                    }
+                    Err(error) => {
+                        failures.push(FailedAlpha {
+                            alpha,
+                            l1_ratio: *l1_ratio,
+                            reason: error.to_string(),
+                        });
+                        first_error.get_or_insert(error);
+                    }
+                }
+            }
+        }
+        first_error.filter(|_| points.is_empty()).map_or(Ok((points, failures)), Err)
+    }
+
+    /// Fits all rows along the best candidate's grid, unless those `fits` are known already.
+    fn choose(
+        &self,
+        problem: &Problem<'_>,
+        grids: &[Grid],
+        (curve, failures): (Vec<CvPoint>, Vec<FailedAlpha>),
+        fits: Option<Fits>,
+    ) -> Result<LinearCvModel> {
+        let better = |best: usize, k: usize| {
+            if curve[k].mean_error < curve[best].mean_error { k } else { best }
+        };
+        let best = (0..curve.len()).fold(0, better);
+        let CvPoint { alpha, l1_ratio, mean_error, .. } = curve[best];
+        ensure!(mean_error.is_finite(), Data, "the held-out errors overflow; rescale the data");
+        let grid =
+            grids.iter().find(|grid| grid.l1_ratio == l1_ratio).expect("the best one's grid");
+        let fits = fits.map_or_else(|| self.family.walk(problem, grid, self.cx), Ok)?;
+        let fit = fits[grid.alphas.partition_point(|&larger| larger > alpha)].clone()?;
+        let fit = self.family.polish(problem, alpha, fit, self.cx)?;
+        let model = LinearModel::fitted(problem.schema, &fit, Some(alpha), l1_ratio);
+        Ok(LinearCvModel {
+            model,
+            path: LinearPath::new(problem.schema, grid, fits)?,
+            curve,
+            best,
+            failures,
+        })
+    }
+}
+
+/// The builder methods and the `Fit` of a [`Family`] with fields `frame` and `tuning`.
+macro_rules! cross_validated {
+    ($name:ident) => {
+        $crate::settings::default_is_new!($name);
+
+        impl $name {
+            /// The penalties to try, in place of the [automatic grid](crate::Alphas).
+            #[must_use]
+            pub fn alphas(mut self, alphas: impl Into<$crate::Alphas>) -> Self {
+                self.tuning.alphas = self.tuning.alphas.updated(alphas.into());
+                self
+            }
+
+            /// The number of penalties in the automatic grid. The default is 100.
+            #[must_use]
+            pub fn n_alphas(mut self, count: usize) -> Self {
+                self.tuning.alphas = self.tuning.alphas.count(count);
+                self
+            }
+
+            /// Ends the automatic grid at this share of its largest penalty.
+            #[must_use]
+            pub fn eps(mut self, eps: f64) -> Self {
+                self.tuning.alphas = self.tuning.alphas.eps(eps);
+                self
+            }
+
+            /// The folds. The default is [`DefaultFolds`](fitwright_core::split::DefaultFolds).
+            #[must_use]
+            pub fn folds(
+                mut self,
+                splitter: impl fitwright_core::split::Splitter + 'static,
+            ) -> Self {
+                self.tuning.splitter = std::sync::Arc::new(splitter);
+                self
+            }
+
+            $crate::settings::frame_methods!();
+
+            fn selection<'a>(
+                &'a self,
+                data: &'a Dataset<'a, Regression>,
+                cx: &'a Context<'a>,
+            ) -> $crate::cv::Selection<'a> {
+                $crate::cv::Selection {
+                    family: self,
+                    tuning: &self.tuning,
+                    frame: self.frame,
+                    data,
+                    cx,
+                }
+            }
+        }
+
+        impl Fit<Regression> for $name {
+            type Model = $crate::LinearCvModel;
+
+            fn fit_with(
+                &self,
+                data: &Dataset<'_, Regression>,
+                cx: &Context<'_>,
+            ) -> Result<Self::Model> {
+                self.selection(data, cx).fit()
+            }
+
+            fn needs(&self) -> Needs {
+                self.frame.needs()
+            }
+
+            fn fit_prepared(
+                &self,
+                prepare: &dyn fitwright_core::Prepare<Regression>,
+                data: &Dataset<'_, Regression>,
+                cx: &Context<'_>,
+            ) -> Result<fitwright_core::PipelineModel<fitwright_core::AnyTransform, Self::Model>>
+            {
+                self.selection(data, cx).fit_prepared(prepare)
+            }
+        }
+    };
+}
+
+pub(crate) use cross_validated;

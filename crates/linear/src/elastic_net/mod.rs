@@ -1,0 +1,291 @@
+//! The lasso and the elastic net.
+
+mod descent;
+mod gap;
+mod path;
+mod penalty;
+mod screen;
+mod working_set;
+
+use fitwright_core::{Context, Dataset, Each, Fit, Needs, Regression, Result, ensure, group_alike};
+use path::Solver;
+
+use crate::cv::{Family, Tuning, cross_validated};
+use crate::path::{Fits, Grid};
+use crate::problem::{Problem, sample_of};
+use crate::settings::{Frame, check_alpha, default_is_new, frame_methods};
+use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
+
+/// The lasso, which minimises `Σ w·r² / (2·Σ w) + alpha·‖b‖₁` over weights `w`, residuals `r` and
+/// slopes `b`.
+///
+/// ```
+/// # use fitwright_core::prelude::*;
+/// # use fitwright_linear::prelude::*;
+/// let model = Lasso::new().alpha(1.0).fit(&fitwright_datasets::diabetes())?;
+/// assert_eq!(model.n_nonzero(), 3);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Lasso {
+    alpha: f64,
+    l1_ratio: f64,
+    frame: Frame,
+    solver: Solver,
+}
+
+/// The elastic net, which minimises
+/// `Σ w·r² / (2·Σ w) + alpha·l1_ratio·‖b‖₁ + alpha·(1 − l1_ratio)·‖b‖² / 2` over weights `w`,
+/// residuals `r` and slopes `b`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ElasticNet {
+    alpha: f64,
+    l1_ratio: f64,
+    frame: Frame,
+    solver: Solver,
+}
+
+/// [`Lasso`] with `alpha` chosen by cross-validation.
+#[derive(Debug, Clone)]
+pub struct LassoCv {
+    l1_ratios: Vec<f64>,
+    frame: Frame,
+    solver: Solver,
+    tuning: Tuning,
+}
+
+/// [`ElasticNet`] with `alpha`, and `l1_ratio` if several are given, chosen by cross-validation.
+///
+/// ```
+/// # use fitwright_core::prelude::*;
+/// # use fitwright_linear::prelude::*;
+/// let search = ElasticNetCv::new().l1_ratios([0.1, 0.5, 1.0]).standardize(true);
+/// let model = search.fit(&fitwright_datasets::diabetes())?;
+/// let simpler = model.path().model_at(model.one_standard_error_alpha())?;
+/// assert!(simpler.n_nonzero() <= model.model().n_nonzero());
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct ElasticNetCv {
+    l1_ratios: Vec<f64>,
+    frame: Frame,
+    solver: Solver,
+    tuning: Tuning,
+}
+
+impl ElasticNet {
+    /// The share of the penalty that is on absolute values, from 0 to 1. The default is 0.5.
+    #[must_use]
+    pub fn l1_ratio(self, l1_ratio: f64) -> Self {
+        Self { l1_ratio, ..self }
+    }
+}
+
+impl ElasticNetCv {
+    /// The share of the penalty that is on absolute values, from 0 to 1. The default is 0.5.
+    #[must_use]
+    pub fn l1_ratio(self, l1_ratio: f64) -> Self {
+        self.l1_ratios([l1_ratio])
+    }
+
+    /// Several such shares to choose among, each with its own automatic grid.
+    #[must_use]
+    pub fn l1_ratios(self, l1_ratios: impl IntoIterator<Item = f64>) -> Self {
+        Self { l1_ratios: l1_ratios.into_iter().collect(), ..self }
+    }
+}
+
+/// The methods that set a field `solver`.
+macro_rules! solver_methods {
+    () => {
+        /// Multiplies each column's penalty. A factor of 0 leaves its column unpenalised.
+        #[must_use]
+        pub fn penalty_factors(mut self, factors: impl IntoIterator<Item = f64>) -> Self {
+            self.solver.factors = Some(factors.into_iter().collect());
+            self
+        }
+
+        /// Whether to allow no negative slope. The default is `false`.
+        #[must_use]
+        pub fn positive(mut self, positive: bool) -> Self {
+            self.solver.positive = positive;
+            self
+        }
+
+        /// How far each slope may be from its optimality condition, as a share of its penalty.
+        /// The duality gap is then within about this share of the objective. The default is 1e-7.
+        #[must_use]
+        pub fn tol(mut self, tol: f64) -> Self {
+            self.solver.tol = tol;
+            self
+        }
+
+        /// The most sweeps over the coefficients at one penalty, after which the fit is an error.
+        /// The default is 10,000.
+        #[must_use]
+        pub fn max_iter(mut self, max_iter: usize) -> Self {
+            self.solver.max_iter = max_iter;
+            self
+        }
+    };
+}
+
+macro_rules! estimators {
+    ($($name:ident, $cv:ident, $l1_ratio:literal;)*) => {$(
+        default_is_new!($name);
+
+        impl $name {
+            /// The default settings, with `alpha` 1.
+            pub fn new() -> Self {
+                Self { alpha: 1.0, l1_ratio: $l1_ratio, frame: Frame::DEFAULT, solver: Solver::DEFAULT }
+            }
+
+            /// The strength of the penalty. At 0 the fit is least squares.
+            #[must_use]
+            pub fn alpha(self, alpha: f64) -> Self {
+                Self { alpha, ..self }
+            }
+
+            frame_methods!();
+            solver_methods!();
+
+            /// Fits the rows that these moments sum up.
+            pub fn fit_moments(&self, moments: &LinearMoments) -> Result<LinearModel> {
+                self.single().check()?;
+                self.single().fit(&Problem::of_batches(moments, self.frame), &Context::new())
+            }
+
+            /// Fits each of these penalties in place of [`alpha`](Self::alpha), each from the last.
+            pub fn path(
+                &self,
+                data: &Dataset<'_, Regression>,
+                alphas: impl Into<Alphas>,
+            ) -> Result<LinearPath> {
+                self.single().path(data, &alphas.into())
+            }
+
+            fn single(&self) -> Single<'_> {
+                let Self { alpha, l1_ratio, frame, ref solver } = *self;
+                Single { alpha, l1_ratio, frame, solver }
+            }
+        }
+
+        impl Fit<Regression> for $name {
+            type Model = LinearModel;
+
+            fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<LinearModel> {
+                self.single().check()?;
+                self.single().fit(&Problem::new(sample_of(data), self.frame)?, cx)
+            }
+
+            /// Reads the rows once, and walks one warm path for each `l1_ratio`.
+            fn fit_many(
+                all: &[&Self],
+                data: &Dataset<'_, Regression>,
+                cx: &Context<'_>,
+                each: &Each<'_, LinearModel>,
+            ) {
+                fit_many(&all.iter().map(|one| one.single()).collect::<Vec<_>>(), data, cx, each);
+            }
+
+            fn needs(&self) -> Needs {
+                self.frame.needs()
+            }
+        }
+
+        cross_validated!($cv);
+
+        impl $cv {
+            /// The [automatic grid](Alphas) on the default folds.
+            pub fn new() -> Self {
+                let (frame, solver, tuning) = (Frame::DEFAULT, Solver::DEFAULT, Tuning::new());
+                Self { l1_ratios: vec![$l1_ratio], frame, solver, tuning }
+            }
+
+            solver_methods!();
+        }
+
+        impl Family for $cv {
+            fn check(&self) -> Result<()> {
+                ensure!(!self.l1_ratios.is_empty(), Setting, "l1_ratios is empty");
+                self.l1_ratios.iter().try_for_each(|&l1_ratio| self.solver.check(l1_ratio))
+            }
+
+            fn grids(&self, problem: &Problem<'_>, cx: &Context<'_>) -> Result<Vec<Grid>> {
+                let grid = |&l1_ratio| self.solver.grid(problem, l1_ratio, &self.tuning.alphas, cx);
+                self.l1_ratios.iter().map(grid).collect()
+            }
+
+            fn walk(&self, problem: &Problem<'_>, grid: &Grid, cx: &Context<'_>) -> Result<Fits> {
+                self.solver.walk(problem, grid.l1_ratio.unwrap_or(1.0), &grid.alphas, cx)
+            }
+        }
+    )*};
+}
+
+estimators! {
+    Lasso, LassoCv, 1.0;
+    ElasticNet, ElasticNetCv, 0.5;
+}
+
+/// The settings of either estimator.
+struct Single<'a> {
+    alpha: f64,
+    l1_ratio: f64,
+    frame: Frame,
+    solver: &'a Solver,
+}
+
+impl Single<'_> {
+    fn check(&self) -> Result<()> {
+        check_alpha(self.alpha)?;
+        self.solver.check(self.l1_ratio)
+    }
+
+    fn fit(&self, problem: &Problem<'_>, cx: &Context<'_>) -> Result<LinearModel> {
+        let fit = self.solver.walk(problem, self.l1_ratio, &[self.alpha], cx)?.remove(0)?;
+        Ok(LinearModel::fitted(problem.schema, &fit, Some(self.alpha), Some(self.l1_ratio)))
+    }
+
+    fn path(&self, data: &Dataset<'_, Regression>, alphas: &Alphas) -> Result<LinearPath> {
+        self.solver.check(self.l1_ratio)?;
+        alphas.check()?;
+        let (problem, cx) = (Problem::new(sample_of(data), self.frame)?, Context::new());
+        let grid = self.solver.grid(&problem, self.l1_ratio, alphas, &cx)?;
+        let fits = self.solver.walk(&problem, self.l1_ratio, &grid.alphas, &cx)?;
+        LinearPath::new(data.schema(), &grid, fits)
+    }
+}
+
+fn fit_many(
+    all: &[Single<'_>],
+    data: &Dataset<'_, Regression>,
+    cx: &Context<'_>,
+    each: &Each<'_, LinearModel>,
+) {
+    let mut valid: Vec<usize> = (0..all.len())
+        .filter(|&i| all[i].check().map_err(|error| each(i, Err(error))).is_ok())
+        .collect();
+    valid.sort_by(|&a, &b| all[b].alpha.total_cmp(&all[a].alpha));
+    let grouped =
+        |members: &[usize], alike: fn(&Single<'_>, &Single<'_>) -> bool| -> Vec<Vec<usize>> {
+            let groups = group_alike(members, |&a, &b| alike(&all[a], &all[b]));
+            groups.iter().map(|group| group.iter().map(|&k| members[k]).collect()).collect()
+        };
+    for framed in grouped(&valid, |a, b| a.frame == b.frame) {
+        let problem = Problem::new(sample_of(data), all[framed[0]].frame);
+        for path in grouped(&framed, |a, b| a.l1_ratio == b.l1_ratio && a.solver == b.solver) {
+            let Single { l1_ratio, solver, .. } = all[path[0]];
+            let alphas: Vec<f64> = path.iter().map(|&i| all[i].alpha).collect();
+            let fits = (problem.as_ref().map_err(Clone::clone))
+                .and_then(|problem| solver.walk(problem, l1_ratio, &alphas, cx))
+                .unwrap_or_else(|error| vec![Err(error); path.len()]);
+            for (&i, fit) in path.iter().zip(fits) {
+                let model = |fit| {
+                    LinearModel::fitted(data.schema(), &fit, Some(all[i].alpha), Some(l1_ratio))
+                };
+                each(i, fit.map(model));
+            }
+        }
+    }
+}

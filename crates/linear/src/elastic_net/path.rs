@@ -1,0 +1,148 @@
+//! The sequence of penalties, each fit starting from the last.
+
+use fitwright_core::{Context, Error, ErrorKind, Result, bail, ensure};
+use fitwright_numeric::Quadratic;
+use ndarray::{Array2, aview1, s};
+
+use super::gap::certified;
+use super::penalty::Weights;
+use super::screen;
+use crate::path::{Fits, Grid};
+use crate::problem::{Form, Problem};
+use crate::solution::Solution;
+use crate::{Alphas, ridge};
+
+/// The settings that the lasso and the elastic net share.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Solver {
+    pub(super) factors: Option<Vec<f64>>,
+    pub(super) positive: bool,
+    pub(super) tol: f64,
+    pub(super) max_iter: usize,
+}
+
+impl Solver {
+    pub(super) const DEFAULT: Self =
+        Self { factors: None, positive: false, tol: 1e-7, max_iter: 10_000 };
+
+    pub(super) fn check(&self, l1_ratio: f64) -> Result<()> {
+        let tol = self.tol;
+        ensure!(
+            (0.0..=1.0).contains(&l1_ratio),
+            Setting,
+            "l1_ratio must be from 0 to 1, but is {l1_ratio}"
+        );
+        ensure!(tol > 0.0 && tol < 1.0, Setting, "tol must lie between 0 and 1, but is {tol}");
+        ensure!(self.max_iter > 0, Setting, "max_iter must be at least 1, but is 0");
+        let mut factors = self.factors.iter().flatten().enumerate();
+        if let Some((j, factor)) =
+            factors.find(|(_, factor)| !(0.0..f64::INFINITY).contains(factor))
+        {
+            bail!(
+                Setting,
+                "penalty_factors must be finite and not negative, but number {j} is {factor}"
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn grid(
+        &self,
+        problem: &Problem<'_>,
+        l1_ratio: f64,
+        alphas: &Alphas,
+        cx: &Context<'_>,
+    ) -> Result<Grid> {
+        problem.check_range()?;
+        let alphas = alphas.resolve(|| match l1_ratio {
+            0.0 => {
+                let (top, eps) = ridge::grid_span(problem);
+                Ok((top / problem.spread.weight, eps))
+            }
+            _ => Ok((self.largest_lasso_alpha(problem, cx)? / l1_ratio, 1e-3)),
+        })?;
+        Ok(Grid { l1_ratio: Some(l1_ratio), alphas })
+    }
+
+    /// The smallest lasso penalty at which every penalised slope is zero.
+    fn largest_lasso_alpha(&self, problem: &Problem<'_>, cx: &Context<'_>) -> Result<f64> {
+        let weights = Weights::new(problem, self, 1.0)?;
+        let largest = |descent: &dyn Fn(usize) -> f64| {
+            let penalised = (0..problem.n_columns()).filter(|&j| weights.l1[j] > 0.0);
+            penalised.map(|j| weights.entry_alpha(j, descent(j))).fold(0.0, f64::max)
+        };
+        let mut start = Solution::new([], 0.0);
+        if weights.l1.contains(&0.0) {
+            // By Cauchy and Schwarz, only the unpenalised slopes can move at this penalty.
+            let beyond = largest(&|j| {
+                2.0 * problem.spread.squares[j].sqrt() * problem.target_squares().sqrt()
+            });
+            start = self.walk(problem, 1.0, &[beyond], cx)?.remove(0)?;
+        }
+        let descent = problem.descent(&start);
+        Ok(largest(&|j| descent[j]))
+    }
+
+    /// The fit at each of these descending penalties.
+    pub(super) fn walk(
+        &self,
+        problem: &Problem<'_>,
+        l1_ratio: f64,
+        alphas: &[f64],
+        cx: &Context<'_>,
+    ) -> Result<Fits> {
+        problem.check_range()?;
+        let weights = Weights::new(problem, self, l1_ratio)?;
+        // Where nothing is on absolute values the fit is a ridge, which has a direct solution.
+        let is_ridge = |alpha: f64| {
+            !self.positive && (alpha == 0.0 || (l1_ratio == 0.0 && self.factors.is_none()))
+        };
+        let (kinked, smooth) = alphas.split_at(alphas.partition_point(|&alpha| !is_ridge(alpha)));
+        let mut fits = match &problem.form {
+            _ if kinked.is_empty() => Fits::new(),
+            Form::Tall(products) => self.walk_tall(problem, products, &weights, kinked, cx)?,
+            Form::Wide(columns) => screen::walk(self, problem, columns, &weights, kinked, cx)?,
+        };
+        if !smooth.is_empty() {
+            let summed: Vec<f64> =
+                smooth.iter().map(|alpha| alpha * problem.spread.weight).collect();
+            fits.extend(ridge::walk(problem, &summed, cx)?);
+        }
+        Ok(fits)
+    }
+
+    fn walk_tall(
+        &self,
+        problem: &Problem<'_>,
+        products: &Array2<f64>,
+        weights: &Weights,
+        alphas: &[f64],
+        cx: &Context<'_>,
+    ) -> Result<Fits> {
+        let p = problem.n_columns();
+        let (q, c) = (products.slice(s![..p, ..]), products.slice(s![p, ..p]).to_vec());
+        let (mut loss, mut b) = (Quadratic::new(q, &c), vec![0.0; p]);
+        let all: Vec<usize> = (0..p).collect();
+        let fit = |&alpha: &f64| {
+            cx.check()?;
+            let level = weights.at(alpha, &all);
+            if !loss.minimize(&level.penalty(), &level.slack, &mut b, self.max_iter) {
+                return Ok(Err(self.out_of_sweeps(alpha)));
+            }
+            let (solution, descent) =
+                (problem.solution(b.iter().copied().enumerate()), loss.descent());
+            let explained: f64 = solution.nonzeros().map(|(j, b)| b * (c[j] + descent[j])).sum();
+            let left = (problem.target_squares() - explained).max(0.0);
+            Ok(certified(problem, weights, alpha, solution, aview1(descent), left).finite())
+        };
+        alphas.iter().map(fit).collect()
+    }
+
+    pub(super) fn out_of_sweeps(&self, alpha: f64) -> Error {
+        let sweeps = self.max_iter;
+        let remedy = "raise max_iter, tol or alpha";
+        let message =
+            format!("the fit at alpha {alpha} did not converge in {sweeps} sweeps; {remedy}");
+        Error::new(ErrorKind::Convergence, message)
+    }
+}

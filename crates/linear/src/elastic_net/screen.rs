@@ -1,0 +1,186 @@
+//! A path on wide data, which reads most columns only now and then.
+//!
+//! There are three rings. The solver moves a small working set of slopes. After each solve, a pool
+//! of the likeliest other columns is searched for slopes that should enter. After a batch of
+//! penalties, one pass over all columns certifies every fit of the batch and picks the next pool.
+//! A fit that the pass refutes is solved again, so screening never changes the result.
+
+use fitwright_core::{Context, Result};
+use fitwright_numeric::dot;
+
+use super::gap::certified;
+use super::path::Solver;
+use super::penalty::Weights;
+use super::working_set::WorkingSet;
+use crate::path::Fits;
+use crate::problem::{Columns, Problem};
+use crate::solution::Solution;
+
+/// Penalties that one pass certifies. The pass costs memory traffic, so they come almost free.
+const BATCH: usize = 8;
+/// A batch ends once the penalty has fallen to this share, since the pool is stale by then.
+const BATCH_REACH: f64 = 0.6;
+/// The pool holds this many columns for each nonzero slope, and `POOL_BASE` more.
+const POOL_FACTOR: usize = 8;
+const POOL_BASE: usize = 500;
+/// The fewest columns that may enter at once. Beyond that, the nonzero slopes may double.
+const LEAST_ENTERING: usize = 32;
+/// A fit is approached through penalties that each fall to no less than this share.
+const LARGEST_STEP: f64 = 0.5;
+
+/// A fit that is optimal within its pool.
+struct Trial {
+    solution: Solution,
+    residuals: Vec<f64>,
+    converged: bool,
+}
+
+struct Screen<'a> {
+    problem: &'a Problem<'a>,
+    columns: &'a Columns,
+    weights: &'a Weights,
+    working: WorkingSet<'a>,
+    /// In ascending order.
+    pool: Vec<usize>,
+    /// The descent of each column of the pool at the latest fit.
+    descent: Vec<f64>,
+}
+
+pub(super) fn walk(
+    solver: &Solver,
+    problem: &Problem<'_>,
+    columns: &Columns,
+    weights: &Weights,
+    alphas: &[f64],
+    cx: &Context<'_>,
+) -> Result<Fits> {
+    let working = WorkingSet::new(problem, columns, weights);
+    let mut screen =
+        Screen { problem, columns, weights, working, pool: Vec::new(), descent: Vec::new() };
+    let (mut latest, mut descent) = (Solution::new([], 0.0), columns.times(&columns.y));
+    let entries = descent.iter().enumerate().map(|(j, &descent)| weights.entry_alpha(j, descent));
+    let stops = stops(entries.filter(|alpha| alpha.is_finite()).fold(0.0, f64::max), alphas);
+    let (mut fits, mut next, mut stalled) = (Fits::new(), 0, false);
+    while next < stops.len() {
+        screen.choose_pool(&latest, &descent, stalled);
+        let within_reach =
+            stops[next..].iter().take(BATCH).take_while(|s| s.0 >= BATCH_REACH * stops[next].0);
+        let mut trials: Vec<Trial> = Vec::new();
+        for &(alpha, _) in within_reach {
+            let start = trials.last().map_or(&latest, |trial| &trial.solution);
+            trials.push(screen.solve(alpha, start.clone(), solver.max_iter, cx)?);
+        }
+        let residuals: Vec<&[f64]> = trials.iter().map(|trial| &trial.residuals[..]).collect();
+        let descents = columns.times_each(None, &residuals);
+        let (mut last, first) = (0, next);
+        for (k, (trial, all)) in trials.iter().zip(descents.columns()).enumerate() {
+            let (alpha, wanted) = stops[next];
+            last = k;
+            let missed = |(j, &descent): (usize, &f64)| {
+                weights.should_enter(alpha, j, descent) && screen.pool.binary_search(&j).is_err()
+            };
+            if wanted && trial.converged && all.iter().enumerate().any(missed) {
+                break;
+            }
+            if wanted && trial.converged {
+                let squares = dot(&trial.residuals, &trial.residuals);
+                fits.push(
+                    certified(problem, weights, alpha, trial.solution.clone(), all, squares)
+                        .finite(),
+                );
+            } else if wanted {
+                fits.push(Err(solver.out_of_sweeps(alpha)));
+            }
+            next += 1;
+        }
+        (latest, descent) = (trials.swap_remove(last).solution, descents.column(last).to_vec());
+        stalled = next == first;
+    }
+    Ok(fits)
+}
+
+/// The penalties to solve at, each with whether it is one of `alphas` or only a stepping stone.
+fn stops(top: f64, alphas: &[f64]) -> Vec<(f64, bool)> {
+    let (mut stops, mut from) = (Vec::new(), top);
+    for &alpha in alphas {
+        while from * LARGEST_STEP > alpha.max(1e-6 * top) {
+            from *= LARGEST_STEP;
+            stops.push((from, false));
+        }
+        from = from.min(alpha);
+        stops.push((alpha, true));
+    }
+    stops
+}
+
+/// Keeps the `count` columns with the highest scores, in ascending order of column.
+fn keep_highest(mut scored: Vec<(f64, usize)>, count: usize) -> Vec<usize> {
+    if scored.len() > count {
+        scored.select_nth_unstable_by(count, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        scored.truncate(count);
+    }
+    let mut columns: Vec<usize> = scored.into_iter().map(|(_, column)| column).collect();
+    columns.sort_unstable();
+    columns
+}
+
+impl Screen<'_> {
+    /// After a batch that `stalled` the pool only grows, so the path always ends.
+    fn choose_pool(&mut self, latest: &Solution, descent: &[f64], stalled: bool) {
+        let mut scores: Vec<f64> =
+            descent.iter().enumerate().map(|(j, &g)| self.weights.entry_alpha(j, g)).collect();
+        let kept: &[usize] = if stalled { &self.pool } else { &[] };
+        let unpenalised = scores.iter().filter(|score| score.is_infinite()).count();
+        kept.iter().chain(&latest.columns).for_each(|&j| scores[j] = f64::INFINITY);
+        let size = unpenalised + kept.len() + POOL_BASE + POOL_FACTOR * latest.columns.len();
+        self.pool = keep_highest(scores.into_iter().zip(0..).collect(), size);
+        self.descent = self.pool.iter().map(|&j| descent[j]).collect();
+    }
+
+    /// The zero slopes of the pool that should enter at `alpha` and are not `settled`.
+    fn entering(&self, alpha: f64, fit: &Solution, settled: &[usize]) -> Vec<usize> {
+        let candidates = self.pool.iter().zip(&self.descent).filter(|&(&j, &descent)| {
+            self.weights.should_enter(alpha, j, descent)
+                && fit.columns.binary_search(&j).is_err()
+                && settled.binary_search(&j).is_err()
+        });
+        let scored = candidates.map(|(&j, &descent)| (self.weights.entry_alpha(j, descent), j));
+        keep_highest(scored.collect(), fit.columns.len().max(LEAST_ENTERING))
+    }
+
+    fn solve(
+        &mut self,
+        alpha: f64,
+        mut fit: Solution,
+        max_iter: usize,
+        cx: &Context<'_>,
+    ) -> Result<Trial> {
+        let mut entering = self.entering(alpha, &fit, &[]);
+        let mut members = fit.columns.clone();
+        loop {
+            cx.check()?;
+            members.extend(entering);
+            members.sort_unstable();
+            let (slopes, converged) = self.working.solve(alpha, &members, &fit, max_iter, cx)?;
+            fit = self.problem.solution(slopes);
+            // The working set may have moved a column that it still held from an earlier pool.
+            for &j in &fit.columns {
+                for list in [&mut members, &mut self.pool] {
+                    if let Err(at) = list.binary_search(&j) {
+                        list.insert(at, j);
+                    }
+                }
+            }
+            let residuals = self.columns.residuals(fit.nonzeros());
+            self.descent = self
+                .columns
+                .times_each(Some(&self.pool), &[&residuals])
+                .into_raw_vec_and_offset()
+                .0;
+            entering = self.entering(alpha, &fit, &members);
+            if entering.is_empty() || !converged {
+                return Ok(Trial { solution: fit, residuals, converged });
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Wide least squares, through the rows' products with each other.
+
+use fitwright_core::Result;
+use fitwright_numeric::{Cholesky, add_scaled, dot};
+use ndarray::{Array1, Array2, aview1};
+
+use super::REPAIRABLE;
+use crate::problem::{Columns, Problem};
+use crate::solution::Solution;
+
+/// `K = X Xᵀ` for the centred and scaled columns. The slopes are `Xᵀ (K + alpha·I)⁻¹ y`.
+pub(crate) struct Kernel<'a> {
+    problem: &'a Problem<'a>,
+    pub(crate) columns: &'a Columns,
+    /// Centring leaves `K` singular along `constant`. Here that direction has a middling
+    /// eigenvalue instead, which changes nothing for a centred `y`.
+    pub(crate) matrix: Array2<f64>,
+    /// The unit vector of the intercept, or zeros if there is none.
+    pub(crate) constant: Array1<f64>,
+}
+
+impl<'a> Kernel<'a> {
+    pub(super) fn new(problem: &'a Problem<'a>, columns: &'a Columns) -> Result<Self> {
+        let weights: Vec<f64> = problem.scales.iter().map(|scale| scale.powi(-2)).collect();
+        let mut matrix = columns.stored_kernel(&weights)?;
+        let length =
+            if problem.frame.fit_intercept { problem.spread.weight.sqrt() } else { f64::INFINITY };
+        let constant = &aview1(&columns.roots) / length;
+        let (u, along) = (&constant, matrix.dot(&constant));
+        let corner = along.dot(u) + matrix.diag().mean().unwrap_or(0.0);
+        for ((i, j), cell) in matrix.indexed_iter_mut() {
+            *cell += corner * (u[i] * u[j]) - (u[i] * along[j] + along[i] * u[j]);
+        }
+        Ok(Self { problem, columns, matrix, constant })
+    }
+
+    /// The slopes that these multiples of the rows add up to.
+    pub(crate) fn slopes(&self, multiples: &mut [f64]) -> Vec<f64> {
+        let constant = self.constant.as_slice().expect("contiguous");
+        add_scaled(multiples, -dot(multiples, constant), constant);
+        let mut slopes = self.columns.times(multiples);
+        slopes.iter_mut().zip(&self.problem.scales).for_each(|(b, scale)| *b /= scale * scale);
+        slopes
+    }
+
+    /// The solution, unless the rows are too nearly dependent.
+    pub(super) fn solve(&self, alpha: f64) -> Option<Solution> {
+        let mut ridged = self.matrix.clone();
+        ridged.diag_mut().mapv_inplace(|cell| cell + alpha);
+        let factor = Cholesky::new(ridged.view())?;
+        let condition = ridged.diag().sum() / factor.smallest_eigenvalue();
+        if condition > REPAIRABLE || !self.problem.extreme.is_empty() {
+            return None;
+        }
+        let n_rows = self.columns.n_rows();
+        let (mut multiples, mut slopes) = (vec![0.0; n_rows], vec![0.0; self.problem.n_columns()]);
+        let mut step = self.columns.y.clone();
+        let refinements = if condition > 1e5 { 2 } else { 0 };
+        for round in 0..=refinements {
+            if round > 0 {
+                step = self.columns.residuals(slopes.iter().copied().enumerate());
+                add_scaled(&mut step, -alpha, &multiples);
+            }
+            factor.solve(&mut step);
+            add_scaled(&mut slopes, 1.0, &self.slopes(&mut step));
+            add_scaled(&mut multiples, 1.0, &step);
+        }
+        let rank = (alpha == 0.0).then(|| n_rows - usize::from(self.problem.frame.fit_intercept));
+        Some(Solution { rank, ..self.problem.solution(slopes.into_iter().enumerate()) })
+    }
+}

@@ -1,0 +1,122 @@
+//! Least squares with or without a ridge, by the cheapest method that keeps the digits.
+//!
+//! | Data | Method |
+//! |---|---|
+//! | Tall | Cholesky of the cross-products, with pivoting if columns depend on each other |
+//! | Wide | Cholesky of the rows' products with each other |
+//! | Too badly conditioned for those | Pivoted QR of the rows, a block at a time |
+//! | Sparse, and too large both ways | Conjugate gradients |
+//!
+//! A primal solution is refined against the rows in double-double arithmetic, unless the data is
+//! both large and well conditioned.
+
+mod basis;
+mod iterative;
+mod kernel;
+mod pivot;
+mod refine;
+
+use std::cell::OnceCell;
+
+pub(crate) use basis::Basis;
+use fitwright_core::{Context, Result};
+pub(crate) use kernel::Kernel;
+use ndarray::Array2;
+pub(crate) use refine::residual_squares;
+
+use crate::problem::{Form, LARGEST_SPARSE_ORDER, Problem};
+use crate::solution::Solution;
+
+/// The largest condition number of a matrix of products that refinement still repairs quickly.
+const REPAIRABLE: f64 = 1e10;
+/// Up to this condition number, a Cholesky solve is right to about twelve digits as it is.
+pub(crate) const BENIGN: f64 = 1e4;
+/// Up to this condition number it is right to about eight, which is enough along a path.
+pub(crate) const TOLERABLE: f64 = 1e8;
+/// Up to this many cells, refinement takes under a millisecond.
+const SMALL: usize = 1 << 17;
+
+/// Solves one problem at any number of penalties, keeping what they share.
+pub(crate) struct LeastSquares<'a> {
+    problem: &'a Problem<'a>,
+    cx: &'a Context<'a>,
+    kernel: OnceCell<Result<Kernel<'a>>>,
+    root: OnceCell<Result<Array2<f64>>>,
+}
+
+impl<'a> LeastSquares<'a> {
+    pub(crate) fn new(problem: &'a Problem<'a>, cx: &'a Context<'a>) -> Self {
+        Self { problem, cx, kernel: OnceCell::new(), root: OnceCell::new() }
+    }
+
+    /// The minimiser of `Σ w·r² + alpha·Σ (scale·b)²`, as exact as the data allows. Among equals
+    /// it is the one with the smallest `Σ (scale·b)²`.
+    pub(crate) fn solve(&self, alpha: f64) -> Result<Solution> {
+        let cells = self.problem.spread.n_rows.saturating_mul(self.problem.n_columns());
+        self.solve_from(alpha, if cells <= SMALL { 0.0 } else { BENIGN }, None)
+    }
+
+    /// The same, refined only beyond the condition number `trusted`. An iterative method begins
+    /// at `start`.
+    pub(crate) fn solve_from(
+        &self,
+        alpha: f64,
+        trusted: f64,
+        start: Option<&Solution>,
+    ) -> Result<Solution> {
+        self.cx.check()?;
+        let problem = self.problem;
+        if alpha > 0.0 || problem.sample.is_none() {
+            problem.check_range()?;
+        }
+        if let Form::Wide(columns) = &problem.form {
+            let kernel = self.kernel()?;
+            if let Some(solution) = kernel.and_then(|kernel| kernel.solve(alpha)) {
+                return solution.finite();
+            }
+            // A ridge adds a row for each column, which makes the factorisation square.
+            let is_square = alpha > 0.0 || problem.spread.n_rows > LARGEST_SPARSE_ORDER;
+            let too_large = is_square && problem.n_columns() > LARGEST_SPARSE_ORDER;
+            if too_large && (alpha > 0.0 || columns.is_sparse()) {
+                problem.check_range()?;
+                return iterative::solve(problem, columns, alpha, start, self.cx)?.finite();
+            }
+        }
+        self.solve_on(&self.basis(alpha, REPAIRABLE)?, alpha, trusted)
+    }
+
+    /// The solution on a basis that was made for this `alpha`.
+    pub(crate) fn solve_on(&self, basis: &Basis, alpha: f64, trusted: f64) -> Result<Solution> {
+        let mut solution = basis.solution(self.problem);
+        if let Some(sample) = self.problem.sample.filter(|_| basis.condition() > trusted) {
+            solution = refine::refine(self.problem, &sample, basis, alpha, solution);
+        }
+        let solution = basis.shortest(self.problem, solution);
+        Solution { rank: (alpha == 0.0).then(|| basis.columns().len()), ..solution }.finite()
+    }
+
+    /// Independent columns and their factor. It comes from the rows, where there are any, if the
+    /// cross-products have a condition number beyond `limit`.
+    pub(crate) fn basis(&self, alpha: f64, limit: f64) -> Result<Basis> {
+        let problem = self.problem;
+        if let Form::Tall(products) = &problem.form
+            && (problem.extreme.is_empty() || problem.sample.is_none())
+            && let Some(basis) = Basis::of_products(problem, products, alpha, limit)
+        {
+            return Ok(basis);
+        }
+        let root = self.root.get_or_init(|| pivot::root(problem)).as_ref().map_err(Clone::clone)?;
+        self.cx.check()?;
+        Ok(Basis::of_root(problem, root, alpha))
+    }
+
+    /// The rows' products with each other, if the problem is wide and they are few enough.
+    pub(crate) fn kernel(&self) -> Result<Option<&Kernel<'a>>> {
+        let Form::Wide(columns) = &self.problem.form else { return Ok(None) };
+        if columns.is_sparse() && columns.n_rows() > LARGEST_SPARSE_ORDER {
+            return Ok(None);
+        }
+        let kernel = self.kernel.get_or_init(|| Kernel::new(self.problem, columns));
+        kernel.as_ref().map(Some).map_err(Clone::clone)
+    }
+}

@@ -1,0 +1,157 @@
+//! Iterative refinement against the original rows.
+//!
+//! The residuals and their products with the columns are computed in double-double arithmetic, so
+//! the result converges on the exact solution for the given `f64` values (Demmel et al., 2007).
+
+use std::ops::Range;
+
+use fitwright_numeric::{Sample, reduce_ranges};
+
+use super::Basis;
+use crate::problem::Problem;
+use crate::solution::Solution;
+
+const MAX_STEPS: usize = 10;
+const LANES: usize = 8;
+
+/// The unevaluated sum of a number and a much smaller one.
+#[derive(Clone, Copy, Default)]
+struct Wide(f64, f64);
+
+impl Wide {
+    /// Adds a number, keeping the rounding error (Knuth's two-sum).
+    #[inline(always)]
+    fn plus(self, Self(high, low): Self) -> Self {
+        let sum = self.0 + high;
+        let taken = sum - self.0;
+        Self(sum, self.1 + (((self.0 - (sum - taken)) + (high - taken)) + low))
+    }
+
+    #[inline(always)]
+    fn times(self, factor: f64) -> Self {
+        let product = self.0 * factor;
+        Self(product, self.1.mul_add(factor, self.0.mul_add(factor, -product)))
+    }
+
+    #[inline(always)]
+    fn value(self) -> f64 {
+        self.0 + self.1
+    }
+}
+
+/// Weighted sums over the rows, of the residual times each column, 1, and itself.
+struct Sums {
+    high: Vec<f64>,
+    low: Vec<f64>,
+    residuals: Wide,
+    squares: f64,
+}
+
+impl Sums {
+    fn of(sample: &Sample<'_>, slopes: &[f64], intercept: f64) -> Self {
+        let piece = |positions: Range<usize>| {
+            let (high, low) = (vec![0.0; slopes.len()], vec![0.0; slopes.len()]);
+            let mut sums = Self { high, low, residuals: Wide::default(), squares: 0.0 };
+            let mut buffer = Vec::new();
+            for rows in sample.present(positions).chunks(16) {
+                let values = sample.read_rows(rows, &mut buffer);
+                pulp::Arch::new().dispatch(
+                    #[inline(always)]
+                    || {
+                        for (x, &row) in values.iter().zip(rows) {
+                            let y = sample.y.map_or(0.0, |y| y[row]);
+                            sums.add(x, residual(x, y, slopes, intercept), sample.weight(row));
+                        }
+                    },
+                );
+            }
+            sums
+        };
+        let leaf = ((1 << 17) / (slopes.len() + 8)).max(64);
+        reduce_ranges(0..sample.n_rows(), leaf, &piece, &|mut a: Self, b| {
+            for j in 0..slopes.len() {
+                Wide(a.high[j], a.low[j]) = a.column(j).plus(b.column(j));
+            }
+            Self { residuals: a.residuals.plus(b.residuals), squares: a.squares + b.squares, ..a }
+        })
+    }
+
+    fn column(&self, j: usize) -> Wide {
+        Wide(self.high[j], self.low[j])
+    }
+
+    #[inline(always)]
+    fn add(&mut self, x: &[f64], residual: Wide, weight: f64) {
+        let weighted = residual.times(weight);
+        for ((high, low), &x) in self.high.iter_mut().zip(&mut self.low).zip(x) {
+            Wide(*high, *low) = Wide(*high, *low).plus(weighted.times(x));
+        }
+        self.residuals = self.residuals.plus(weighted);
+        self.squares += weighted.0 * residual.0;
+    }
+}
+
+#[inline(always)]
+fn residual(x: &[f64], y: f64, slopes: &[f64], intercept: f64) -> Wide {
+    let ((xs, x_rest), (bs, b_rest)) = (x.as_chunks::<LANES>(), slopes.as_chunks::<LANES>());
+    let (mut high, mut low) = ([0.0; LANES], [0.0; LANES]);
+    for (x, b) in xs.iter().zip(bs) {
+        for k in 0..LANES {
+            Wide(high[k], low[k]) = Wide(high[k], low[k]).plus(Wide(x[k], 0.0).times(-b[k]));
+        }
+    }
+    let mut sum = Wide(y, 0.0).plus(Wide(-intercept, 0.0));
+    for k in 0..if xs.is_empty() { 0 } else { LANES } {
+        sum = sum.plus(Wide(high[k], low[k]));
+    }
+    for (&x, &b) in x_rest.iter().zip(b_rest) {
+        sum = sum.plus(Wide(x, 0.0).times(-b));
+    }
+    Wide(sum.0, 0.0).plus(Wide(sum.1, 0.0))
+}
+
+pub(super) fn refine(
+    problem: &Problem<'_>,
+    sample: &Sample<'_>,
+    basis: &Basis,
+    alpha: f64,
+    start: Solution,
+) -> Solution {
+    let (mut slopes, mut intercept) = (start.dense(problem.n_columns()), start.intercept);
+    let spread = &problem.spread;
+    let mut last_size = f64::INFINITY;
+    for _ in 0..MAX_STEPS {
+        let sums = Sums::of(sample, &slopes, intercept);
+        let descent = basis.columns().iter().map(|&j| {
+            let centred = (sums.column(j).plus(sums.residuals.times(-spread.origin[j])))
+                .plus(sums.residuals.times(-spread.offset[j]));
+            centred.value() - alpha * problem.scales[j].powi(2) * slopes[j]
+        });
+        let (step, size) = basis.step(descent.collect());
+        if size >= last_size || !step.iter().all(|step| step.is_finite()) {
+            break;
+        }
+        let mut shift = sums.residuals.value() / spread.weight;
+        for (&j, step) in basis.columns().iter().zip(step) {
+            slopes[j] += step;
+            shift -= step * problem.centre(j);
+        }
+        if problem.frame.fit_intercept {
+            intercept += shift;
+        }
+        // Each step shrinks the error by about the condition number times the rounding error.
+        let settled = size * basis.condition() <= 1e-6 * problem.target_squares().sqrt();
+        if size > last_size / 2.0 || (settled && problem.extreme.is_empty()) {
+            break;
+        }
+        last_size = size;
+    }
+    Solution::new(slopes.into_iter().enumerate(), intercept)
+}
+
+/// The weighted sum of squared residuals at the best intercept, free of cancellation.
+pub(crate) fn residual_squares(problem: &Problem<'_>, sample: &Sample<'_>, fit: &Solution) -> f64 {
+    let sums = Sums::of(sample, &fit.dense(problem.n_columns()), fit.intercept);
+    let bias = if problem.frame.fit_intercept { sums.residuals.value() } else { 0.0 };
+    (sums.squares - bias * bias / problem.spread.weight).max(0.0)
+}

@@ -1,0 +1,58 @@
+//! Least squares, ridge, lasso and elastic net.
+//!
+//! | Estimator | With its penalty chosen by cross-validation |
+//! |---|---|
+//! | [`Ols`] | |
+//! | [`Ridge`] | [`RidgeCv`] |
+//! | [`Lasso`] | [`LassoCv`] |
+//! | [`ElasticNet`] | [`ElasticNetCv`] |
+//!
+//! The first column gives a [`LinearModel`] and the second a [`LinearCvModel`]. All take dense or
+//! sparse features and weights. [`LinearMoments`] fits the first column from batches of rows.
+//!
+//! ```
+//! use fitwright_core::prelude::*;
+//! use fitwright_linear::prelude::*;
+//!
+//! let model = LassoCv::new().standardize(true).fit(&fitwright_datasets::diabetes())?;
+//! assert!(model.model().coefficient("bmi")? > 500.0);
+//! # Ok::<(), Error>(())
+//! ```
+
+mod alphas;
+mod batches;
+mod cv;
+mod elastic_net;
+mod least_squares;
+mod model;
+mod ols;
+mod path;
+mod problem;
+mod ridge;
+mod settings;
+mod solution;
+
+pub use alphas::Alphas;
+pub use batches::LinearMoments;
+pub use cv::{CvPoint, GridEnd, LinearCvModel};
+pub use elastic_net::{ElasticNet, ElasticNetCv, Lasso, LassoCv};
+use fitwright_core::Loader;
+pub use fitwright_numeric::{Coefficient, CoefficientTable};
+pub use model::LinearModel;
+pub use ols::{Interval, Ols, OlsSummary, StandardErrors};
+pub use path::{FailedAlpha, LinearPath};
+pub use ridge::{Ridge, RidgeCv};
+
+/// The names that programs type.
+pub mod prelude {
+    pub use crate::{
+        Alphas, ElasticNet, ElasticNetCv, Lasso, LassoCv, LinearCvModel, LinearModel,
+        LinearMoments, Ols, Ridge, RidgeCv, StandardErrors,
+    };
+}
+
+/// Adds this crate's models to a loader.
+#[must_use]
+pub fn register_regressors(loader: Loader) -> Loader {
+    loader.model::<LinearModel>().model::<LinearCvModel>()
+}

@@ -1,0 +1,210 @@
+//! The training rows, centred and weighted, in the form that suits their shape.
+
+mod columns;
+
+use std::ops::Range;
+
+pub(crate) use columns::Columns;
+use fitwright_core::{Dataset, Regression, Result, Schema, bail, check_memory};
+use fitwright_numeric::{Moments, Sample, add_scaled};
+use ndarray::Array2;
+
+use crate::LinearMoments;
+use crate::model::WHO;
+use crate::settings::Frame;
+use crate::solution::Solution;
+
+/// Up to this many columns, their cross-products cost little whatever the rows.
+const FEW_COLUMNS: usize = 64;
+/// The most columns or rows of sparse data for which a dense square matrix is worth factoring.
+pub(crate) const LARGEST_SPARSE_ORDER: usize = 3000;
+
+pub(crate) enum Form {
+    /// The cross-products of the columns, with the target last. No copy of the rows is made.
+    Tall(Array2<f64>),
+    /// A copy of the columns.
+    Wide(Columns),
+}
+
+/// The centre and spread of each column, with the target last.
+pub(crate) struct Spread {
+    pub(crate) n_rows: usize,
+    pub(crate) weight: f64,
+    /// The centre is `origin + offset`, as in [`Moments`].
+    pub(crate) origin: Vec<f64>,
+    pub(crate) offset: Vec<f64>,
+    /// The weighted sum of squares about the centre.
+    pub(crate) squares: Vec<f64>,
+}
+
+pub(crate) struct Problem<'a> {
+    pub(crate) schema: &'a Schema,
+    /// The rows, unless only their moments are known.
+    pub(crate) sample: Option<Sample<'a>>,
+    pub(crate) frame: Frame,
+    pub(crate) form: Form,
+    /// About the means, or about zero if there is no intercept.
+    pub(crate) spread: Spread,
+    /// What each slope is multiplied by before it is penalised.
+    pub(crate) scales: Vec<f64>,
+    /// The columns, or the target, whose squares overflow or underflow.
+    pub(crate) extreme: Vec<usize>,
+}
+
+pub(crate) fn sample_of<'a>(data: &'a Dataset<'a, Regression>) -> Sample<'a> {
+    Sample { y: Some(data.y()), weights: data.weights(), ..Sample::new(data.features()) }
+}
+
+/// Whether the [`Form::Tall`] suits these rows.
+pub(crate) fn is_tall(sample: &Sample<'_>) -> bool {
+    let most = if sample.x.is_sparse() { LARGEST_SPARSE_ORDER } else { usize::MAX };
+    sample.n_columns() <= sample.n_rows().clamp(FEW_COLUMNS, most)
+}
+
+/// The moments of the rows, unless they hold categories or values that are not finite.
+pub(crate) fn checked_moments(sample: &Sample<'_>) -> Result<Moments> {
+    sample.x.schema().check_numeric(WHO)?;
+    check_memory::<f64>("a matrix of cross-products", &[sample.n_columns() + 1; 2])?;
+    let moments = Moments::of(sample);
+    check_finite(sample, &moments.offset)?;
+    Ok(moments)
+}
+
+/// A bad value spoils its column's mean, so the rows are searched only when there is one to name.
+fn check_finite(sample: &Sample<'_>, means: &[f64]) -> Result<()> {
+    if means.iter().all(|mean| mean.is_finite()) { Ok(()) } else { sample.x.check_finite(WHO) }
+}
+
+impl<'a> Problem<'a> {
+    pub(crate) fn new(sample: Sample<'a>, frame: Frame) -> Result<Self> {
+        let schema = sample.x.schema();
+        if is_tall(&sample) {
+            return Ok(Self::tall(schema, Some(sample), checked_moments(&sample)?, frame));
+        }
+        schema.check_numeric(WHO)?;
+        let (columns, spread) = Columns::new(&sample, frame.fit_intercept)?;
+        check_finite(&sample, &spread.offset)?;
+        Ok(Self::assemble(schema, Some(sample), Form::Wide(columns), spread, frame))
+    }
+
+    pub(crate) fn of_batches(batches: &'a LinearMoments, frame: Frame) -> Self {
+        Self::tall(&batches.schema, None, batches.moments.clone(), frame)
+    }
+
+    pub(crate) fn tall(
+        schema: &'a Schema,
+        sample: Option<Sample<'a>>,
+        moments: Moments,
+        frame: Frame,
+    ) -> Self {
+        let spread = Spread {
+            n_rows: moments.n_rows,
+            weight: moments.weight,
+            origin: moments.origin.clone(),
+            offset: moments.offset.clone(),
+            squares: moments.products.diag().to_vec(),
+        };
+        let moments = if frame.fit_intercept { moments } else { moments.about_zero() };
+        Self::assemble(schema, sample, Form::Tall(moments.products), spread, frame)
+    }
+
+    /// `spread` is about the means, whatever the frame.
+    fn assemble(
+        schema: &'a Schema,
+        sample: Option<Sample<'a>>,
+        form: Form,
+        mut spread: Spread,
+        frame: Frame,
+    ) -> Self {
+        let deviation = |squares: &f64| match (squares / spread.weight).sqrt() {
+            deviation if frame.standardize && deviation > 0.0 => deviation,
+            _ => 1.0,
+        };
+        let scales = spread.squares[..schema.n_columns()].iter().map(deviation).collect();
+        let mut extreme = Vec::new();
+        for (j, squares) in spread.squares.iter_mut().enumerate() {
+            let size = spread.origin[j].abs() + spread.offset[j].abs();
+            if !frame.fit_intercept {
+                let mean =
+                    std::mem::take(&mut spread.origin[j]) + std::mem::take(&mut spread.offset[j]);
+                *squares += spread.weight * mean * mean;
+            }
+            if !squares.is_finite() || (*squares < 1e-280 && size > 0.0 && size < 1e-120) {
+                extreme.push(j);
+            }
+        }
+        Self { schema, sample, frame, form, spread, scales, extreme }
+    }
+
+    /// Refuses values whose squares cannot be held, for solvers that work with squares.
+    pub(crate) fn check_range(&self) -> Result<()> {
+        for &j in &self.extreme {
+            let is_target = j == self.n_columns();
+            let name = if is_target { "the target".to_owned() } else { self.schema.describe(j) };
+            if !self.spread.squares[j].is_finite() {
+                bail!(Data, "the values of {name} are too large to square; rescale them");
+            } else if is_target || self.frame.standardize {
+                bail!(Data, "the values of {name} are too small to square; rescale them");
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn n_columns(&self) -> usize {
+        self.scales.len()
+    }
+
+    /// The columns that are not zero once centred. The others get a slope of exactly zero.
+    pub(crate) fn varying(&self) -> Vec<usize> {
+        (0..self.n_columns()).filter(|&j| self.spread.squares[j] > 0.0).collect()
+    }
+
+    pub(crate) fn centre(&self, column: usize) -> f64 {
+        self.spread.origin[column] + self.spread.offset[column]
+    }
+
+    pub(crate) fn target_squares(&self) -> f64 {
+        self.spread.squares[self.n_columns()]
+    }
+
+    /// These slopes, in ascending order of column, with their best intercept.
+    pub(crate) fn solution(&self, slopes: impl IntoIterator<Item = (usize, f64)>) -> Solution {
+        let mut solution = Solution::new(slopes, 0.0);
+        let explained: f64 = solution.nonzeros().map(|(j, slope)| slope * self.centre(j)).sum();
+        solution.intercept = self.centre(self.n_columns()) - explained;
+        solution
+    }
+
+    /// Each column's weighted product with the residuals of a solution.
+    pub(crate) fn descent(&self, solution: &Solution) -> Vec<f64> {
+        match &self.form {
+            Form::Tall(products) => {
+                let row = |j: usize| products.row(j).to_slice().expect("row-major");
+                let mut descent = row(self.n_columns()).to_vec();
+                solution.nonzeros().for_each(|(j, slope)| add_scaled(&mut descent, -slope, row(j)));
+                descent.pop();
+                descent
+            }
+            Form::Wide(columns) => columns.times(&columns.residuals(solution.nonzeros())),
+        }
+    }
+
+    /// The present rows at these positions of the sample, and their centred values with the
+    /// target last. They are not weighted.
+    pub(crate) fn centred_rows(
+        &self,
+        sample: &Sample<'_>,
+        positions: Range<usize>,
+    ) -> (Vec<usize>, Array2<f64>) {
+        let (rows, mut buffer) = (sample.present(positions), Vec::new());
+        let Spread { origin, offset, .. } = &self.spread;
+        let p = self.n_columns();
+        let mut cells = Vec::with_capacity(rows.len() * (p + 1));
+        for (values, &row) in sample.read_rows(&rows, &mut buffer).into_iter().zip(&rows) {
+            cells.extend(values.iter().zip(origin).zip(offset).map(|((x, a), b)| (x - a) - b));
+            cells.push(sample.y.map_or(0.0, |y| (y[row] - origin[p]) - offset[p]));
+        }
+        let block = Array2::from_shape_vec((rows.len(), p + 1), cells).expect("whole rows");
+        (rows, block)
+    }
+}

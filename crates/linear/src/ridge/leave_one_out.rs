@@ -1,0 +1,162 @@
+//! Exact leave-one-out errors without refitting.
+//!
+//! A row's residual when it is left out is its ordinary residual over one less its leverage.
+
+use std::ops::Range;
+
+use fitwright_core::{Context, Result};
+use fitwright_numeric::{Sample, product, reduce_ranges};
+use ndarray::{Array1, Array2, ArrayView1, Axis, aview1, s};
+
+use super::path::{Spectrum, walk, walk_with};
+use crate::cv::CvPoint;
+use crate::least_squares::{LeastSquares, TOLERABLE};
+use crate::path::Fits;
+use crate::problem::{Form, Problem};
+use crate::solution::{Solution, squared_errors};
+
+/// A leverage this near to 1 leaves too few digits, so the row is refitted instead.
+const LEAST_ROOM: f64 = 1e-6;
+
+/// For each penalty, the weighted sums of the squared errors and of their squares.
+struct Totals {
+    squares: Array1<f64>,
+    fourths: Array1<f64>,
+    /// The rows that are not in the sums yet.
+    to_refit: Vec<usize>,
+}
+
+impl Totals {
+    fn new(count: usize) -> Self {
+        Self { squares: Array1::zeros(count), fourths: Array1::zeros(count), to_refit: Vec::new() }
+    }
+
+    /// Takes in a row's squared error at each penalty, in units of the target's variance.
+    fn add(&mut self, weight: f64, errors: ArrayView1<'_, f64>, unit: f64) {
+        ndarray::azip!((square in &mut self.squares, fourth in &mut self.fourths, &error in errors) {
+            *square += weight * (error * unit);
+            *fourth += weight * (error * unit).powi(2);
+        });
+    }
+
+    fn merged(mut self, other: Self) -> Self {
+        self.to_refit.extend(other.to_refit);
+        Self {
+            squares: self.squares + other.squares,
+            fourths: self.fourths + other.fourths,
+            ..self
+        }
+    }
+}
+
+/// The curve and the fits on all rows, or `None` if the shortcut would not be accurate.
+pub(super) fn curve(
+    problem: &Problem<'_>,
+    alphas: &[f64],
+    cx: &Context<'_>,
+) -> Result<Option<(Vec<CvPoint>, Fits)>> {
+    let solver = LeastSquares::new(problem, cx);
+    let Some(sample) = problem.sample.filter(|_| !problem.frame.standardize) else {
+        return Ok(None);
+    };
+    let Some(spectrum) = Spectrum::of(problem, &solver)? else { return Ok(None) };
+    let fits = walk_with(problem, &solver, Some(&spectrum), alphas)?;
+    let Ok(solutions) = fits.iter().map(Result::as_ref).collect::<Result<Vec<_>, _>>() else {
+        return Ok(None);
+    };
+    let (weight, n_rows) = (problem.spread.weight, problem.spread.n_rows as f64);
+    // Measuring errors against the target's variance keeps their squares in range.
+    let unit =
+        Some(weight / problem.target_squares()).filter(|unit| unit.is_finite()).unwrap_or(1.0);
+    let mut totals = match &problem.form {
+        Form::Tall(_) => tall(problem, &sample, &solver, &spectrum, (alphas, &solutions), unit)?,
+        Form::Wide(columns) if alphas.iter().all(|&alpha| spectrum.serves(alpha)) => {
+            wide(&spectrum, &columns.roots, alphas, unit)
+        }
+        Form::Wide(_) => return Ok(None),
+    };
+    for row in std::mem::take(&mut totals.to_refit) {
+        let others: Vec<usize> = (0..sample.n_rows()).filter(|&other| other != row).collect();
+        let rest = Problem::new(Sample { rows: Some(&others), ..sample }, problem.frame)?;
+        let refits = walk(&rest, alphas, cx)?.into_iter().collect::<Result<Vec<_>>>()?;
+        let alone = Sample { rows: Some(&[row]), weights: None, ..sample };
+        let errors = squared_errors(&alone, &refits.iter().collect::<Vec<_>>());
+        totals.add(sample.weight(row), aview1(&errors), unit);
+    }
+    let points = alphas.iter().zip(totals.squares).zip(totals.fourths).map(
+        |((&alpha, squares), fourths)| {
+            let mean = squares / weight;
+            let variance = (fourths / weight - mean * mean).max(0.0) / (n_rows - 1.0);
+            let (mean_error, standard_error) = (mean / unit, variance.sqrt() / unit);
+            CvPoint { alpha, l1_ratio: None, mean_error, standard_error, fold_errors: Vec::new() }
+        },
+    );
+    Ok(Some((points.collect(), fits)))
+}
+
+fn tall(
+    problem: &Problem<'_>,
+    sample: &Sample<'_>,
+    solver: &LeastSquares<'_>,
+    spectrum: &Spectrum,
+    (alphas, solutions): (&[f64], &[&Solution]),
+    unit: f64,
+) -> Result<Totals> {
+    let (p, served) =
+        (problem.n_columns(), alphas.partition_point(|&alpha| spectrum.serves(alpha)));
+    // The blocks hold the target too, so each matrix that they multiply has a row for it.
+    let with_target_row = |mut matrix: Array2<f64>| {
+        matrix.push_row(Array1::zeros(matrix.ncols()).view()).expect("a row of the same length");
+        matrix
+    };
+    let (vectors, inverses) =
+        (with_target_row(spectrum.vectors.clone()), spectrum.inverses(&alphas[..served]));
+    let whitener = |&alpha: &f64| Ok(with_target_row(solver.basis(alpha, TOLERABLE)?.whitener(p)));
+    let whiteners = alphas[served..].iter().map(whitener).collect::<Result<Vec<_>>>()?;
+    let mut to_residuals = Array2::zeros((p + 1, alphas.len()));
+    for (mut column, solution) in to_residuals.columns_mut().into_iter().zip(solutions) {
+        solution.nonzeros().for_each(|(j, slope)| column[j] = -slope);
+        column[p] = 1.0;
+    }
+    let constant = f64::from(problem.frame.fit_intercept) / problem.spread.weight;
+    let piece = |positions: Range<usize>| {
+        let (rows, block) = problem.centred_rows(sample, positions);
+        let squared =
+            |matrix: &Array2<f64>| product(block.view(), matrix.view()).mapv_into(|z| z * z);
+        let mut reach = Array2::zeros((rows.len(), alphas.len()));
+        reach
+            .slice_mut(s![.., ..served])
+            .assign(&product(squared(&vectors).view(), inverses.view()));
+        for (k, whitener) in whiteners.iter().enumerate() {
+            reach.column_mut(served + k).assign(&squared(whitener).sum_axis(Axis(1)));
+        }
+        let (mut errors, mut totals) = (squared(&to_residuals), Totals::new(alphas.len()));
+        for ((mut errors, reach), &row) in
+            errors.outer_iter_mut().zip(reach.outer_iter()).zip(&rows)
+        {
+            let room = |reach: f64| 1.0 - sample.weight(row) * (constant + reach);
+            // Leverage is highest at the smallest penalty, which is the last.
+            if room(reach[alphas.len() - 1]) < LEAST_ROOM {
+                totals.to_refit.push(row);
+            } else {
+                errors.zip_mut_with(&reach, |error, &reach| *error /= room(reach).powi(2));
+                totals.add(sample.weight(row), errors.view(), unit);
+            }
+        }
+        totals
+    };
+    let leaf = ((1 << 15) / (p + alphas.len())).max(192);
+    Ok(reduce_ranges(0..sample.n_rows(), leaf, &piece, &Totals::merged))
+}
+
+/// With `A = (K + alpha·I)⁻¹` on centred vectors, the residuals are `(A y)ᵢ / Aᵢᵢ`, which has no
+/// difference to cancel.
+fn wide(spectrum: &Spectrum, roots: &[f64], alphas: &[f64], unit: f64) -> Totals {
+    let diagonals =
+        product(spectrum.vectors.mapv(|v| v * v).view(), spectrum.inverses(alphas).view());
+    let mut totals = Totals::new(alphas.len());
+    for (residuals, root) in (spectrum.solve(alphas) / diagonals).outer_iter().zip(roots) {
+        totals.add(root * root, residuals.mapv(|r| (r / root).powi(2)).view(), unit);
+    }
+    totals
+}

@@ -1,0 +1,166 @@
+//! Ridge regression.
+
+mod leave_one_out;
+mod path;
+
+use fitwright_core::{Context, Dataset, Each, Fit, Needs, Regression, Result, group_alike};
+pub(crate) use path::{grid_span, walk};
+
+use crate::cv::{CvPoint, Family, Tuning, cross_validated};
+use crate::least_squares::LeastSquares;
+use crate::path::{Fits, Grid};
+use crate::problem::{Problem, sample_of};
+use crate::settings::{Frame, check_alpha, default_is_new, frame_methods};
+use crate::solution::Solution;
+use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
+
+/// Ridge regression, which minimises `Σ w·r² + alpha·‖b‖²` over weights `w`, residuals `r` and
+/// slopes `b`.
+///
+/// ```
+/// # use fitwright_core::prelude::*;
+/// # use fitwright_linear::prelude::*;
+/// let data = Dataset::new([[-1.0], [1.0]], [0.0, 4.0])?;
+/// assert_eq!(Ridge::new().alpha(2.0).fit(&data)?.coefficients(), [1.0]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Ridge {
+    alpha: f64,
+    frame: Frame,
+}
+
+default_is_new!(Ridge);
+
+impl Ridge {
+    /// Ridge with `alpha` 1.
+    pub fn new() -> Self {
+        Self { alpha: 1.0, frame: Frame::DEFAULT }
+    }
+
+    /// The strength of the penalty. At 0 the fit is least squares.
+    #[must_use]
+    pub fn alpha(self, alpha: f64) -> Self {
+        Self { alpha, ..self }
+    }
+
+    frame_methods!();
+
+    /// Fits the rows that these moments sum up.
+    pub fn fit_moments(&self, moments: &LinearMoments) -> Result<LinearModel> {
+        let problem = Problem::of_batches(moments, self.frame);
+        self.solve(&problem, &LeastSquares::new(&problem, &Context::new()))
+    }
+
+    /// Fits each of these penalties in place of [`alpha`](Self::alpha), from one decomposition.
+    pub fn path(
+        &self,
+        data: &Dataset<'_, Regression>,
+        alphas: impl Into<Alphas>,
+    ) -> Result<LinearPath> {
+        let alphas = alphas.into();
+        alphas.check()?;
+        let problem = Problem::new(sample_of(data), self.frame)?;
+        let grid = grid(&problem, &alphas)?;
+        LinearPath::new(data.schema(), &grid, walk(&problem, &grid.alphas, &Context::new())?)
+    }
+
+    fn solve(&self, problem: &Problem<'_>, solver: &LeastSquares<'_>) -> Result<LinearModel> {
+        check_alpha(self.alpha)?;
+        Ok(LinearModel::fitted(problem.schema, &solver.solve(self.alpha)?, Some(self.alpha), None))
+    }
+}
+
+fn grid(problem: &Problem<'_>, alphas: &Alphas) -> Result<Grid> {
+    problem.check_range()?;
+    Ok(Grid { l1_ratio: None, alphas: alphas.resolve(|| Ok(grid_span(problem)))? })
+}
+
+impl Fit<Regression> for Ridge {
+    type Model = LinearModel;
+
+    fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<LinearModel> {
+        check_alpha(self.alpha)?;
+        let problem = Problem::new(sample_of(data), self.frame)?;
+        self.solve(&problem, &LeastSquares::new(&problem, cx))
+    }
+
+    /// Forms the cross-products once for all penalties.
+    fn fit_many(
+        all: &[&Self],
+        data: &Dataset<'_, Regression>,
+        cx: &Context<'_>,
+        each: &Each<'_, LinearModel>,
+    ) {
+        for group in group_alike(all, |a, b| a.frame == b.frame) {
+            match Problem::new(sample_of(data), all[group[0]].frame) {
+                Ok(problem) => {
+                    let solver = LeastSquares::new(&problem, cx);
+                    group.iter().for_each(|&i| each(i, all[i].solve(&problem, &solver)));
+                }
+                Err(error) => group.iter().for_each(|&i| each(i, Err(error.clone()))),
+            }
+        }
+    }
+
+    fn needs(&self) -> Needs {
+        self.frame.needs()
+    }
+}
+
+/// [`Ridge`] with `alpha` chosen by cross-validation.
+///
+/// With `.folds(LeaveOneOut)` every row is left out exactly, for the price of about three fits.
+/// That shortcut does not apply with [`standardize`](Self::standardize), where each row left out
+/// changes the penalty and so needs a fit of its own.
+///
+/// ```
+/// # use fitwright_core::prelude::*;
+/// # use fitwright_linear::prelude::*;
+/// let search = RidgeCv::new().alphas([0.001, 0.01, 10.0]).folds(LeaveOneOut);
+/// assert!(search.fit(&fitwright_datasets::diabetes())?.alpha() < 10.0);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct RidgeCv {
+    frame: Frame,
+    tuning: Tuning,
+}
+
+cross_validated!(RidgeCv);
+
+impl RidgeCv {
+    /// The [automatic grid](Alphas) on the default folds.
+    pub fn new() -> Self {
+        Self { frame: Frame::DEFAULT, tuning: Tuning::new() }
+    }
+}
+
+impl Family for RidgeCv {
+    fn grids(&self, problem: &Problem<'_>, _: &Context<'_>) -> Result<Vec<Grid>> {
+        Ok(vec![grid(problem, &self.tuning.alphas)?])
+    }
+
+    fn walk(&self, problem: &Problem<'_>, grid: &Grid, cx: &Context<'_>) -> Result<Fits> {
+        walk(problem, &grid.alphas, cx)
+    }
+
+    fn leave_one_out(
+        &self,
+        problem: &Problem<'_>,
+        grid: &Grid,
+        cx: &Context<'_>,
+    ) -> Result<Option<(Vec<CvPoint>, Fits)>> {
+        leave_one_out::curve(problem, &grid.alphas, cx)
+    }
+
+    fn polish(
+        &self,
+        problem: &Problem<'_>,
+        alpha: f64,
+        _: Solution,
+        cx: &Context<'_>,
+    ) -> Result<Solution> {
+        LeastSquares::new(problem, cx).solve(alpha)
+    }
+}

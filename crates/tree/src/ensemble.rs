@@ -7,7 +7,7 @@ use fitwright_core::{Error, Features, Result, Schema, check_memory, ensure};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Engine;
+use crate::engine::{self, Engine};
 use crate::{Node, Split, Tree};
 
 /// How the trees of an [`Ensemble`] are put together.
@@ -29,8 +29,8 @@ pub(crate) struct Member {
 
 /// A list of trees that predicts one or several numbers for each row.
 ///
-/// Clones and [truncations](Self::truncated) share their trees. The layouts that make prediction
-/// fast are built when a prediction first needs them, and every one of them gives the same bits.
+/// Clones and [truncations](Self::truncated) share their trees. A layout for large batches is
+/// built once enough rows have come to repay it. Every way of predicting gives the same bits.
 ///
 /// Features must already be [aligned](Schema::align) to the columns that the trees were grown on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -63,8 +63,8 @@ impl Ensemble {
             Shape,
             "a tree of {n_values} values cannot feed output {output} of {n_outputs}"
         );
-        let last_column = tree.nodes().filter_map(Node::split).map(|split| split.column).max();
-        last_column.map(|column| Schema::new(self.n_columns).position(column)).transpose()?;
+        let (needed, n_columns) = (tree.n_columns(), self.n_columns);
+        ensure!(needed <= n_columns, Shape, "a tree needs {needed} columns, not {n_columns}");
         self.members.push(Member { tree, output });
         match Arc::get_mut(&mut self.engine) {
             Some(engine) => *engine = Engine::default(),
@@ -92,6 +92,10 @@ impl Ensemble {
     /// Each tree, with the first output that it feeds.
     pub fn trees(&self) -> impl DoubleEndedIterator<Item = (&Tree, usize)> + ExactSizeIterator {
         self.members.iter().map(|member| (&*member.tree, member.output))
+    }
+
+    pub(crate) fn tree(&self, position: usize) -> &Tree {
+        &self.members[position].tree
     }
 
     /// The number of trees.
@@ -153,12 +157,22 @@ impl Ensemble {
         Ok(())
     }
 
-    /// Writes the outputs for one row into `out`. After the first call it does not allocate.
+    /// For each row, the [position](Node::index) of the leaf that it reaches in each tree.
+    pub fn leaf_indices(&self, x: &Features<'_>) -> Result<Array2<usize>> {
+        self.check_width(x.n_columns())?;
+        let shape = [x.n_rows(), self.n_trees()];
+        check_memory::<usize>("a table of leaves", &shape)?;
+        let mut leaves = vec![0; shape[0] * shape[1]];
+        engine::list_leaves(&self.members, x, &mut leaves);
+        Array2::from_shape_vec(shape, leaves).map_err(Error::other)
+    }
+
+    /// Writes the outputs for one row into `out`, without allocating.
     pub fn predict_row(&self, row: &[f64], out: &mut [f64]) -> Result<()> {
         self.check_width(row.len())?;
         self.check_room(out.len(), 1)?;
         out.copy_from_slice(&self.base);
-        self.engine.accumulate_row(&self.members, row, out);
+        engine::accumulate_row(&self.members, row, out);
         self.finish(self.n_trees(), out);
         Ok(())
     }

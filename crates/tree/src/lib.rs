@@ -1,9 +1,59 @@
-//! Decision trees and forests, and the nodes and prediction engine that boosting shares.
+//! Decision trees, random forests and extra trees.
+//!
+//! They take a table as it is: any scale, missing values, categories, weights, dense or sparse.
+//!
+//! | For numbers | For classes | Model |
+//! |---|---|---|
+//! | [`TreeRegressor`] | [`TreeClassifier`] | [`TreeModel`] |
+//! | [`ForestRegressor`] | [`ForestClassifier`] | [`ForestModel`] |
+//! | [`ExtraTreesRegressor`] | [`ExtraTreesClassifier`] | [`ForestModel`] |
+//!
+//! Each model holds an [`Ensemble`] of [`Tree`]s, whose [`Node`]s can be read. Gradient boosting
+//! builds the same types, and predicts through them.
 
 pub mod bins;
+mod cart;
 mod engine;
 mod ensemble;
+mod estimator;
+mod fit;
+mod forest;
+mod grow;
+mod model;
 mod nodes;
+mod prune;
+mod ranked;
+mod settings;
 
+use fitwright_core::{Classification, Label, Loader, Regression};
+use serde::de::DeserializeOwned;
+
+pub use cart::{TreeClassifier, TreeModel, TreeRegressor};
 pub use ensemble::{Combine, Ensemble};
+pub use forest::{
+    ExtraTreesClassifier, ExtraTreesRegressor, ForestClassifier, ForestModel, ForestRegressor,
+    OutOfBag,
+};
 pub use nodes::{Leaf, Node, Rule, Split, Tree};
+pub use prune::PruningPath;
+pub use settings::{Criterion, MaxFeatures, RowCount};
+
+/// The names that a program which fits trees and forests needs.
+pub mod prelude {
+    pub use crate::{
+        Criterion, ExtraTreesClassifier, ExtraTreesRegressor, ForestClassifier, ForestModel,
+        ForestRegressor, MaxFeatures, TreeClassifier, TreeModel, TreeRegressor,
+    };
+}
+
+/// Teaches a loader this crate's regression models.
+#[must_use]
+pub fn register_regressors(loader: Loader) -> Loader {
+    loader.model::<TreeModel<Regression>>().model::<ForestModel<Regression>>()
+}
+
+/// Teaches a loader this crate's classifiers with labels of type `L`.
+#[must_use]
+pub fn register_classifiers<L: Label + DeserializeOwned>(loader: Loader) -> Loader {
+    loader.model::<TreeModel<Classification<L>>>().model::<ForestModel<Classification<L>>>()
+}

@@ -1,16 +1,41 @@
 //! Taking rows down the trees of an ensemble.
+//!
+//! A processor cannot guess which way a row will go, so no path here branches on it. Many rows
+//! [`walk`] down one tree together, or one row down several trees. Large batches under small
+//! trees do not walk at all: they become [`bytes`], and meet each node a vector at a time
+//! ([`sweep`]). All paths add the trees in order, and so give the same bits.
+
+mod bytes;
+mod sweep;
+mod walk;
 
 use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fitwright_core::Features;
 use rayon::prelude::*;
 
+use crate::Tree;
 use crate::ensemble::Member;
+use sweep::Sweep;
+pub(crate) use walk::accumulate_row;
+
+/// Building a [`Sweep`] takes about as long as it saves on this many rows.
+const ROWS_TO_REPAY: usize = 1024;
+/// A task takes at least this many rows down a tree, to hide the cost of starting it.
+const DESCENTS_PER_TASK: usize = 4096;
+/// Each task reads every tree from memory, so tasks are long, but their rows must stay in cache.
+const ROWS_PER_TASK: usize = 16_384;
 
 #[derive(Debug, Default)]
-pub(crate) struct Engine {}
+pub(crate) struct Engine {
+    rows_seen: AtomicUsize,
+    sweep: OnceLock<Option<Sweep>>,
+}
 
 impl Engine {
+    /// Adds the values of some of `members`, at least one, to the `sums` of one or more rows.
     pub(crate) fn accumulate(
         &self,
         members: &[Member],
@@ -18,20 +43,84 @@ impl Engine {
         x: &Features<'_>,
         sums: &mut [f64],
     ) {
-        let rows = sums.par_chunks_mut(sums.len() / x.n_rows()).enumerate().with_min_len(1024);
-        rows.for_each_init(
-            || vec![0.0; x.n_columns()],
-            |cells, (row, out)| {
-                x.copy_row(row, cells);
-                self.accumulate_row(&members[trees.clone()], cells, out);
-            },
-        );
+        let sweep = self.sweep(members, trees.len(), x.n_rows());
+        let sweep = sweep.filter(|sweep| sweep.is_faster(trees.clone(), x));
+        let (n_outputs, chosen) = (sums.len() / x.n_rows(), &members[trees.clone()]);
+        for_each_task(x.n_rows(), chosen.len(), sums, |rows, sums| match sweep {
+            Some(sweep) => sweep.accumulate(trees.clone(), x, rows, sums),
+            None => walk::descend(chosen, x, rows, &mut |at, first_row, leaves| {
+                add_leaves(&chosen[at], leaves, &mut sums[first_row * n_outputs..], n_outputs);
+            }),
+        });
     }
 
-    pub(crate) fn accumulate_row(&self, members: &[Member], row: &[f64], out: &mut [f64]) {
-        for Member { tree, output } in members {
-            let value = tree.leaf(|column| row[column]).value();
-            out[*output..].iter_mut().zip(value).for_each(|(sum, value)| *sum += value);
+    fn sweep(&self, members: &[Member], n_used: usize, n_rows: usize) -> Option<&Sweep> {
+        if self.sweep.get().is_none() {
+            let is_most = n_used >= (members.len() / 2).max(4) && n_rows >= sweep::BLOCK / 4;
+            if !is_most
+                || self.rows_seen.fetch_add(n_rows, Ordering::Relaxed) + n_rows < ROWS_TO_REPAY
+            {
+                return None;
+            }
+        }
+        self.sweep.get_or_init(|| Sweep::new(members)).as_ref()
+    }
+}
+
+/// Fills `leaves` with the leaf of each row in each tree.
+pub(crate) fn list_leaves(members: &[Member], x: &Features<'_>, leaves: &mut [usize]) {
+    if leaves.is_empty() {
+        return;
+    }
+    for_each_task(x.n_rows(), members.len(), leaves, |rows, table| {
+        walk::descend(members, x, rows, &mut |at, first_row, leaves| {
+            let lines = table.chunks_exact_mut(members.len()).skip(first_row);
+            lines.zip(leaves).for_each(|(line, &leaf)| line[at] = leaf as usize);
+        });
+    });
+}
+
+/// The leaf that each of these rows reaches.
+pub(crate) fn find_leaves(tree: &Tree, x: &Features<'_>, rows: &[usize]) -> Vec<u32> {
+    let mut all = Vec::with_capacity(rows.len());
+    walk::descend_listed(tree, x, rows, &mut |_, _, leaves| all.extend_from_slice(leaves));
+    all
+}
+
+/// Shares out the rows, each with its part of `out`.
+fn for_each_task<T: Send>(
+    n_rows: usize,
+    n_trees: usize,
+    out: &mut [T],
+    task: impl Fn(Range<usize>, &mut [T]) + Sync,
+) {
+    let least = DESCENTS_PER_TASK.div_ceil(n_trees).max(sweep::BLOCK);
+    if n_rows <= least {
+        return task(0..n_rows, out);
+    }
+    let n_tasks = n_rows.div_ceil(ROWS_PER_TASK).next_multiple_of(rayon::current_num_threads());
+    let per_task = n_rows.div_ceil(n_tasks).max(least).next_multiple_of(sweep::BLOCK);
+    let parts = out.par_chunks_mut(per_task * (out.len() / n_rows)).with_max_len(1).enumerate();
+    parts.for_each(|(at, out)| task(at * per_task..n_rows.min((at + 1) * per_task), out));
+}
+
+fn add_leaves(member: &Member, leaves: &[u32], sums: &mut [f64], n_outputs: usize) {
+    fn add<const K: usize>(values: &[f64], leaves: &[u32], sums: &mut [f64], n_outputs: usize) {
+        let values = values.as_chunks::<K>().0;
+        for (row, &leaf) in leaves.iter().enumerate() {
+            let sums = sums[row * n_outputs..][..K].iter_mut();
+            sums.zip(values[leaf as usize]).for_each(|(sum, value)| *sum += value);
+        }
+    }
+    let (tree, sums) = (&*member.tree, &mut sums[member.output..]);
+    match tree.n_values() {
+        1 => add::<1>(tree.values(), leaves, sums, n_outputs),
+        2 => add::<2>(tree.values(), leaves, sums, n_outputs),
+        _ => {
+            for (sums, &leaf) in sums.chunks_mut(n_outputs).zip(leaves) {
+                let value = tree.at(leaf as usize).value();
+                sums.iter_mut().zip(value).for_each(|(sum, value)| *sum += value);
+            }
         }
     }
 }

@@ -1,11 +1,13 @@
 //! A tree as it is built, inspected and saved: a flat list of nodes.
 
+mod fork;
 mod saved;
 mod view;
 
 use fitwright_core::{Result, Schema, ensure};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use fork::Fork;
 pub use view::{Node, Rule, Split};
 
 /// What the training rows say about a node.
@@ -35,53 +37,48 @@ pub struct Leaf<'a> {
 /// assert_eq!(tree.leaf(|_column| f64::NAN).value(), [9.0]);
 /// # Ok::<(), fitwright_core::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(into = "saved::Saved", try_from = "saved::Saved")]
 pub struct Tree {
+    forks: Vec<Fork>,
     records: Vec<Record>,
     n_values: usize,
     values: Vec<f64>,
-    /// The level lists of all category splits, end to end.
+    /// For each category split, the number of its levels and then their codes.
     levels: Vec<u32>,
+    /// One more than the last column that is tested.
+    n_columns: usize,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+/// What is known of a node that prediction has no need of.
+#[derive(Debug, Clone, Copy)]
 struct Record {
-    /// The bits of a threshold, or the start (high half) and length of a list of levels.
-    rule: u64,
     weight: f64,
     gain: f64,
     rows: u32,
-    column: u32,
-    /// The left child, or 0 in a leaf.
-    left: u32,
-    is_category: bool,
-    missing_left: bool,
+    /// Where a category split starts in `levels`.
+    levels: u32,
 }
 
 impl Tree {
     /// A tree of one leaf.
     pub fn new(root: Leaf<'_>) -> Self {
-        let n_values = root.value.len();
-        let (records, values) = (Vec::with_capacity(3), Vec::with_capacity(3 * n_values));
-        let mut tree = Self { records, n_values, values, levels: Vec::new() };
+        let mut tree = Self::without_nodes(root.value.len());
         tree.push(root);
         tree
     }
 
+    fn without_nodes(n_values: usize) -> Self {
+        let (forks, records, values, levels) = Default::default();
+        Self { forks, records, n_values, values, levels, n_columns: 0 }
+    }
+
     #[inline]
     fn push(&mut self, leaf: Leaf<'_>) {
-        self.values.extend_from_slice(leaf.value);
-        self.records.push(Record {
-            rule: 0,
-            weight: leaf.weight,
-            gain: 0.0,
-            rows: u32::try_from(leaf.rows).unwrap_or(u32::MAX),
-            column: 0,
-            left: 0,
-            is_category: false,
-            missing_left: false,
-        });
+        let rows = u32::try_from(leaf.rows).unwrap_or(u32::MAX);
+        self.forks.push(Fork::leaf(self.forks.len()));
+        self.records.push(Record { weight: leaf.weight, gain: 0.0, rows, levels: 0 });
+        leaf.value.iter().for_each(|&value| self.values.push(value));
     }
 
     /// Splits a leaf, and gives the positions of its left and right child.
@@ -95,31 +92,100 @@ impl Tree {
         split: Split<'_>,
         children: [Leaf<'_>; 2],
     ) -> Result<[usize; 2]> {
-        let (left, n_values) = (self.records.len(), self.n_values);
-        let is_leaf = self.records.get(node).is_some_and(|record| record.left == 0);
+        let (left, n_values) = (self.n_nodes(), self.n_values);
+        let is_leaf = self.node(node).is_some_and(|node| node.children().is_none());
         ensure!(is_leaf, Shape, "node {node} is not a leaf of this tree");
         let same_width = children.iter().all(|child| child.value.len() == n_values);
         ensure!(same_width, Shape, "every node of this tree must hold {n_values} values");
-        split.rule.check()?;
-        let (rule, levels) = match split.rule {
-            Rule::AtMost(threshold) => (threshold.to_bits(), &[][..]),
-            Rule::OneOf(levels) => ((self.levels.len() as u64) << 32 | levels.len() as u64, levels),
-        };
-        let largest = (left + 2).max(split.column).max(self.levels.len() + levels.len());
-        ensure!(largest < 1 << 31, TooLarge, "a tree holds under 2³¹ nodes, columns and levels");
-        self.levels.extend_from_slice(levels);
-        self.records[node] = Record {
-            rule,
-            gain: split.gain,
-            column: split.column as u32,
-            left: left as u32,
-            is_category: matches!(split.rule, Rule::OneOf(_)),
-            missing_left: split.missing_left,
-            ..self.records[node]
-        };
+        self.link(node, &split, left)?;
         self.push(children[0]);
         self.push(children[1]);
         Ok([left, left + 1])
+    }
+
+    /// Makes `node` the parent of `left` and of the node after that.
+    #[inline]
+    fn link(&mut self, node: usize, split: &Split<'_>, left: usize) -> Result<()> {
+        split.rule.check()?;
+        let largest = (left + 1).max(split.column).max(self.levels.len());
+        ensure!(largest < Fork::LIMIT, TooLarge, "a tree has under 2²⁹ nodes, columns and levels");
+        self.forks[node] = Fork::new(split, left);
+        self.records[node].gain = split.gain;
+        self.n_columns = self.n_columns.max(split.column + 1);
+        if let Rule::OneOf(levels) = split.rule {
+            self.records[node].levels = self.levels.len() as u32;
+            self.levels.push(levels.len() as u32);
+            self.levels.extend_from_slice(levels);
+        }
+        Ok(())
+    }
+
+    /// Copies the splits from `source` down onto the leaf `node`, depth first, as far as they are
+    /// kept.
+    pub(crate) fn graft(
+        &mut self,
+        node: usize,
+        source: Node<'_>,
+        keep: impl Fn(Node<'_>) -> bool,
+    ) -> Result<()> {
+        let mut stack = vec![(node, source)];
+        while let Some((node, source)) = stack.pop() {
+            if let Some((split, from)) = source.split().zip(source.children())
+                && keep(source)
+            {
+                let to = self.split(node, split, from.map(Node::as_leaf))?;
+                stack.extend([(to[1], from[1]), (to[0], from[0])]);
+            }
+        }
+        Ok(())
+    }
+
+    /// A copy in which each node whose split is not kept is a leaf.
+    pub(crate) fn cut_back(&self, keep: impl Fn(Node<'_>) -> bool) -> Result<Self> {
+        let mut tree = Self::new(self.root().as_leaf());
+        tree.graft(0, self.root(), keep)?;
+        tree.shrink_to_fit();
+        Ok(tree)
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.forks.shrink_to_fit();
+        self.records.shrink_to_fit();
+        self.values.shrink_to_fit();
+        self.levels.shrink_to_fit();
+    }
+
+    #[inline(always)]
+    pub(crate) fn forks(&self) -> &[Fork] {
+        &self.forks
+    }
+
+    /// The values of all nodes, end to end.
+    pub(crate) fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    #[inline]
+    pub(crate) fn has_categories(&self) -> bool {
+        !self.levels.is_empty()
+    }
+
+    /// The fewest columns that a row must have.
+    pub(crate) fn n_columns(&self) -> usize {
+        self.n_columns
+    }
+
+    /// The levels that the category split at `node` lists.
+    #[inline]
+    fn levels_at(&self, node: usize) -> &[u32] {
+        let start = self.records[node].levels as usize;
+        &self.levels[start + 1..][..self.levels[start] as usize]
+    }
+
+    /// The node at a position that is known to exist.
+    #[inline(always)]
+    pub(crate) fn at(&self, index: usize) -> Node<'_> {
+        Node::new(self, index)
     }
 
     /// The values of a node, to be changed once the shape of the tree is settled.
@@ -151,7 +217,7 @@ impl Tree {
     /// The number of nodes, leaves included.
     #[inline]
     pub fn n_nodes(&self) -> usize {
-        self.records.len()
+        self.forks.len()
     }
 
     /// The number of leaves.
@@ -211,5 +277,14 @@ impl Tree {
             }
         }
         Ok(())
+    }
+}
+
+impl PartialEq for Tree {
+    fn eq(&self, other: &Self) -> bool {
+        fn parts(node: Node<'_>) -> (Leaf<'_>, Option<Split<'_>>, Option<[usize; 2]>) {
+            (node.as_leaf(), node.split(), node.children().map(|both| both.map(Node::index)))
+        }
+        self.nodes().map(parts).eq(other.nodes().map(parts))
     }
 }

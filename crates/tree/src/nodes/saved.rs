@@ -3,105 +3,120 @@
 //! Numbers are packed as little-endian bytes: a forest has millions of them, and an infinite
 //! threshold has to survive formats that have no infinity.
 
-use fitwright_core::{Error, Result, ensure};
+use fitwright_core::{Error, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Record, Tree};
+use super::{Leaf, Node, Rule, Split, Tree};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Saved {
+    // For each node:
     n_values: usize,
-    rules: ByteBuf,
-    weights: ByteBuf,
-    gains: ByteBuf,
-    rows: ByteBuf,
-    columns: ByteBuf,
-    lefts: ByteBuf,
-    /// Bit 0: the split is on a category. Bit 1: missing values go left.
-    flags: ByteBuf,
     values: ByteBuf,
-    levels: ByteBuf,
+    weights: ByteBuf,
+    rows: ByteBuf,
+    /// The left child, or 0 for a leaf.
+    lefts: ByteBuf,
+    // For each split:
+    columns: ByteBuf,
+    gains: ByteBuf,
+    flags: ByteBuf,
+    /// A threshold, or the number of levels and then their codes.
+    rules: ByteBuf,
 }
 
-fn pack<T, const N: usize>(items: &[T], bytes: impl Fn(&T) -> [u8; N]) -> ByteBuf {
-    ByteBuf::from(items.iter().map(bytes).collect::<Vec<_>>().into_flattened())
-}
-
-fn unpack<const N: usize>(bytes: &[u8], count: usize) -> Result<&[[u8; N]]> {
-    ensure!(count.checked_mul(N) == Some(bytes.len()), Format, "a tree's lists differ in length");
-    Ok(bytes.as_chunks().0)
-}
+const IS_CATEGORY: u8 = 1;
+const MISSING_LEFT: u8 = 2;
 
 impl From<Tree> for Saved {
     fn from(tree: Tree) -> Self {
-        let records = &tree.records;
-        Self {
-            n_values: tree.n_values,
-            rules: pack(records, |r| r.rule.to_le_bytes()),
-            weights: pack(records, |r| r.weight.to_le_bytes()),
-            gains: pack(records, |r| r.gain.to_le_bytes()),
-            rows: pack(records, |r| r.rows.to_le_bytes()),
-            columns: pack(records, |r| r.column.to_le_bytes()),
-            lefts: pack(records, |r| r.left.to_le_bytes()),
-            flags: pack(records, |r| [u8::from(r.is_category) | u8::from(r.missing_left) << 1]),
-            values: pack(&tree.values, |value| value.to_le_bytes()),
-            levels: pack(&tree.levels, |level| level.to_le_bytes()),
+        let mut saved = Self { n_values: tree.n_values, ..Self::default() };
+        saved.values.extend(tree.values.iter().flat_map(|value| value.to_le_bytes()));
+        for node in tree.nodes() {
+            let left = node.children().map_or(0, |[left, _]| left.index());
+            saved.weights.extend(node.weight().to_le_bytes());
+            saved.rows.extend((node.rows() as u32).to_le_bytes());
+            saved.lefts.extend((left as u32).to_le_bytes());
         }
+        for split in tree.nodes().filter_map(Node::split) {
+            let mut flags = if split.missing_left { MISSING_LEFT } else { 0 };
+            match split.rule {
+                Rule::AtMost(threshold) => saved.rules.extend(threshold.to_le_bytes()),
+                Rule::OneOf(levels) => {
+                    flags |= IS_CATEGORY;
+                    saved.rules.extend((levels.len() as u32).to_le_bytes());
+                    saved.rules.extend(levels.iter().flat_map(|level| level.to_le_bytes()));
+                }
+            }
+            saved.columns.extend((split.column as u32).to_le_bytes());
+            saved.gains.extend(split.gain.to_le_bytes());
+            saved.flags.push(flags);
+        }
+        saved
     }
 }
 
+/// Reads one list from its front.
+struct Reader<'a>(&'a [u8]);
+
+impl Reader<'_> {
+    fn bytes<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let Some((&first, rest)) = self.0.split_first_chunk() else {
+            bail!(Format, "one of a tree's lists is too short");
+        };
+        self.0 = rest;
+        Ok(first)
+    }
+
+    fn integer(&mut self) -> Result<u32> {
+        self.bytes().map(u32::from_le_bytes)
+    }
+
+    fn float(&mut self) -> Result<f64> {
+        self.bytes().map(f64::from_le_bytes)
+    }
+}
+
+/// Gives only what [`Tree::split`] could have built: each node but the root has one parent, which
+/// comes before it.
 impl TryFrom<Saved> for Tree {
     type Error = Error;
 
     fn try_from(saved: Saved) -> Result<Self> {
-        let n = saved.flags.len();
-        let (rules, lefts) = (unpack(&saved.rules, n)?, unpack(&saved.lefts, n)?);
-        let (weights, gains) = (unpack(&saved.weights, n)?, unpack(&saved.gains, n)?);
-        let (rows, columns) = (unpack(&saved.rows, n)?, unpack(&saved.columns, n)?);
-        let values = unpack(&saved.values, n.saturating_mul(saved.n_values))?;
-        let levels = unpack(&saved.levels, saved.levels.len() / 4)?;
-        let record = |i: usize| Record {
-            rule: u64::from_le_bytes(rules[i]),
-            weight: f64::from_le_bytes(weights[i]),
-            gain: f64::from_le_bytes(gains[i]),
-            rows: u32::from_le_bytes(rows[i]),
-            column: u32::from_le_bytes(columns[i]),
-            left: u32::from_le_bytes(lefts[i]),
-            is_category: saved.flags[i] & 1 != 0,
-            missing_left: saved.flags[i] & 2 != 0,
-        };
-        let tree = Self {
-            records: (0..n).map(record).collect(),
-            n_values: saved.n_values,
-            values: values.iter().copied().map(f64::from_le_bytes).collect(),
-            levels: levels.iter().copied().map(u32::from_le_bytes).collect(),
-        };
-        check_shape(&tree).map(|()| tree)
-    }
-}
-
-/// Checks what [`Tree::split`] guarantees: each node but the root has one parent, which comes
-/// before it, and each rule can be evaluated.
-fn check_shape(tree: &Tree) -> Result<()> {
-    let n = tree.n_nodes();
-    let mut has_parent = vec![false; n];
-    let mut n_listed = 0;
-    for (index, record) in tree.records.iter().enumerate().filter(|(_, r)| r.left != 0) {
-        let left = record.left as usize;
-        ensure!(
-            index < left && left + 1 < n && !has_parent[left] && !has_parent[left + 1],
-            Format,
-            "node {index} of a tree has impossible children"
-        );
-        has_parent[left..left + 2].fill(true);
-        if record.is_category {
-            n_listed += record.level_range().len();
-            let fits = record.level_range().end.max(n_listed) <= tree.levels.len();
-            ensure!(fits, Format, "node {index} of a tree lists levels that are not there");
+        let Saved { n_values, values, weights, rows, lefts, columns, gains, flags, rules } = &saved;
+        let [mut values, mut weights, mut rows, mut lefts] =
+            [values, weights, rows, lefts].map(|list| Reader(list));
+        let [mut columns, mut gains, mut flags, mut rules] =
+            [columns, gains, flags, rules].map(|list| Reader(list));
+        let (mut tree, n_nodes) = (Self::without_nodes(*n_values), saved.lefts.len() / 4);
+        let (mut has_parent, mut value, mut levels) = (vec![false; n_nodes], vec![], vec![]);
+        for node in 0..n_nodes {
+            ensure!(has_parent[node] == (node > 0), Format, "node {node} of a tree has no parent");
+            value.clear();
+            (0..*n_values).try_for_each(|_| values.float().map(|one| value.push(one)))?;
+            tree.push(Leaf { value: &value, weight: weights.float()?, rows: rows.integer()? as _ });
+            let left = lefts.integer()? as usize;
+            if left == 0 {
+                continue;
+            }
+            match has_parent.get_mut(left..left.saturating_add(2)) {
+                Some(children @ [false, false]) if node < left => children.fill(true),
+                _ => bail!(Format, "node {node} of a tree has impossible children"),
+            }
+            let [flags] = flags.bytes()?;
+            let rule = if flags & IS_CATEGORY == 0 {
+                Rule::AtMost(rules.float()?)
+            } else {
+                levels.clear();
+                (0..rules.integer()?).try_for_each(|_| rules.integer().map(|l| levels.push(l)))?;
+                Rule::OneOf(&levels)
+            };
+            let (column, missing_left) = (columns.integer()? as usize, flags & MISSING_LEFT != 0);
+            tree.link(node, &Split { column, rule, missing_left, gain: gains.float()? }, left)?;
         }
+        ensure!(n_nodes > 0, Format, "a tree has no nodes");
+        tree.shrink_to_fit();
+        Ok(tree)
     }
-    let is_connected = n > 0 && has_parent[1..].iter().all(|&has| has);
-    ensure!(is_connected, Format, "a tree has no root, or more than one");
-    tree.nodes().filter_map(|node| node.split()).try_for_each(|split| split.rule.check())
 }

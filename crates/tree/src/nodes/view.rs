@@ -100,23 +100,22 @@ impl<'t> Node<'t> {
     /// The left and the right child, unless this is a leaf.
     #[inline]
     pub fn children(self) -> Option<[Self; 2]> {
-        let left = self.tree.records[self.index].left as usize;
-        (left != 0).then(|| [Self::new(self.tree, left), Self::new(self.tree, left + 1)])
+        let left = self.tree.forks[self.index].left();
+        (left != self.index).then(|| [Self::new(self.tree, left), Self::new(self.tree, left + 1)])
     }
 
     /// How the node divides its rows, unless it is a leaf.
     #[inline]
     pub fn split(self) -> Option<Split<'t>> {
-        let record = &self.tree.records[self.index];
-        (record.left != 0).then(|| Split {
-            column: record.column as usize,
-            rule: if record.is_category {
-                Rule::OneOf(&self.tree.levels[record.level_range()])
-            } else {
-                Rule::AtMost(f64::from_bits(record.rule))
+        let fork = self.tree.forks[self.index];
+        (fork.left() != self.index).then(|| Split {
+            column: fork.column(),
+            rule: match fork.threshold() {
+                Some(threshold) => Rule::AtMost(threshold),
+                None => Rule::OneOf(self.tree.levels_at(self.index)),
             },
-            missing_left: record.missing_left,
-            gain: record.gain,
+            missing_left: fork.missing_left(),
+            gain: self.tree.records[self.index].gain,
         })
     }
 
@@ -135,13 +134,5 @@ impl fmt::Debug for Node<'_> {
             .field(&self.as_leaf())
             .field(&self.split())
             .finish()
-    }
-}
-
-impl super::Record {
-    #[inline]
-    pub(super) fn level_range(&self) -> std::ops::Range<usize> {
-        let start = (self.rule >> 32) as usize;
-        start..start + self.rule as u32 as usize
     }
 }

@@ -1,0 +1,181 @@
+//! Fitting one or many settings on the same rows, with as much work shared as they allow.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fitwright_core::{
+    ClassWeight, Context, Dataset, Each, Progress, Random, Result, Signature, Task, check_memory,
+    group_alike, map_bounded,
+};
+use rayon::prelude::*;
+
+use crate::forest::{Bagging, OutOfBag};
+use crate::grow::{Grower, Plan, Problem};
+use crate::prune::{Limits, prune};
+use crate::settings::Settings;
+use crate::{Combine, Ensemble, Tree};
+
+/// Applies class weights, which regression has none of.
+pub(crate) type Weigh<T> = for<'a> fn(&ClassWeight, &Dataset<'a, T>) -> Result<Dataset<'a, T>>;
+
+/// The parts of a model.
+pub(crate) struct Fitted<T> {
+    pub(crate) signature: Signature<T>,
+    pub(crate) ensemble: Ensemble,
+    pub(crate) out_of_bag: Option<OutOfBag>,
+}
+
+pub(crate) fn fit_one<T: Task>(
+    settings: &Settings,
+    data: &Dataset<'_, T>,
+    weigh: Weigh<T>,
+    cx: &Context<'_>,
+) -> Result<Fitted<T>> {
+    fit_and_inspect(settings, data, weigh, cx, |_| ()).map(|(fitted, ())| fitted)
+}
+
+/// Fits, and also gives what `inspect` makes of the prepared data.
+pub(crate) fn fit_and_inspect<T: Task, R>(
+    settings: &Settings,
+    data: &Dataset<'_, T>,
+    weigh: Weigh<T>,
+    cx: &Context<'_>,
+    inspect: impl FnOnce(&Problem<'_>) -> R,
+) -> Result<(Fitted<T>, R)> {
+    check(settings, data)?;
+    let rows = Rows::new(data, weigh(&settings.class_weight, data)?)?;
+    let problem = Problem::new(&rows.present)?;
+    let grove = Grove::grow(&problem, &[settings], T::as_classes(rows.present.y()), cx)?;
+    Ok((rows.finish(&grove, settings)?, inspect(&problem)))
+}
+
+pub(crate) fn fit_many<T: Task>(
+    all: &[&Settings],
+    data: &Dataset<'_, T>,
+    weigh: Weigh<T>,
+    cx: &Context<'_>,
+    each: &Each<'_, Fitted<T>>,
+) {
+    let mut valid = Vec::new();
+    for (position, &settings) in all.iter().enumerate() {
+        match check(settings, data) {
+            Ok(()) => valid.push((position, settings)),
+            Err(error) => each(position, Err(error)),
+        }
+    }
+    let fail = |members: &[Member<'_>], error: fitwright_core::Error| {
+        members.iter().for_each(|&(position, _)| each(position, Err(error.clone())));
+    };
+    let fit_on_same_rows = |members: &[Member<'_>]| {
+        let rows = Rows::new(data, weigh(&members[0].1.class_weight, data)?)?;
+        let problem = Problem::new(&rows.present)?;
+        let groups = groups(members, Settings::shares_trees_with);
+        map_bounded(groups.len(), |group| {
+            let members = &groups[group];
+            let settings: Vec<_> = members.iter().map(|&(_, settings)| settings).collect();
+            match Grove::grow(&problem, &settings, T::as_classes(rows.present.y()), cx) {
+                Ok(grove) => {
+                    members.iter().for_each(|&(at, one)| each(at, rows.finish(&grove, one)))
+                }
+                Err(error) => fail(members, error),
+            }
+        });
+        Ok(())
+    };
+    for members in groups(&valid, |a, b| a.class_weight == b.class_weight) {
+        fit_on_same_rows(&members).unwrap_or_else(|error| fail(&members, error));
+    }
+}
+
+/// Settings, with their position in the caller's list.
+type Member<'a> = (usize, &'a Settings);
+
+fn groups<'a>(all: &[Member<'a>], alike: fn(&Settings, &Settings) -> bool) -> Vec<Vec<Member<'a>>> {
+    let groups = group_alike(all, |a, b| alike(a.1, b.1)).into_iter();
+    groups.map(|group| group.into_iter().map(|at| all[at]).collect()).collect()
+}
+
+fn check<T: Task>(settings: &Settings, data: &Dataset<'_, T>) -> Result<()> {
+    settings.check(data.n_columns(), T::as_classes(data.y()).is_some())?;
+    check_memory::<Tree>("a forest (n_estimators)", &[settings.n_estimators])
+}
+
+/// The caller's rows, and those of them that have weight once classes are weighted.
+struct Rows<'a, T: Task> {
+    given: &'a Dataset<'a, T>,
+    weighted: Dataset<'a, T>,
+    present: Dataset<'a, T>,
+}
+
+impl<'a, T: Task> Rows<'a, T> {
+    fn new(given: &'a Dataset<'a, T>, weighted: Dataset<'a, T>) -> Result<Self> {
+        Ok(Self { given, present: weighted.present_rows()?, weighted })
+    }
+
+    fn finish(&self, grove: &Grove<'_>, settings: &Settings) -> Result<Fitted<T>> {
+        let ensemble = grove.cut(settings, self.given.n_columns())?;
+        let out_of_bag = settings.oob_score.then(|| {
+            let rows = (0..self.given.n_rows()).filter(|&row| self.weighted.weight(row) > 0.0);
+            let bags = |tree| grove.bagging.draw(&mut Random::new(settings.seed, tree as u64));
+            OutOfBag::new(&ensemble, self.given, &rows.collect::<Vec<_>>(), &bags)
+        });
+        Ok(Fitted { signature: self.given.signature(), ensemble, out_of_bag })
+    }
+}
+
+/// Trees that are large and many enough for each of several settings to be cut from them.
+struct Grove<'a> {
+    problem: &'a Problem<'a>,
+    bagging: Bagging,
+    trees: Vec<(Arc<Tree>, Limits)>,
+}
+
+impl<'a> Grove<'a> {
+    fn grow(
+        problem: &'a Problem<'a>,
+        all: &[&Settings],
+        classes: Option<&[u32]>,
+        cx: &Context<'_>,
+    ) -> Result<Self> {
+        let (first, n_rows) = (all[0], problem.n_rows());
+        let n_trees = all.iter().map(|settings| settings.n_estimators).fold(0, usize::max);
+        let (bagging, done) = (Bagging::new(first, n_rows, classes)?, AtomicUsize::new(0));
+        let grow_tree = |grower: &mut Grower, tree: usize| {
+            let users = all.iter().filter(|settings| tree < settings.n_estimators);
+            let limits = users.map(|settings| settings.limits(n_rows)).reduce(Limits::loosest);
+            let limits = limits.unwrap_or(first.limits(n_rows));
+            let mut random = Random::new(first.seed, tree as u64);
+            let copies = first.bootstrap.then(|| bagging.draw(&mut random));
+            let (plan, samples) =
+                (Plan::new(problem, first, limits), problem.samples(copies.as_deref()));
+            let grown = grower.grow(&plan, samples, random.bits(), cx)?;
+            cx.report(Progress::new("trees", done.fetch_add(1, Ordering::Relaxed) + 1, n_trees))?;
+            Ok((Arc::new(grown), limits))
+        };
+        let trees =
+            (0..n_trees).into_par_iter().with_max_len(4).map_init(Grower::default, grow_tree);
+        Ok(Self { problem, trees: trees.collect::<Result<_>>()?, bagging })
+    }
+
+    fn cut(&self, settings: &Settings, n_columns: usize) -> Result<Ensemble> {
+        let limits = settings.limits(self.problem.n_rows());
+        let cut_tree = |(tree, grown_to): &(Arc<Tree>, Limits)| {
+            let mut tree = Arc::clone(tree);
+            // Cutting also renumbers the nodes of a lone tree, whose subtrees grew apart.
+            if *grown_to != limits || settings.is_one_tree {
+                tree = limits.apply(&tree)?.into();
+            }
+            if settings.ccp_alpha > 0.0 {
+                tree = prune(&tree, settings.ccp_alpha)?.into();
+            }
+            Ok(tree)
+        };
+        let trees = self.trees[..settings.n_estimators].par_iter().map(cut_tree);
+        let base = vec![0.0; self.problem.n_values()];
+        let mut ensemble = Ensemble::new(n_columns, Combine::Mean, base);
+        for tree in trees.collect::<Result<Vec<_>>>()? {
+            ensemble.push(tree, 0)?;
+        }
+        Ok(ensemble)
+    }
+}

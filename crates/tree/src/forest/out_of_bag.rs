@@ -1,0 +1,98 @@
+//! Predicting each training row from the trees that never saw it.
+
+use fitwright_core::{Dataset, Task};
+use ndarray::Array2;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::engine::find_leaves;
+use crate::model::likeliest;
+use crate::{Ensemble, Tree};
+
+/// The predictions for training rows by the trees whose samples left them out.
+///
+/// A row that every tree drew has no such prediction, and nor has one without weight. Both are
+/// left out of the predictions and the score.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OutOfBag {
+    rows: Vec<usize>,
+    predictions: Array2<f64>,
+    score: Option<f64>,
+}
+
+impl OutOfBag {
+    /// `bag` says how often a tree drew each of the `present` rows.
+    pub(crate) fn new<T: Task>(
+        ensemble: &Ensemble,
+        data: &Dataset<'_, T>,
+        present: &[usize],
+        bag: &(dyn Fn(usize) -> Vec<u32> + Sync),
+    ) -> Self {
+        let (k, x) = (ensemble.n_outputs(), data.features());
+        let (mut sums, mut votes) = (vec![0.0; data.n_rows() * k], vec![0_u32; data.n_rows()]);
+        let route = |&(position, tree): &(usize, &Tree)| {
+            let drawn = present.iter().zip(bag(position));
+            let rows: Vec<_> = drawn.filter(|&(_, copies)| copies == 0).map(|(&r, _)| r).collect();
+            (find_leaves(tree, x, &rows), rows)
+        };
+        let trees: Vec<_> = ensemble.trees().map(|(tree, _)| tree).enumerate().collect();
+        // Trees are routed a few at a time, and added in order, so threads change no bits.
+        for trees in trees.chunks(4 * rayon::current_num_threads()) {
+            let routed: Vec<_> = trees.par_iter().map(route).collect();
+            for ((_, tree), (leaves, rows)) in trees.iter().zip(routed) {
+                for (leaf, row) in leaves.into_iter().zip(rows) {
+                    let value = tree.at(leaf as usize).value();
+                    sums[row * k..].iter_mut().zip(value).for_each(|(sum, value)| *sum += value);
+                    votes[row] += 1;
+                }
+            }
+        }
+        for (sums, &votes) in sums.chunks_exact_mut(k).zip(&votes) {
+            sums.iter_mut().for_each(|sum| *sum /= f64::from(votes));
+        }
+        let rows: Vec<usize> = (0..data.n_rows()).filter(|&row| votes[row] > 0).collect();
+        let score = score(data, &rows, |row| &sums[row * k..][..k]);
+        let predictions = Array2::from_shape_fn((rows.len(), k), |(at, c)| sums[rows[at] * k + c]);
+        Self { rows, predictions, score }
+    }
+
+    /// The training rows that have a prediction, in ascending order.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
+    }
+
+    /// For each of the [`rows`](Self::rows): the one predicted number, or the probability of
+    /// each class.
+    pub fn predictions(&self) -> &Array2<f64> {
+        &self.predictions
+    }
+
+    /// R² or accuracy over the [`rows`](Self::rows), with their row weights. It is `None` if
+    /// there are no such rows, or if R² is undefined because their targets are all equal.
+    pub fn score(&self) -> Option<f64> {
+        self.score
+    }
+}
+
+fn score<'p, T: Task>(
+    data: &Dataset<'_, T>,
+    rows: &[usize],
+    predicted: impl Fn(usize) -> &'p [f64],
+) -> Option<f64> {
+    let total: f64 = rows.iter().map(|&row| data.weight(row)).sum();
+    let mean = |of: &dyn Fn(usize) -> f64| {
+        rows.iter().map(|&row| data.weight(row) * of(row)).sum::<f64>() / total
+    };
+    let score = match T::as_classes(data.y()) {
+        Some(classes) => mean(&|row| f64::from(likeliest(predicted(row)) == classes[row] as usize)),
+        None => {
+            let y = T::as_numbers(data.y())?;
+            // Measured from one of the targets, equal targets have a variance of exactly 0.
+            let pivot = y[*rows.first()?];
+            let centre = mean(&|row| y[row] - pivot);
+            let variance = mean(&|row| (y[row] - pivot - centre).powi(2));
+            1.0 - mean(&|row| (y[row] - predicted(row)[0]).powi(2)) / variance
+        }
+    };
+    score.is_finite().then_some(score)
+}

@@ -1,0 +1,231 @@
+//! The order in which nodes are split, and which columns each one tries.
+
+use std::collections::BinaryHeap;
+use std::ops::Range;
+use std::sync::Mutex;
+
+use fitwright_core::{Context, Result};
+use rayon::prelude::*;
+
+use super::Plan;
+use super::dice::Dice;
+use super::divide::Divider;
+use super::loss::Summary;
+use super::node::NodeRows;
+use super::problem::Sample;
+use super::search::{Best, Searcher};
+use crate::ranked::Ranked;
+use crate::{Leaf, Split, Tree};
+
+/// A lone tree shares out the columns of a node once it has this many cells to search.
+const SHARED_CELLS: usize = 1 << 15;
+/// A lone tree hands a subtree to one thread once it has under this fraction of the rows.
+const SUBTREES: usize = 16;
+
+/// A leaf that may yet be split.
+struct Open {
+    node: usize,
+    samples: Range<usize>,
+    depth: usize,
+    dice: Dice,
+    summary: Summary,
+}
+
+/// A tree under way.
+struct Job<'a> {
+    plan: &'a Plan<'a>,
+    cx: &'a Context<'a>,
+    tree: Tree,
+    samples: &'a mut [Sample],
+    /// The weight at the root of the whole tree, in the user's units.
+    total_weight: f64,
+    shares_columns: bool,
+}
+
+/// The buffers for growing trees, one after another.
+#[derive(Default)]
+pub(crate) struct Grower {
+    node: NodeRows,
+    searcher: Searcher,
+    helpers: Mutex<Vec<Searcher>>,
+    divider: Divider,
+    /// All columns, in ascending order between searches.
+    columns: Vec<u32>,
+    swaps: Vec<usize>,
+    values: Vec<f64>,
+}
+
+impl Grower {
+    /// Grows a tree on `samples`, whose rows ascend.
+    pub(crate) fn grow(
+        &mut self,
+        plan: &Plan<'_>,
+        mut samples: Vec<Sample>,
+        seed: u64,
+        cx: &Context<'_>,
+    ) -> Result<Tree> {
+        let (problem, rows) = (plan.problem, samples.len());
+        let mut value = vec![0.0; problem.n_values()];
+        let summary = plan.loss.summarize(&samples, problem.target_unit, &mut value);
+        let weight = summary.weight * problem.weight_unit;
+        let tree = Tree::new(Leaf { value: &value, weight, rows });
+        let (samples, shares_columns) = (&mut samples[..], plan.is_alone);
+        let mut job = Job { plan, cx, tree, samples, total_weight: weight, shares_columns };
+        let root = Open { node: 0, samples: 0..rows, depth: 0, dice: Dice(seed), summary };
+        match plan.max_leaves {
+            Some(max_leaves) => self.grow_best_first(&mut job, root, max_leaves)?,
+            None if plan.is_alone && rows * plan.n_tried >= SHARED_CELLS => {
+                let small = self.grow_depth_first(&mut job, root, rows / SUBTREES)?;
+                job.grow_in_parallel(small)?;
+            }
+            None => drop(self.grow_depth_first(&mut job, root, 0)?),
+        }
+        job.tree.shrink_to_fit();
+        Ok(job.tree)
+    }
+
+    /// Splits all nodes but those of at most `small` rows, which it gives back from left to right.
+    fn grow_depth_first(
+        &mut self,
+        job: &mut Job<'_>,
+        root: Open,
+        small: usize,
+    ) -> Result<Vec<Open>> {
+        let (mut stack, mut left_open) = (vec![root], Vec::new());
+        while let Some(open) = stack.pop() {
+            if open.samples.len() <= small {
+                left_open.push(open);
+            } else if let Some(best) = self.search(job, &open)? {
+                stack.extend(self.split(job, &open, &best)?.into_iter().flatten().rev());
+            }
+        }
+        Ok(left_open)
+    }
+
+    fn grow_best_first(&mut self, job: &mut Job<'_>, root: Open, max_leaves: usize) -> Result<()> {
+        let (mut unsearched, mut ready) = (vec![root], BinaryHeap::new());
+        while job.tree.n_leaves() < max_leaves {
+            for open in unsearched.drain(..) {
+                let best = self.search(job, &open)?;
+                ready.extend(best.map(|best| Ranked(best.bar.gain, (open, best))));
+            }
+            let Some(Ranked(_, (open, best))) = ready.pop() else { break };
+            self.node.load(job.plan, &job.samples[open.samples.clone()], &open.summary);
+            unsearched.extend(self.split(job, &open, &best)?.into_iter().flatten());
+        }
+        Ok(())
+    }
+
+    /// The best split of a node, if the limits allow one.
+    fn search(&mut self, job: &Job<'_>, open: &Open) -> Result<Option<Best>> {
+        let (plan, n_rows) = (job.plan, open.samples.len());
+        let is_large = n_rows >= 2 * plan.min_leaf && plan.limits.allow_node(open.depth, n_rows);
+        if open.summary.is_pure || !is_large {
+            return Ok(None);
+        }
+        job.cx.check()?;
+        self.node.load(plan, &job.samples[open.samples.clone()], &open.summary);
+        let n_columns = plan.problem.columns.len();
+        if self.columns.len() != n_columns {
+            self.columns = (0..n_columns as u32).collect();
+        }
+        // In a forest even a full set is shuffled, or ties would favour the same columns in
+        // every tree.
+        let shuffles = plan.n_tried < n_columns || !plan.is_alone;
+        let (for_columns, for_cuts) = (open.dice.derive(2), open.dice.derive(3));
+        let (mut best, mut drawn) = (Best::NONE, 0..plan.n_tried);
+        // Drawing goes on past the set number for as long as no column can be split.
+        while best.split.is_none() && drawn.end <= n_columns {
+            for at in drawn.clone().take_while(|_| shuffles) {
+                self.swaps.push(at + for_columns.derive(at).below(n_columns - at));
+                self.columns.swap(at, self.swaps[at]);
+            }
+            let columns = &self.columns[drawn.clone()];
+            if job.shares_columns && n_rows * columns.len() >= SHARED_CELLS {
+                best = self.search_in_parallel(plan, columns, for_cuts);
+            } else {
+                self.searcher.search(plan, &self.node, columns, for_cuts, &mut best);
+            }
+            drawn = drawn.end..drawn.end + 1;
+        }
+        while let Some(other) = self.swaps.pop() {
+            self.columns.swap(self.swaps.len(), other);
+        }
+        let gain = plan.loss.restore(best.bar.gain, plan.problem);
+        Ok((best.split.is_some() && plan.limits.allow_gain(gain, job.total_weight)).then_some(best))
+    }
+
+    fn search_in_parallel(&self, plan: &Plan<'_>, columns: &[u32], dice: Dice) -> Best {
+        let search = |columns: &[u32]| {
+            let spare = self.helpers.lock().ok().and_then(|mut helpers| helpers.pop());
+            let (mut searcher, mut best) = (spare.unwrap_or_default(), Best::NONE);
+            searcher.search(plan, &self.node, columns, dice, &mut best);
+            if let Ok(mut helpers) = self.helpers.lock() {
+                helpers.push(searcher);
+            }
+            best
+        };
+        let found: Vec<Best> = columns.par_chunks(columns.len().div_ceil(64)).map(search).collect();
+        found.into_iter().fold(Best::NONE, Best::or)
+    }
+
+    /// Splits the node whose rows are loaded, and gives its children.
+    fn split(&mut self, job: &mut Job<'_>, open: &Open, best: &Best) -> Result<Option<[Open; 2]>> {
+        let Some((column, cut)) = &best.split else { return Ok(None) };
+        let (plan, problem) = (job.plan, job.plan.problem);
+        let samples = &mut job.samples[open.samples.clone()];
+        let (divider, node) = (&mut self.divider, &self.node);
+        let division = plan.arch.dispatch(
+            #[inline(always)]
+            || { divider }.divide(node, &problem.columns[*column], cut, samples),
+        );
+        let (middle, k) = (open.samples.start + division.n_left, problem.n_values());
+        self.values.resize(2 * k, 0.0);
+        let sides = [(0, open.samples.start..middle), (1, middle..open.samples.end)];
+        let children = sides.map(|(side, samples)| {
+            let (rows, value) = (&job.samples[samples.clone()], &mut self.values[side * k..][..k]);
+            let summary = plan.loss.summarize(rows, problem.target_unit, value);
+            let (node, dice) = (job.tree.n_nodes() + side, open.dice.derive(side));
+            Open { node, samples, depth: open.depth + 1, dice, summary }
+        });
+        let leaves = [0, 1].map(|side| Leaf {
+            value: &self.values[side * k..][..k],
+            weight: children[side].summary.weight * problem.weight_unit,
+            rows: children[side].samples.len(),
+        });
+        let is_left_heavier = leaves[0].weight > leaves[1].weight * (1.0 + 1e-12);
+        let split = Split {
+            column: *column,
+            rule: division.rule,
+            missing_left: division.missing_left.unwrap_or(is_left_heavier),
+            gain: plan.loss.restore(best.bar.gain, problem),
+        };
+        job.tree.split(open.node, split, leaves)?;
+        Ok(Some(children))
+    }
+}
+
+impl Job<'_> {
+    /// Grows each of these nodes, which run from left to right, as a tree of its own.
+    fn grow_in_parallel(&mut self, opens: Vec<Open>) -> Result<()> {
+        let (mut rest, mut taken) = (&mut *self.samples, 0);
+        let mut jobs = Vec::new();
+        for open in opens {
+            let (head, tail) = rest.split_at_mut(open.samples.end - taken);
+            let samples = &mut head[open.samples.start - taken..];
+            (rest, taken) = (tail, open.samples.end);
+            let tree = Tree::new(self.tree.at(open.node).as_leaf());
+            let (plan, cx, total_weight) = (self.plan, self.cx, self.total_weight);
+            jobs.push((open, Job { plan, cx, tree, samples, total_weight, shares_columns: false }));
+        }
+        let grow = |grower: &mut Grower, (open, mut job): (Open, Job<'_>)| {
+            let (node, root) = (open.node, Open { node: 0, samples: 0..job.samples.len(), ..open });
+            grower.grow_depth_first(&mut job, root, 0).map(|_| (node, job.tree))
+        };
+        let jobs = jobs.into_par_iter().with_max_len(1);
+        for (node, subtree) in jobs.map_init(Grower::default, grow).collect::<Result<Vec<_>>>()? {
+            self.tree.graft(node, subtree.root(), |_| true)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,85 @@
+//! Growing one tree.
+//!
+//! Each column is ranked once for a whole fit ([`ranks`]). To split a [`node`], its rows are
+//! lined up by each candidate column ([`order`]), the line is scanned for the best cut
+//! ([`scan`]), and the rows are [divided](divide). Open nodes wait in a list, so nothing recurses.
+
+mod categories;
+mod dice;
+mod divide;
+mod grower;
+mod loss;
+mod node;
+mod order;
+mod problem;
+mod ranks;
+mod scan;
+mod search;
+mod side;
+mod sort;
+
+pub(crate) use grower::Grower;
+pub(crate) use problem::Problem;
+
+use crate::Criterion;
+use crate::prune::Limits;
+use crate::settings::Settings;
+use loss::Loss;
+
+/// Forests on more rows than this search in bins, unless told to be exact.
+const EXACT_ROWS: usize = 10_000;
+
+/// Which thresholds are tried on a column.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Thresholds {
+    /// Every one.
+    Exact,
+    /// Those between runs of neighbouring values.
+    Binned,
+    /// One, drawn at random.
+    Random,
+}
+
+/// The settings of one tree, resolved against the data.
+#[derive(Clone)]
+pub(crate) struct Plan<'a> {
+    problem: &'a Problem<'a>,
+    loss: Loss,
+    /// The number of totals that the loss keeps: one for each class, or just one.
+    n_kinds: usize,
+    thresholds: Thresholds,
+    limits: Limits,
+    max_leaves: Option<usize>,
+    min_leaf: usize,
+    /// The number of columns drawn at each node.
+    n_tried: usize,
+    /// Whether the tree is on its own, and so has the threads to itself.
+    is_alone: bool,
+    arch: pulp::Arch,
+}
+
+impl<'a> Plan<'a> {
+    pub(crate) fn new(problem: &'a Problem<'a>, settings: &Settings, limits: Limits) -> Self {
+        let (n_rows, loss) = (problem.n_rows(), Loss::new(settings.criterion, problem.n_classes));
+        Self {
+            problem,
+            loss,
+            n_kinds: if loss.counts_classes() { problem.n_classes } else { 1 },
+            thresholds: match settings.thresholds {
+                Thresholds::Binned if n_rows <= EXACT_ROWS => Thresholds::Exact,
+                asked => asked,
+            },
+            limits,
+            max_leaves: settings.max_leaves,
+            min_leaf: settings.min_samples_leaf.of(n_rows).min(n_rows),
+            n_tried: settings.max_features.of(problem.columns.len()),
+            is_alone: settings.is_one_tree,
+            arch: pulp::Arch::new(),
+        }
+    }
+}
+
+/// The impurity of all the rows together.
+pub(crate) fn impurity(problem: &Problem<'_>, criterion: Criterion) -> f64 {
+    Loss::new(criterion, problem.n_classes).impurity(problem)
+}

@@ -1,0 +1,194 @@
+//! Finding the best split of a node on one column.
+
+use super::categories::Grouper;
+use super::dice::Dice;
+use super::loss::Loss;
+use super::node::{Mass, NodeRows};
+use super::order::{Line, Liner};
+use super::ranks::{Keys, MISSING};
+use super::scan::{Bar, Scanner};
+use super::{Plan, Thresholds};
+
+/// The most runs of neighbouring values that a binned search divides a node into.
+const MAX_BINS: usize = 256;
+/// A node with no more rows than this is searched exactly in any case.
+const FEW_ROWS: usize = 32;
+
+/// Which keys go left.
+#[derive(Debug, Clone)]
+pub(super) enum Cut {
+    Number {
+        last_left: u32,
+        /// `None` if no value is missing.
+        missing_left: Option<bool>,
+        /// `None` for midway between the two sides.
+        threshold: Option<f64>,
+    },
+    /// The keys of the side with less weight, ascending.
+    Levels(Vec<u32>),
+}
+
+/// The best split so far.
+#[derive(Debug, Clone)]
+pub(super) struct Best {
+    pub(super) bar: Bar,
+    pub(super) split: Option<(usize, Cut)>,
+}
+
+impl Best {
+    pub(super) const NONE: Self = Self { bar: Bar::NONE, split: None };
+
+    /// The better of the two, or this one in a tie.
+    pub(super) fn or(self, later: Self) -> Self {
+        if later.split.is_some() && later.bar.clears(&self.bar) { later } else { self }
+    }
+}
+
+/// The buffers of one thread.
+#[derive(Default)]
+pub(super) struct Searcher {
+    keys: Vec<u32>,
+    merged: Vec<Mass>,
+    liner: Liner,
+    scanner: Scanner,
+    grouper: Grouper,
+}
+
+/// The least and greatest key of the values that are not missing.
+#[derive(Clone, Copy)]
+struct Span {
+    low: u32,
+    high: u32,
+}
+
+impl Searcher {
+    /// Replaces `best` wherever one of these columns has a better split.
+    pub(super) fn search(
+        &mut self,
+        plan: &Plan<'_>,
+        node: &NodeRows,
+        columns: &[u32],
+        dice: Dice,
+        best: &mut Best,
+    ) {
+        plan.arch.dispatch(
+            #[inline(always)]
+            || {
+                for column in columns.iter().map(|&c| c as usize).filter(|&c| !node.lacks(c)) {
+                    if let Some(cut) = self.best_cut(plan, node, column, dice, &mut best.bar) {
+                        best.split = Some((column, cut));
+                    }
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn best_cut(
+        &mut self,
+        plan: &Plan<'_>,
+        node: &NodeRows,
+        position: usize,
+        dice: Dice,
+        bar: &mut Bar,
+    ) -> Option<Cut> {
+        let column = &plan.problem.columns[position];
+        let (keys, masses) = match &column.keys {
+            Keys::Sparse(sparse) if plan.loss != Loss::Absolute => {
+                node.merge_zeros(sparse, &mut self.keys, &mut self.merged);
+                (&mut self.keys[..], &self.merged[..])
+            }
+            _ => (node.keys(column, &mut self.keys), &node.masses[..]),
+        };
+        let span = Span::of(keys)?;
+        let dice = (plan.thresholds == Thresholds::Random).then(|| dice.derive(position));
+        if column.is_category() {
+            let line = self.liner.line_up(plan, keys, span.high, masses);
+            return self.grouper.best_cut(plan, node, &line, dice, &mut self.scanner, bar);
+        }
+        let drawn = dice.map(|dice| span.draw(keys, &column.values, dice));
+        let shift = span.bin_shift(plan, node.rows.len());
+        let top = match drawn {
+            Some((last_left, _)) => recode(keys, span, |key| u32::from(key > last_left)),
+            None => recode(keys, span, |key| key.wrapping_sub(span.low) >> shift),
+        };
+        let Line { order, masses } = self.liner.line_up(plan, keys, top, masses);
+
+        // Missing values come first in the line. They are tried on the left, then on the right.
+        let n_missing = order.iter().take_while(|entry| entry.code() == MISSING).count();
+        let mut best = None;
+        for missing_left in [true, false] {
+            if let Some(at) = self.scanner.best_cut(plan, node, order, masses, bar) {
+                best = Some((order[at].code(), (n_missing > 0).then_some(missing_left)));
+            }
+            if n_missing == 0 || !missing_left {
+                break;
+            }
+            order.rotate_left(n_missing);
+        }
+        let (code, missing_left) = best?;
+        Some(match drawn {
+            _ if code == MISSING || code == top => Cut::Number {
+                last_left: span.high,
+                missing_left: Some(false),
+                threshold: Some(f64::INFINITY),
+            },
+            Some((last_left, at)) => Cut::Number { last_left, missing_left, threshold: Some(at) },
+            None => {
+                let last_left = span.low + (code << shift) - 1;
+                Cut::Number { last_left, missing_left, threshold: None }
+            }
+        })
+    }
+}
+
+/// Replaces each key that is not missing by a code from 1 up, and gives the greatest code.
+#[inline(always)]
+fn recode(keys: &mut [u32], span: Span, code: impl Fn(u32) -> u32) -> u32 {
+    for key in keys {
+        *key = if *key == MISSING { MISSING } else { code(*key).wrapping_add(1) };
+    }
+    code(span.high) + 1
+}
+
+impl Span {
+    /// `None` if all the keys are the same, so that nothing can be split.
+    #[inline(always)]
+    fn of(keys: &[u32]) -> Option<Self> {
+        let (mut before_low, mut high) = (u32::MAX, MISSING);
+        for &key in keys {
+            before_low = before_low.min(key.wrapping_sub(1));
+            high = high.max(key);
+        }
+        let low = before_low.wrapping_add(1);
+        (low < high || (high != MISSING && keys.contains(&MISSING))).then_some(Self { low, high })
+    }
+
+    /// How many low bits of the keys a binned search ignores. Bins divide the node's own span,
+    /// so they narrow as the tree descends and no detail is out of reach.
+    #[inline(always)]
+    fn bin_shift(self, plan: &Plan<'_>, n_rows: usize) -> u32 {
+        if plan.thresholds != Thresholds::Binned || n_rows <= FEW_ROWS {
+            return 0;
+        }
+        ((self.high - self.low) | 1).ilog2().saturating_sub(n_rows.min(MAX_BINS).ilog2() - 1)
+    }
+
+    /// A threshold drawn evenly between the least and greatest value, after a key that divides
+    /// `keys` as it does.
+    #[inline(always)]
+    fn draw(self, keys: &[u32], values: &[f64], dice: Dice) -> (u32, f64) {
+        let within = &values[self.low as usize..=self.high as usize];
+        let (low, high, share) = (within[0], within[within.len() - 1], dice.uniform());
+        let drawn = (low * (1.0 - share) + high * share).min(f64::MAX);
+        let threshold = if (low..high).contains(&drawn) { drawn } else { low };
+        // A few independent reads are quicker than a search, whose reads wait for each other.
+        let last_left = if keys.len() <= FEW_ROWS {
+            let if_left = |&key: &u32| key * u32::from(values[key as usize] <= threshold);
+            keys.iter().map(if_left).fold(self.low, u32::max)
+        } else {
+            self.low + within.partition_point(|&value| value <= threshold) as u32 - 1
+        };
+        (last_left, threshold)
+    }
+}

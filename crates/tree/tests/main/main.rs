@@ -1,0 +1,13 @@
+//! The tests of trees, forests and the prediction engine.
+
+mod awkward;
+mod common;
+mod conformance;
+mod engine;
+mod export;
+mod forest;
+mod reference;
+mod saving;
+mod settings;
+mod sharing;
+mod splits;

@@ -4,8 +4,10 @@
 mod arrow;
 #[cfg(feature = "parquet")]
 mod parquet;
+#[cfg(feature = "polars")]
+mod polars;
 mod rows;
-#[cfg(feature = "arrow")]
+#[cfg(any(feature = "arrow", feature = "polars"))]
 mod typed;
 
 #[cfg(feature = "parquet")]

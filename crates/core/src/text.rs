@@ -40,8 +40,10 @@ impl TextTable {
         &self.rows
     }
 
-    fn is_numeric(&self, column: usize) -> bool {
-        let mut filled = self.rows.iter().map(|row| &row[column]).filter(|cell| !cell.is_empty());
+    /// Whether a column holds numbers, and so is set to the right.
+    pub fn is_numeric(&self, column: usize) -> bool {
+        let mut filled =
+            self.rows.iter().filter_map(|row| row.get(column)).filter(|cell| !cell.is_empty());
         filled.any(|cell| cell.parse::<f64>().is_ok())
     }
 }

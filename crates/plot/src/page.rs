@@ -1,0 +1,108 @@
+//! A report as one HTML file.
+
+use std::fmt;
+use std::path::Path;
+
+use fitwright_core::text::TextTable;
+use fitwright_core::{Result, write_atomically};
+
+use crate::Picture;
+use crate::draw::Escaped;
+
+const HEAD: &str = r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<style>
+body { margin: 2rem auto; max-width: 68rem; padding: 0 1rem; font: 15px/1.5 Helvetica, Arial, sans-serif; color: #222; background: #fff; overflow-wrap: break-word }
+h2 { margin-top: 2rem; border-bottom: 1px solid #ddd }
+p, li { max-width: 48rem }
+figure { display: inline-block; max-width: 100%; margin: .5rem .5rem .5rem 0; vertical-align: top; break-inside: avoid }
+figure, pre, .table { overflow-x: auto }
+table { border-collapse: collapse; margin: .5rem 0 }
+th, td { padding: .2rem .7rem; max-width: 28rem; text-align: left; vertical-align: top; border-bottom: 1px solid #e8e8e8 }
+th { border-color: #999 }
+.number { text-align: right; font-variant-numeric: tabular-nums }
+@media print { svg { max-width: 100%; height: auto } }
+</style>
+"#;
+
+/// An HTML page that needs no other file and holds no script. It displays as the whole document.
+/// All text given to it is escaped.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use]
+pub struct Page {
+    html: String,
+}
+
+impl Page {
+    /// A page with only its title.
+    pub fn new(title: impl AsRef<str>) -> Self {
+        Self { html: HEAD.to_owned() }
+            .element("title", title.as_ref())
+            .element("h1", title.as_ref())
+    }
+
+    /// Starts a section.
+    pub fn heading(self, text: impl AsRef<str>) -> Self {
+        self.element("h2", text.as_ref())
+    }
+
+    /// Adds a paragraph.
+    pub fn paragraph(self, text: impl AsRef<str>) -> Self {
+        self.element("p", text.as_ref())
+    }
+
+    /// Adds text whose lines and spaces are kept, such as a command or anything with `Display`.
+    pub fn preformatted(self, text: impl fmt::Display) -> Self {
+        self.element("pre", &text.to_string())
+    }
+
+    /// Adds a list with bullets.
+    pub fn list(self, items: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let page = items
+            .into_iter()
+            .fold(self.raw("<ul>\n"), |page, item| page.element("li", item.as_ref()));
+        page.raw("</ul>\n")
+    }
+
+    /// Adds a table, with its columns of numbers set to the right.
+    pub fn table(mut self, table: &TextTable) -> Self {
+        let class = |column| if table.is_numeric(column) { r#" class="number""# } else { "" };
+        let classes: Vec<&str> = (0..table.header().len()).map(class).collect();
+        self.html += "<div class=\"table\"><table>\n";
+        let rows = table.rows().iter().map(|row| ("td", &row[..]));
+        for (tag, row) in [("th", table.header())].into_iter().chain(rows) {
+            let cell =
+                |(cell, class): (&String, _)| format!("<{tag}{class}>{}</{tag}>", Escaped(cell));
+            self.html +=
+                &format!("<tr>{}</tr>\n", row.iter().zip(&classes).map(cell).collect::<String>());
+        }
+        self.raw("</table></div>\n")
+    }
+
+    /// Adds a picture. Pictures in a row stand side by side where there is room.
+    pub fn picture(self, picture: &Picture) -> Self {
+        self.raw(&format!("<figure>{picture}</figure>\n"))
+    }
+
+    /// Writes the page. An existing file is replaced only once the new one is complete.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_atomically(path.as_ref(), |file| Ok(write!(file, "{self}")?))
+    }
+
+    fn element(self, tag: &str, text: &str) -> Self {
+        self.raw(&format!("<{tag}>{}</{tag}>\n", Escaped(text)))
+    }
+
+    fn raw(self, html: &str) -> Self {
+        Self { html: self.html + html }
+    }
+}
+
+impl fmt::Display for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}</html>", self.html)
+    }
+}

@@ -1,0 +1,76 @@
+//! Searching sparse rows through the list of rows that each column has.
+
+use fitwright_core::{Result, SparseRows, check_memory};
+
+use super::best::{Neighbor, Shortlist};
+use crate::Distance;
+
+/// The cost between two rows is the sum of their costs from the origin, corrected in the columns
+/// that both have. That cancels, so it serves only as a bound.
+pub(super) struct Postings {
+    distance: Distance,
+    rows: SparseRows<'static>,
+    by_column: SparseRows<'static>,
+    /// The cost of each row from the origin.
+    sizes: Vec<f64>,
+}
+
+impl Postings {
+    pub(super) fn new(rows: &SparseRows<'static>, distance: Distance) -> Result<Self> {
+        check_memory::<usize>("a list of columns", &[2, rows.n_columns()])?;
+        let size = |row| distance.cost(rows.row(row).1.iter().copied());
+        let sizes = (0..rows.n_rows()).map(size).collect();
+        Ok(Self { distance, rows: rows.clone(), by_column: rows.transposed(), sizes })
+    }
+
+    pub(super) fn search(&self, queries: &[f64], k: usize) -> Vec<Neighbor> {
+        let (distance, n_columns) = (self.distance, self.rows.n_columns());
+        let tolerance = 8.0 * (n_columns + 8) as f64 * f64::EPSILON;
+        let (mut found, mut estimates) = (Vec::new(), Vec::new());
+        for query in queries.chunks_exact(n_columns) {
+            let cells: Vec<(u32, f64)> =
+                (0..).zip(query.iter().copied()).filter(|c| c.1 != 0.0).collect();
+            let size = distance.cost(cells.iter().map(|cell| cell.1));
+            let slack = tolerance * size + f64::MIN_POSITIVE;
+            estimates.clear();
+            estimates.extend(
+                self.sizes.iter().map(|of_row| of_row * (1.0 - tolerance) + (size - slack)),
+            );
+            for &(column, value) in &cells {
+                let (rows, others) = self.by_column.row(column as usize);
+                for (&row, &other) in rows.iter().zip(others) {
+                    estimates[row as usize] -= match distance {
+                        Distance::Euclidean => 2.0 * value * other,
+                        Distance::Manhattan => value.abs() + other.abs() - (value - other).abs(),
+                    };
+                }
+            }
+            let (mut list, cost) = (Shortlist::new(k), |row| self.cost(&cells, row));
+            for (row, &floor) in estimates.iter().enumerate() {
+                if floor <= list.limit() {
+                    let ceiling = floor + 2.0 * (tolerance * self.sizes[row] + slack);
+                    list.offer(row as u32, floor, ceiling, cost);
+                }
+            }
+            found.extend(list.finish(cost));
+        }
+        found
+    }
+
+    /// The exact cost, over the columns that either side has.
+    fn cost(&self, query: &[(u32, f64)], row: u32) -> f64 {
+        let (columns, values) = self.rows.row(row as usize);
+        let (mut ours, mut theirs) =
+            (query.iter().peekable(), columns.iter().zip(values).peekable());
+        self.distance.cost(std::iter::from_fn(|| {
+            let next = ours
+                .peek()
+                .map(|cell| cell.0)
+                .into_iter()
+                .chain(theirs.peek().map(|cell| *cell.0))
+                .min()?;
+            let value = ours.next_if(|cell| cell.0 == next).map_or(0.0, |cell| cell.1);
+            Some(theirs.next_if(|cell| *cell.0 == next).map_or(0.0, |cell| *cell.1) - value)
+        }))
+    }
+}

@@ -1,0 +1,43 @@
+//! Exact k-nearest-neighbour classification and regression.
+//!
+//! ```
+//! use fitwright_core::prelude::*;
+//! use fitwright_neighbors::prelude::*;
+//!
+//! let data = Dataset::new([[0.0], [1.0], [5.0]], [10.0, 20.0, 90.0])?;
+//! let model = KnnRegressor::new().n_neighbors(2).fit(&data)?;
+//! assert_eq!(model.predict_one(&[0.2])?, 15.0);
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! The neighbours are those that a plain loop in `f64` finds, with the earlier row first in a tie,
+//! whichever way they are searched for.
+
+mod classifier;
+mod index;
+mod regressor;
+mod settings;
+mod voters;
+
+pub use classifier::KnnClassifierModel;
+use fitwright_core::{Label, Loader};
+pub use prelude::*;
+pub use regressor::KnnRegressorModel;
+pub use voters::Neighbors;
+
+/// The estimators and their settings.
+pub mod prelude {
+    pub use crate::classifier::KnnClassifier;
+    pub use crate::regressor::KnnRegressor;
+    pub use crate::settings::{Distance, NeighborSearch, NeighborWeights};
+}
+
+/// Teaches a loader the nearest-neighbour regressor.
+pub fn register_regressors(loader: Loader) -> Loader {
+    loader.model::<KnnRegressorModel>()
+}
+
+/// Teaches a loader the nearest-neighbour classifier with labels of type `L`.
+pub fn register_classifiers<L: Label + serde::de::DeserializeOwned>(loader: Loader) -> Loader {
+    loader.model::<KnnClassifierModel<L>>()
+}

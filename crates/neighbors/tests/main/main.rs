@@ -1,0 +1,5 @@
+//! The neighbours against a plain loop and stored scikit-learn values.
+
+mod exactness;
+mod references;
+mod voting;

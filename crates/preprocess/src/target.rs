@@ -187,6 +187,10 @@ impl<M: Predict<Task = Regression>> Predict for TransformedTargetModel<M> {
         Part::wrapping(KIND, &self.function.forward.savable()?, vec![self.model.to_part()?])
     }
 
+    fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.model.final_input(x)
+    }
+
     fn stages(&self) -> Vec<&dyn Any> {
         [self.model.stages(), vec![&self.function]].concat()
     }

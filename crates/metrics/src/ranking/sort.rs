@@ -108,8 +108,9 @@ impl<E: Entry> Dealt<E> {
         }
         counts_to_starts(&mut starts[1..]);
         let mut entries = vec![E::default(); scores.len()];
-        // Weights become shares, so that their products neither overflow nor vanish.
-        let scale = contest.rows.total.recip();
+        // Weights near their shares have products that neither overflow nor vanish, and a power of
+        // two keeps whole weights exact.
+        let scale = 0.5_f64.powi(contest.rows.total.log2().clamp(-1000.0, 1000.0) as i32);
         for (row, (&score, &is_positive)) in scores.iter().zip(is_positive).enumerate() {
             let next = &mut starts[bucket(row, score) + 1];
             entries[*next as usize] = E::new(score, is_positive, weight(row) * scale);

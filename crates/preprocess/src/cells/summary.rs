@@ -151,7 +151,7 @@ fn fold_dense<F: Float, const N: usize>(
             for (group, states) in states.chunks_mut(LANES).enumerate() {
                 let from = (left + group * LANES).min(n_columns - width);
                 let strip = x.slice(s![first..bottom.min(first + STRIP), from..from + width]);
-                pulp::Arch::new().dispatch(
+                vectorized(
                     #[inline(always)]
                     || fold_strip(strip, first, shares, states, step),
                 );
@@ -224,4 +224,10 @@ fn fold_sparse<const N: usize>(
         states.into_iter().map(add_zeros).collect()
     };
     (0..n_runs).into_par_iter().map(run).collect()
+}
+
+/// Runs `job` with the widest vectors. Only a closure that is taken as `FnOnce` is inlined there.
+#[inline(always)]
+fn vectorized(job: impl FnOnce()) {
+    pulp::Arch::new().dispatch(job);
 }

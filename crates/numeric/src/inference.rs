@@ -5,7 +5,7 @@ use std::fmt;
 use fitwright_core::text::{TextTable, rounded};
 use fitwright_core::{Result, ensure};
 use serde::Serialize;
-use special::{Beta, Error};
+use special::{Beta, Error, Gamma};
 
 /// The distribution of an estimate divided by its standard error, if the true value is zero.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -53,6 +53,18 @@ pub fn f_test(statistic: f64, model_df: f64, residual_df: f64) -> f64 {
     }
     let (a, b) = (residual_df / 2.0, model_df / 2.0);
     (residual_df / (residual_df + model_df * statistic)).inc_beta(a, b, a.ln_beta(b))
+}
+
+/// The chance of a χ² statistic at least this large, or NaN if there is no such test.
+pub fn chi_squared_test(statistic: f64, df: usize) -> f64 {
+    if !(statistic >= 0.0 && df > 0) {
+        return f64::NAN;
+    }
+    // The finite series of the upper tail keeps the digits that one minus the lower tail loses.
+    let x = (statistic / 2.0).max(f64::MIN_POSITIVE);
+    let term = |a: f64| (a * x.ln() - x - Gamma::ln_gamma(a + 1.0).0).exp();
+    let series: f64 = (df % 2..df).step_by(2).map(|twice| term(twice as f64 / 2.0)).sum();
+    series + if df % 2 == 1 { x.sqrt().compl_error() } else { 0.0 }
 }
 
 /// One line of a [`CoefficientTable`]. All but the estimate is NaN if the data cannot identify it.

@@ -15,10 +15,10 @@ mod sum;
 mod vector;
 
 pub use factor::{Cholesky, symmetric_eigen};
-pub use inference::{Coefficient, CoefficientTable, Reference, f_test};
+pub use inference::{Coefficient, CoefficientTable, Reference, chi_squared_test, f_test};
 pub use moments::{Moments, gram};
 pub use product::{add_product, linear_scores, product};
 pub use quadratic::{Penalty, Quadratic, Support};
 pub use sample::Sample;
 pub use sum::{reduce_ranges, sum};
-pub use vector::{add_scaled, dot, dot_each, sparse_dot};
+pub use vector::{add_scaled, dot, dot_each, prefetch, sparse_dot};

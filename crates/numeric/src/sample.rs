@@ -94,7 +94,7 @@ impl<'a> Sample<'a> {
     }
 
     /// These rows of `x` where they lie, if they need no conversion.
-    pub(crate) fn borrow_rows(&self, rows: &[usize]) -> Option<Vec<&[f64]>> {
+    pub fn borrow_rows(&self, rows: &[usize]) -> Option<Vec<&[f64]>> {
         let Matrix::F64(x) = self.x.matrix() else { return None };
         let (cells, width) = (x.to_slice()?, x.ncols());
         let run = self.column_run()?;

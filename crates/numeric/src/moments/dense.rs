@@ -7,7 +7,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use super::{Moments, from_lower};
-use crate::Sample;
+use crate::{Sample, prefetch};
 
 /// Rows in a block. Three panels of this height stay in the first-level cache.
 const BLOCK: usize = 128;
@@ -201,19 +201,6 @@ fn add_tile<S: Simd, const N: usize>(
     for lane in 0..S::F64_LANES {
         for k in 0..N {
             to[lane * stride + k] = simd.add_f64s(to[lane * stride + k], sums[lane][k]);
-        }
-    }
-}
-
-#[inline(always)]
-#[allow(unsafe_code)]
-fn prefetch(row: &[f64]) {
-    for _cell in row.iter().step_by(LINE).chain(row.last()) {
-        // SAFETY: every x86-64 has SSE, and a prefetch neither faults nor changes any value.
-        #[cfg(target_arch = "x86_64")]
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(_cell).cast());
         }
     }
 }

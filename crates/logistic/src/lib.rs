@@ -1,0 +1,44 @@
+//! Binary and multinomial logistic regression, with no penalty, L2, L1 or an elastic net.
+//!
+//! ```
+//! use fitwright_core::prelude::*;
+//! use fitwright_logistic::prelude::*;
+//!
+//! let penguins = fitwright_datasets::penguins_measured();
+//! let model = Logistic::new().fit(&penguins)?;
+//! assert_eq!(model.predict_one(&[39.1, 18.7, 181.0, 3750.0])?, "Adelie");
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! [`Logistic`] fits one penalty, and [`LogisticCv`] chooses it by cross-validation. Columns need
+//! no scaling for a fit to converge.
+
+mod cv;
+mod estimator;
+mod model;
+mod problem;
+mod solver;
+mod summary;
+mod training;
+
+pub use cv::{LogisticCv, LogisticCvModel, LogisticCvPoint};
+pub use estimator::Logistic;
+use fitwright_core::{Label, Loader};
+pub use fitwright_numeric::{Coefficient, CoefficientTable};
+pub use model::LogisticModel;
+use serde::de::DeserializeOwned;
+pub use solver::{Convergence, Solver};
+pub use summary::{LogisticSummary, OddsRatio};
+
+/// What messages call this estimator.
+const NAME: &str = "logistic regression";
+
+/// Adds this crate's models, with labels of type `L`.
+pub fn register_classifiers<L: Label + DeserializeOwned>(loader: Loader) -> Loader {
+    loader.model::<LogisticModel<L>>().model::<LogisticCvModel<L>>()
+}
+
+/// The names that users type.
+pub mod prelude {
+    pub use crate::{Logistic, LogisticCv, LogisticCvModel, LogisticModel, Solver};
+}

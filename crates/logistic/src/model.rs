@@ -1,0 +1,238 @@
+//! What fitting returns.
+
+use std::sync::Arc;
+
+use fitwright_core::{
+    Classification, ColumnRef, DecisionScores, Features, IntoFeatures, Label, Part, Persist,
+    Predict, PredictProba, Result, Schema, Signature, Task, bail, check_memory, ensure,
+    most_likely,
+};
+use fitwright_numeric::{dot, linear_scores};
+use ndarray::{Array2, ArrayView1, ArrayView2};
+use pulp::Arch;
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Convergence;
+use crate::problem::link::exp_negative;
+
+/// Rows whose probabilities make one thread's task.
+const ROWS_PER_TASK: usize = 2048;
+
+/// The part of a model that does not depend on the type of its labels.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Fitted {
+    pub(crate) slopes: Array2<f64>,
+    pub(crate) intercepts: Vec<f64>,
+    /// Whether each class had any weight in the training rows.
+    pub(crate) present: Vec<bool>,
+    /// `None` for no penalty, since JSON has no infinity.
+    pub(crate) c: Option<f64>,
+    pub(crate) l1_ratio: f64,
+    pub(crate) convergence: Convergence,
+}
+
+impl Fitted {
+    pub(crate) fn validate(&self, n_columns: usize, n_classes: usize) -> Result<()> {
+        let n_rows = if n_classes == 2 { 1 } else { n_classes };
+        ensure!(
+            self.slopes.dim() == (n_rows, n_columns)
+                && self.intercepts.len() == n_rows
+                && self.present.len() == n_classes
+                && self.present.iter().filter(|&&present| present).count() >= 2,
+            Format,
+            "the coefficients are not those of {n_classes} classes and {n_columns} columns"
+        );
+        let is_finite = self.slopes.iter().chain(&self.intercepts).all(|value| value.is_finite());
+        ensure!(is_finite, Format, "a coefficient is not finite");
+        Ok(())
+    }
+
+    fn scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        check_memory::<f64>("the scores", &[x.n_rows(), self.present.len()])?;
+        let mut scores = linear_scores(x, self.slopes.view(), &self.intercepts);
+        if !scores.fold(true, |all, score| all & score.is_finite()) {
+            x.check_finite(crate::NAME)?;
+            let row = scores.iter().take_while(|score| score.is_finite()).count() / scores.ncols();
+            bail!(Data, "the values in row {row} are so large that its score overflows");
+        }
+        for class in (0..self.present.len()).filter(|&class| !self.present[class]) {
+            scores.column_mut(class).fill(f64::NEG_INFINITY);
+        }
+        Ok(scores)
+    }
+
+    /// Applies `finish` to blocks of rows that hold a score for each class, the highest being 0.
+    fn by_class(&self, x: &Features<'_>, finish: fn(&mut [f64], usize)) -> Result<Array2<f64>> {
+        let (mut scores, n_classes) = (self.scores(x)?, self.present.len());
+        if n_classes == 2 {
+            scores = Array2::from(scores.iter().map(|&score| [0.0, score]).collect::<Vec<_>>());
+        }
+        let cells = scores.as_slice_mut().expect("a new array");
+        cells.par_chunks_mut(ROWS_PER_TASK * n_classes).for_each(|block| {
+            for row in block.chunks_exact_mut(n_classes) {
+                let top = row.iter().copied().fold(f64::MIN, f64::max);
+                row.iter_mut().for_each(|score| *score -= top);
+            }
+            finish(block, n_classes);
+        });
+        Ok(scores)
+    }
+
+    fn codes(&self, x: &Features<'_>) -> Result<Vec<u32>> {
+        let scores = self.scores(x)?;
+        Ok(match scores.ncols() {
+            1 => scores.iter().map(|&score| u32::from(score > 0.0)).collect(),
+            _ => most_likely(&scores),
+        })
+    }
+
+    /// The class of one row, unless a score is not finite.
+    fn code(&self, row: &[f64]) -> Option<u32> {
+        // With two classes, the one score is the second's and the first scores 0.
+        let first = usize::from(self.intercepts.len() == 1);
+        let mut best = (0, if first == 1 { 0.0 } else { f64::NEG_INFINITY });
+        for ((slopes, intercept), class) in
+            self.slopes.outer_iter().zip(&self.intercepts).zip(first..)
+        {
+            let score = Some(dot(row, slopes.as_slice()?) + intercept).filter(|s| s.is_finite())?;
+            if score > best.1 && self.present[class] {
+                best = (class as u32, score);
+            }
+        }
+        Some(best.0)
+    }
+}
+
+fn softmax(block: &mut [f64], n_classes: usize) {
+    Arch::new().dispatch(
+        #[inline(always)]
+        || block.iter_mut().for_each(|cell| *cell = exp_negative(*cell)),
+    );
+    for row in block.chunks_exact_mut(n_classes) {
+        let total: f64 = row.iter().sum();
+        row.iter_mut().for_each(|cell| *cell /= total);
+    }
+}
+
+fn log_softmax(block: &mut [f64], n_classes: usize) {
+    for row in block.chunks_exact_mut(n_classes) {
+        // Leaving out the top class's 1 keeps the digits of a probability near 1.
+        let top = row.iter().position(|&cell| cell == 0.0);
+        let others = (0..n_classes).filter(|&class| Some(class) != top);
+        let log_total = others.map(|class| row[class].exp()).sum::<f64>().ln_1p();
+        row.iter_mut().for_each(|cell| *cell -= log_total);
+    }
+}
+
+/// A fitted [`Logistic`](crate::Logistic), with coefficients in the units of its columns.
+///
+/// A class that had no weight in the training rows has coefficients of 0, a score of −∞ and a
+/// probability of 0.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(bound(serialize = "", deserialize = "L: Label + DeserializeOwned"))]
+pub struct LogisticModel<L> {
+    signature: Signature<Classification<L>>,
+    pub(crate) fitted: Arc<Fitted>,
+}
+
+impl<L: Label> LogisticModel<L> {
+    pub(crate) fn new(signature: Signature<Classification<L>>, fitted: Fitted) -> Self {
+        Self { signature, fitted: Arc::new(fitted) }
+    }
+
+    /// Another fit for the same columns and classes.
+    pub(crate) fn with(&self, fitted: &Arc<Fitted>) -> Self {
+        Self { signature: self.signature.clone(), fitted: fitted.clone() }
+    }
+
+    /// The slopes: a row for each of the [`classes`](Predict::classes), or with two classes one
+    /// row, the log odds of the second.
+    pub fn coefficients(&self) -> ArrayView2<'_, f64> {
+        self.fitted.slopes.view()
+    }
+
+    /// One column of the [`coefficients`](Self::coefficients), by position or by name.
+    pub fn coefficient(&self, column: impl Into<ColumnRef>) -> Result<ArrayView1<'_, f64>> {
+        Ok(self.fitted.slopes.column(self.schema().position(column)?))
+    }
+
+    /// An intercept for each row of the [`coefficients`](Self::coefficients). Several sum to zero.
+    pub fn intercepts(&self) -> &[f64] {
+        &self.fitted.intercepts
+    }
+
+    /// How many slopes are not zero.
+    pub fn n_nonzero(&self) -> usize {
+        self.fitted.slopes.iter().filter(|&&slope| slope != 0.0).count()
+    }
+
+    /// The `c` that it was fitted with.
+    pub fn c(&self) -> f64 {
+        self.fitted.c.unwrap_or(f64::INFINITY)
+    }
+
+    /// The `l1_ratio` that it was fitted with.
+    pub fn l1_ratio(&self) -> f64 {
+        self.fitted.l1_ratio
+    }
+
+    /// The objective that the fit reached, and how near that is to the optimum.
+    pub fn convergence(&self) -> &Convergence {
+        &self.fitted.convergence
+    }
+
+    /// The logarithm of each class's probability, also where that is too small to represent.
+    pub fn predict_log_proba<'x>(&self, x: impl IntoFeatures<'x>) -> Result<Array2<f64>> {
+        self.fitted.by_class(&x.into_aligned(self.schema())?, log_softmax)
+    }
+}
+
+impl<L: Label> Predict for LogisticModel<L> {
+    type Task = Classification<L>;
+
+    fn schema(&self) -> &Schema {
+        &self.signature.schema
+    }
+
+    fn task(&self) -> &Classification<L> {
+        &self.signature.task
+    }
+
+    fn compute(&self, x: &Features<'_>) -> Result<Vec<u32>> {
+        self.fitted.codes(x)
+    }
+
+    fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.fitted.by_class(x, softmax)
+    }
+
+    fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.fitted.scores(x)
+    }
+
+    fn predict_one(&self, row: &[f64]) -> Result<L> {
+        let row = self.schema().align_row(row)?;
+        self.task().decode_one(match self.fitted.code(&row) {
+            Some(code) => code,
+            // The batch path names the fault.
+            None => self.compute(&self.schema().align(&Features::from_row(&row))?)?[0],
+        })
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl<L: Label> DecisionScores for LogisticModel<L> {}
+impl<L: Label> PredictProba for LogisticModel<L> {}
+
+impl<L: Label> Persist for LogisticModel<L> {
+    const KIND: &'static str = "logistic";
+
+    fn validate(&self) -> Result<()> {
+        self.fitted.validate(self.schema().n_columns(), self.task().n_classes())
+    }
+}

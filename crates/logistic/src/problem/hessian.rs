@@ -1,0 +1,163 @@
+//! Second derivatives of the loss: exact, with the classes pooled, or the diagonal alone.
+
+use fitwright_core::{Features, Result, check_memory};
+use fitwright_numeric::{Moments, Sample, gram, reduce_ranges};
+use ndarray::{Array2, Axis};
+
+use super::link::{curvature, probability};
+use super::{Point, Problem};
+
+/// Rows whose products with the probabilities are held at a time.
+const CHUNK: usize = 768;
+
+impl Problem<'_> {
+    pub(crate) fn hessian_diagonal(&self, at: &Point) -> Vec<f64> {
+        self.sum_squares(self.outputs, &|block, factors| {
+            for (to, from) in factors.iter_mut().zip(&at.residuals[block * self.outputs..]) {
+                *to = std::array::from_fn(|i| self.weights[block][i] * curvature(from[i]));
+            }
+        })
+    }
+
+    /// The exact Hessian of these coefficients, which ascend.
+    pub(crate) fn hessian(&self, at: &Point, set: &[usize]) -> Result<Array2<f64>> {
+        check_memory::<f64>("the Hessian", &[set.len(), set.len()])?;
+        if self.outputs == 1 {
+            return Ok(self.weighted_gram(set, &|row| curvature(self.residual(at, row, 0))));
+        }
+        let mut hessian = -self.probability_gram(at, set);
+        // Within a class p − p² would cancel, so those blocks are summed from p (1 − p).
+        for output in 0..self.outputs {
+            let (positions, columns): (Vec<usize>, Vec<usize>) = (set.iter().enumerate())
+                .filter(|(_, j)| *j % self.outputs == output)
+                .map(|(position, j)| (position, j / self.outputs))
+                .unzip();
+            let block =
+                self.weighted_gram(&columns, &|row| curvature(self.residual(at, row, output)));
+            for ((a, b), &cell) in block.indexed_iter() {
+                hessian[(positions[a], positions[b])] = cell;
+            }
+        }
+        Ok(hessian)
+    }
+
+    /// The Gram matrix of these columns under the classes' mean curvature in each row.
+    pub(crate) fn pooled_gram(&self, at: &Point, columns: &[usize]) -> Array2<f64> {
+        let total =
+            |row| (0..self.outputs).map(|k| curvature(self.residual(at, row, k))).sum::<f64>();
+        self.weighted_gram(columns, &|row| total(row) / self.outputs as f64)
+    }
+
+    /// Each output's total curvature, as a multiple of the mean over the outputs.
+    pub(crate) fn output_shares(&self, at: &Point) -> Vec<f64> {
+        let mut totals = vec![f64::MIN_POSITIVE; self.outputs];
+        for (strips, weights) in at.residuals.chunks_exact(self.outputs).zip(&self.weights) {
+            for (total, strip) in totals.iter_mut().zip(strips) {
+                *total += strip.iter().zip(weights).map(|(&r, w)| w * curvature(r)).sum::<f64>();
+            }
+        }
+        let mean = totals.iter().sum::<f64>() / self.outputs as f64;
+        totals.iter().map(|total| (total / mean).max(1e-12)).collect()
+    }
+
+    /// The Hessian of these coefficients if every row had the same probabilities: a matrix over
+    /// the classes times the [pooled Gram matrix](Self::pooled_gram). It is for several outputs.
+    pub(crate) fn pooled_hessian(&self, at: &Point, set: &[usize]) -> Array2<f64> {
+        let columns = self.columns_of(set);
+        let gram = self.pooled_gram(at, &columns);
+        let shares = self.output_shares(at);
+        // With q in proportion to the shares, diag(q) − q qᵀ is scaled to a mean diagonal of 1.
+        let q: Vec<f64> = shares.iter().map(|share| share / self.outputs as f64).collect();
+        let scale = self.outputs as f64 / q.iter().map(|q| q * (1.0 - q)).sum::<f64>();
+        let cells = self.places(set, &columns);
+        Array2::from_shape_fn((set.len(), set.len()), |(a, b)| {
+            let ((i, k), (j, l)) = (cells[a], cells[b]);
+            scale * q[k] * (f64::from(k == l) - q[l]) * gram[(i, j)]
+        })
+    }
+
+    /// The distinct columns of these coefficients.
+    pub(crate) fn columns_of(&self, set: &[usize]) -> Vec<usize> {
+        let mut columns: Vec<usize> = set.iter().map(|j| j / self.outputs).collect();
+        columns.dedup();
+        columns
+    }
+
+    /// For each coefficient, the position of its column in `columns`, and its output.
+    fn places(&self, set: &[usize], columns: &[usize]) -> Vec<(usize, usize)> {
+        let position = |j: usize| columns.partition_point(|&column| column < j / self.outputs);
+        set.iter().map(|&j| (position(j), j % self.outputs)).collect()
+    }
+
+    /// Those of these ascending columns that are stored, which all but the intercept's are.
+    fn stored<'c>(&self, columns: &'c [usize]) -> &'c [usize] {
+        columns.strip_suffix(&[self.design.n_columns()]).unwrap_or(columns)
+    }
+
+    /// `Σ weight · factor · x xᵀ` over these columns of the design.
+    fn weighted_gram(&self, columns: &[usize], factor: &dyn Fn(usize) -> f64) -> Array2<f64> {
+        let weights: Vec<f64> =
+            (self.weights().iter().enumerate()).map(|(row, w)| w * factor(row)).collect();
+        let stored = self.stored(columns);
+        let sample =
+            Sample { weights: Some(&weights), columns: Some(stored), ..self.design.sample() };
+        let moments = match stored {
+            [] => Moments { weight: weights.iter().sum(), ..Moments::empty(0) },
+            _ => Moments::of(&sample),
+        };
+        let mean = |(a, &column): (usize, &usize)| {
+            (moments.origin[a] - self.design.shift(column)) + moments.offset[a]
+        };
+        let means: Vec<f64> =
+            stored.iter().enumerate().map(mean).chain([self.design.constant]).collect();
+        Array2::from_shape_fn((columns.len(), columns.len()), |(a, b)| {
+            moments.products.get((a, b)).unwrap_or(&0.0) + moments.weight * (means[a] * means[b])
+        })
+    }
+
+    /// The Gram matrix of each coefficient's column times its class's probability.
+    fn probability_gram(&self, at: &Point, set: &[usize]) -> Array2<f64> {
+        let columns = self.columns_of(set);
+        let (stored, cells) = (self.stored(&columns), self.places(set, &columns));
+        let sample =
+            Sample { columns: Some(stored), weights: Some(self.weights()), ..self.design.sample() };
+        let chunk = |positions| {
+            let (rows, mut buffer) = (sample.present(positions), Vec::new());
+            let mut products = Array2::zeros((rows.len(), set.len()));
+            let mut moved = vec![self.design.constant; columns.len()];
+            let mut factors = vec![0.0; self.outputs];
+            let sources = rows.iter().zip(sample.read_rows(&rows, &mut buffer));
+            for (mut to, (&row, values)) in products.axis_iter_mut(Axis(0)).zip(sources) {
+                for ((moved, value), &column) in moved.iter_mut().zip(values).zip(stored) {
+                    *moved = value - self.design.shift(column);
+                }
+                let root = self.weights()[row].sqrt();
+                for (k, factor) in factors.iter_mut().enumerate() {
+                    let is_true_class = self.class(row) as usize == k;
+                    *factor = root * probability(self.residual(at, row, k), is_true_class);
+                }
+                to.iter_mut().zip(&cells).for_each(|(to, &(j, k))| *to = moved[j] * factors[k]);
+            }
+            gram(&Features::from(products), None)
+        };
+        let leaf = CHUNK.max(set.len());
+        reduce_ranges(0..self.design.n_rows(), leaf, &chunk, &|sum, more| sum + more)
+    }
+
+    /// The time of a Gram matrix of so many columns, in the units of [`pass_cost`](Self::pass_cost).
+    pub(crate) fn gram_cost(&self, n_columns: usize) -> f64 {
+        let (size, cells) = (n_columns as f64, self.design.sample().cells_per_row() as f64);
+        let mut per_row = size * (size + 40.0);
+        if self.design.sparse().is_some() {
+            per_row = per_row.min(30.0 * cells * cells) + 100.0 * cells;
+        }
+        self.design.n_rows() as f64 * (per_row + 300.0) + 300.0 * size * size
+    }
+
+    /// The time of [`hessian`](Self::hessian) for so many coefficients.
+    pub(crate) fn hessian_cost(&self, size: usize) -> f64 {
+        let within = self.outputs as f64 * self.gram_cost(size.div_ceil(self.outputs));
+        let between = self.design.n_rows() as f64 * size as f64 * (1.3 * size as f64 + 200.0);
+        within + if self.outputs > 1 { between } else { 0.0 }
+    }
+}

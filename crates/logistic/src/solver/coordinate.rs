@@ -1,0 +1,137 @@
+//! Coordinate descent on the exact quadratic model, without its matrix.
+//!
+//! It keeps the change in every row's scores, so that one coordinate costs one column's cells.
+//! This is the inner loop of newGLMNET (Yuan, Ho and Lin, 2012), with any number of classes.
+
+use fitwright_core::{Random, Result};
+
+use crate::problem::link::{curvature, probability};
+use crate::problem::{Penalty, Point, Problem, shrink};
+
+/// Descent ends with the first sweep that adds less than this share to the decrease.
+const ENOUGH: f64 = 0.003;
+
+pub(super) struct Descent {
+    /// The new value of each coefficient of the set.
+    pub(super) values: Vec<f64>,
+    /// How far the model fell.
+    pub(super) decrease: f64,
+    /// The time taken, in the units of [`Problem::pass_cost`].
+    pub(super) cost: f64,
+}
+
+type Column<'a> = (&'a [u32], &'a [f64]);
+
+/// The model's second-order term, at the step so far.
+enum Rows {
+    /// For each row, its weighted curvature, and that times the change in its score.
+    Binary(Vec<[f64; 2]>),
+    Multinomial {
+        /// For each class and row, the probability and the change in the score.
+        by_class: Vec<Vec<[f64; 2]>>,
+        /// For each row, its weight and the mean change under its probabilities.
+        means: Vec<[f64; 2]>,
+    },
+}
+
+impl Rows {
+    fn new(problem: &Problem<'_>, at: &Point) -> Self {
+        let weights = problem.weights().iter();
+        if problem.outputs == 1 {
+            let of_row = |(row, w)| [w * curvature(problem.residual(at, row, 0)), 0.0];
+            return Self::Binary(weights.enumerate().map(of_row).collect());
+        }
+        let of_class = |k: usize| {
+            let p =
+                |row| probability(problem.residual(at, row, k), problem.class(row) as usize == k);
+            (0..weights.len()).map(|row| [p(row), 0.0]).collect()
+        };
+        let by_class = (0..problem.outputs).map(of_class).collect();
+        Self::Multinomial { by_class, means: weights.map(|&w| [w, 0.0]).collect() }
+    }
+
+    /// What the step so far adds to one coefficient's gradient.
+    fn pull(&self, column: Column<'_>, output: usize) -> f64 {
+        match self {
+            Self::Binary(rows) => sum_over(column, |row| rows[row][1]),
+            Self::Multinomial { by_class, means } => {
+                let of_class = &by_class[output];
+                sum_over(column, |row| {
+                    let ([p, change], [weight, mean]) = (of_class[row], means[row]);
+                    weight * p * (change - mean)
+                })
+            }
+        }
+    }
+
+    fn shift(&mut self, (rows, values): Column<'_>, output: usize, amount: f64) {
+        let cells = rows.iter().zip(values).map(|(&row, value)| (row as usize, amount * value));
+        match self {
+            Self::Binary(rows) => cells.for_each(|(row, by)| rows[row][1] += by * rows[row][0]),
+            Self::Multinomial { by_class, means } => {
+                let of_class = &mut by_class[output];
+                for (row, by) in cells {
+                    of_class[row][1] += by;
+                    means[row][1] += by * of_class[row][0];
+                }
+            }
+        }
+    }
+}
+
+/// The sum of a column's cells, each times its row's factor, in four chains of additions.
+#[inline(always)]
+fn sum_over((rows, values): Column<'_>, factor: impl Fn(usize) -> f64) -> f64 {
+    let ((rows, last_rows), (values, last_values)) =
+        (rows.as_chunks::<4>(), values.as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    for (rows, values) in rows.iter().zip(values) {
+        (0..4).for_each(|i| sums[i] += values[i] * factor(rows[i] as usize));
+    }
+    let rest = last_rows.iter().zip(last_values).map(|(&row, value)| value * factor(row as usize));
+    sums.into_iter().chain(rest).sum()
+}
+
+/// Lowers the model of the objective at a point, by moving the coefficients of `set`.
+pub(super) fn descend(
+    problem: &Problem<'_>,
+    penalty: &Penalty,
+    at: &Point,
+    set: &[usize],
+) -> Result<Descent> {
+    let (columns, n_rows) = (problem.by_column()?, problem.design.n_rows());
+    let intercept: (Vec<u32>, Vec<f64>) = ((0..n_rows as u32).collect(), vec![1.0; n_rows]);
+    let diagonal = problem.hessian_diagonal(at);
+    let mut rows = Rows::new(problem, at);
+    let mut values: Vec<f64> = set.iter().map(|&j| at.coefficients[j]).collect();
+    // In a fixed order, columns that share one large direction undo each other's work.
+    let (mut order, mut random) = ((0..set.len()).collect::<Vec<_>>(), Random::new(0, 0));
+    let (mut decrease, mut cells) = (0.0, 0);
+    loop {
+        random.shuffle(&mut order);
+        let before = decrease;
+        for &position in &order {
+            let (j, value) = (set[position], values[position]);
+            let (column, output) = match (j / problem.outputs, j % problem.outputs) {
+                (column, output) if j < penalty.n_slopes => (columns.row(column), output),
+                (_, output) => ((&intercept.0[..], &intercept.1[..]), output),
+            };
+            let ((l1, l2), bend) = (penalty.on(j), diagonal[j]);
+            let gradient = at.gradient[j] + rows.pull(column, output);
+            let best = shrink(bend * value - gradient, l1) / (bend + l2);
+            let best = if best.is_finite() { best } else { 0.0 };
+            cells += column.0.len() + 20;
+            if best != value {
+                let moved = best - value;
+                rows.shift(column, output, moved);
+                decrease -=
+                    moved * (gradient + 0.5 * bend * moved) + penalty.change(j, value, best);
+                values[position] = best;
+            }
+        }
+        let is_worth_more = decrease - before > ENOUGH * decrease.abs();
+        if !is_worth_more {
+            return Ok(Descent { values, decrease: decrease.abs(), cost: 250.0 * cells as f64 });
+        }
+    }
+}

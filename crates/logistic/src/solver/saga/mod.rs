@@ -1,0 +1,161 @@
+//! SAGA (Defazio, Bach and Lacoste-Julien, 2014), with three changes for real data.
+//!
+//! - Each column has its own step length, so units do not matter.
+//! - A row that is heavy, long or near the boundary is split into several equal draws. The step
+//!   then follows the mean row, not the worst.
+//! - The pass that measures each epoch also renews the table of residuals. An epoch that raises
+//!   the objective is undone, and the steps are shortened.
+
+mod dense;
+mod sparse;
+
+use fitwright_core::Random;
+
+use super::CAUTION;
+use crate::problem::link::{curvature, row_to_residuals};
+use crate::problem::{BLOCK, Pass, Penalty, Point, Problem};
+
+pub(super) struct Saga<'a> {
+    problem: &'a Problem<'a>,
+    penalty: &'a Penalty,
+    random: Random,
+    /// The inverse of each column's curvature at the start, or 0 for a column without any.
+    metric: Vec<f64>,
+    /// Each row's weight times its squared length in that metric.
+    lengths: Vec<f64>,
+    /// The share of the full step length in use.
+    boldness: f64,
+    /// The ratio of the gain that is left to the [one that shows](Self::visible_gain).
+    hidden: f64,
+    table: Vec<f64>,
+}
+
+/// The draws of one epoch, and what its steps share.
+struct Epoch<'a> {
+    problem: &'a Problem<'a>,
+    penalty: &'a Penalty,
+    order: Vec<usize>,
+    /// The inverse of each row's chance to be drawn.
+    rarity: Vec<f64>,
+    /// The step length of each column.
+    steps: Vec<f64>,
+    /// Each row's residuals when it was last drawn.
+    table: &'a mut [f64],
+}
+
+impl Epoch<'_> {
+    /// Replaces a row's scores by the weighted change in its residuals since it was last drawn.
+    #[inline(always)]
+    fn update_table(&mut self, row: usize, scores: &mut [f64]) {
+        row_to_residuals(scores, self.problem.class(row));
+        let weight = self.problem.weights()[row];
+        for (old, new) in self.table[row * scores.len()..].iter_mut().zip(scores) {
+            (*old, *new) = (*new, weight * (*new - *old));
+        }
+    }
+}
+
+impl<'a> Saga<'a> {
+    pub(super) fn new(
+        problem: &'a Problem<'a>,
+        penalty: &'a Penalty,
+        at: &Point,
+        seed: u64,
+    ) -> Self {
+        let outputs = problem.outputs;
+        let diagonal = problem.hessian_diagonal(at);
+        let inverse = |(column, cells): (usize, &[f64])| {
+            let mean = cells.iter().sum::<f64>() / outputs as f64;
+            Some((mean + penalty.on(column * outputs).1).recip()).filter(|v| v.is_finite())
+        };
+        let by_column = diagonal.chunks_exact(outputs).enumerate();
+        let metric: Vec<f64> = by_column.map(|column| inverse(column).unwrap_or(0.0)).collect();
+        let pass = Pass { outputs: 1, scores: Some(&metric), sums: false, squares: true };
+        let mut lengths = Vec::new();
+        let blocks = 0..problem.design.n_rows().div_ceil(BLOCK);
+        problem.run(pass, blocks, &mut |_, strips| lengths.extend(strips[0]));
+        let lengths = lengths.iter().zip(problem.weights()).map(|(length, w)| length * w).collect();
+        let (random, table) = (Random::new(seed, 0), Vec::new());
+        Self { problem, penalty, random, metric, lengths, boldness: 1.0, hidden: CAUTION, table }
+    }
+
+    pub(super) fn epoch_cost(&self) -> f64 {
+        8.0 * self.problem.pass_cost()
+    }
+
+    /// The default limit on epochs. Small problems need the most, and can afford them.
+    pub(super) fn patience(&self) -> usize {
+        ((1e12 / self.epoch_cost()) as usize).clamp(1000, 200_000)
+    }
+
+    /// The gain that moving each coefficient by itself would promise.
+    fn visible_gain(&self, at: &Point) -> f64 {
+        let violations = at.violations(self.penalty);
+        let by_column = violations.chunks_exact(self.problem.outputs).zip(&self.metric);
+        by_column.map(|(v, metric)| 0.5 * metric * v.iter().map(|v| v * v).sum::<f64>()).sum()
+    }
+
+    /// Whether the costlier test of convergence has a chance.
+    pub(super) fn may_have_converged(&self, at: &Point, target: f64) -> bool {
+        self.hidden * self.visible_gain(at) <= target
+    }
+
+    /// Takes note that the test failed with this much to gain.
+    pub(super) fn expect_gain(&mut self, at: &Point, gain: f64) {
+        self.hidden = 2.0 * self.hidden.max(gain / self.visible_gain(at));
+    }
+
+    pub(super) fn epoch(&mut self, at: &mut Point) {
+        let (problem, penalty) = (self.problem, self.penalty);
+        let (before, start) = (at.objective(penalty), at.coefficients.clone());
+        let mut epoch = self.plan(at);
+        match problem.design.sparse() {
+            Some(x) => sparse::run(&mut epoch, x, at),
+            None => dense::run(&mut epoch, at),
+        }
+        penalty.recentre(&mut at.coefficients, problem.outputs, false);
+        problem.evaluate(at);
+        if at.objective(penalty) <= before * (1.0 + 1e-12) {
+            self.boldness = (1.1 * self.boldness).min(1.0);
+        } else {
+            self.boldness /= 2.0;
+            at.coefficients = start;
+            problem.evaluate(at);
+        }
+    }
+
+    fn plan(&mut self, at: &Point) -> Epoch<'_> {
+        let (problem, outputs) = (self.problem, self.problem.outputs);
+        let n_rows = problem.design.n_rows();
+        self.table.clear();
+        self.table.extend(
+            (0..n_rows).flat_map(|row| (0..outputs).map(move |k| problem.residual(at, row, k))),
+        );
+
+        // A softmax bends at most twice as much in any direction as along its most curved score.
+        let spread = if outputs > 1 { 2.0 } else { 1.0 };
+        let bend = |residuals: &[f64]| residuals.iter().map(|&r| curvature(r)).fold(0.0, f64::max);
+        let bends = self.table.chunks_exact(outputs).map(bend);
+        let mut demands: Vec<f64> = bends.zip(&self.lengths).map(|(b, l)| spread * b * l).collect();
+        // A row that is flat now may not be by the end of the epoch.
+        let typical = demands.iter().sum::<f64>() / self.lengths.iter().sum::<f64>();
+        demands.iter_mut().zip(&self.lengths).for_each(|(d, length)| *d = d.max(typical * length));
+        let n_present = problem.weights().iter().filter(|&&weight| weight > 0.0).count();
+        let per_draw = 2.0 * demands.iter().sum::<f64>() / n_present as f64;
+
+        let (mut order, mut rarity) = (Vec::with_capacity(n_rows), demands);
+        for (row, rarity) in
+            rarity.iter_mut().enumerate().filter(|(row, _)| self.lengths[*row] > 0.0)
+        {
+            let draws = ((*rarity / per_draw).ceil() as usize).clamp(1, n_rows);
+            order.extend(std::iter::repeat_n(row, draws));
+            *rarity = (draws as f64).recip();
+        }
+        self.random.shuffle(&mut order);
+        rarity.iter_mut().for_each(|rarity| *rarity *= order.len() as f64);
+        // Once every row is flat, only the penalty limits the step.
+        let step = self.boldness / (order.len() as f64 * per_draw).max(1e-12);
+        let steps = self.metric.iter().map(|metric| step * metric).collect();
+        Epoch { problem, penalty: self.penalty, order, rarity, steps, table: &mut self.table }
+    }
+}

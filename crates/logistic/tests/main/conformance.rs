@@ -1,0 +1,43 @@
+//! The rules that every estimator keeps.
+
+use fitwright_check::{Check, classifier};
+
+use crate::*;
+
+#[test]
+fn every_penalty_and_solver_conforms() {
+    for l1_ratio in [0.0, 0.5, 1.0] {
+        for solver in solvers_for(l1_ratio) {
+            // Only exact Newton steps end far inside the tolerance.
+            let tol = if matches!(solver, Solver::Lbfgs | Solver::Saga) { 1e-18 } else { 1e-8 };
+            classifier(Logistic::new().l1_ratio(l1_ratio).solver(solver).tol(tol).max_iter(2000))
+                .assert();
+        }
+    }
+}
+
+#[test]
+fn cross_validation_conforms() {
+    classifier(LogisticCv::new().n_cs(5))
+        .exempt(Check::RepeatedRows, "folds count rows, so copies of one land in different folds")
+        .assert();
+}
+
+#[test]
+fn models_load_without_their_type_and_survive_json() {
+    let (x, _, y) = grid();
+    let data = Dataset::new(&x, &y).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let (path, loader) = (folder.path().join("model.fw"), fitwright_core::Loader::new());
+    let loader = fitwright_logistic::register_classifiers::<u32>(loader);
+    for estimator in [Logistic::new().boxed(), LogisticCv::new().boxed()] {
+        let model = estimator.fit(&data).unwrap();
+        model.save(&path).unwrap();
+        let loaded: AnyClassifier<u32> = loader.load(&path).unwrap();
+        let inner = loaded.find::<LogisticModel<u32>>().unwrap();
+        assert_eq!(inner.predict_proba(&x).unwrap(), model.predict_proba(&x).unwrap());
+    }
+    let model = Logistic::unpenalized().fit(&data).unwrap();
+    let json = serde_json::to_string(&model).unwrap();
+    assert_eq!(serde_json::from_str::<LogisticModel<u32>>(&json).unwrap(), model);
+}

@@ -1,0 +1,215 @@
+//! Fits held against the optimality conditions, computed the plain way, and against each other.
+
+use fitwright_core::Random;
+use ndarray::{Array1, Axis};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::*;
+
+type Labelled = Dataset<'static, Classification<u32>>;
+
+/// Columns that are each zero but for a share `density`, and classes that depend on the first few.
+fn sample(n: usize, p: usize, classes: usize, density: f64, seed: u64) -> (Array2<f64>, Vec<u32>) {
+    let mut random = Random::new(seed, 0);
+    let mut cell = || if random.uniform() < density { random.normal() + 0.5 } else { 0.0 };
+    let x = Array2::from_shape_simple_fn((n, p), &mut cell);
+    let slope = |(j, _)| {
+        if j < 5 + p / 10 {
+            random.normal() / (1.0 + p as f64 * density / 20.0).sqrt()
+        } else {
+            0.0
+        }
+    };
+    let scores = x.dot(&Array2::from_shape_fn((p, classes), slope));
+    let mut y = fitwright_core::most_likely(&scores.mapv(|score| score + random.normal()));
+    y.iter_mut().zip(0..classes as u32).for_each(|(y, class)| *y = class);
+    (x, y)
+}
+
+/// The objective, and the largest share of it that moving one coefficient would gain.
+fn judge(model: &LogisticModel<u32>, data: &Labelled, intercept: bool) -> (f64, f64) {
+    let (mut x, slopes) = (data.features().to_array().unwrap(), model.coefficients());
+    let (l1, l2) = (model.l1_ratio() / model.c(), (1.0 - model.l1_ratio()) / model.c());
+    let logs = model.predict_log_proba(data).unwrap();
+    let weights = Array1::from_shape_fn(data.n_rows(), |row| data.weight(row));
+    let loss = -data
+        .y()
+        .iter()
+        .enumerate()
+        .map(|(row, &y)| weights[row] * logs[(row, y as usize)])
+        .sum::<f64>();
+    let objective = loss + slopes.iter().map(|b| l1 * b.abs() + l2 * b * b / 2.0).sum::<f64>();
+    if intercept {
+        x -= &x.mean_axis(Axis(0)).unwrap();
+    }
+    let mut worst = 0.0_f64;
+    for (slopes, class) in slopes.rows().into_iter().zip(logs.ncols() - slopes.nrows()..) {
+        let p = logs.column(class).exp();
+        let is_class = Array1::from_iter(data.y().iter().map(|&y| f64::from(y as usize == class)));
+        let (residuals, bends) = (&weights * (&p - is_class), &weights * &p * (1.0 - &p));
+        if intercept {
+            worst = worst.max(residuals.sum().powi(2) / bends.sum());
+        }
+        for (column, &b) in x.columns().into_iter().zip(slopes) {
+            let gradient = column.dot(&residuals) + l2 * b;
+            let violation =
+                if b == 0.0 { (gradient.abs() - l1).max(0.0) } else { gradient + l1.copysign(b) };
+            worst = worst.max(violation.powi(2) / (column.pow2().dot(&bends) + l2));
+        }
+    }
+    (objective, worst / 2.0 / objective)
+}
+
+#[track_caller]
+fn assert_optimal(
+    settings: &Logistic,
+    solvers: impl Iterator<Item = Solver>,
+    data: &Labelled,
+    intercept: bool,
+) {
+    let mut objectives = Vec::new();
+    for solver in solvers {
+        let model = settings.clone().solver(solver).fit_intercept(intercept).fit(data).unwrap();
+        let (objective, gain) = judge(&model, data, intercept);
+        assert!(gain < 2e-8, "{solver:?} leaves {gain:e} to gain");
+        assert_relative(&[model.convergence().objective], &[objective], 1e-8);
+        objectives.push(objective);
+    }
+    assert_relative(&objectives, &vec![objectives[0]; objectives.len()], 3e-8);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn all_solvers_reach_the_one_optimum(
+        (n, p, classes) in (10..120_usize, 1..20_usize, 2..8_usize),
+        (is_sparse, intercept, weighted, unscaled) in any::<(bool, bool, bool, bool)>(),
+        l1_ratio in prop::sample::select(&[0.0, 0.3, 1.0]),
+        log_c in -2.0..0.7,
+        seed in 0..1000_u64,
+    ) {
+        let (mut x, y) = sample(n, p, classes, if is_sparse { 0.3 } else { 1.0 }, seed);
+        if unscaled {
+            let offset = if intercept { 1e6 } else { 0.0 };
+            x.column_mut(0).mapv_inplace(|value| 1e-3 * value);
+            x.column_mut(p - 1).mapv_inplace(|value| 30.0 * value + offset);
+        }
+        let x: Features<'_> = if is_sparse { sparse(&x).into() } else { x.into() };
+        let weight = |row: usize| if weighted { [1.0, 0.1, 20.0, 3.0][row % 4] * f64::from(row != 9) } else { 1.0 };
+        let data = Dataset::new(x, y).unwrap().with_weights((0..n).map(weight).collect::<Vec<_>>()).unwrap();
+        let settings = Logistic::new().c(10_f64.powf(log_c)).l1_ratio(l1_ratio);
+        assert_optimal(&settings, solvers_for(l1_ratio), &data, intercept);
+    }
+}
+
+/// Shapes on which the default solver goes each of its ways: tall, wide, and large and sparse.
+fn large_shapes() -> impl Iterator<Item = Labelled> {
+    let shapes = [
+        (3000, 40, 6, 1.0),
+        (4000, 60, 2, 1.0),
+        (50, 1500, 3, 1.0),
+        (2000, 4000, 2, 0.005),
+        (1500, 1200, 3, 0.01),
+    ];
+    shapes.into_iter().map(|(n, p, classes, density)| {
+        let (x, y) = sample(n, p, classes, density, 1);
+        let x: Features<'_> = if density < 1.0 { sparse(&x).into() } else { x.into() };
+        Dataset::new(x, y).unwrap()
+    })
+}
+
+#[test]
+fn approximate_hessians_and_coordinate_descent_reach_the_optimum() {
+    for data in large_shapes() {
+        for l1_ratio in [0.0, 0.5, 1.0] {
+            let is_wide = data.n_columns() > 10 * data.n_rows();
+            let solvers =
+                [Solver::Auto, Solver::Saga].into_iter().take(if is_wide { 1 } else { 2 });
+            assert_optimal(&Logistic::new().l1_ratio(l1_ratio), solvers, &data, true);
+        }
+    }
+}
+
+#[test]
+fn large_fits_have_the_same_bits_on_any_number_of_threads() {
+    for (data, l1_ratio) in large_shapes().zip([1.0, 0.0].into_iter().cycle()) {
+        let [one, three] = [1, 3].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| Logistic::new().l1_ratio(l1_ratio).fit(&data).unwrap())
+        });
+        assert_eq!(one, three);
+    }
+}
+
+#[test]
+fn a_signal_in_the_difference_of_two_timestamps_is_found() {
+    for (n, p) in [(200, 2), (3000, 300)] {
+        let (mut x, y) = sample(n, p, 2, 1.0, 2);
+        let mut random = Random::new(3, 0);
+        for (mut row, &class) in x.rows_mut().into_iter().zip(&y) {
+            row[1] = (1e7 * random.uniform()).round();
+            row[0] = (60.0 * (2.0 * f64::from(class) + random.normal())).round();
+        }
+        let duration = Dataset::new(x.clone(), &y).unwrap();
+        x.rows_mut()
+            .into_iter()
+            .for_each(|mut row| (row[0], row[1]) = (1.7e9 + row[1] + row[0], 1.7e9 + row[1]));
+        let ends = Dataset::new(x, &y).unwrap();
+        for l1_ratio in [0.0, 1.0] {
+            let objective = |data| {
+                Logistic::new().l1_ratio(l1_ratio).fit(data).unwrap().convergence().objective
+            };
+            // The second slope is all that the penalty adds.
+            assert_relative(&[objective(&ends)], &[objective(&duration)], 1e-3);
+        }
+    }
+}
+
+#[test]
+fn a_far_outlier_on_the_right_side_changes_nothing() {
+    let (x, y, _) = grid();
+    let others: Vec<usize> = (0..60).filter(|&row| row != 2).collect();
+    assert_eq!(y[2], 1);
+    for settings in [Logistic::new(), Logistic::new().l1_ratio(1.0), Logistic::unpenalized()] {
+        let without = Dataset::new(&x, &y).unwrap().take_rows(&others).unwrap();
+        let expected = parameters(&settings.fit(&without).unwrap());
+        for sentinel in [9999.0, 999_999_999.0, 1e15] {
+            let mut x = x.clone();
+            x[(2, 0)] = sentinel;
+            let model = settings.fit(&Dataset::new(&x, &y).unwrap()).unwrap();
+            assert_close(&parameters(&model), &expected, 1e-6);
+        }
+    }
+}
+
+#[test]
+fn repeated_and_constant_columns_need_no_penalty() {
+    let (x, two, three) = grid();
+    let wider = ndarray::concatenate![Axis(1), x, x, Array2::from_elem((60, 1), 0.1)];
+    for (y, solver) in [&two, &three].into_iter().flat_map(|y| SOLVERS.map(|s| (y, s))) {
+        let fit =
+            |x| Logistic::unpenalized().solver(solver).fit(&Dataset::new(x, y).unwrap()).unwrap();
+        let (plain, model) = (fit(&x), fit(&wider));
+        assert_relative(&[model.convergence().objective], &[plain.convergence().objective], 1e-8);
+        assert!(model.coefficient(4).unwrap().iter().all(|&slope| slope == 0.0));
+    }
+}
+
+#[test]
+fn the_scale_of_the_weights_trades_against_c() {
+    let (x, _, y) = grid();
+    let data = Dataset::new(&x, &y).unwrap();
+    let expected = parameters(&Logistic::new().fit(&data).unwrap());
+    for scale in [1e-200, 1e200] {
+        let model =
+            Logistic::new().c(1.0 / scale).fit(&data.clone().with_weights([scale; 60]).unwrap());
+        assert_close(&parameters(&model.unwrap()), &expected, 1e-10);
+    }
+}

@@ -179,10 +179,6 @@ impl<M: Predict<Task = Regression>> Predict for TransformedTargetModel<M> {
         self.model.predict_one(row).map(|value| self.function.undo(value))
     }
 
-    fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
-        self.model.final_input(x)
-    }
-
     fn to_part(&self) -> Result<Part> {
         Part::wrapping(KIND, &self.function.forward.savable()?, vec![self.model.to_part()?])
     }

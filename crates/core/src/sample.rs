@@ -50,10 +50,16 @@ impl Sample {
 
     /// The value with half the weight on each side, or the midpoint if that is a gap between two.
     pub fn median(&mut self) -> Option<f64> {
+        self.divider(0.5)
+    }
+
+    /// The value with this share of the weight below it, or the midpoint if that is a gap between
+    /// two. Unlike the interpolated [`quantile`](Self::quantile), it minimises the pinball loss.
+    pub fn divider(&mut self, share: f64) -> Option<f64> {
         // Weights such as 0.1 do not sum exactly, and the gap must still be seen.
-        let (half, slack) = (self.total / 2.0, self.total * 1e-12);
-        let Place { value, next, end } = self.locate(half - slack)?;
-        Some(if end <= half + slack { value.midpoint(next) } else { value })
+        let (below, slack) = (self.total * share, self.total * 1e-12);
+        let Place { value, next, end } = self.locate(below - slack)?;
+        Some(if end <= below + slack { value.midpoint(next) } else { value })
     }
 
     /// The quantile at `level` from 0 to 1, interpolated between neighbouring copies.

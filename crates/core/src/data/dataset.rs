@@ -83,16 +83,26 @@ impl<'a, T: Task> Dataset<'a, T> {
     /// # Errors
     /// If they lack one of these columns, or hold a class that is not one of these.
     pub fn with_validation(self, validation: &Dataset<'a, T>) -> Result<Self> {
-        let aligned = || -> Result<Self> {
-            Ok(Self {
-                features: self.schema().align(&validation.features)?,
-                y: self.task.recode(&validation.task, &validation.y)?.into(),
-                task: self.task.clone(),
-                ..validation.without_validation()
-            })
-        };
-        let aligned = aligned().map_err(|error| error.within("validation rows"))?;
+        let aligned = validation.without_validation().aligned_to(&self.signature());
+        let aligned = aligned.map_err(|error| error.within("validation rows"))?;
         Ok(Self { validation: Some(Arc::new(aligned)), ..self })
+    }
+
+    /// The same rows with their columns, levels and classes in the order of a model's.
+    ///
+    /// # Errors
+    /// If they lack one of its columns, or hold a class that it lacks.
+    pub fn aligned_to(&self, signature: &Signature<T>) -> Result<Self> {
+        let aligned = Self {
+            features: signature.schema.align(&self.features)?,
+            y: signature.task.recode(&self.task, &self.y)?.into(),
+            task: signature.task.clone(),
+            ..self.without_validation()
+        };
+        match self.validation() {
+            Some(validation) => aligned.with_validation(validation),
+            None => Ok(aligned),
+        }
     }
 
     /// The same rows with no validation rows attached.

@@ -1,0 +1,144 @@
+//! What both kinds of model hold.
+
+use fitwright_core::{Features, Result, Schema, ensure};
+use fitwright_tree::{Combine, Ensemble};
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use crate::Link;
+
+/// The weighted mean loss before the first round and after each, so that `training()[k]` belongs
+/// to `k` rounds. After early stopping the curves go on beyond the round that was kept.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct History {
+    pub(crate) training: Vec<f64>,
+    pub(crate) validation: Vec<f64>,
+}
+
+impl History {
+    /// The loss on the rows that the trees learnt from.
+    pub fn training(&self) -> &[f64] {
+        &self.training
+    }
+
+    /// The loss on the validation rows, hold-out or folds that chose the number of rounds. It is
+    /// empty if there were none.
+    pub fn validation(&self) -> &[f64] {
+        &self.validation
+    }
+
+    /// Replaces all from round `rounds` on by `later`, which starts there.
+    pub(crate) fn continue_with(&mut self, later: &Self, rounds: usize) {
+        let curves =
+            [(&mut self.training, &later.training), (&mut self.validation, &later.validation)];
+        for (curve, later) in curves {
+            if curve.len() >= rounds && !later.is_empty() {
+                curve.truncate(rounds);
+                curve.extend(later);
+            } else {
+                curve.clear();
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Booster {
+    pub(crate) ensemble: Ensemble,
+    pub(crate) link: Link,
+    /// It is 0 if there was only one class to learn.
+    pub(crate) trees_per_round: usize,
+    pub(crate) history: History,
+}
+
+impl Booster {
+    pub(crate) fn n_rounds(&self) -> usize {
+        self.ensemble.n_trees().checked_div(self.trees_per_round).unwrap_or(0)
+    }
+
+    pub(crate) fn truncated(&self, rounds: usize) -> Self {
+        let rounds = rounds.min(self.n_rounds());
+        let cut = |curve: &[f64]| curve.iter().copied().take(rounds + 1).collect();
+        let History { training, validation } = &self.history;
+        Self {
+            ensemble: self.ensemble.truncated(rounds * self.trees_per_round),
+            history: History { training: cut(training), validation: cut(validation) },
+            ..*self
+        }
+    }
+
+    /// The scores of the rows after each round.
+    pub(crate) fn scores_by_round<'a>(
+        &'a self,
+        x: Features<'a>,
+    ) -> Result<impl Iterator<Item = Result<Array2<f64>>> + 'a> {
+        let mut scores = self.ensemble.predict_range(&x, 0..0)?;
+        Ok((0..self.n_rounds()).map(move |round| {
+            let trees = round * self.trees_per_round..(round + 1) * self.trees_per_round;
+            self.ensemble.accumulate(&x, trees, scores.as_slice_mut().unwrap_or_default())?;
+            Ok(scores.clone())
+        }))
+    }
+
+    pub(crate) fn importances(&self) -> Vec<f64> {
+        let gains = self.ensemble.gains();
+        let total: f64 = gains.iter().sum();
+        gains.iter().map(|gain| if total > 0.0 { gain / total } else { 0.0 }).collect()
+    }
+
+    pub(crate) fn validate(&self, schema: &Schema, n_outputs: usize) -> Result<()> {
+        let (n_trees, per_round) = (self.ensemble.n_trees(), self.trees_per_round);
+        let are_rounds = per_round <= n_outputs && n_trees == self.n_rounds() * per_round;
+        ensure!(are_rounds, Format, "{n_trees} trees do not make rounds of {per_round}");
+        ensure!(self.ensemble.combine() == Combine::Sum, Format, "boosted trees must be added up");
+        self.ensemble.validate(schema, n_outputs)
+    }
+}
+
+/// The methods of a model with the fields `signature` and `booster`.
+macro_rules! getters {
+    () => {
+        /// The number of rounds that the model kept.
+        pub fn n_rounds(&self) -> usize {
+            self.booster.n_rounds()
+        }
+
+        /// The losses round by round.
+        pub fn history(&self) -> &$crate::History {
+            &self.booster.history
+        }
+
+        /// The model of only the first `rounds`, which shares its trees with this one.
+        #[must_use]
+        pub fn truncated(&self, rounds: usize) -> Self {
+            Self { signature: self.signature.clone(), booster: self.booster.truncated(rounds) }
+        }
+
+        /// Each column's share of the gain of all splits.
+        pub fn importances(&self) -> Vec<f64> {
+            self.booster.importances()
+        }
+
+        /// The number of splits on each column.
+        pub fn split_counts(&self) -> Vec<usize> {
+            self.booster.ensemble.split_counts()
+        }
+
+        /// The trees, whose values already include the learning rate.
+        pub fn ensemble(&self) -> &fitwright_tree::Ensemble {
+            &self.booster.ensemble
+        }
+
+        /// The score of each output before any tree.
+        pub fn starting_scores(&self) -> &[f64] {
+            self.booster.ensemble.base()
+        }
+
+        /// How the ensemble's scores become predictions.
+        pub fn link(&self) -> $crate::Link {
+            self.booster.link
+        }
+    };
+}
+
+pub(crate) use getters;

@@ -1,0 +1,233 @@
+//! Boosting for classes.
+
+use fitwright_core::{
+    ClassWeight, Classification, Context, Dataset, DecisionScores, Each, Features, Fit,
+    IntoFeatures, Label, Needs, Part, Persist, Predict, PredictProba, Result, Schema, Signature,
+    Task, ensure,
+};
+use ndarray::{Array1, Array2};
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Link;
+use crate::booster::{Booster, getters};
+use crate::fit::{self, Estimator};
+use crate::loss::Objective;
+use crate::settings::{Settings, setters};
+
+/// Gradient-boosted trees that predict a class and its probability.
+///
+/// It minimises the log loss as [`BoostRegressor`](crate::BoostRegressor) minimises its own. Two
+/// classes take one tree a round, for the log odds of the second; more take one for each class.
+///
+/// ```
+/// use fitwright_boost::BoostClassifier;
+/// use fitwright_core::prelude::*;
+///
+/// let x: Vec<[f64; 1]> = (0..60).map(|i| [f64::from(i)]).collect();
+/// let y: Vec<&str> = (0..60).map(|i| ["cold", "mild", "hot"][i / 20]).collect();
+/// let model = BoostClassifier::new().n_estimators(50).fit(&Dataset::new(&x, &y)?)?;
+/// assert_eq!(model.predict_one(&[30.0])?, "mild");
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct BoostClassifier {
+    settings: Settings,
+    class_weight: ClassWeight,
+}
+
+impl BoostClassifier {
+    /// A booster that chooses its own number of rounds.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Factors on the weights of whole classes. By default there are none.
+    #[must_use]
+    pub fn class_weight(self, class_weight: ClassWeight) -> Self {
+        Self { class_weight, ..self }
+    }
+
+    setters!();
+
+    /// Adds rounds to a model, on the same rows or on others. `n_estimators` counts the new ones.
+    ///
+    /// # Errors
+    /// As `fit`, and if the data lacks one of the model's columns or has a class that it lacks.
+    pub fn fit_more<L: Label>(
+        &self,
+        model: &BoostClassifierModel<L>,
+        data: &Dataset<'_, Classification<L>>,
+        cx: &Context<'_>,
+    ) -> Result<BoostClassifierModel<L>> {
+        let data = data.aligned_to(&model.signature)?;
+        let booster = fit::one(self, &data, Some(&model.booster), cx)?;
+        Ok(BoostClassifierModel { signature: data.signature(), booster })
+    }
+}
+
+impl<L: Label> Estimator<Classification<L>> for BoostClassifier {
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn has_objective_of(&self, other: &Self) -> bool {
+        self.class_weight == other.class_weight
+    }
+
+    fn weigh<'a>(
+        &self,
+        data: &Dataset<'a, Classification<L>>,
+    ) -> Result<Dataset<'a, Classification<L>>> {
+        ensure!(
+            self.settings.monotone.is_empty() || data.classes().len() <= 2,
+            Setting,
+            "monotone constraints need two classes, but there are {}",
+            data.classes().len()
+        );
+        self.class_weight.apply(data)
+    }
+
+    fn objective<'a>(&'a self, data: &'a Dataset<'_, Classification<L>>) -> Objective<'a> {
+        Objective::of_classes(data.y(), data.classes().len(), data.weights())
+    }
+}
+
+impl<L: Label> Fit<Classification<L>> for BoostClassifier {
+    type Model = BoostClassifierModel<L>;
+
+    fn fit_with(
+        &self,
+        data: &Dataset<'_, Classification<L>>,
+        cx: &Context<'_>,
+    ) -> Result<Self::Model> {
+        let booster = fit::one(self, data, None, cx)?;
+        Ok(BoostClassifierModel { signature: data.signature(), booster })
+    }
+
+    fn fit_many(
+        all: &[&Self],
+        data: &Dataset<'_, Classification<L>>,
+        cx: &Context<'_>,
+        each: &Each<'_, Self::Model>,
+    ) {
+        let model = |booster| BoostClassifierModel { signature: data.signature(), booster };
+        fit::many(all, data, cx, &|position, booster| each(position, booster.map(model)));
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::NOTHING
+    }
+}
+
+/// A fitted [`BoostClassifier`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(bound(serialize = "", deserialize = "L: Label + DeserializeOwned"))]
+pub struct BoostClassifierModel<L> {
+    signature: Signature<Classification<L>>,
+    booster: Booster,
+}
+
+impl<L: Label> BoostClassifierModel<L> {
+    getters!();
+
+    /// The predicted classes after each round, for little more than the cost of the last.
+    pub fn predict_by_round<'a>(
+        &'a self,
+        x: impl IntoFeatures<'a>,
+    ) -> Result<impl Iterator<Item = Result<Array1<L>>> + 'a> {
+        let rounds = self.booster.scores_by_round(x.into_aligned(self.schema())?)?;
+        Ok(rounds
+            .map(|scores| Ok(self.task().decode(likeliest_of_rows(&scores?, self.link()))?.into())))
+    }
+
+    /// The probabilities after each round.
+    pub fn predict_proba_by_round<'a>(
+        &'a self,
+        x: impl IntoFeatures<'a>,
+    ) -> Result<impl Iterator<Item = Result<Array2<f64>>> + 'a> {
+        let rounds = self.booster.scores_by_round(x.into_aligned(self.schema())?)?;
+        Ok(rounds.map(|scores| Ok(probabilities(scores?, self.link()))))
+    }
+}
+
+/// The class with the highest score. The first wins a tie.
+#[inline]
+fn likeliest(scores: &[f64], link: Link) -> u32 {
+    if link == Link::Logit {
+        return u32::from(scores[0] > 0.0);
+    }
+    (1..scores.len()).fold(0, |best, at| if scores[at] > scores[best] { at } else { best }) as u32
+}
+
+fn likeliest_of_rows(scores: &Array2<f64>, link: Link) -> Vec<u32> {
+    let rows = scores.as_slice().unwrap_or_default().chunks(scores.ncols());
+    rows.map(|scores| likeliest(scores, link)).collect()
+}
+
+fn probabilities(mut scores: Array2<f64>, link: Link) -> Array2<f64> {
+    const ROWS_PER_TASK: usize = 4096;
+    if link == Link::Softmax {
+        let n_classes = scores.ncols();
+        let rows = scores.as_slice_mut().unwrap_or_default().par_chunks_mut(n_classes);
+        rows.with_min_len(ROWS_PER_TASK).for_each(|row| link.apply(row));
+        return scores;
+    }
+    // Both come from the smaller odds, so that a probability near 0 keeps its digits.
+    let pair = |&score: &f64| {
+        let odds = (-score.abs()).exp();
+        let likelier = 1.0 / (1.0 + odds);
+        if score > 0.0 { [odds * likelier, likelier] } else { [likelier, odds * likelier] }
+    };
+    let scores = scores.as_slice().unwrap_or_default().par_iter();
+    scores.with_min_len(ROWS_PER_TASK).map(pair).collect::<Vec<_>>().into()
+}
+
+impl<L: Label> Predict for BoostClassifierModel<L> {
+    type Task = Classification<L>;
+
+    fn schema(&self) -> &Schema {
+        &self.signature.schema
+    }
+
+    fn task(&self) -> &Classification<L> {
+        &self.signature.task
+    }
+
+    fn compute(&self, x: &Features<'_>) -> Result<Vec<u32>> {
+        Ok(likeliest_of_rows(&self.compute_scores(x)?, self.link()))
+    }
+
+    fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        Ok(probabilities(self.compute_scores(x)?, self.link()))
+    }
+
+    fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.booster.ensemble.predict(x)
+    }
+
+    fn predict_one(&self, row: &[f64]) -> Result<L> {
+        let row = self.schema().align_row(row)?;
+        self.task().decode_one(self.ensemble().with_outputs(&row, |s| likeliest(s, self.link()))?)
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl<L: Label> DecisionScores for BoostClassifierModel<L> {}
+impl<L: Label> PredictProba for BoostClassifierModel<L> {}
+
+impl<L: Label> Persist for BoostClassifierModel<L> {
+    const KIND: &'static str = "boost_classifier";
+
+    fn validate(&self) -> Result<()> {
+        let n_classes = self.task().n_classes();
+        let (link, n_outputs) =
+            if n_classes == 2 { (Link::Logit, 1) } else { (Link::Softmax, n_classes) };
+        ensure!(self.link() == link, Format, "{n_classes} classes need the link {link:?}");
+        self.booster.validate(self.schema(), n_outputs)
+    }
+}

@@ -1,0 +1,162 @@
+//! One sequence of rounds.
+
+use std::sync::Arc;
+
+use fitwright_core::{Features, Random, Result, check_memory};
+use fitwright_tree::{Combine, Ensemble, Tree};
+
+use super::gradients::Pass;
+use super::{Problem, Rows};
+use crate::booster::{Booster, History};
+use crate::grow::{Bag, Cells, Ground, Grower, Rules, Workspace};
+use crate::work::{self, keyed_bits};
+
+/// The rows that a run measures itself on, besides those it learns from.
+#[derive(Debug)]
+pub(super) enum Watch<'a> {
+    Nothing,
+    /// Which of the training rows to set aside.
+    HeldOut(Vec<bool>),
+    Validation(&'a Rows<'a>),
+}
+
+#[derive(Debug)]
+pub(super) struct Run<'a> {
+    problem: &'a Problem<'a>,
+    rules: &'a Rules,
+    watch: Watch<'a>,
+    /// The weight of the rows that it learns from, and of those that it watches.
+    pub(super) weights: [f64; 2],
+    /// The model before this run's first round.
+    start: Booster,
+    trees: Vec<Arc<Tree>>,
+    /// The mean losses before the first round and after each.
+    pub(super) history: History,
+    /// For each output that gets trees, the score of each training row.
+    scores: Vec<Vec<f64>>,
+    validation_scores: Vec<Vec<f64>>,
+    cells: Vec<Cells>,
+    growers: Vec<Grower>,
+    workspace: Workspace,
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(
+        problem: &'a Problem<'a>,
+        rules: &'a Rules,
+        watch: Watch<'a>,
+    ) -> Result<Self> {
+        let objective = &problem.training.objective;
+        let (n_rows, outputs) = (objective.n_rows, &objective.outputs);
+        check_memory::<[f64; 4]>("the scores and gradients", &[n_rows, outputs.len()])?;
+        let start = problem.start(watch.held_out());
+        let scores_of = |x: &Features<'_>| -> Result<Vec<Vec<f64>>> {
+            let ensemble = &start.ensemble;
+            if ensemble.n_trees() == 0 {
+                return Ok(outputs
+                    .iter()
+                    .map(|&at| vec![ensemble.base()[at]; x.n_rows()])
+                    .collect());
+            }
+            let scores = ensemble.predict(x)?;
+            Ok(outputs.iter().map(|&output| scores.column(output).to_vec()).collect())
+        };
+        let weight_where = |held_out: &[bool], side: bool| {
+            (0..n_rows).filter(|&row| held_out[row] == side).map(|row| objective.weight(row)).sum()
+        };
+        let (weights, validation_scores) = match &watch {
+            Watch::Nothing => ([objective.total_weight, 0.0], Vec::new()),
+            Watch::HeldOut(rows) => {
+                ([false, true].map(|side| weight_where(rows, side)), Vec::new())
+            }
+            Watch::Validation(rows) => {
+                ([objective.total_weight, rows.objective.total_weight], scores_of(rows.x)?)
+            }
+        };
+        let mut run = Self {
+            scores: scores_of(problem.training.x)?,
+            cells: outputs.iter().map(|_| Cells::new()).collect(),
+            growers: outputs.iter().map(|_| Grower::new(n_rows)).collect(),
+            trees: Vec::new(),
+            history: History::default(),
+            workspace: Workspace::default(),
+            problem,
+            rules,
+            watch,
+            weights,
+            start,
+            validation_scores,
+        };
+        run.measure().map(|()| run)
+    }
+
+    /// The rounds of this run so far.
+    pub(super) fn rounds(&self) -> usize {
+        self.history.training.len() - 1
+    }
+
+    /// Grows a tree for each output.
+    pub(super) fn advance(&mut self) -> Result<()> {
+        let Problem { matrix, training, .. } = self.problem;
+        let ground = Ground { matrix, objective: &training.objective, rules: self.rules };
+        let round = self.start.n_rounds() + self.rounds();
+        let is_random =
+            self.rules.subsample.min(self.rules.max_features) < 1.0 || self.rules.random_thresholds;
+        let key = if is_random { Random::new(self.problem.seed, round as u64).bits() } else { 0 };
+        let bag = Bag { held_out: self.watch.held_out(), share: self.rules.subsample, key };
+        let outputs = self.growers.iter_mut().zip(&self.cells).zip(&mut self.scores).enumerate();
+        let work = 2 * matrix.work() * self.cells.len();
+        let trees = work::map(work, outputs.collect(), |(output, ((grower, cells), scores))| {
+            grower.grow(ground, &self.workspace, cells, (bag, keyed_bits(!key, output)), scores)
+        });
+        for (output, tree) in trees.into_iter().enumerate() {
+            let tree = Arc::new(tree?);
+            if let Watch::Validation(Rows { x, .. }) = self.watch {
+                let mut alone = Ensemble::new(x.n_columns(), Combine::Sum, vec![0.0]);
+                alone.push(tree.clone(), 0)?;
+                alone.accumulate(x, 0..1, &mut self.validation_scores[output])?;
+            }
+            self.trees.push(tree);
+        }
+        self.measure()
+    }
+
+    /// Records the losses, and computes the gradients for the next round.
+    fn measure(&mut self) -> Result<()> {
+        let (objective, held_out) = (&self.problem.training.objective, self.watch.held_out());
+        let pass = Pass { objective, scores: &self.scores, held_out };
+        let losses = pass.fill(&mut self.cells, self.problem.may_narrow)?;
+        self.history.training.push(losses.training / self.weights[0]);
+        let watched = match self.watch {
+            Watch::Nothing => return Ok(()),
+            Watch::HeldOut(_) => losses.held_out,
+            Watch::Validation(Rows { objective, .. }) => {
+                Pass { objective, scores: &self.validation_scores, held_out }.losses().training
+            }
+        };
+        self.history.validation.push(watched / self.weights[1]);
+        Ok(())
+    }
+
+    /// Frees the trees so far, in a run of which only the losses are wanted.
+    pub(super) fn forget_trees(&mut self) {
+        self.trees.clear();
+    }
+
+    /// The model after this run's first `rounds`, with the losses of all its rounds so far.
+    pub(super) fn model(&self, rounds: usize) -> Result<Booster> {
+        let (mut model, outputs) = (self.start.clone(), &self.problem.training.objective.outputs);
+        let trees = self.trees.iter().take(rounds * outputs.len());
+        for (tree, &output) in trees.zip(outputs.iter().cycle()) {
+            model.ensemble.push(tree.clone(), output)?;
+        }
+        model.history.continue_with(&self.history, self.start.n_rounds());
+        Ok(model)
+    }
+}
+
+impl Watch<'_> {
+    fn held_out(&self) -> Option<&[bool]> {
+        if let Self::HeldOut(rows) = self { Some(rows) } else { None }
+    }
+}

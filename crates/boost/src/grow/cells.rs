@@ -1,0 +1,224 @@
+//! Gradients and hessians as integers, whose sums are exact in any order.
+//!
+//! A *wide* cell is a [`Sum`], with about 50 bits for the total over all rows. A *narrow* cell
+//! packs gradient, hessian and count into one word that holds [`NARROW_ROWS`] rows, and is used
+//! only where a typical row still spans many steps.
+
+use std::ops::{Add, Sub};
+
+use crate::work::sum_by;
+
+const NARROW_COUNT_BITS: u32 = 12;
+/// The rows that a narrow cell can hold.
+pub(super) const NARROW_ROWS: usize = (1 << NARROW_COUNT_BITS) - 1;
+/// The bits of one row's hessian in a narrow cell, unless all hessians are equal.
+const NARROW_HESSIAN_BITS: u32 = 13;
+/// A typical row must span 2⁵ steps, where rounding adds under 0.01% to its variance.
+const TYPICAL_BITS: f64 = 5.0;
+/// Adding it leaves a number under 2⁵¹ as an integer in the low bits, on any processor's vectors.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+
+#[inline(always)]
+fn to_integer(value: f64) -> u64 {
+    (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits())
+}
+
+#[inline(always)]
+fn to_float(integer: u64) -> f64 {
+    f64::from_bits(integer.wrapping_add(ROUNDER.to_bits())) - ROUNDER
+}
+
+/// The totals of some rows, in the steps of a [`Format`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Sum {
+    /// The gradient, in two's complement.
+    pub(super) g: u64,
+    /// The hessian, above the count of rows.
+    pub(super) hc: u64,
+}
+
+impl Sum {
+    #[inline(always)]
+    pub(super) fn gradient(self) -> f64 {
+        to_float(self.g)
+    }
+}
+
+impl Add for Sum {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { g: self.g.wrapping_add(other.g), hc: self.hc.wrapping_add(other.hc) }
+    }
+}
+
+impl Sub for Sum {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { g: self.g.wrapping_sub(other.g), hc: self.hc.wrapping_sub(other.hc) }
+    }
+}
+
+/// How large some numbers are.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Magnitudes {
+    /// The bits of the least and the greatest, which are ordered as the numbers are.
+    least: i64,
+    greatest: i64,
+    total: f64,
+    /// The sum of the biased exponents of those that are not zero, and how many they are.
+    exponents: i64,
+    nonzero: i64,
+}
+
+impl Magnitudes {
+    pub(crate) const NONE: Self =
+        Self { least: i64::MAX, greatest: 0, total: 0.0, exponents: 0, nonzero: 0 };
+
+    #[inline(always)]
+    pub(crate) fn include(&mut self, values: &[f64]) {
+        let mut seen = *self;
+        for value in values {
+            let bits = value.abs().to_bits();
+            seen.least = seen.least.min(bits as i64);
+            seen.greatest = seen.greatest.max(bits as i64);
+            seen.exponents += (bits >> 52) as i64;
+            seen.nonzero += i64::from(bits != 0);
+        }
+        seen.total += sum_by(values, values, |value, _| value.abs());
+        *self = seen;
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) {
+        self.least = self.least.min(other.least);
+        self.greatest = self.greatest.max(other.greatest);
+        self.total += other.total;
+        self.exponents += other.exponents;
+        self.nonzero += other.nonzero;
+    }
+
+    pub(crate) fn total(&self) -> f64 {
+        self.total
+    }
+
+    fn greatest(&self) -> f64 {
+        f64::from_bits(self.greatest as u64)
+    }
+
+    /// Whether the geometric mean spans enough of these steps.
+    fn is_resolved_by(&self, step: f64) -> bool {
+        self.exponents as f64 / self.nonzero as f64 - 1023.0 >= step.log2() + TYPICAL_BITS
+    }
+}
+
+/// The least power of two of which `2^bits` steps reach `size`.
+fn step_for(size: f64, bits: u32) -> f64 {
+    let exponent = (size.to_bits() + ((1 << 52) - 1)) >> 52;
+    f64::from_bits(exponent.saturating_sub(bits.into()).max(1) << 52)
+}
+
+/// How gradients and hessians are turned into integers.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Format {
+    pub(crate) g_step: f64,
+    pub(crate) h_step: f64,
+    count_bits: u32,
+    /// Where the gradient starts in a narrow cell, if cells are narrow.
+    narrow: Option<u32>,
+}
+
+impl Format {
+    /// The format for `n_rows` with these gradients and hessians.
+    pub(crate) fn choose(g: &Magnitudes, h: &Magnitudes, n_rows: usize, may_narrow: bool) -> Self {
+        // The spare bit lets a scan count the missing rows twice without overflow.
+        let count_bits = n_rows.max(1).ilog2() + 2;
+        let common_hessian = Some(h.greatest()).filter(|v| h.least == h.greatest && v.is_normal());
+        let h_bits = if common_hessian.is_some() { 0 } else { NARROW_HESSIAN_BITS };
+        let g_start = 2 * NARROW_COUNT_BITS + h_bits;
+        let g_bits = (63 - NARROW_COUNT_BITS - g_start).min(51 - count_bits);
+        let g_step = step_for(g.greatest(), g_bits);
+        let h_step = common_hessian.unwrap_or(step_for(h.greatest(), h_bits));
+        if may_narrow
+            && h_bits + 2 * count_bits <= 65
+            && g.is_resolved_by(g_step)
+            && (common_hessian.is_some() || h.is_resolved_by(h_step))
+        {
+            return Self { g_step, h_step, count_bits, narrow: Some(g_start) };
+        }
+        let h_step = common_hessian.unwrap_or(step_for(h.total, (63 - count_bits).min(50)));
+        Self { g_step: step_for(g.total, 50), h_step, count_bits, narrow: None }
+    }
+
+    /// The words in one cell.
+    #[inline(always)]
+    pub(crate) fn words(self) -> usize {
+        if self.narrow.is_some() { 1 } else { 2 }
+    }
+
+    /// Writes a cell for each row. A hessian is at least one step, so no sum of them is zero.
+    #[inline(always)]
+    pub(crate) fn encode(self, g: &[f64], h: &[f64], cells: &mut [u64]) {
+        let (per_g, per_h) = (self.g_step.recip(), self.h_step.recip());
+        let steps = |g: f64, h: f64| {
+            let h = h * per_h;
+            (to_integer(g * per_g), to_integer(if h > 1.0 { h } else { 1.0 }))
+        };
+        if let Some(g_start) = self.narrow {
+            for ((cell, &g), &h) in cells.iter_mut().zip(g).zip(h) {
+                let (g, h) = steps(g, h);
+                *cell = g << g_start | h << NARROW_COUNT_BITS | 1;
+            }
+        } else {
+            for ((cell, &g), &h) in cells.as_chunks_mut().0.iter_mut().zip(g).zip(h) {
+                let (g, h) = steps(g, h);
+                *cell = [g, h << self.count_bits | 1];
+            }
+        }
+    }
+
+    /// What a cell of this format holds.
+    #[inline(always)]
+    pub(super) fn decode<const WORDS: usize>(self, cell: [u64; WORDS]) -> Sum {
+        if WORDS == 2 {
+            return Sum { g: cell[0], hc: cell[WORDS - 1] };
+        }
+        let g_start = self.narrow.unwrap_or_default();
+        let hessian = (cell[0] & ((1 << g_start) - 1)) >> NARROW_COUNT_BITS;
+        let hc = hessian << self.count_bits | cell[0] & NARROW_ROWS as u64;
+        Sum { g: (cell[0] as i64 >> g_start) as u64, hc }
+    }
+
+    #[inline(always)]
+    pub(super) fn hessian(self, sum: Sum) -> f64 {
+        to_float(sum.hc >> self.count_bits)
+    }
+
+    #[inline(always)]
+    pub(super) fn rows(self, sum: Sum) -> usize {
+        (sum.hc & ((1 << self.count_bits) - 1)) as usize
+    }
+
+    /// The size of one unit of gain, as growth counts it.
+    pub(super) fn gain_step(self) -> f64 {
+        self.g_step / self.h_step * self.g_step
+    }
+}
+
+/// The gradient and hessian of every row for one tree.
+#[derive(Debug)]
+pub(crate) struct Cells {
+    pub(crate) format: Format,
+    pub(crate) words: Vec<u64>,
+    /// The gain that a split at random has on average, in steps: Σg² / Σh.
+    pub(crate) noise: f64,
+}
+
+impl Cells {
+    pub(crate) fn new() -> Self {
+        let format = Format { g_step: 1.0, h_step: 1.0, count_bits: 0, narrow: Some(0) };
+        Self { format, words: Vec::new(), noise: 0.0 }
+    }
+}

@@ -1,0 +1,154 @@
+//! What a leaf should predict and what a split is worth, in the steps of a [`Format`].
+
+use super::Rules;
+use super::cells::{Format, Sum};
+use super::histogram::Totals;
+
+/// The low bits of a gain give way to a position. Gains within 2⁻³² of each other thus tie, as
+/// they would in exact arithmetic, and the first position wins.
+const POSITION_MASK: i64 = (1 << 20) - 1;
+/// A gain below this share of a node's own score is rounding error.
+const ROUNDING: f64 = 1e-11;
+
+/// The least and the greatest value that monotone constraints allow a node.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Bounds(f64, f64);
+
+impl Bounds {
+    pub(super) const NONE: Self = Self(f64::NEG_INFINITY, f64::INFINITY);
+
+    #[inline(always)]
+    pub(super) fn clamp(self, value: f64) -> f64 {
+        value.max(self.0).min(self.1)
+    }
+
+    /// The bounds of two children with these values, when a rising column has `direction` 1.
+    pub(super) fn divide(self, direction: f64, [left, right]: [f64; 2]) -> [Self; 2] {
+        let middle = self.clamp(left).midpoint(self.clamp(right));
+        let (low, high) = (Self(self.0, middle), Self(middle, self.1));
+        match direction {
+            0.0 => [self, self],
+            1.0 => [low, high],
+            _ => [high, low],
+        }
+    }
+}
+
+/// Judges the splits of one node.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Judge {
+    pub(super) format: Format,
+    pub(super) total: Sum,
+    pub(super) bounds: Bounds,
+    pub(super) min_rows: usize,
+    l1: f64,
+    l2: f64,
+    min_gain: f64,
+}
+
+impl Judge {
+    pub(super) fn of_root(rules: &Rules, format: Format, total: Sum) -> Self {
+        Self {
+            format,
+            total,
+            bounds: Bounds::NONE,
+            min_rows: rules.min_samples_leaf,
+            l1: (rules.l1 / format.g_step).min(1e100),
+            l2: (rules.l2 / format.h_step).min(1e100),
+            min_gain: if rules.min_gain > 0.0 { rules.min_gain / format.gain_step() } else { 0.0 },
+        }
+    }
+
+    /// The judges of the two children.
+    pub(super) fn divide(&self, left: Sum, direction: f64) -> [Self; 2] {
+        let totals = [left, self.total - left];
+        let bounds = self.bounds.divide(direction, totals.map(|total| self.value(total)));
+        [0, 1].map(|side| Self { total: totals[side], bounds: bounds[side], ..*self })
+    }
+
+    #[inline(always)]
+    pub(super) fn rows(&self) -> usize {
+        self.format.rows(self.total)
+    }
+
+    /// The Newton step for these rows.
+    #[inline(always)]
+    pub(super) fn value(&self, sum: Sum) -> f64 {
+        let shrunk = (sum.gradient().abs() - self.l1).max(0.0).copysign(sum.gradient());
+        self.bounds.clamp(-shrunk / (self.format.hessian(sum) + self.l2))
+    }
+
+    /// Twice the fall in the penalised quadratic loss when these rows move by `value`.
+    #[inline(always)]
+    fn score(&self, sum: Sum, value: f64) -> f64 {
+        let curvature = self.format.hessian(sum) + self.l2;
+        -value * (2.0 * sum.gradient() + curvature * value) - 2.0 * self.l1 * value.abs()
+    }
+
+    #[inline(always)]
+    pub(super) fn own_score(&self) -> f64 {
+        self.score(self.total, self.value(self.total))
+    }
+
+    /// The gain that a split has to exceed.
+    pub(super) fn least_gain(&self) -> f64 {
+        self.min_gain.max(ROUNDING * self.own_score().abs())
+    }
+
+    /// The greatest gain from sending `extra` and one of the running totals left, and the position
+    /// of that total. `None` if each of them leaves too few rows on a side.
+    #[inline(always)]
+    pub(super) fn scan(
+        &self,
+        totals: Totals<'_>,
+        extra: Sum,
+        direction: f64,
+        own_score: f64,
+    ) -> Option<(f64, usize)> {
+        if self.l1 == 0.0 && direction == 0.0 && self.bounds == Bounds::NONE {
+            self.best(
+                totals,
+                extra,
+                #[inline(always)]
+                |left, right| {
+                    let (g_left, g_right) = (left.gradient(), right.gradient());
+                    let h_left = self.format.hessian(left) + self.l2;
+                    let h_right = self.format.hessian(right) + self.l2;
+                    (g_left * g_left * h_right + g_right * g_right * h_left) / (h_left * h_right)
+                        - own_score
+                },
+            )
+        } else {
+            self.best(
+                totals,
+                extra,
+                #[inline(always)]
+                |left, right| {
+                    let (low, high) = (self.value(left), self.value(right));
+                    let gain = self.score(left, low) + self.score(right, high) - own_score;
+                    if direction * (high - low) >= 0.0 { gain } else { 0.0 }
+                },
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn best(
+        &self,
+        totals: Totals<'_>,
+        extra: Sum,
+        gain: impl Fn(Sum, Sum) -> f64,
+    ) -> Option<(f64, usize)> {
+        let slack = self.rows().checked_sub(self.min_rows.saturating_mul(2))?;
+        let mut best = -1;
+        for (at, (&g, &hc)) in totals.g.iter().zip(totals.hc).enumerate() {
+            let left = Sum { g, hc } + extra;
+            let gain = gain(left, self.total - left);
+            let bits = if gain > 0.0 { gain.to_bits() as i64 } else { 0 };
+            let is_allowed = self.format.rows(left).wrapping_sub(self.min_rows) <= slack;
+            best = best.max(if is_allowed { (bits | POSITION_MASK) ^ at as i64 } else { -1 });
+        }
+        let gain = f64::from_bits((best & !POSITION_MASK) as u64);
+        (best >= 0).then_some((gain, (!best & POSITION_MASK) as usize))
+    }
+}

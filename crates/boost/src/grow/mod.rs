@@ -1,0 +1,114 @@
+//! Growing one tree from the gradients of the rows.
+//!
+//! A node's rows are added up into a histogram for each column, which is scanned for the best
+//! split; the best leaf is split next. All sums are integers, so a tree does not depend on how
+//! the work was shared among threads.
+
+mod cells;
+mod gain;
+mod histogram;
+mod leaves;
+mod matrix;
+mod node;
+mod order;
+mod partition;
+mod rows;
+mod search;
+mod tally;
+
+use fitwright_core::Result;
+use fitwright_tree::Tree;
+
+pub(crate) use cells::{Cells, Format, Magnitudes};
+use histogram::{Builder, Pool};
+use leaves::Leaves;
+pub(crate) use matrix::Matrix;
+use node::Splitter;
+pub(crate) use rows::Bag;
+use rows::Shards;
+
+use crate::loss::Objective;
+
+/// The settings that shape each tree, with every default filled in.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Rules {
+    pub(crate) learning_rate: f64,
+    pub(crate) max_leaves: usize,
+    pub(crate) max_depth: usize,
+    pub(crate) min_samples_leaf: usize,
+    pub(crate) l1: f64,
+    pub(crate) l2: f64,
+    pub(crate) min_gain: f64,
+    pub(crate) subsample: f64,
+    pub(crate) max_features: f64,
+    pub(crate) random_thresholds: bool,
+    pub(crate) category_penalty: f64,
+    /// For each column 1 if predictions may only rise with it, −1 if only fall, and else 0.
+    /// Empty if none is constrained.
+    pub(crate) directions: Vec<f64>,
+    pub(crate) is_weighted: bool,
+}
+
+impl Rules {
+    #[inline]
+    fn direction(&self, column: usize) -> f64 {
+        self.directions.get(column).copied().unwrap_or(0.0)
+    }
+}
+
+/// What all trees of a run are grown from.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Ground<'a> {
+    pub(crate) matrix: &'a Matrix,
+    pub(crate) objective: &'a Objective<'a>,
+    pub(crate) rules: &'a Rules,
+}
+
+/// The memory that histograms are built in, which any number of growers can share.
+#[derive(Debug, Default)]
+pub(crate) struct Workspace {
+    sheets: Pool,
+    tallies: Pool,
+}
+
+/// Grows the trees of one output, round after round.
+#[derive(Debug)]
+pub(crate) struct Grower {
+    shards: Shards,
+    cutoff: f64,
+}
+
+impl Grower {
+    pub(crate) fn new(n_rows: usize) -> Self {
+        Self { shards: Shards::new(n_rows), cutoff: f64::INFINITY }
+    }
+
+    /// Grows a tree on the rows of `bag`, and adds its values to the `scores` of all rows.
+    pub(crate) fn grow(
+        &mut self,
+        Ground { matrix, objective, rules }: Ground<'_>,
+        Workspace { sheets, tallies }: &Workspace,
+        cells: &Cells,
+        (bag, key): (Bag<'_>, u64),
+        scores: &mut [f64],
+    ) -> Result<Tree> {
+        let splitter = Splitter { builder: Builder { matrix, cells, sheets, tallies }, rules };
+        let shard_size = self.shards.size;
+        let root = splitter.root(self.shards.root(bag), key);
+        let grown = order::best_first(splitter, root, &mut self.cutoff);
+        let leaves = Leaves::new(&grown);
+        let weights = leaves.weights(objective, matrix.n_rows);
+        let mut values = if grown.splits.is_empty() && bag.share < 1.0 {
+            // A lone leaf would only follow the noise of the sample.
+            vec![0.0]
+        } else if objective.refits_leaves() {
+            leaves.refitted_values(rules, &weights, |rows| objective.refit(rows, scores))
+        } else {
+            leaves.newton_values()
+        };
+        let limit = objective.link().longest_step();
+        values.iter_mut().for_each(|v| *v = (*v * rules.learning_rate).clamp(-limit, limit));
+        leaves.add_to(scores, shard_size, &values);
+        leaves.tree(matrix, &values, &weights)
+    }
+}

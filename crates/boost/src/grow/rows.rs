@@ -1,0 +1,83 @@
+//! Which rows are in which node.
+//!
+//! The rows are cut into shards that one thread can divide alone, and a node has a [`Piece`] of
+//! each. No result depends on where the cuts are.
+
+use fitwright_tree::bins::Codes;
+
+use super::partition::{Route, Span};
+use crate::work::{self, keyed_bits};
+
+/// Rows are numbered within their shard, in 16 bits.
+const LARGEST_SHARD: usize = 1 << 16;
+const SMALLEST_SHARD: usize = 1 << 12;
+
+/// The rows that a tree learns from.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Bag<'a> {
+    /// Rows that no tree learns from.
+    pub(crate) held_out: Option<&'a [bool]>,
+    /// The chance that each other row is drawn.
+    pub(crate) share: f64,
+    pub(crate) key: u64,
+}
+
+/// A node's rows within one shard, in ascending order.
+#[derive(Debug)]
+pub(super) struct Piece<'a> {
+    /// The first row of the shard.
+    pub(super) first: usize,
+    pub(super) bag: Span<'a>,
+    /// The rows outside the bag, which follow the splits to get their scores.
+    pub(super) others: Span<'a>,
+}
+
+impl<'a> Piece<'a> {
+    pub(super) fn len(&self) -> usize {
+        self.bag.rows().len() + self.others.rows().len()
+    }
+
+    /// The rows that go left, and those that go right.
+    pub(super) fn divide(self, codes: &Codes, route: &Route) -> (Self, Self) {
+        let Self { first, bag, others } = self;
+        let (bag, others) = (bag.divide(codes, first, route), others.divide(codes, first, route));
+        (Self { first, bag: bag.0, others: others.0 }, Self { first, bag: bag.1, others: others.1 })
+    }
+}
+
+/// Room for the row numbers of all nodes of a tree.
+#[derive(Debug)]
+pub(super) struct Shards {
+    rows: Vec<u16>,
+    spare: Vec<u16>,
+    pub(super) size: usize,
+}
+
+impl Shards {
+    pub(super) fn new(n_rows: usize) -> Self {
+        let count = n_rows.div_ceil(LARGEST_SHARD).next_multiple_of(rayon::current_num_threads());
+        let size = n_rows.div_ceil(count).max(SMALLEST_SHARD);
+        Self { rows: vec![0; n_rows], spare: vec![0; n_rows], size }
+    }
+
+    /// The pieces of a root.
+    pub(super) fn root(&mut self, bag: Bag<'_>) -> Vec<Piece<'_>> {
+        let (n_rows, size) = (self.rows.len(), self.size);
+        let takes_all = bag.share >= 1.0 && bag.held_out.is_none();
+        let limit = (bag.share * u64::MAX as f64) as u64;
+        let shards = self.rows.chunks_mut(size).zip(self.spare.chunks_mut(size)).enumerate();
+        let work = if takes_all { n_rows / 16 } else { 4 * n_rows };
+        work::map(work, shards.collect(), |(shard, (rows, spare))| {
+            let (first, all) = (shard * size, Span::counting(rows, spare));
+            let (bag, others) = if takes_all {
+                (all, Span::default())
+            } else {
+                all.divide_by(|row| {
+                    let is_held_out = bag.held_out.is_some_and(|held_out| held_out[first + row]);
+                    !is_held_out & (keyed_bits(bag.key, first + row) <= limit)
+                })
+            };
+            Piece { first, bag, others }
+        })
+    }
+}

@@ -1,0 +1,293 @@
+//! Finding the best split of a node in its histogram.
+
+use fitwright_tree::bins::ColumnBins;
+
+use super::Rules;
+use super::cells::Sum;
+use super::gain::Judge;
+use super::histogram::{Sheet, Totals};
+use super::matrix::{Matrix, Slot};
+use super::partition::Route;
+use crate::work::{keyed_bits, vectorized};
+
+/// A way to split a node.
+#[derive(Debug, Clone)]
+pub(super) struct Candidate {
+    pub(super) column: usize,
+    pub(super) gain: f64,
+    pub(super) left: Sum,
+    pub(super) cut: Cut,
+    pub(super) missing_left: bool,
+}
+
+/// The bins that go left.
+#[derive(Debug, Clone)]
+pub(super) enum Cut {
+    UpTo {
+        bin: usize,
+        threshold: f64,
+    },
+    /// In ascending order.
+    OneOf(Vec<u16>),
+}
+
+impl Candidate {
+    /// The one with more gain or, in a tie, the earlier column.
+    pub(super) fn better(a: Option<Self>, b: Option<Self>) -> Option<Self> {
+        let order = |a: &Self, b: &Self| a.gain.total_cmp(&b.gain).then(b.column.cmp(&a.column));
+        a.into_iter().chain(b).max_by(order)
+    }
+
+    pub(super) fn route(&self, bins: &ColumnBins) -> Route {
+        let missing = bins.n_bins();
+        Route::new(missing, |bin| match &self.cut {
+            _ if bin == missing => self.missing_left,
+            Cut::UpTo { bin: last, .. } => bin <= *last,
+            Cut::OneOf(bins) => bins.binary_search(&(bin as u16)).is_ok(),
+        })
+    }
+}
+
+/// The columns that one node may split on.
+#[derive(Debug, Clone, Copy)]
+enum Draw {
+    All,
+    /// A bit for each of a few columns, of which an exact number is set.
+    These(u64),
+    /// Among many columns each is drawn alone, if its random bits are at most this.
+    Below(u64),
+}
+
+impl Draw {
+    fn new(share: f64, n_columns: usize, key: u64) -> Self {
+        let count = (share * n_columns as f64).ceil() as usize;
+        if count >= n_columns {
+            return Self::All;
+        } else if n_columns > 64 {
+            return Self::Below((count as f64 / n_columns as f64 * u64::MAX as f64) as u64);
+        }
+        // Floyd's algorithm.
+        Self::These((n_columns - count..n_columns).fold(0, |drawn, last| {
+            let pick = 1 << (keyed_bits(key, last) % (last as u64 + 1));
+            drawn | if drawn & pick == 0 { pick } else { 1 << last }
+        }))
+    }
+}
+
+/// The search in one node.
+#[derive(Debug)]
+pub(super) struct Search<'a> {
+    matrix: &'a Matrix,
+    rules: &'a Rules,
+    judge: Judge,
+    own_score: f64,
+    noise: f64,
+    key: u64,
+    draw: Draw,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(
+        matrix: &'a Matrix,
+        rules: &'a Rules,
+        judge: Judge,
+        noise: f64,
+        key: u64,
+    ) -> Self {
+        let draw = Draw::new(rules.max_features, matrix.n_slots, key);
+        Self { matrix, rules, judge, own_score: judge.own_score(), noise, key, draw }
+    }
+
+    /// The best split on the columns of a sheet. Those that no descendant can split are dropped.
+    pub(super) fn best_in(&self, sheet: &mut Sheet<'_>) -> Option<Candidate> {
+        let (mut best, mut least) = (None, self.judge.least_gain());
+        let (format, mut order) = (self.judge.format, LevelOrder::default());
+        vectorized(
+            #[inline(always)]
+            || {
+                sheet.retain(
+                    #[inline(always)]
+                    |slot, totals| {
+                        let zeros =
+                            slot.zero.map_or(0, |bin| format.rows(totals.within(bin.into())));
+                        if self.judge.rows() - zeros < self.judge.min_rows {
+                            return false;
+                        } else if !self.is_drawn(slot) {
+                            return true;
+                        }
+                        let found = if slot.is_category {
+                            self.among_levels(slot, totals, least, &mut order)
+                        } else {
+                            self.among_numbers(slot, totals, least)
+                        };
+                        if let Some(found) = found {
+                            least = found.gain;
+                            best = Some(found);
+                        }
+                        true
+                    },
+                );
+            },
+        );
+        best
+    }
+
+    #[inline(always)]
+    fn is_drawn(&self, slot: &Slot) -> bool {
+        match self.draw {
+            Draw::All => true,
+            Draw::These(drawn) => drawn >> slot.rank & 1 == 1,
+            Draw::Below(limit) => keyed_bits(self.key, slot.rank as usize) <= limit,
+        }
+    }
+
+    /// Whether the left side has more training weight, and so takes what training did not see.
+    fn left_is_heavier(&self, left: Sum) -> bool {
+        let (format, right) = (self.judge.format, self.judge.total - left);
+        if self.rules.is_weighted {
+            format.hessian(left) >= format.hessian(right)
+        } else {
+            format.rows(left) >= format.rows(right)
+        }
+    }
+
+    #[inline(always)]
+    fn among_numbers(&self, slot: &Slot, totals: Totals<'_>, least: f64) -> Option<Candidate> {
+        let (column, missing_bin) = (slot.column as usize, slot.len as usize - 1);
+        let (missing, none) = (totals.within(missing_bin), Sum::default());
+        let direction = self.rules.direction(column);
+        let (first, tried) = self.thresholds_to_try(slot, totals);
+        let (mut gain, mut best) = (least, None);
+        for &extra in &[none, missing][..1 + usize::from(missing != none)] {
+            match self.judge.scan(tried, extra, direction, self.own_score) {
+                Some((found, at)) if found > gain => (gain, best) = (found, Some((at, extra))),
+                _ => {}
+            }
+        }
+        let (at, extra) = best?;
+        let below = totals.before(first + at + 1);
+        let rows_below = self.judge.format.rows(below);
+        let rows = |&hc: &u64| self.judge.format.rows(Sum { g: 0, hc });
+        let low = totals.hc.partition_point(|hc| rows(hc) < rows_below);
+        let high = totals.hc.partition_point(|hc| rows(hc) <= rows_below);
+        let (bin, threshold) = self.matrix.bins.columns()[column].cut(low, high);
+        let missing_left =
+            if missing == none { self.left_is_heavier(below) } else { extra != none };
+        let cut = Cut::UpTo { bin, threshold };
+        // With nothing but missing rows on the left, the mirror image is among the other splits.
+        (rows_below > 0).then_some(Candidate {
+            column,
+            gain,
+            left: below + extra,
+            cut,
+            missing_left,
+        })
+    }
+
+    /// The position of the first running total to try, and all to try.
+    #[inline(always)]
+    fn thresholds_to_try<'t>(&self, slot: &Slot, totals: Totals<'t>) -> (usize, Totals<'t>) {
+        if !self.rules.random_thresholds {
+            return (0, totals);
+        }
+        let (judge, rows) = (&self.judge, |&hc: &u64| self.judge.format.rows(Sum { g: 0, hc }));
+        let first = totals.hc.partition_point(|hc| rows(hc) < judge.min_rows);
+        let end = totals.hc.partition_point(|hc| rows(hc) + judge.min_rows <= judge.rows());
+        if first >= end {
+            return (0, totals);
+        }
+        let at = first + keyed_bits(!self.key, slot.rank as usize) as usize % (end - first);
+        (at, Totals { g: &totals.g[at..=at], hc: &totals.hc[at..=at] })
+    }
+
+    /// Orders the levels by their mean gradient and scans them as if they were numbers.
+    #[inline(always)]
+    fn among_levels(
+        &self,
+        slot: &Slot,
+        totals: Totals<'_>,
+        least: f64,
+        order: &mut LevelOrder,
+    ) -> Option<Candidate> {
+        let (missing_bin, spread) = (slot.len as usize - 1, order.gather(&self.judge, totals));
+        // Ordering k levels of pure noise gains about 2/π of k times the noise.
+        let penalty = self.rules.category_penalty * self.noise * (order.levels.len() as f64 - 2.0);
+        // Parting all the levels gains as much as any one split of them can.
+        if order.levels.len() < 2 || spread - penalty <= least {
+            return None;
+        }
+        let sorted = order.sort(&self.judge, totals, spread, self.noise);
+        let (gain, at) = self.judge.scan(sorted, Sum::default(), 0.0, self.own_score)?;
+        let (gain, low) = (gain - penalty, sorted.before(at + 1));
+        if gain <= least {
+            return None;
+        }
+        let (front, back) = order.keys.split_at(at + 1);
+        let holds =
+            |keys: &[u64], bin: usize| keys.iter().any(|&key| usize::from(key as u16) == bin);
+        // Levels that are not listed go right: with the rare ones if there are any, or else with
+        // the greater weight.
+        let rare_bin = missing_bin - 1;
+        let front_is_right =
+            holds(front, rare_bin) || (!holds(back, rare_bin) && self.left_is_heavier(low));
+        let (keys, left) =
+            if front_is_right { (back, self.judge.total - low) } else { (front, low) };
+        let mut bins: Vec<u16> = keys.iter().map(|&key| key as u16).collect();
+        bins.sort_unstable();
+        let missing_left = bins.pop_if(|bin| usize::from(*bin) == missing_bin).is_some();
+        let column = slot.column as usize;
+        Some(Candidate { column, gain, left, cut: Cut::OneOf(bins), missing_left })
+    }
+}
+
+/// Room to put the levels of a category in order.
+#[derive(Debug, Default)]
+struct LevelOrder {
+    /// The bin of each level that has rows, its gradient beyond the node's mean, and its hessian.
+    levels: Vec<(u16, f64, f64)>,
+    /// The bins in order, each in the low bits of what it was sorted by.
+    keys: Vec<u64>,
+    g: Vec<u64>,
+    hc: Vec<u64>,
+}
+
+impl LevelOrder {
+    /// Lists the levels, and gives the gain from parting them all.
+    fn gather(&mut self, judge: &Judge, totals: Totals<'_>) -> f64 {
+        let mean = judge.total.gradient() / judge.format.hessian(judge.total);
+        self.levels.clear();
+        self.levels.resize(totals.g.len(), (0, 0.0, 0.0));
+        let (mut count, mut before) = (0, Sum::default());
+        for (bin, (&g, &hc)) in totals.g.iter().zip(totals.hc).enumerate() {
+            let sum = Sum { g, hc } - std::mem::replace(&mut before, Sum { g, hc });
+            let hessian = judge.format.hessian(sum);
+            self.levels[count] = (bin as u16, sum.gradient() - mean * hessian, hessian);
+            count += usize::from(sum.hc != 0);
+        }
+        self.levels.truncate(count);
+        self.levels.iter().map(|(_, excess, hessian)| excess * excess / hessian).sum()
+    }
+
+    /// The running totals in the order of the levels' means, each shrunk towards the node's mean
+    /// by as much as the share of noise in their `spread` calls for (empirical Bayes).
+    fn sort(&mut self, judge: &Judge, totals: Totals<'_>, spread: f64, noise: f64) -> Totals<'_> {
+        let by_chance = noise * (self.levels.len() - 1) as f64;
+        let signal = (spread - by_chance).max(by_chance / 4.0).max(f64::MIN_POSITIVE);
+        let prior = noise * judge.format.hessian(judge.total) / signal;
+        self.keys.clear();
+        self.keys.extend(self.levels.iter().map(|&(bin, excess, hessian)| {
+            let bits = (excess / (hessian + prior)).to_bits();
+            let ordered = bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
+            ordered >> 20 << 20 | u64::from(bin)
+        }));
+        self.keys.sort_unstable();
+        self.g.resize(self.keys.len(), 0);
+        self.hc.resize(self.keys.len(), 0);
+        let mut running = Sum::default();
+        for ((g, hc), &key) in self.g.iter_mut().zip(&mut self.hc).zip(&self.keys) {
+            running = running + totals.within((key as u16).into());
+            (*g, *hc) = (running.g, running.hc);
+        }
+        Totals { g: &self.g, hc: &self.hc }
+    }
+}

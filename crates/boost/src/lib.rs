@@ -1,0 +1,40 @@
+//! Gradient-boosted trees: [`BoostRegressor`] and [`BoostClassifier`].
+//!
+//! They take missing values, categories and sparse features as they are, and need no scaling.
+//! With no settings they choose their own number of rounds. The same seed gives the same bits on
+//! any number of threads.
+
+mod booster;
+mod classifier;
+mod fit;
+mod grow;
+mod loss;
+mod regressor;
+mod settings;
+mod work;
+
+use fitwright_core::{Label, Loader};
+use serde::de::DeserializeOwned;
+
+pub use booster::History;
+pub use classifier::{BoostClassifier, BoostClassifierModel};
+pub use loss::{CustomLoss, Derivatives, Link, Loss};
+pub use regressor::{BoostRegressor, BoostRegressorModel};
+pub use settings::Monotone;
+
+/// The names that a program needs to fit boosted trees.
+pub mod prelude {
+    pub use crate::{BoostClassifier, BoostRegressor, Loss, Monotone};
+}
+
+/// Teaches a loader this crate's regressor.
+#[must_use]
+pub fn register_regressors(loader: Loader) -> Loader {
+    loader.model::<BoostRegressorModel>()
+}
+
+/// Teaches a loader this crate's classifier, with labels of type `L`.
+#[must_use]
+pub fn register_classifiers<L: Label + DeserializeOwned>(loader: Loader) -> Loader {
+    loader.model::<BoostClassifierModel<L>>()
+}

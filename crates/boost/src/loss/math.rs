@@ -1,0 +1,56 @@
+//! Exponentials and logarithms without branches, so that loops over them vectorise.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+/// Adding it rounds a small number to an integer, which the low bits then hold.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+
+#[inline(always)]
+fn polynomial<const N: usize>(x: f64, highest_first: [f64; N]) -> f64 {
+    let mut sum = highest_first[0];
+    for &coefficient in &highest_first[1..] {
+        sum = sum * x + coefficient;
+    }
+    sum
+}
+
+/// `eˣ` to 1e-12 relative, with `x` held within ±700.
+#[inline(always)]
+pub(super) fn exp(x: f64) -> f64 {
+    const TAYLOR: [f64; 11] = {
+        let (mut terms, mut power) = ([1.0; 11], 1);
+        while power <= 10 {
+            terms[10 - power] = terms[11 - power] / power as f64;
+            power += 1;
+        }
+        terms
+    };
+    let x = x.clamp(-700.0, 700.0);
+    let rounded = x * LOG2_E + ROUNDER;
+    let near_one = polynomial(x - (rounded - ROUNDER) * LN_2, TAYLOR);
+    near_one * f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52)
+}
+
+/// The logarithm of a positive normal number, to 1e-12 relative.
+#[inline(always)]
+pub(super) fn ln(x: f64) -> f64 {
+    const ATANH: [f64; 8] = [2. / 15., 2. / 13., 2. / 11., 2. / 9., 2. / 7., 2. / 5., 2. / 3., 2.];
+    // x = 2ᵏ·m with m within a factor √2 of 1, and ln m = 2·atanh((m − 1) / (m + 1)).
+    let one = 1.0_f64.to_bits();
+    let biased = x.to_bits().wrapping_add(one - FRAC_1_SQRT_2.to_bits()) >> 52;
+    let m = f64::from_bits(x.to_bits().wrapping_add(one).wrapping_sub(biased << 52));
+    let k = f64::from_bits(ROUNDER.to_bits() + biased) - (ROUNDER + 1023.0);
+    let ratio = (m - 1.0) / (m + 1.0);
+    k * LN_2 + ratio * polynomial(ratio * ratio, ATANH)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn exp_and_ln_match_the_standard_library() {
+        for x in (-69_999..70_000).map(|i| f64::from(i) / 100.003) {
+            assert!((super::exp(x) / x.exp() - 1.0).abs() < 1e-12, "exp {x}");
+            assert!((super::ln(x.exp()) - x.exp().ln()).abs() <= 1e-12 * x.abs(), "ln exp {x}");
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Boosting for numbers.
+
+use fitwright_core::{
+    Context, Dataset, Each, Features, Fit, IntoFeatures, Needs, Part, Persist, Predict, Regression,
+    Result, Schema, Signature, ensure,
+};
+use ndarray::{Array1, Array2};
+use serde::{Deserialize, Serialize};
+
+use crate::booster::{Booster, getters};
+use crate::fit::{self, Estimator};
+use crate::loss::Objective;
+use crate::settings::{Settings, setters};
+use crate::{Link, Loss};
+
+/// Gradient-boosted trees that predict a number.
+///
+/// Each round adds the tree whose leaf values `v` minimise
+/// `Σ w·(g·v + h·v²/2) + Σ (l1·|v| + l2·v²/2)`, where `g` and `h` are the derivatives of the
+/// [`Loss`] (of half of it, for the squared loss) at the present scores. A split's *gain* is twice
+/// the fall in that sum.
+///
+/// ```
+/// use fitwright_boost::BoostRegressor;
+/// use fitwright_core::prelude::*;
+///
+/// let x: Vec<[f64; 1]> = (0..100).map(|i| [f64::from(i)]).collect();
+/// let y: Vec<f64> = x.iter().map(|[x]| x.sqrt()).collect();
+/// let model = BoostRegressor::new().fit(&Dataset::new(&x, &y)?)?;
+/// assert!((model.predict_one(&[49.0])? - 7.0).abs() < 0.1);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct BoostRegressor {
+    settings: Settings,
+    loss: Loss,
+}
+
+impl BoostRegressor {
+    /// A booster that chooses its own number of rounds.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What to minimise. The default is [`Loss::Squared`].
+    #[must_use]
+    pub fn loss(self, loss: Loss) -> Self {
+        Self { loss, ..self }
+    }
+
+    setters!();
+
+    /// Adds rounds to a model, on the same rows or on others. `n_estimators` counts the new ones.
+    ///
+    /// # Errors
+    /// As `fit`, and if the data lacks one of the model's columns or the loss has another link.
+    pub fn fit_more(
+        &self,
+        model: &BoostRegressorModel,
+        data: &Dataset<'_, Regression>,
+        cx: &Context<'_>,
+    ) -> Result<BoostRegressorModel> {
+        let data = data.aligned_to(&model.signature)?;
+        let booster = fit::one(self, &data, Some(&model.booster), cx)?;
+        Ok(BoostRegressorModel { signature: data.signature(), booster })
+    }
+}
+
+impl Estimator<Regression> for BoostRegressor {
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn has_objective_of(&self, other: &Self) -> bool {
+        self.loss == other.loss
+    }
+
+    fn weigh<'a>(&self, data: &Dataset<'a, Regression>) -> Result<Dataset<'a, Regression>> {
+        self.loss.check(data.y(), data.weights())?;
+        if let Some(rows) = data.validation() {
+            self.loss.check(rows.y(), rows.weights()).map_err(|e| e.within("validation rows"))?;
+        }
+        Ok(data.clone())
+    }
+
+    fn objective<'a>(&'a self, data: &'a Dataset<'_, Regression>) -> Objective<'a> {
+        Objective::of_numbers(&self.loss, data.y(), data.weights())
+    }
+}
+
+impl Fit<Regression> for BoostRegressor {
+    type Model = BoostRegressorModel;
+
+    fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<Self::Model> {
+        let booster = fit::one(self, data, None, cx)?;
+        Ok(BoostRegressorModel { signature: data.signature(), booster })
+    }
+
+    fn fit_many(
+        all: &[&Self],
+        data: &Dataset<'_, Regression>,
+        cx: &Context<'_>,
+        each: &Each<'_, Self::Model>,
+    ) {
+        let model = |booster| BoostRegressorModel { signature: data.signature(), booster };
+        fit::many(all, data, cx, &|position, booster| each(position, booster.map(model)));
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::NOTHING
+    }
+}
+
+/// A fitted [`BoostRegressor`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct BoostRegressorModel {
+    signature: Signature<Regression>,
+    booster: Booster,
+}
+
+impl BoostRegressorModel {
+    getters!();
+
+    /// The predictions after each round, for little more than the cost of the last.
+    pub fn predict_by_round<'a>(
+        &'a self,
+        x: impl IntoFeatures<'a>,
+    ) -> Result<impl Iterator<Item = Result<Array1<f64>>> + 'a> {
+        let rounds = self.booster.scores_by_round(x.into_aligned(self.schema())?)?;
+        Ok(rounds.map(|scores| Ok(self.predictions(scores?).into())))
+    }
+
+    fn predictions(&self, scores: Array2<f64>) -> Vec<f64> {
+        let (mut predictions, _) = scores.into_raw_vec_and_offset();
+        self.booster.link.apply(&mut predictions);
+        predictions
+    }
+}
+
+impl Predict for BoostRegressorModel {
+    type Task = Regression;
+
+    fn schema(&self) -> &Schema {
+        &self.signature.schema
+    }
+
+    fn task(&self) -> &Regression {
+        &self.signature.task
+    }
+
+    fn compute(&self, x: &Features<'_>) -> Result<Vec<f64>> {
+        Ok(self.predictions(self.booster.ensemble.predict(x)?))
+    }
+
+    fn predict_one(&self, row: &[f64]) -> Result<f64> {
+        let mut score = [0.0];
+        self.booster.ensemble.predict_row(&self.schema().align_row(row)?, &mut score)?;
+        self.booster.link.apply(&mut score);
+        Ok(score[0])
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl Persist for BoostRegressorModel {
+    const KIND: &'static str = "boost_regressor";
+
+    fn validate(&self) -> Result<()> {
+        ensure!(self.booster.link != Link::Softmax, Format, "a regressor has no softmax");
+        self.booster.validate(self.schema(), 1)
+    }
+}

@@ -3,13 +3,21 @@
 use fitwright_core::{Result, bail};
 
 use crate::draw::{
-    Anchor, Axis, Canvas, GRID, INK, MARGIN, MUTED, Pen, Text, colour, short_number,
+    Anchor, Axis, Canvas, GRID, INK, MARGIN, MUTED, Pen, Px, Text, colour, marker, short_number,
 };
 use crate::{Picture, check_lengths};
 
 const MOST: usize = 30;
 const ROW: f64 = 22.0;
 const LENGTH: f64 = 380.0;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Amounts,
+    Ratios,
+    /// For values whose distance from zero means nothing.
+    Dots,
+}
 
 struct Bar<'a> {
     name: &'a str,
@@ -26,7 +34,7 @@ pub fn importances(
 ) -> Result<Picture> {
     let mut bars = collect(names, values, spreads)?;
     bars.sort_by(|a, b| b.value.total_cmp(&a.value));
-    Ok(first_of(&bars, "Importances", "importance"))
+    Ok(first_of(&bars, "Importances", "importance", Style::Amounts))
 }
 
 /// A bar for each of some signed values, such as coefficients, the largest in size first. The
@@ -34,7 +42,7 @@ pub fn importances(
 pub fn bars(title: &str, axis: &str, names: &[impl AsRef<str>], values: &[f64]) -> Result<Picture> {
     let mut bars = collect(names, values, None)?;
     bars.sort_by(|a, b| b.value.abs().total_cmp(&a.value.abs()));
-    Ok(first_of(&bars, title, axis))
+    Ok(first_of(&bars, title, axis, Style::Amounts))
 }
 
 /// A bar from 1 to each ratio, in the order given, on a logarithmic axis: twice as much and half
@@ -49,7 +57,20 @@ pub fn ratios(
     if let Some(Bar { name, value, .. }) = bars.iter().find(|bar| bar.value <= 0.0) {
         bail!(Data, "a ratio must be positive, but that of `{name}` is {value}");
     }
-    Ok(draw(&bars, title, axis, true))
+    Ok(draw(&bars, title, axis, Style::Ratios))
+}
+
+/// A dot for each value, the highest first.
+pub(crate) fn dots(
+    title: &str,
+    axis: &str,
+    names: &[impl AsRef<str>],
+    values: &[f64],
+    spreads: Option<&[f64]>,
+) -> Result<Picture> {
+    let mut bars = collect(names, values, spreads)?;
+    bars.sort_by(|a, b| b.value.total_cmp(&a.value));
+    Ok(first_of(&bars, title, axis, Style::Dots))
 }
 
 fn collect<'a>(
@@ -70,15 +91,19 @@ fn collect<'a>(
     (0..names.len()).map(bar).collect()
 }
 
-fn first_of(bars: &[Bar<'_>], title: &str, axis: &str) -> Picture {
+fn first_of(bars: &[Bar<'_>], title: &str, axis: &str, style: Style) -> Picture {
     let caption = (bars.len() > MOST).then(|| format!("The first {MOST} of {}.", bars.len()));
-    draw(&bars[..bars.len().min(MOST)], title, axis, false).with_caption(caption)
+    draw(&bars[..bars.len().min(MOST)], title, axis, style).with_caption(caption)
 }
 
-fn draw(bars: &[Bar<'_>], title: &str, axis_title: &str, is_ratio: bool) -> Picture {
-    let (base, unit) = if is_ratio { (1.0, "×") } else { (0.0, "") };
+fn draw(bars: &[Bar<'_>], title: &str, axis_title: &str, style: Style) -> Picture {
+    let (base, unit) = match style {
+        Style::Amounts => (Some(0.0), ""),
+        Style::Ratios => (Some(1.0), "×"),
+        Style::Dots => (None, ""),
+    };
     let ends = bars.iter().flat_map(|bar| [bar.value - bar.spread, bar.value + bar.spread]);
-    let axis = Axis::around(ends.chain([base]), is_ratio);
+    let axis = Axis::around(ends.chain(base), style == Style::Ratios);
     let names: Vec<Text> = bars.iter().map(|bar| Text::new(bar.name).within(260.0)).collect();
     let values: Vec<Text> =
         bars.iter().map(|bar| Text::new(short_number(bar.value, 3) + unit)).collect();
@@ -95,15 +120,21 @@ fn draw(bars: &[Bar<'_>], title: &str, axis_title: &str, is_ratio: bool) -> Pict
     }
     for (k, &Bar { value, spread, .. }) in bars.iter().enumerate() {
         let y = 2.0 + ROW * (k as f64 + 0.5);
-        let bar = Canvas::rectangle(x(base), y - 7.5, x(value) - x(base), 15.0);
-        canvas.fill(&bar, colour(usize::from(value < base)), 1.0);
+        let from = base.unwrap_or(value);
+        let shape = match style {
+            Style::Dots => format!("M{} {y}{}", Px(x(value)), marker(0)),
+            _ => Canvas::rectangle(x(from), y - 7.5, x(value) - x(from), 15.0),
+        };
+        canvas.fill(&shape, colour(usize::from(value < from)), 1.0);
         if spread > 0.0 {
             canvas.segment((x(value - spread), y), (x(value + spread), y), Pen::thin(INK));
         }
         canvas.text(left - 4.0, y, Anchor::End, &names[k]);
-        canvas.text(x((value + spread).max(base)) + 6.0, y, Anchor::Start, &values[k]);
+        canvas.text(x((value + spread).max(from)) + 6.0, y, Anchor::Start, &values[k]);
     }
-    canvas.segment((x(base), 0.0), (x(base), bottom), Pen::thin(MUTED));
+    if let Some(base) = base {
+        canvas.segment((x(base), 0.0), (x(base), bottom), Pen::thin(MUTED));
+    }
     canvas.text(
         left + LENGTH / 2.0,
         bottom + 32.0,

@@ -137,6 +137,6 @@ pub fn boosting_history(
     chart.draw()
 }
 
-pub(crate) fn counting(from: usize, count: usize) -> Vec<f64> {
+fn counting(from: usize, count: usize) -> Vec<f64> {
     (from..from + count).map(|number| number as f64).collect()
 }

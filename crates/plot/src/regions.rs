@@ -4,7 +4,7 @@ use fitwright_core::ndarray::Array2;
 use fitwright_core::{Classification, Dataset, Features, Label, Predict, Result, Task, ensure};
 
 use crate::Picture;
-use crate::draw::{Axis, Frame, Key, Px, Raster, colour, marker, tint};
+use crate::draw::{Axis, Frame, Key, MUTED, Pen, Px, Raster, colour, marker, tint};
 
 /// The class that a model of two numeric columns predicts at each place, under the rows of `data`
 /// with their true classes. Of rows that would hide each other, one is drawn.
@@ -47,6 +47,8 @@ fn draw(
     {
         frame.canvas.tiles(path, &tint(colour(class), 0.3));
     }
+
+    frame.canvas.stroke(&regions.borders(), Pen::thin(MUTED));
 
     let mut taken: Raster<Option<(u64, usize, _)>> =
         Raster::over(&frame, if y.len() > MOST_DRAWN_IN_FULL { 12.0 } else { 1.0 }, None);

@@ -12,7 +12,8 @@ use crate::{Batches, DateOrder, Table, csv, interop};
 /// How to read a file. Whatever is not set is worked out from the file, and where the file leaves
 /// a real doubt, the error names the option that settles it.
 ///
-/// A Parquet file has its own names and types, so only `missing`, `text` and `numbers` apply to it.
+/// A Parquet file has its own names and types. It takes `missing`, `text` and `numbers`, with
+/// `decimal` and `date_order` for text that is listed in `numbers`, and refuses the rest.
 ///
 /// ```
 /// use fitwright_table::{DateOrder, ReadOptions};

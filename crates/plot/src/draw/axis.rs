@@ -3,7 +3,7 @@
 use super::{Text, short_number};
 
 /// Values beyond this are drawn at it, so that no difference overflows.
-const LARGEST: f64 = 1e300;
+const LARGEST: f64 = 1e290;
 
 #[derive(Debug, Clone)]
 enum Ticks {
@@ -26,17 +26,14 @@ impl Axis {
     /// An axis that holds the finite values, or the positive ones if it is logarithmic.
     pub(crate) fn around(values: impl IntoIterator<Item = f64>, is_log: bool) -> Self {
         let (mut low, mut high, mut is_whole) = (f64::INFINITY, f64::NEG_INFINITY, true);
-        for value in
-            values.into_iter().map(|v| if is_log { v.log10() } else { v }).filter(|v| v.is_finite())
-        {
-            let value = value.clamp(-LARGEST, LARGEST);
+        for value in values.into_iter().filter_map(|value| scaled(value, is_log)) {
             (low, high, is_whole) =
                 (low.min(value), high.max(value), is_whole && value.fract() == 0.0);
         }
         if low > high {
             (low, high) = (0.0, 1.0);
         }
-        let size = low.abs().max(high.abs());
+        let size = low.abs().max(high.abs()).max(if is_log { 1.0 } else { 0.0 });
         let padding = match high - low {
             span if span > (1e-13 * size).max(1.0 / LARGEST) => 0.03 * span,
             _ if size > 1.0 / LARGEST && !is_log => 0.1 * size,
@@ -61,8 +58,7 @@ impl Axis {
     /// How far along the axis a value is, from 0 to 1. It is not finite if the value has no place.
     #[inline]
     pub(crate) fn share(&self, value: f64) -> f64 {
-        let value = if matches!(self.ticks, Ticks::Powers) { value.log10() } else { value };
-        let value = if value.is_finite() { value.clamp(-LARGEST, LARGEST) } else { f64::NAN };
+        let value = scaled(value, matches!(self.ticks, Ticks::Powers)).unwrap_or(f64::NAN);
         (value - self.low) / (self.high - self.low)
     }
 
@@ -129,6 +125,13 @@ impl Axis {
             with(&[1.0], ((self.high - self.low) / most as f64).ceil() as i32)
         }
     }
+}
+
+/// A value in the units of an axis, unless it has no place on it.
+#[inline]
+fn scaled(value: f64, is_log: bool) -> Option<f64> {
+    let (value, limit) = if is_log { (value.log10(), LARGEST.log10()) } else { (value, LARGEST) };
+    value.is_finite().then(|| value.clamp(-limit, limit))
 }
 
 /// The multiples in a range of the smallest round step that parts it in no more than `most`.

@@ -111,6 +111,25 @@ impl<T: Clone> Raster<T> {
         &mut self.cells[down * self.n_across + across]
     }
 
+    /// The path along every side that parts two squares with different values.
+    pub(crate) fn borders(&self) -> String
+    where
+        T: PartialEq,
+    {
+        let (mut path, side) = (String::new(), self.side);
+        for (at, cell) in self.cells.iter().enumerate() {
+            let (across, down) = (at % self.n_across, at / self.n_across);
+            let (x, y) = (self.corner.0 + across as f64 * side, self.corner.1 + down as f64 * side);
+            if across > 0 && *cell != self.cells[at - 1] {
+                path += &format!("M{x} {y}v{side}");
+            }
+            if down > 0 && *cell != self.cells[at - self.n_across] {
+                path += &format!("M{x} {y}h{side}");
+            }
+        }
+        path
+    }
+
     /// For each of `n_groups`, the path around its squares, with neighbours in a row joined.
     pub(crate) fn paths(
         &self,

@@ -52,6 +52,8 @@ pub(super) fn write(days: f64, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     }
 }
 
+pub(crate) fn is_date(cell: &str) -> bool { parse(cell).is_some() }
+
 /// A cell's count of days under each [`DateOrder`] that can read it.
 pub(super) fn parse(cell: &str) -> Option<[Option<f64>; 2]> {
     let ([a, b, c], rest) = three_parts(cell)?;

@@ -10,6 +10,9 @@ use flate2::read::MultiGzDecoder;
 use super::records::count_lines;
 
 const BLOCK: usize = 1 << 16;
+/// The detector takes a hint as a country's domain. This one makes Latin-1 win where a few accents
+/// would fit several encodings.
+const WESTERN: &[u8] = b"fr";
 
 /// A stream of text in any encoding, gzipped or not.
 pub(super) struct Input<'a> {
@@ -41,7 +44,9 @@ impl<'a> Input<'a> {
         })
     }
 
-    /// Appends to `text`, which starts at `first_line`, until it is this long or the stream ends.
+    pub(super) fn encoding(&self) -> &'static Encoding { self.decoder.encoding() }
+
+/// Appends to `text`, which starts at `first_line`, until it is this long or the stream ends.
     pub(super) fn fill(
         &mut self,
         text: &mut String,
@@ -55,7 +60,7 @@ impl<'a> Input<'a> {
                 self.bytes.by_ref().take(BLOCK as u64).read_to_end(&mut block)? < BLOCK;
             if let Some(mut detector) = self.detector.take() {
                 let is_sure = detector.feed(&block, self.is_finished);
-                self.decoder = detector.guess(None, Utf8Detection::Allow).new_decoder();
+                self.decoder = detector.guess(Some(WESTERN), Utf8Detection::Allow).new_decoder();
                 self.detector = (!is_sure).then_some(detector);
             }
             decoded.clear();

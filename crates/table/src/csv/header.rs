@@ -1,7 +1,7 @@
 //! Telling titles, names and data apart.
 
 use super::records::Row;
-use crate::cells::{Conventions, is_value};
+use crate::cells::{Conventions, is_date, is_value};
 use crate::names::unnamed;
 
 /// What the first of some rows is.
@@ -47,11 +47,17 @@ pub(super) fn judge(rows: &[Row<'_>], conventions: &Conventions, expected: &[Str
     // A data frame without names is saved under 0, 1, 2 and so on.
     let is_count =
         values.len() > 2 && values.iter().zip(0..).all(|((_, cell), k)| cell.parse() == Ok(k));
-    if words_above_values > 0 {
-        let is_names = is_rising
-            || words_above_values >= values.len()
-            || !is_value(&first.cells[0]) && recurring == 0;
-        if is_names { Verdict::Names } else { Verdict::Unsure }
+    let is_number = |cell: &str| cell.parse::<f64>().is_ok();
+    let is_dated = !values.is_empty()
+        && values.iter().all(|(_, cell)| is_date(cell))
+        && under_values().next().is_some()
+        && under_values().all(is_number);
+    if is_dated {
+        Verdict::Names
+    } else if words_above_values > 0 {
+        // Years or wavelengths are names beside a word; other numbers may be a row with a stray.
+        let is_series = is_rising && (numbers.len() > 3 || numbers.iter().all(|n| n.fract() == 0.0));
+        if is_series || words_above_values > values.len() { Verdict::Names } else { Verdict::Unsure }
     } else if recurring > 0 {
         // One short word may well be both a name and a value, as `spam` is.
         let is_terse = values.is_empty() && first.filled().all(|cell| cell.len() < 24);

@@ -186,18 +186,16 @@ fn find_separator(text: &str, at: usize, quotes: bool) -> u8 {
     });
     // Spaces also part words, so they must do better than any other and leave values between them.
     let spaces = trial(b' ').filter(|spaces| {
-        2 * spaces.even > spaces.rows.len()
-            && match best {
-                None => {
-                    spaces.even == spaces.rows.len()
-                        || (spaces.cuts_first_row() && spaces.values() > 0)
-                }
-                Some(best) => {
-                    spaces.even > best.even
-                        && 2 * spaces.values() > spaces.width * spaces.even
-                        && !spaces.cells().any(|cell| cell.as_bytes() == [best.separator])
-                }
+        let is_even = spaces.even == spaces.rows.len();
+        match best {
+            None if is_even && spaces.width > 2 => true,
+            None => 2 * spaces.even > spaces.rows.len() && spaces.cuts_first_row() && spaces.values() > 0,
+            Some(best) => {
+                (is_even && spaces.even > best.even)
+                    && spaces.values() > 2 * best.values()
+                    && !spaces.cells().any(|cell| cell.ends_with(char::from(best.separator)))
             }
+        }
     });
     spaces.as_ref().or(best).map_or(b',', |trial| trial.separator)
 }

@@ -103,7 +103,11 @@ impl<'a> Reader<'a> {
         let mut text = String::new();
         input.fill(&mut text, schema.map_or(usize::MAX, |_| BATCH_BYTES + LONGEST_RECORD), 1)?;
         let expected = schema.and_then(Schema::names);
-        let layout = Layout::find(&text, options, &conventions, expected.unwrap_or_default())?;
+        let mut layout = Layout::find(&text, options, &conventions, expected.unwrap_or_default())?;
+let encoding = input.encoding().name();
+if options.encoding.is_none() && !encoding.starts_with("UTF") {
+layout.notes.push(format!("read the text as {encoding}; set `encoding` if letters look wrong"));
+}
         conventions.semicolons = layout.dialect.separator == b';';
         let names: Vec<&str> = layout.names.iter().map(String::as_str).collect();
         if schema.is_none() {

@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
-use fitwright_core::{Error, ErrorKind, Result, Schema};
+use fitwright_core::{Error, ErrorKind, Result, Schema, bail};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 
@@ -15,7 +15,7 @@ use crate::{Batches, Column, ColumnKind, ReadOptions, Table};
 const BATCH_CELLS: usize = 1 << 20;
 
 pub(crate) fn read_parquet(file: File, options: &ReadOptions) -> Result<Table> {
-    let reader = open(file, None)?;
+    let reader = open(file, options, None)?;
     let batches = at_least_one(reader).collect::<Result<Vec<_>>>()?;
     let table = Table::from_arrow(&batches)?;
     options.check_forced(&table.names())?;
@@ -27,13 +27,29 @@ pub(crate) fn parquet_batches(
     options: &ReadOptions,
     schema: &Schema,
 ) -> Result<Batches<'static>> {
-    let (reader, options) = (open(file, schema.names())?, options.clone());
+    let (reader, options) = (open(file, options, schema.names())?, options.clone());
     Ok(Batches::new(
         at_least_one(reader).map(move |batch| adjust(&Table::from_arrow(&[batch?])?, &options)),
     ))
 }
 
-fn open(file: File, wanted: Option<&[String]>) -> Result<ParquetRecordBatchReader> {
+fn open(
+    file: File,
+    options: &ReadOptions,
+    wanted: Option<&[String]>,
+) -> Result<ParquetRecordBatchReader> {
+    let for_text = [
+        ("separator", options.separator.is_some()),
+        ("quotes", options.quotes.is_some()),
+        ("header", options.header.is_some()),
+        ("names", options.names.is_some()),
+        ("skip", options.skip.is_some()),
+        ("footer", options.footer.is_some()),
+        ("encoding", options.encoding.is_some()),
+    ];
+    if let Some((option, _)) = for_text.iter().find(|(_, is_set)| *is_set) {
+        bail!(Setting, "`{option}` is an option for text files, but this is Parquet");
+    }
     let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(damaged)?;
     let names: Vec<&str> =
         builder.schema().fields().iter().map(|field| field.name().as_str()).collect();

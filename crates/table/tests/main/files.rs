@@ -1,0 +1,194 @@
+//! Files as people save them give the clean file's table, or a message that names an option.
+
+use std::io::Write;
+
+use fitwright_table::{ReadOptions, Table};
+
+use crate::{assert_refused, cells, read, read_with};
+
+const CLEAN: &str = "\
+île,poids,longueur,sexe
+Côte,3750,39.1,mâle
+Rêve,3800,-0.5,femelle
+Côte,,40.25,mâle
+Forêt,4100,1038.5,femelle
+";
+
+#[test]
+fn each_way_of_saving_gives_the_clean_table() {
+    let semicolons = CLEAN.replace(',', ";");
+    let commas = semicolons.replace('.', ",");
+    let each_line =
+        |text: &str, change: &dyn Fn(&str) -> String| text.lines().map(change).collect::<String>();
+    let variants = [
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', "\r\r\n"),
+        CLEAN.trim_end().to_owned(),
+        CLEAN.replace(',', "\t"),
+        CLEAN.replace(',', "|"),
+        CLEAN.replace(",,", ",NA,").replace(',', "   "),
+        CLEAN.replace(",,", ",NA,").replace(',', " ").replace('.', ","),
+        CLEAN.replace(',', " , "),
+        CLEAN.replace(",,", ",***,"),
+        CLEAN.replace(",,", ",#DIV/0!,"),
+        CLEAN.replace("-0.5", "−.5"),
+        CLEAN.replace("-0.5", "(0.5)"),
+        CLEAN.replace("3750", "\"3,750\""),
+        CLEAN.replace("mâle", "ma\u{302}le"),
+        CLEAN.replace("\nRêve", "\n\n,,,\n   \nRêve"),
+        each_line(CLEAN, &|line| format!("\"{}\"\n", line.replace(',', "\", \""))),
+        each_line(CLEAN, &|line| format!("{line},\n")),
+        each_line(&commas, &|line| {
+            format!("{line}{}\n", ",".repeat(4 - line.matches(',').count()))
+        })
+        .replace("le,", "le;,"),
+        commas.replace("1038", "1.038").replace("3750", "3.750"),
+        commas.replace("3750", "3.750"),
+        commas.replace("1038", "1\u{202f}038"),
+        semicolons.replace("1038", "1'038"),
+        format!("sep=;\n{semicolons}"),
+        format!("Manchots, 2024\n\n{commas}"),
+        format!("Manchots,,,\n,,,\n{CLEAN}"),
+        format!("Exported,2024-01-05\nBy,Ana\n\n{CLEAN}"),
+        format!("# made by a script\n# version 2\n{CLEAN}"),
+        format!("{CLEAN}\nStation Palmer, avril 2016\n"),
+        format!("{CLEAN}Source: station Palmer,,,\n"),
+        format!("```csv\n{CLEAN}```\n"),
+        semicolons,
+        commas,
+    ];
+    for variant in variants {
+        let table = read(&variant);
+        assert!(table == read(CLEAN), "{variant}\n{table}");
+    }
+}
+
+#[test]
+fn each_encoding_gives_the_clean_table() {
+    let latin1: Vec<u8> = CLEAN.chars().map(|letter| letter as u8).collect();
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{CLEAN}").encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
+    };
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzip.write_all(&latin1).unwrap();
+    for bytes in
+        [latin1.clone(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), gzip.finish().unwrap()]
+    {
+        assert_eq!(read(bytes), read(CLEAN));
+    }
+    assert!(read(&latin1).notes()[0].contains("windows-1252"));
+let russian = "город,число\nМосква столица,1\nНижний Новгород,2\nВладивосток,3\n";
+assert_eq!(read(encoding_rs::WINDOWS_1251.encode(russian).0), read(russian));
+let unmarked = &utf16(u16::to_le_bytes)[2..];
+    assert_refused(ReadOptions::new().read_from(unmarked), &["`encoding`"]);
+    assert_eq!(read_with(ReadOptions::new().encoding("utf-16le"), unmarked), read(CLEAN));
+    assert_refused(
+        ReadOptions::new().encoding("utf-8").read_from(&latin1[..]),
+        &["line 1", "`encoding`"],
+    );
+}
+
+#[test]
+fn the_first_accent_may_come_late() {
+    let text = format!("a,b\n{}", "Paris,1\n".repeat(20_000));
+    let table = read([text.as_bytes(), b"Montr\xe9al,2\n"].concat());
+    assert_eq!(cells(&table, "a")[20_000], "Montréal");
+}
+
+#[test]
+fn a_cut_off_gzip_file_is_an_error() {
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzip.write_all(CLEAN.as_bytes()).unwrap();
+    let bytes = gzip.finish().unwrap();
+    assert!(ReadOptions::new().read_from(&bytes[..bytes.len() - 12]).is_err());
+}
+
+#[test]
+fn what_is_left_out_is_noted() {
+    let table = read(format!("Manchots\n{CLEAN}\nStation Palmer\n"));
+    assert_eq!(
+        table.notes(),
+        [
+            "left out the lines above line 2, as a title",
+            "left out the lines from line 8 on, as a footer"
+        ]
+    );
+    assert!(read(CLEAN).notes().is_empty());
+    assert!(read("sex,n\nMALE,1\nMale,2\n").notes()[0].contains(r#""MALE" and "Male""#));
+}
+
+#[test]
+fn a_row_of_totals_needs_a_decision() {
+    let text = format!("{CLEAN}Total,11650,1117.35,\n");
+    assert_refused(ReadOptions::new().read_from(text.as_bytes()), &["line 6", "`footer` to 1"]);
+    assert_eq!(read_with(ReadOptions::new().footer(1), &text), read(CLEAN));
+    assert_eq!(read_with(ReadOptions::new().footer(0), &text).n_rows(), 5);
+    assert_eq!(read("sex,n\ntotal,3\nmale,1\ntotal,4\n").n_rows(), 3);
+}
+
+#[test]
+fn a_file_without_a_header_keeps_its_first_row() {
+    let body = CLEAN.split_once('\n').unwrap().1;
+    assert_eq!(cells(&read(body), "column_2"), ["3750", "3800", "∅", "4100"]);
+    assert_refused(read(body).column("poids"), &["no header", "`names`"]);
+    let named = ReadOptions::new().names(read(CLEAN).names());
+    assert_eq!(read_with(named.clone(), body), read(CLEAN));
+    assert_eq!(read_with(named, format!("a,b,c,d\n{body}")), read(CLEAN));
+    assert_eq!(read("ham\tGo until the point, crazy as it is\nspam\tWin\nham\tOk\n").n_rows(), 3);
+    assert_refused(
+        ReadOptions::new().names(["a"]).read_from(CLEAN.as_bytes()),
+        &["1 names", "4 columns"],
+    );
+}
+
+#[test]
+fn numbers_may_be_names() {
+    assert_eq!(read("land,2019,2020\nA,1.5,2\nB,3,4\n").names(), ["land", "2019", "2020"]);
+    assert_eq!(read("land,1/22/20,1/23/20\nA,0,2\n").names(), ["land", "1/22/20", "1/23/20"]);
+assert_eq!(read("0,1,2\n0.5,1,2\n3,4,5\n").n_rows(), 2);
+    assert_eq!(read("A,2019,2020\nB,2001,2011\n").n_rows(), 2);
+    for unsure in ["0,1,2\n3,4,5\n", "oops,1.5,7\n2,2.5,3\n4,3.5,5\n"] {
+        assert_refused(ReadOptions::new().read_from(unsure.as_bytes()), &["line 1", "`header`"]);
+    }
+}
+
+#[test]
+fn blank_and_repeated_names_are_made_distinct() {
+    let table = read(",a,a,a_3\n0,1,2,3\n");
+    assert_eq!(table.names(), ["column_1", "a", "a_3_3", "a_3"]);
+    assert!(table.notes()[0].contains("two columns are called `a`"));
+}
+
+#[test]
+fn one_column_is_not_cut_at_its_spaces() {
+    assert_eq!(
+        cells(&read("city\nNew York\nSan Jose\n\"\"\nLe Mans\n"), "city"),
+        ["New York", "San Jose", "∅", "Le Mans"]
+    );
+    assert_eq!(
+        cells(&read("home town\nNew York\nSan Jose\n"), "home town"),
+        ["New York", "San Jose"]
+    );
+}
+
+#[test]
+fn options_overrule_the_guesses() {
+    let table =
+        read_with(ReadOptions::new().skip(2).separator(':').header(true), "x,y\n1,2\n1:2\n3:4\n");
+    assert_eq!(cells(&table, "2"), ["4"]);
+    let refused =
+        |options: ReadOptions, words| assert_refused(options.read_from(CLEAN.as_bytes()), words);
+    refused(ReadOptions::new().separator('§'), &["`separator`"]);
+    refused(ReadOptions::new().decimal(';'), &["`decimal`"]);
+    refused(ReadOptions::new().encoding("klingon"), &["`encoding`", "klingon"]);
+    refused(ReadOptions::new().text(["poid"]), &["did you mean `poids`"]);
+    refused(ReadOptions::new().text(["poids"]).numbers(["poids"]), &["both"]);
+    refused(ReadOptions::new().skip(usize::MAX), &["no table"]);
+}
+
+#[test]
+fn errors_name_the_file() {
+    assert_refused(Table::read("no/such.csv"), &["no/such.csv"]);
+    assert_refused(Table::read("book.XLSX"), &["book.XLSX", "save the table as CSV"]);
+}

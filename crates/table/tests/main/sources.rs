@@ -1,0 +1,133 @@
+//! Typed sources give the table that the same data gives as CSV.
+
+use fitwright_table::Table;
+use serde::Serialize;
+
+use crate::{assert_refused, read};
+
+#[test]
+fn serde_rows_keep_their_fields_in_order() {
+    #[derive(Serialize)]
+    enum Kind {
+        Oak,
+    }
+    #[derive(Serialize)]
+    struct Row {
+        zip: &'static str,
+        kind: Option<Kind>,
+        height: f32,
+        old: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        age: Option<u8>,
+    }
+    let rows = [
+        Row { zip: "007", kind: None, height: f32::INFINITY, old: true, age: None },
+        Row { zip: "123", kind: Some(Kind::Oak), height: 0.5, old: false, age: Some(9) },
+    ];
+    assert_eq!(
+        Table::from_rows(&rows).unwrap(),
+        read("zip,kind,height,old,age\n007,,inf,true,\n123,Oak,0.5,false,9\n")
+    );
+    assert_refused(Table::from_rows([1.0]), &["row 0 is not a struct"]);
+    assert_refused(
+        Table::from_rows([std::collections::BTreeMap::from([("xs", [1, 2])])]),
+        &["`xs`, row 0"],
+    );
+}
+
+/// What `xtask/references/table.py` writes as Parquet.
+#[cfg(feature = "parquet")]
+mod parquet {
+    use fitwright_core::{IntoFeatures, Schema};
+    use fitwright_table::{ReadOptions, Table};
+
+    use crate::{assert_refused, cells};
+
+    fn path(name: &str) -> String {
+        format!("{}/tests/data/{name}", env!("CARGO_MANIFEST_DIR"))
+    }
+
+    #[test]
+    fn each_compression_gives_the_table_of_the_csv_file() {
+        let expected = Table::read(path("kinds.csv")).unwrap();
+        for compression in ["gzip", "lz4", "snappy", "zstd"] {
+            let table = Table::read(path(&format!("kinds-{compression}.parquet"))).unwrap();
+            assert_eq!(table.drop(["list"]).unwrap(), expected);
+            assert_refused(table.into_features(), &["column `list`", "leave it out"]);
+        }
+    }
+
+    #[test]
+    fn batches_hold_the_models_columns() {
+        let schema = Schema::named(["real", "small"]).unwrap();
+        let mut batches = ReadOptions::new().batches(path("kinds-zstd.parquet"), &schema).unwrap();
+        let expected = Table::read(path("kinds.csv")).unwrap().select(["small", "real"]).unwrap();
+        assert_eq!(batches.next().unwrap().unwrap(), expected);
+        assert!(batches.next().is_none());
+    }
+
+    #[test]
+    fn options_about_cells_apply_and_others_are_refused() {
+        let options = ReadOptions::new().missing(["-7", "oak"]).text(["small"]).numbers(["zip"]);
+        let table = options.read(path("kinds-zstd.parquet")).unwrap();
+        assert_eq!(table.column("small").unwrap().kind(), fitwright_table::ColumnKind::Text);
+        assert_eq!(cells(&table, "small"), ["1", "∅", "∅"]);
+        assert_eq!(cells(&table, "kind"), ["∅", "ash", "∅"]);
+        assert_eq!(cells(&table, "zip"), ["2134", "10001", "∅"]);
+        assert_refused(
+            ReadOptions::new().skip(1).read(path("kinds-zstd.parquet")),
+            &["`skip`", "Parquet"],
+        );
+    }
+
+    #[test]
+    fn a_cut_off_file_is_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let cut = folder.path().join("cut.parquet");
+        std::fs::write(&cut, &std::fs::read(path("kinds-zstd.parquet")).unwrap()[..500]).unwrap();
+        assert_refused(Table::read(cut), &["cut.parquet"]);
+    }
+}
+
+#[cfg(feature = "arrow")]
+#[test]
+fn arrow_batches_with_different_dictionaries_join_by_name() {
+    use arrow_array::{ArrayRef, DictionaryArray, RecordBatch, types::Int8Type};
+    let batch = |cells: &[Option<&str>]| {
+        let array: ArrayRef =
+            std::sync::Arc::new(cells.iter().copied().collect::<DictionaryArray<Int8Type>>());
+        RecordBatch::try_from_iter_with_nullable([("kind", array, true)]).unwrap()
+    };
+    let table = Table::from_arrow(&[
+        batch(&[Some("oak"), Some("ash")]),
+        batch(&[None]),
+        batch(&[Some("ash")]),
+    ]);
+    assert_eq!(table.unwrap(), read("kind\noak\nash\nNA\nash\n"));
+}
+
+#[cfg(feature = "polars")]
+#[test]
+fn a_polars_frame_keeps_its_kinds() {
+    use polars_core::prelude::*;
+    let mut frame = polars_core::df!(
+        "n" => [Some(1i64), None],
+        "x" => [0.5f32, 2.0],
+        "ok" => [true, false],
+        "zip" => ["007", "123"],
+        "kind" => [Some("oak"), None],
+        "day" => [0i32, 31],
+        "at" => [1500i64, 0],
+    )
+    .unwrap();
+    let casts = [
+        ("kind", DataType::from_categories(Categories::global())),
+        ("day", DataType::Date),
+        ("at", DataType::Datetime(TimeUnit::Milliseconds, None)),
+    ];
+    for (name, kind) in casts {
+        frame.apply(name, |column| column.cast(&kind).unwrap()).unwrap();
+    }
+    let expected = "n,x,ok,zip,kind,day,at\n1,0.5,true,007,oak,1970-01-01,1970-01-01T00:00:01.5\n,2,false,123,,1970-02-01,1970-01-01\n";
+    assert_eq!(Table::from_polars(&frame).unwrap(), read(expected));
+}

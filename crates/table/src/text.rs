@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 /// The cells of a text column, as positions in a list of distinct levels. A clone is cheap.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -58,7 +59,7 @@ impl Text {
         let mut rank = vec![Self::MISSING; names.len()];
         let mut named: Vec<_> =
             names.into_iter().enumerate().filter_map(|(code, name)| Some((name?, code))).collect();
-        named.sort_unstable();
+        named.par_sort_unstable();
         let mut levels: Vec<String> = Vec::with_capacity(named.len());
         for (name, code) in named {
             if levels.last().is_none_or(|last| *last != name) {

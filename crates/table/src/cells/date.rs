@@ -7,6 +7,8 @@ use fitwright_core::{Error, Result, bail};
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time, date};
 use jiff::fmt::strtime;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 
 /// Whether the day or the month comes first in a date that ends with its year.
@@ -52,10 +54,33 @@ pub(super) fn write(days: f64, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     }
 }
 
-pub(crate) fn is_date(cell: &str) -> bool { parse(cell).is_some() }
+pub(crate) fn is_date(cell: &str) -> bool {
+    parse(cell).is_some()
+}
+
+/// The count of days of a date as programs write it.
+pub(crate) fn parse_iso(cell: &str) -> Option<f64> {
+    if cell.as_bytes().get(4) != Some(&b'-') {
+        return None;
+    }
+    let pieces = Pieces::parse(cell).ok()?;
+    let offset = pieces.to_numeric_offset().map_or(0, Offset::seconds);
+    Some(days(pieces.date(), seconds(pieces.time().unwrap_or_default(), offset)))
+}
+
+fn days(date: Date, seconds: f64) -> f64 {
+    days_from_unix(date.duration_since(UNIX_EPOCH.date()).as_secs_f64() + seconds)
+}
+
+fn seconds(time: Time, offset: i32) -> f64 {
+    time.duration_since(Time::midnight()).as_secs_f64() - f64::from(offset)
+}
 
 /// A cell's count of days under each [`DateOrder`] that can read it.
 pub(super) fn parse(cell: &str) -> Option<[Option<f64>; 2]> {
+    if let Some(days) = parse_iso(cell) {
+        return Some([Some(days); 2]);
+    }
     let ([a, b, c], rest) = three_parts(cell)?;
     let seconds = seconds_into_day(rest)?;
     let small = |part: &str| part.parse::<i8>().ok().filter(|_| part.len() <= 2);
@@ -65,8 +90,7 @@ pub(super) fn parse(cell: &str) -> Option<[Option<f64>; 2]> {
             (2, year) => year + if year < 69 { 2000 } else { 1900 },
             _ => return None,
         };
-        let midnight = DateTime::from(Date::new(year, month?, small(day)?).ok()?);
-        Some(days_from_unix(midnight.duration_since(UNIX_EPOCH).as_secs_f64() + seconds))
+        Some(days(Date::new(year, month?, small(day)?).ok()?, seconds))
     };
     let days = if a.len() == 4 && month_named(a).is_none() {
         [on(a, small(b).or(month_named(b)), c); 2]
@@ -75,7 +99,7 @@ pub(super) fn parse(cell: &str) -> Option<[Option<f64>; 2]> {
     } else if let Some(month) = month_named(a) {
         [on(c, Some(month), b); 2]
     } else {
-        let (first, second) = (&cell[a.len()..][..1], &cell[a.len() + b.len() + 1..][..1]);
+        let (first, second) = (cell.get(a.len()..=a.len())?, cell[a.len() + b.len()..].get(1..2)?);
         // `1.2.10` is a version and `12.05.30` a time of day, at least as often as a date.
         if first != second || !(first == "/" || first == "-" || (first == "." && c.len() == 4)) {
             return None;
@@ -136,5 +160,5 @@ fn seconds_into_day(rest: &str) -> Option<f64> {
         "" => 0,
         _ => ["%:::z", "%z"].iter().find_map(|f| strtime::parse(f, zone).ok()?.offset())?.seconds(),
     };
-    Some(time.duration_since(Time::midnight()).as_secs_f64() - f64::from(offset))
+    Some(seconds(time, offset))
 }

@@ -165,7 +165,9 @@ impl Survey {
 
     /// What this column shows of the file's decimal mark or date order.
     pub(crate) fn evidence(&self) -> Evidence {
-        let shown = self.votes().map(|votes| votes > 0 && !self.is_text());
+        let votes = self.votes();
+        let counts = votes != [0; 2] && !self.is_text();
+        let shown = votes.map(|votes| votes > 0 && counts);
         match self.kind {
             ColumnKind::Date => Evidence { orders: shown, ..Evidence::default() },
             _ => Evidence { marks: shown, ..Evidence::default() },

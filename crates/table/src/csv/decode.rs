@@ -44,9 +44,11 @@ impl<'a> Input<'a> {
         })
     }
 
-    pub(super) fn encoding(&self) -> &'static Encoding { self.decoder.encoding() }
+    pub(super) fn encoding(&self) -> &'static Encoding {
+        self.decoder.encoding()
+    }
 
-/// Appends to `text`, which starts at `first_line`, until it is this long or the stream ends.
+    /// Appends to `text`, which starts at `first_line`, until it is this long or the stream ends.
     pub(super) fn fill(
         &mut self,
         text: &mut String,

@@ -56,8 +56,13 @@ pub(super) fn judge(rows: &[Row<'_>], conventions: &Conventions, expected: &[Str
         Verdict::Names
     } else if words_above_values > 0 {
         // Years or wavelengths are names beside a word; other numbers may be a row with a stray.
-        let is_series = is_rising && (numbers.len() > 3 || numbers.iter().all(|n| n.fract() == 0.0));
-        if is_series || words_above_values > values.len() { Verdict::Names } else { Verdict::Unsure }
+        let is_series =
+            is_rising && (numbers.len() > 3 || numbers.iter().all(|n| n.fract() == 0.0));
+        if is_series || words_above_values > values.len() {
+            Verdict::Names
+        } else {
+            Verdict::Unsure
+        }
     } else if recurring > 0 {
         // One short word may well be both a name and a value, as `spam` is.
         let is_terse = values.is_empty() && first.filled().all(|cell| cell.len() < 24);

@@ -189,7 +189,11 @@ fn find_separator(text: &str, at: usize, quotes: bool) -> u8 {
         let is_even = spaces.even == spaces.rows.len();
         match best {
             None if is_even && spaces.width > 2 => true,
-            None => 2 * spaces.even > spaces.rows.len() && spaces.cuts_first_row() && spaces.values() > 0,
+            None => {
+                2 * spaces.even > spaces.rows.len()
+                    && spaces.cuts_first_row()
+                    && spaces.values() > 0
+            }
             Some(best) => {
                 (is_even && spaces.even > best.even)
                     && spaces.values() > 2 * best.values()

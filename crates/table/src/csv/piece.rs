@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::records::{Dialect, Span};
-use crate::Text;
-use crate::cells::{Conventions, Mark, could_group_thousands, parse_plain};
+use crate::cells::{Conventions, Mark, could_group_thousands, parse_iso, parse_plain};
+use crate::{ColumnKind, Text};
 
 /// What the cells of a column of plain numbers show of their decimal mark.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,9 +17,10 @@ pub(super) enum Shown {
     Decimal,
 }
 
-/// Cells that are all plain numbers or missing.
+/// Cells that are all plain numbers or all ISO dates, but for missing ones.
 #[derive(Debug)]
 pub(super) struct Numbers {
+    pub(super) kind: ColumnKind,
     pub(super) values: Vec<f64>,
     pub(super) shown: Shown,
 }
@@ -58,14 +59,38 @@ impl Numbers {
             });
         }
         conventions.blank_markers(&mut values);
-        Some(Self { values, shown })
+        Some(Self { kind: ColumnKind::Number, values, shown })
     }
 
-    pub(super) fn join(pieces: Vec<Self>) -> Self {
+    pub(super) fn parse_dates(
+        text: &str,
+        spans: impl ExactSizeIterator<Item = Span>,
+        dialect: Dialect,
+        conventions: &Conventions,
+    ) -> Option<Self> {
+        let (mut values, mut last) = (Vec::with_capacity(spans.len()), ("", f64::NAN));
+        for raw in spans.map(|span| span.of(text)) {
+            if raw != last.0 {
+                let cell = dialect.content(raw);
+                let missing = || conventions.is_missing_value(&cell).then_some(f64::NAN);
+                let days = parse_iso(&cell).filter(|_| !conventions.is_given_marker(&cell));
+                last = (raw, days.or_else(missing)?);
+            }
+            values.push(last.1);
+        }
+        Some(Self { kind: ColumnKind::Date, values, shown: Shown::NoMark })
+    }
+
+    /// The pieces as one, unless they are of two kinds.
+    pub(super) fn join(pieces: Vec<Self>) -> Option<Self> {
+        let kind = pieces.first().map_or(ColumnKind::Number, |piece| piece.kind);
+        if pieces.iter().any(|piece| piece.kind != kind) {
+            return None;
+        }
         let shown = pieces.iter().map(|piece| piece.shown).max().unwrap_or(Shown::NoMark);
         let mut values = Vec::with_capacity(pieces.iter().map(|piece| piece.values.len()).sum());
         pieces.into_iter().for_each(|piece| values.extend(piece.values));
-        Self { values, shown }
+        Some(Self { kind, values, shown })
     }
 }
 
@@ -101,7 +126,7 @@ pub(super) struct Words<'t> {
 
 impl<'t> Words<'t> {
     pub(super) fn collect(text: &'t str, spans: impl ExactSizeIterator<Item = Span>) -> Self {
-        let mut known = HashMap::default();
+        let mut known = HashMap::with_capacity(spans.len());
         let mut spellings = Vec::new();
         let codes = spans.map(|span| code(&mut known, &mut spellings, span.of(text))).collect();
         Self { spellings, codes }

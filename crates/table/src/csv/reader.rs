@@ -17,7 +17,7 @@ use super::source::{Origin, Source, spellings, transpose};
 use crate::cells::{Conventions, Mark, Survey};
 use crate::column::Values;
 use crate::names::{folded, match_columns, unnamed};
-use crate::{Batches, Column, ColumnKind, ReadOptions, Table, Text};
+use crate::{Batches, Column, ReadOptions, Table, Text};
 
 const CHUNK_BYTES: usize = 1 << 17;
 const BATCH_BYTES: usize = 8 << 20;
@@ -104,10 +104,12 @@ impl<'a> Reader<'a> {
         input.fill(&mut text, schema.map_or(usize::MAX, |_| BATCH_BYTES + LONGEST_RECORD), 1)?;
         let expected = schema.and_then(Schema::names);
         let mut layout = Layout::find(&text, options, &conventions, expected.unwrap_or_default())?;
-let encoding = input.encoding().name();
-if options.encoding.is_none() && !encoding.starts_with("UTF") {
-layout.notes.push(format!("read the text as {encoding}; set `encoding` if letters look wrong"));
-}
+        let encoding = input.encoding().name();
+        if options.encoding.is_none() && !encoding.starts_with("UTF") {
+            layout
+                .notes
+                .push(format!("read the text as {encoding}; set `encoding` if letters look wrong"));
+        }
         conventions.semicolons = layout.dialect.separator == b';';
         let names: Vec<&str> = layout.names.iter().map(String::as_str).collect();
         if schema.is_none() {
@@ -196,7 +198,13 @@ layout.notes.push(format!("read the text as {encoding}; set `encoding` if letter
             let piece = |&Wanted { field, as_text }: &Wanted| {
                 let numbers =
                     || Numbers::parse(text, grid.column(field), dialect, mark, conventions);
-                match (as_text != Some(true)).then(numbers).flatten() {
+                let dates = || Numbers::parse_dates(text, grid.column(field), dialect, conventions);
+                let parsed = match as_text {
+                    Some(true) => None,
+                    Some(false) => numbers(),
+                    None => numbers().or_else(dates),
+                };
+                match parsed {
                     Some(numbers) => Piece::Numbers(numbers),
                     None => Piece::Words(Words::collect(text, grid.column(field))),
                 }
@@ -294,7 +302,7 @@ layout.notes.push(format!("read the text as {encoding}; set `encoding` if letter
                 }
             }
             if words.is_empty() && wanted[at].as_text != Some(true) {
-                return Some(Joined::Plain(Numbers::join(numbers)));
+                return Numbers::join(numbers).map(Joined::Plain);
             }
             numbers.is_empty().then(|| of_text(Words::join(words, dialect), at, conventions))
         });
@@ -319,7 +327,7 @@ layout.notes.push(format!("read the text as {encoding}; set `encoding` if letter
         );
 
         let values = joined.into_par_iter().zip(wanted).map(|(column, wanted)| match column {
-            Joined::Plain(numbers) => Values::numeric(ColumnKind::Number, numbers.values),
+            Joined::Plain(numbers) => Values::numeric(numbers.kind, numbers.values),
             Joined::Surveyed(survey) if wanted.as_text.is_some() => survey.numbers(conventions),
             Joined::Surveyed(survey) => survey.infer(conventions),
             Joined::Text(text) => Values::Text(text),

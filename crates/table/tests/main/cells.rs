@@ -49,6 +49,7 @@ fn codes_stay_text() {
     check("007|1|2|3", Number, "7|1|2|3");
     check("3G|4G|5G", Text, "3G|4G|5G");
     check("1.2.10|1.3.11", Text, "1.2.10|1.3.11");
+    check("N14A|N24211|1A2", Text, "N14A|N24211|1A2");
     check("A1|B2|C3|44", Text, "A1|B2|C3|44");
     assert_eq!(cells(&table(ReadOptions::new().numbers(["x"]), "01|02"), "x"), ["1", "2"]);
     assert_eq!(cells(&table(ReadOptions::new().text(["x"]), "1.10|1.1"), "x"), ["1.10", "1.1"]);

@@ -78,9 +78,9 @@ fn each_encoding_gives_the_clean_table() {
         assert_eq!(read(bytes), read(CLEAN));
     }
     assert!(read(&latin1).notes()[0].contains("windows-1252"));
-let russian = "город,число\nМосква столица,1\nНижний Новгород,2\nВладивосток,3\n";
-assert_eq!(read(encoding_rs::WINDOWS_1251.encode(russian).0), read(russian));
-let unmarked = &utf16(u16::to_le_bytes)[2..];
+    let russian = "город,число\nМосква столица,1\nНижний Новгород,2\nВладивосток,3\n";
+    assert_eq!(read(encoding_rs::WINDOWS_1251.encode(russian).0), read(russian));
+    let unmarked = &utf16(u16::to_le_bytes)[2..];
     assert_refused(ReadOptions::new().read_from(unmarked), &["`encoding`"]);
     assert_eq!(read_with(ReadOptions::new().encoding("utf-16le"), unmarked), read(CLEAN));
     assert_refused(
@@ -146,7 +146,7 @@ fn a_file_without_a_header_keeps_its_first_row() {
 fn numbers_may_be_names() {
     assert_eq!(read("land,2019,2020\nA,1.5,2\nB,3,4\n").names(), ["land", "2019", "2020"]);
     assert_eq!(read("land,1/22/20,1/23/20\nA,0,2\n").names(), ["land", "1/22/20", "1/23/20"]);
-assert_eq!(read("0,1,2\n0.5,1,2\n3,4,5\n").n_rows(), 2);
+    assert_eq!(read("0,1,2\n0.5,1,2\n3,4,5\n").n_rows(), 2);
     assert_eq!(read("A,2019,2020\nB,2001,2011\n").n_rows(), 2);
     for unsure in ["0,1,2\n3,4,5\n", "oops,1.5,7\n2,2.5,3\n4,3.5,5\n"] {
         assert_refused(ReadOptions::new().read_from(unsure.as_bytes()), &["line 1", "`header`"]);

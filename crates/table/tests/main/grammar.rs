@@ -119,8 +119,14 @@ proptest! {
     }
 
     #[test]
-    fn any_text_gives_a_usable_table_or_an_error(
-        text in "([,;\t \"\r\n.:/#é−$()'-]|\n|,|[0-9]{1,4}|Total|NA|Jan|true|sep=|1/2/2024|T08:30|\\+01){0,60}",
+fn any_cell_is_read_without_a_panic(cells in prop::collection::vec("[-0-2/.,:+ TNé$(e]{1,9}", 200)) {
+    let options = ReadOptions::new().separator('|').header(false).footer(0).skip(0);
+    let table = read_with(options, format!("x|{}", cells.join("|")));
+    prop_assert_eq!(table.n_rows(), 1);
+}
+
+#[test] fn any_text_gives_a_usable_table_or_an_error(
+        text in "([,;\t \"\r\n.:/#é−$()'-]|\n|,|[0-9]{1,4}|Total|N|A|NA|2024-01-31|Jan|true|sep=|1/2/2024|T08:30|\\+01){0,60}",
     ) {
         if let Ok(table) = ReadOptions::new().read_from(text.as_bytes()) {
             prop_assert!(table.to_string().contains('×'));

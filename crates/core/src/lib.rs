@@ -64,6 +64,6 @@ pub mod prelude {
     pub use crate::{
         AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, ClassWeight, Classification, Context,
         Dataset, DecisionScores, Error, ErrorKind, Features, Fit, FitTransform, Load, Predict,
-        PredictProba, Regression, Result, Score, Step, Transform,
+        PredictProba, Progress, Regression, Result, Score, Step, Transform,
     };
 }

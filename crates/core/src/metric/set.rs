@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -55,7 +56,7 @@ impl<M: Predict> fmt::Debug for Evaluation<'_, M> {
     }
 }
 
-/// One [`Metric`] that suits model `M`, a tuple of them, or a `Vec<Box<dyn Metrics<M>>>`.
+/// One [`Metric`] that suits model `M`, a tuple of them, or a `Vec<Arc<dyn Metrics<M>>>`.
 ///
 /// Where something is chosen by several metrics, the first decides.
 #[diagnostic::on_unimplemented(
@@ -80,7 +81,7 @@ impl<A: Metric, M: Gives<A::Input>> Metrics<M> for A {
     }
 }
 
-impl<M: Predict> Metrics<M> for Vec<Box<dyn Metrics<M>>> {
+impl<M: Predict> Metrics<M> for Vec<Arc<dyn Metrics<M>>> {
     fn describe(&self) -> Vec<MetricInfo> {
         self.iter().flat_map(|metrics| (**metrics).describe()).collect()
     }

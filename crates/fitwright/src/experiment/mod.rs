@@ -1,0 +1,188 @@
+//! From a table to a held-out report in one call.
+
+mod coefficients;
+mod columns;
+mod details;
+mod markers;
+mod preparation;
+mod report;
+mod run;
+mod scores;
+mod split;
+mod task;
+
+use std::marker::PhantomData;
+
+pub use coefficients::{Coefficient, Coefficients};
+pub use details::Importances;
+use fitwright_core::metric::Metrics;
+use fitwright_core::select::Comparison;
+use fitwright_core::{AnyModel, Context, Fit, Regression, Result};
+use fitwright_table::Table;
+pub use markers::MissingMarkers;
+use preparation::Prepared;
+pub use run::{Run, predictions};
+pub use scores::ScoreTable;
+pub use split::Split;
+pub use task::{Classes, TableTask};
+
+/// A table, the column to predict, and how to hold rows out.
+///
+/// [`fit`](Self::fit) splits the rows, prepares the columns as the estimator
+/// [needs](Fit::needs), fits, and scores. Everything is learnt from training rows alone, and
+/// inside each fold where the estimator cross-validates.
+///
+/// ```
+/// use fitwright::prelude::*;
+///
+/// let table = Table::read_csv("../datasets/data/penguins.csv")?;
+/// let run = Experiment::regression(&table, "body_mass_g").drop(["year"]).fit(LassoCv::new())?;
+/// println!("{}\n{}", run.scores(), run.coefficients());
+/// assert!(run.scores().test("r2").unwrap() > 0.8);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Experiment<'a, T> {
+    table: &'a Table,
+    target: String,
+    features: Option<Vec<String>>,
+    dropped: Vec<String>,
+    test_size: Option<f64>,
+    split_column: Option<String>,
+    fold_column: Option<String>,
+    weights: Option<String>,
+    groups: Option<String>,
+    missing_markers: Vec<String>,
+    scale: bool,
+    seed: u64,
+    task: PhantomData<T>,
+}
+
+impl<'a> Experiment<'a, Regression> {
+    /// Predicts the numbers in `target`.
+    pub fn regression(table: &'a Table, target: &str) -> Self {
+        Self::new(table, target)
+    }
+}
+
+impl<'a> Experiment<'a, Classes> {
+    /// Predicts the labels in `target`, as text.
+    pub fn classification(table: &'a Table, target: &str) -> Self {
+        Self::new(table, target)
+    }
+}
+
+fn strings(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    names.into_iter().map(Into::into).collect()
+}
+
+impl<'a, T: TableTask> Experiment<'a, T> {
+    /// Predicts `target`, for code that is generic over the task.
+    pub fn new(table: &'a Table, target: &str) -> Self {
+        Self {
+            table,
+            target: target.to_owned(),
+            features: None,
+            dropped: Vec::new(),
+            test_size: None,
+            split_column: None,
+            fold_column: None,
+            weights: None,
+            groups: None,
+            missing_markers: Vec::new(),
+            scale: true,
+            seed: 0,
+            task: PhantomData,
+        }
+    }
+
+    /// Uses exactly these columns. The default is every column with no other role, except empty
+    /// ones and identifiers, which are [reported](Run::notes).
+    #[must_use]
+    pub fn features(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { features: Some(strings(names)), ..self }
+    }
+
+    /// Leaves these columns out of the features.
+    #[must_use]
+    pub fn drop(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { dropped: strings(names), ..self }
+    }
+
+    /// The fraction of rows held out at random, by class. The default is 0.25, and 0 trains on
+    /// all rows.
+    #[must_use]
+    pub fn test_size(self, fraction: f64) -> Self {
+        Self { test_size: Some(fraction), ..self }
+    }
+
+    /// Splits the rows by a column of `train` and `test`, instead of at random.
+    #[must_use]
+    pub fn split_column(self, name: &str) -> Self {
+        Self { split_column: Some(name.to_owned()), ..self }
+    }
+
+    /// Takes the folds of any cross-validation from a column. Test rows may leave it empty.
+    #[must_use]
+    pub fn fold_column(self, name: &str) -> Self {
+        Self { fold_column: Some(name.to_owned()), ..self }
+    }
+
+    /// Weights the rows by a column, in fitting and in scoring.
+    #[must_use]
+    pub fn weights(self, name: &str) -> Self {
+        Self { weights: Some(name.to_owned()), ..self }
+    }
+
+    /// Keeps rows with the same value in a column on one side of every random split.
+    #[must_use]
+    pub fn groups(self, name: &str) -> Self {
+        Self { groups: Some(name.to_owned()), ..self }
+    }
+
+    /// Makes the model remember the [markers](crate::table::ReadOptions::missing) that the table
+    /// was read with, so that it takes a number such as −200 in new rows for missing too.
+    #[must_use]
+    pub fn missing_markers(self, markers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { missing_markers: strings(markers), ..self }
+    }
+
+    /// Whether to standardise the columns for an estimator that needs it, as by default.
+    #[must_use]
+    pub fn scale(self, scale: bool) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// The seed of the random split. The default is 0.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Fits any estimator, pipeline or search on the training rows, and scores it.
+    pub fn fit(&self, estimator: impl Fit<T>) -> Result<Run<T>> {
+        self.fit_with(&estimator, &Context::new())
+    }
+
+    /// [`fit`](Self::fit), reporting progress to `cx`.
+    pub fn fit_with(&self, estimator: &impl Fit<T>, cx: &Context<'_>) -> Result<Run<T>> {
+        let split = self.split()?;
+        let start = std::time::Instant::now();
+        let preparation = split.preparation();
+        let model = Prepared { estimator, preparation }.fit_with(split.train(), cx)?;
+        let model = preparation.guard(model, estimator.needs(), split.train())?;
+        let model = MissingMarkers::before(model, &self.missing_markers);
+        let fit_seconds = start.elapsed().as_secs_f64();
+        Run::new(model, split, fit_seconds)
+    }
+
+    /// Ranks named estimators by cross-validation on the training rows, each prepared as it
+    /// needs. The test rows stay unseen, to judge the one that is chosen.
+    pub fn compare<E: Fit<T>>(
+        &self,
+        estimators: &[(impl AsRef<str>, E)],
+        metrics: impl Metrics<AnyModel<T>>,
+    ) -> Result<Comparison> {
+        self.split()?.compare_with(estimators, metrics, &Context::new())
+    }
+}

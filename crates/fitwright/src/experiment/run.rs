@@ -1,0 +1,207 @@
+//! What an experiment gives back.
+
+use std::fmt;
+use std::path::Path;
+
+use fitwright_core::ndarray::{Axis, concatenate};
+use fitwright_core::select::SearchResults;
+use fitwright_core::text::printable;
+use fitwright_core::{AnyModel, Error, ErrorKind, Features, IntoFeatures, Predict, Result, Schema};
+use fitwright_metrics::{ClassificationReport, ConfusionMatrix};
+use fitwright_table::{Column, Table};
+
+use super::{Classes, Coefficients, Importances, ScoreTable, Split, TableTask, details};
+
+/// A fitted and scored [`Experiment`](super::Experiment). It prints as a short report.
+#[derive(Debug, Clone)]
+pub struct Run<T: TableTask> {
+    model: AnyModel<T>,
+    split: Split<T>,
+    /// The columns after all preprocessing.
+    pub(super) final_schema: Schema,
+    scores: ScoreTable,
+    coefficients: Coefficients,
+    notes: Vec<String>,
+    fit_seconds: f64,
+}
+
+impl<T: TableTask> Run<T> {
+    pub(super) fn new(model: AnyModel<T>, split: Split<T>, fit_seconds: f64) -> Result<Self> {
+        let mut notes = [split.notes(), &details::cautions(&model)].concat();
+        let scores = ScoreTable::new(&model, &split, &mut notes)?;
+        let coefficients = Coefficients::of(&model, split.train(), &split.target)?;
+        let one_row = split.train().features().take_rows(&[0])?;
+        let final_schema = model.final_input(&one_row)?.schema().clone();
+        Ok(Self { model, split, final_schema, scores, coefficients, notes, fit_seconds })
+    }
+
+    /// The model with its preprocessing. It takes a [`Table`] and finds its columns by name.
+    pub fn model(&self) -> &AnyModel<T> {
+        &self.model
+    }
+
+    /// Saves the [`model`](Self::model).
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.model.save(path)
+    }
+
+    /// The training and test rows.
+    pub fn split(&self) -> &Split<T> {
+        &self.split
+    }
+
+    /// The training and test scores, beside a baseline's.
+    pub fn scores(&self) -> &ScoreTable {
+        &self.scores
+    }
+
+    /// The coefficients, in original and in standardized units.
+    pub fn coefficients(&self) -> &Coefficients {
+        &self.coefficients
+    }
+
+    /// The importances, if the model is a tree, a forest or a booster.
+    pub fn importances(&self) -> Option<Importances> {
+        Importances::of(&self.model, &self.final_schema)
+    }
+
+    /// The settings that fitting used or chose: `alpha`, `c`, `l1_ratio`, or a booster's
+    /// `n_estimators`. A penalty applies to the columns as the model got them, so after scaling.
+    pub fn settings(&self) -> Vec<(&'static str, f64)> {
+        details::settings(&self.model)
+    }
+
+    /// One of the [`settings`](Self::settings).
+    pub fn setting(&self, name: &str) -> Option<f64> {
+        self.settings().into_iter().find(|setting| setting.0 == name).map(|setting| setting.1)
+    }
+
+    /// The ranked candidates, if the estimator was a search.
+    pub fn search(&self) -> Option<&SearchResults> {
+        self.model.find()
+    }
+
+    /// What was left out and why, and anything else to know about the fit, a sentence each.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The time to preprocess and fit, without reading or scoring.
+    pub fn fit_seconds(&self) -> f64 {
+        self.fit_seconds
+    }
+
+    /// For each row that was used, in the table's order: its position there (`row`), `split`,
+    /// `target`, `prediction`, and `proba_<class>` if the model gives probabilities.
+    pub fn predictions(&self) -> Result<Table> {
+        let sides = [("train", Some(self.split.train())), ("test", self.split.test())];
+        let (mut names, mut targets, mut parts) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, data) in sides.into_iter().filter_map(|(name, data)| Some((name, data?))) {
+            names.extend(std::iter::repeat_n(name, data.n_rows()));
+            targets.extend(data.targets());
+            parts.push(data.features());
+        }
+        let rows = &self.split.rows;
+        let mut columns = vec![
+            Column::from_numbers("row", rows.iter().map(|&row| row as f64)),
+            Column::from_text("split", names),
+            T::column("target", targets),
+        ];
+        columns.extend(predicted_columns(&self.model, &parts, true).or_else(|error| {
+            match error.kind() {
+                ErrorKind::Unsupported => predicted_columns(&self.model, &parts, false),
+                _ => Err(error),
+            }
+        })?);
+        let mut order: Vec<usize> = (0..rows.len()).collect();
+        order.sort_unstable_by_key(|&position| rows[position]);
+        Table::new(columns)?.take_rows(&order)
+    }
+
+    /// One sentence on the task and the rows.
+    pub(super) fn headline(&self) -> String {
+        let (train, test) = (self.split.train(), self.split.test().map_or(0, |test| test.n_rows()));
+        format!(
+            "Task: {} of `{}` from {} columns, with {} training rows and {test} test rows.",
+            T::NAME,
+            self.split.target,
+            train.n_columns(),
+            train.n_rows()
+        )
+    }
+
+    /// This run if it is a classification, for code that is generic over the task.
+    pub fn as_classification(&self) -> Option<&Run<Classes>> {
+        (self as &dyn std::any::Any).downcast_ref()
+    }
+}
+
+impl Run<Classes> {
+    /// The confusion matrix of the test rows, or of the training rows if there are none.
+    pub fn confusion_matrix(&self) -> Result<ConfusionMatrix> {
+        ConfusionMatrix::of(&self.model, self.split.judged())
+    }
+
+    /// Precision, recall and F1 by class, on the same rows as the confusion matrix.
+    pub fn classification_report(&self) -> Result<ClassificationReport> {
+        ClassificationReport::of(&self.model, self.split.judged())
+    }
+}
+
+/// A table with a `prediction` for each row of `x`, and with `proba` a `proba_<class>` for each
+/// class.
+pub fn predictions<'x, T: TableTask>(
+    model: &AnyModel<T>,
+    x: impl IntoFeatures<'x>,
+    proba: bool,
+) -> Result<Table> {
+    Table::new(predicted_columns(model, &[&x.into_aligned(model.schema())?], proba)?)
+}
+
+/// The predictions for several sets of aligned rows, one set after another.
+fn predicted_columns<T: TableTask>(
+    model: &AnyModel<T>,
+    parts: &[&Features<'_>],
+    proba: bool,
+) -> Result<Vec<Column>> {
+    let codes = parts.iter().map(|x| model.compute(x)).collect::<Result<Vec<_>>>()?.concat();
+    let mut columns = vec![T::column("prediction", model.task().decode(codes)?)];
+    if proba {
+        let parts = parts.iter().map(|x| model.compute_proba(x)).collect::<Result<Vec<_>>>()?;
+        let views: Vec<_> = parts.iter().map(|part| part.view()).collect();
+        let all =
+            concatenate(Axis(0), &views).map_err(|error| Error::wrap(ErrorKind::Shape, error))?;
+        let by_class = model.task().class_names().iter().zip(all.columns());
+        columns.extend(
+            by_class.map(|(class, p)| Column::from_numbers(format!("proba_{class}"), p.to_vec())),
+        );
+    }
+    Ok(columns)
+}
+
+impl<T: TableTask> fmt::Display for Run<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&printable(&self.headline()))?;
+        self.notes.iter().try_for_each(|note| write!(f, "\n{}", printable(note)))?;
+        if let Some(results) = self.search() {
+            write!(f, "\n\n{results}")?;
+        }
+        write!(f, "\n\n{}", self.scores)?;
+        for (position, (name, value)) in self.settings().into_iter().enumerate() {
+            write!(f, "{}{name} {value}", if position == 0 { "\n\n" } else { ", " })?;
+        }
+        if self.coefficients.intercept().is_some() {
+            write!(f, "\n\n{}", self.coefficients)?;
+        }
+        if let Some(importances) = self.importances() {
+            write!(f, "\n\n{importances}")?;
+        }
+        if let Some(run) = self.as_classification()
+            && let (Ok(matrix), Ok(report)) = (run.confusion_matrix(), run.classification_report())
+        {
+            let side = if self.split.test().is_some() { "test" } else { "training" };
+            write!(f, "\n\nOn the {side} rows:\n{matrix}\n\n{report}")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+//! What an experiment does differently for numbers and for classes.
+
+use std::sync::Arc;
+
+use fitwright_core::metric::Metrics;
+use fitwright_core::{AnyModel, Classification, Dataset, Fit, Regression, Result, Task, ensure};
+use fitwright_metrics::prelude::*;
+use fitwright_table::{Column, ColumnKind, Table};
+
+/// The task of predicting a table's column of labels.
+pub type Classes = Classification<String>;
+
+/// A task that a table's column can be the target of: [`Regression`] or [`Classes`].
+pub trait TableTask: Task {
+    /// The word for the task.
+    const NAME: &'static str;
+
+    /// The dataset for predicting `target` from the table's other columns.
+    fn dataset(table: &Table, target: &str) -> Result<Dataset<'static, Self>>;
+
+    /// The model that ignores the features: the mean, or the shares of the classes.
+    fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>>;
+
+    /// The metrics that every run reports.
+    fn metrics() -> Vec<Arc<dyn Metrics<AnyModel<Self>>>>;
+
+    /// Targets or predictions as a column.
+    fn column(name: &str, values: Vec<Self::Value>) -> Column;
+}
+
+impl TableTask for Regression {
+    const NAME: &'static str = "regression";
+
+    fn dataset(table: &Table, target: &str) -> Result<Dataset<'static, Self>> {
+        table.regression(target)
+    }
+
+    fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>> {
+        MeanBaseline::new().fit(data).map(AnyModel::new)
+    }
+
+    fn metrics() -> Vec<Arc<dyn Metrics<AnyModel<Self>>>> {
+        vec![Arc::new(Rmse), Arc::new(Mae), Arc::new(R2)]
+    }
+
+    fn column(name: &str, values: Vec<f64>) -> Column {
+        Column::from_numbers(name, values)
+    }
+}
+
+impl TableTask for Classes {
+    const NAME: &'static str = "classification";
+
+    fn dataset(table: &Table, target: &str) -> Result<Dataset<'static, Self>> {
+        // Up to this many values may be grades on a scale, whatever they look like.
+        const FEW: usize = 20;
+        let column = table.column(target)?;
+        let (n_classes, n_rows) = (column.n_distinct(), column.n_rows());
+        let is_measured = column.kind() == ColumnKind::Number && !column.is_whole();
+        ensure!(
+            n_classes <= FEW || (!is_measured && 2 * n_classes <= n_rows),
+            Data,
+            "the target `{target}` has {n_classes} different values in {n_rows} rows, which are \
+             not classes; if it is an amount, use regression"
+        );
+        table.classification(target)
+    }
+
+    fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>> {
+        PriorBaseline::new().fit(data).map(AnyModel::new)
+    }
+
+    fn metrics() -> Vec<Arc<dyn Metrics<AnyModel<Self>>>> {
+        vec![Arc::new(Accuracy), Arc::new(F1(Average::Macro)), Arc::new(LogLoss), Arc::new(RocAuc)]
+    }
+
+    fn column(name: &str, values: Vec<String>) -> Column {
+        Column::from_text(name, values)
+    }
+}

@@ -1,0 +1,75 @@
+//! Supervised learning for Rust: linear and logistic models, trees, forests, boosting, metrics,
+//! cross-validation and search, which combine through generic pipelines.
+//!
+//! ```
+//! use fitwright::prelude::*;
+//!
+//! let (train, test) = fitwright::datasets::diabetes().split(Holdout::new(0.25))?;
+//! let model = StandardScaler::new().then(LassoCv::new()).fit(&train)?;
+//! assert!(model.score(&test, R2)? > 0.3);
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! This crate re-exports the others, each of which can also be used alone. It adds
+//! `Experiment`, which goes from a table to a held-out report in one call, and [`LoadAny`].
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `linear`, `logistic`, `tree`, `boost`, `neighbors` | That family of estimators. All are on by default |
+//! | `datasets`, `table`, `plot`, `experiment` | Bundled data, CSV files, pictures, and `Experiment`. On by default |
+//! | `arrow`, `parquet`, `polars` | Tables from those sources |
+//! | `lapack` | Factorisations on the system's OpenBLAS instead of faer |
+
+#[cfg(feature = "experiment")]
+pub mod experiment;
+mod load;
+#[cfg(doctest)]
+mod manual;
+
+#[cfg(feature = "boost")]
+pub use fitwright_boost as boost;
+pub use fitwright_core as core;
+pub use fitwright_core::{ndarray, sprs};
+#[cfg(feature = "datasets")]
+pub use fitwright_datasets as datasets;
+#[cfg(feature = "linear")]
+pub use fitwright_linear as linear;
+#[cfg(feature = "logistic")]
+pub use fitwright_logistic as logistic;
+pub use fitwright_metrics as metrics;
+#[cfg(feature = "neighbors")]
+pub use fitwright_neighbors as neighbors;
+#[cfg(feature = "plot")]
+pub use fitwright_plot as plot;
+pub use fitwright_preprocess as preprocess;
+#[cfg(feature = "table")]
+pub use fitwright_table as table;
+#[cfg(feature = "tree")]
+pub use fitwright_tree as tree;
+pub use load::{LoadAny, classifier_loader, regressor_loader};
+
+/// Everything that a program which fits, judges and saves models needs.
+pub mod prelude {
+    #[cfg(feature = "boost")]
+    pub use fitwright_boost::prelude::*;
+    pub use fitwright_core::prelude::*;
+    #[cfg(feature = "linear")]
+    pub use fitwright_linear::prelude::*;
+    #[cfg(feature = "logistic")]
+    pub use fitwright_logistic::prelude::*;
+    pub use fitwright_metrics::prelude::*;
+    #[cfg(feature = "neighbors")]
+    pub use fitwright_neighbors::prelude::*;
+    #[cfg(feature = "plot")]
+    pub use fitwright_plot::prelude::*;
+    pub use fitwright_preprocess::prelude::*;
+    #[cfg(feature = "table")]
+    pub use fitwright_table::prelude::*;
+    #[cfg(feature = "tree")]
+    pub use fitwright_tree::prelude::*;
+    pub use itertools::iproduct;
+
+    pub use crate::LoadAny;
+    #[cfg(feature = "experiment")]
+    pub use crate::experiment::Experiment;
+}

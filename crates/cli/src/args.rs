@@ -1,0 +1,212 @@
+//! The command's arguments, and its help.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use fitwright::table::DateOrder;
+
+use crate::models::Model;
+
+/// Fit, tune, compare and apply supervised models on tables.
+#[derive(Debug, Parser)]
+#[command(name = "fitwright", version, max_term_width = 100)]
+#[command(
+    after_help = "Example:\n  fitwright fit penguins.csv --target species --model boost --save penguins.fw\n  fitwright predict penguins.fw new.csv --proba"
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// How many threads to use [default: one a processor]
+    #[arg(long, global = true, value_name = "N")]
+    pub(crate) threads: Option<NonZeroUsize>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Fit a model, and score it on held-out rows
+    Fit(FitArgs),
+    /// Choose a model's settings by cross-validation, then fit and score the best
+    Search(SearchArgs),
+    /// Rank models by cross-validation on the training rows
+    Compare(CompareArgs),
+    /// Write a saved model's predictions as CSV
+    Predict(PredictArgs),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct FitArgs {
+    /// The model to fit
+    #[arg(long, short)]
+    pub(crate) model: Model,
+    /// A setting of the model, by the name of its builder method; repeatable. An unknown key lists them all
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
+    pub(crate) set: Vec<(String, String)>,
+    /// Save the model, with its preprocessing
+    #[arg(long, value_name = "FILE")]
+    pub(crate) save: Option<PathBuf>,
+    /// Write a self-contained HTML report
+    #[arg(long, value_name = "FILE.html")]
+    pub(crate) report: Option<PathBuf>,
+    /// Write each row's split, target and prediction as CSV
+    #[arg(long, value_name = "FILE.csv")]
+    pub(crate) predictions: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) experiment: ExperimentArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct SearchArgs {
+    #[command(flatten)]
+    pub(crate) tuning: Tuning,
+    #[command(flatten)]
+    pub(crate) fit: FitArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Tuning {
+    /// The values to try for a setting; give several for every combination
+    #[arg(long, required = true, num_args = 1.., value_name = "KEY=V1,V2", value_parser = key_value)]
+    pub(crate) grid: Vec<(String, String)>,
+    /// The metric that chooses [default: rmse, or log_loss]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) metric: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct CompareArgs {
+    /// The models to rank [default: one of each family]
+    #[arg(long, value_delimiter = ',', value_name = "A,B", hide_possible_values = true)]
+    pub(crate) models: Vec<Model>,
+    /// The metric that ranks [default: rmse, or log_loss]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) metric: Option<String>,
+    #[command(flatten)]
+    pub(crate) experiment: ExperimentArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct PredictArgs {
+    /// A file written by `fit --save`
+    pub(crate) model: PathBuf,
+    /// Add a `proba_<class>` column for each class
+    #[arg(long)]
+    pub(crate) proba: bool,
+    /// Write to this file instead of standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) input: Input,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum TaskName {
+    Regression,
+    Classification,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ExperimentArgs {
+    /// The column to predict
+    #[arg(long, short, value_name = "COL")]
+    pub(crate) target: String,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Use exactly these columns [default: all but empty ones and identifiers]
+    #[arg(long, value_name = "A,B", help_heading = "Columns")]
+    pub(crate) features: Vec<String>,
+    /// Leave these columns out
+    #[arg(long, value_name = "A,B", help_heading = "Columns")]
+    pub(crate) drop: Vec<String>,
+    /// What kind of target it is [default: inferred]
+    #[arg(long, help_heading = "Columns")]
+    pub(crate) task: Option<TaskName>,
+    /// Weight the rows by this column
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    pub(crate) weights: Option<String>,
+    /// Do not standardize the columns for models that are sensitive to units
+    #[arg(long, help_heading = "Columns")]
+    pub(crate) no_scale: bool,
+    /// The fraction of rows to hold out; 0 trains on all [default: 0.25]
+    #[arg(
+        long,
+        value_name = "F",
+        conflicts_with = "split_column",
+        allow_negative_numbers = true,
+        help_heading = "Rows"
+    )]
+    pub(crate) test_size: Option<f64>,
+    /// Split by this column of `train` and `test`
+    #[arg(long, value_name = "COL", help_heading = "Rows")]
+    pub(crate) split_column: Option<String>,
+    /// Take the folds of any cross-validation from this column
+    #[arg(long, value_name = "COL", help_heading = "Rows")]
+    pub(crate) fold_column: Option<String>,
+    /// Keep rows with the same value in this column on one side of every split
+    #[arg(long, value_name = "COL", help_heading = "Rows")]
+    pub(crate) groups: Option<String>,
+    /// The seed of the split and of the model
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Rows")]
+    pub(crate) seed: u64,
+    #[command(flatten)]
+    pub(crate) input: Input,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Reading (worked out from the file unless given)")]
+pub(crate) struct Input {
+    /// A CSV, TSV or Parquet file, or `-` for standard input
+    #[arg(help_heading = None)]
+    pub(crate) data: PathBuf,
+    /// The character between cells, or `tab` or `space`
+    #[arg(long, value_name = "CHAR", value_parser = separator)]
+    pub(crate) separator: Option<char>,
+    /// Whether the first row holds the names
+    #[arg(long, value_name = "BOOL")]
+    pub(crate) header: Option<bool>,
+    /// A name for every column
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) names: Vec<String>,
+    /// The number of lines above the table
+    #[arg(long, value_name = "N")]
+    pub(crate) skip: Option<usize>,
+    /// The number of lines below the table
+    #[arg(long, value_name = "N")]
+    pub(crate) footer: Option<usize>,
+    /// A marker of missing values, besides the usual ones; repeatable. A saved model remembers it
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub(crate) missing: Vec<String>,
+    /// The decimal mark, `.` or `,`
+    #[arg(long, value_name = "CHAR")]
+    pub(crate) decimal: Option<char>,
+    /// `day-first` or `month-first`
+    #[arg(long, value_name = "ORDER")]
+    pub(crate) date_order: Option<DateOrder>,
+    /// The encoding, such as `latin1`
+    #[arg(long, value_name = "LABEL")]
+    pub(crate) encoding: Option<String>,
+    /// Whether double quotes enclose cells
+    #[arg(long, value_name = "BOOL")]
+    pub(crate) quotes: Option<bool>,
+    /// Read these columns as categories
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) text: Vec<String>,
+    /// Read these columns as numbers
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) numbers: Vec<String>,
+}
+
+/// A key may be spelt with hyphens, as options are.
+fn key_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.trim().replace('-', "_"), value.trim().to_owned()))
+}
+
+fn separator(text: &str) -> Result<char, &'static str> {
+    match text {
+        "tab" | "\\t" => Ok('\t'),
+        "space" => Ok(' '),
+        _ => text.parse().map_err(|_| "expected one character, `tab` or `space`"),
+    }
+}

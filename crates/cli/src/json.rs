@@ -1,0 +1,117 @@
+//! The objects that `--json` prints. Scripts rely on their keys.
+
+use fitwright::core::select::{Comparison, CvScores, SearchResults};
+use fitwright::experiment::{Coefficient, Run, Split, TableTask};
+use fitwright::prelude::*;
+use serde_json::{Map, Value, json};
+
+use crate::models::Model;
+
+pub(crate) fn run<T: TableTask>(run: &Run<T>, model: Model) -> Result<Value> {
+    let mut object = about(run.split());
+    object["model"] = json!(model.to_string());
+    object["notes"] = json!(run.notes());
+    object["fit_seconds"] = json!(run.fit_seconds());
+
+    let scores = run.scores();
+    let side = |score: &dyn Fn(&str) -> Option<f64>| -> Value {
+        scores.metrics().iter().filter_map(|name| Some((name, score(name)?))).collect()
+    };
+    object["scores"] =
+        json!({ "train": side(&|m| scores.train(m)), "baseline": side(&|m| scores.baseline(m)) });
+    if run.split().test().is_some() {
+        object["scores"]["test"] = side(&|m| scores.test(m));
+    }
+
+    for (name, value) in run.settings() {
+        object[name] = if name == "n_estimators" { json!(value as u64) } else { json!(value) };
+    }
+    if let Some(intercept) = run.coefficients().intercept() {
+        let is_regression = run.model().task().class_names().is_empty();
+        type Values = fn(&Coefficient) -> &[f64];
+        let units: [(&str, Values); 2] =
+            [("", |term| &term.original), ("standardized_", |term| &term.standardized)];
+        for (prefix, values) in units {
+            let value =
+                |term| if is_regression { json!(values(term)[0]) } else { json!(values(term)) };
+            object[format!("{prefix}intercept")] = value(intercept);
+            let slopes = run.coefficients().slopes().iter();
+            object[format!("{prefix}coefficients")] =
+                slopes.map(|term| (&term.name, value(term))).collect();
+        }
+    }
+    if let Some(importances) = run.importances() {
+        object["importances"] = importances.shares().iter().cloned().collect();
+    }
+    if let Some(run) = run.as_classification() {
+        object["confusion_matrix"] =
+            run.confusion_matrix()?.counts().outer_iter().map(|row| row.to_vec()).collect();
+    }
+    if let Some(results) = run.search() {
+        object["search"] = search(results);
+    }
+    Ok(object)
+}
+
+pub(crate) fn comparison<T: TableTask>(board: &Comparison, split: &Split<T>) -> Value {
+    let (best, best_scores) = &board.ranked()[0];
+    let row = |(name, scores): &(String, CvScores)| {
+        let mut row = outcome(Ok(scores), json!({ "model": name }));
+        if let Ok(gap) = board.difference(name, best) {
+            row["minus_best"] = json!({ "mean": gap.mean, "standard_error": gap.standard_error });
+        }
+        row
+    };
+    let failed = |(name, error): &(String, Error)| {
+        outcome(Err(&error.to_string()), json!({ "model": name }))
+    };
+    let mut object = about(split);
+    object["metric"] = json!(best_scores.metrics()[0].name);
+    object["leaderboard"] =
+        board.ranked().iter().map(row).chain(board.failures().iter().map(failed)).collect();
+    object
+}
+
+fn about<T: TableTask>(split: &Split<T>) -> Value {
+    let (train, schema) = (split.train(), split.train().schema());
+    let mut object = json!({
+        "task": T::NAME,
+        "features": schema.names(),
+        "rows": { "train": train.n_rows(), "test": split.test().map_or(0, Dataset::n_rows) },
+        "notes": split.notes(),
+    });
+    if !train.task().class_names().is_empty() {
+        object["classes"] = json!(train.task().class_names());
+    }
+    object
+}
+
+fn search(results: &SearchResults) -> Value {
+    let params = |values: &[String]| -> Map<String, Value> {
+        let typed = |text: &String| serde_json::from_str(text).unwrap_or_else(|_| json!(text));
+        results.names().iter().cloned().zip(values.iter().map(typed)).collect()
+    };
+    let candidates = results
+        .ranked()
+        .iter()
+        .map(|c| outcome(c.outcome.as_ref(), json!({ "params": params(&c.params) })));
+    json!({
+        "metric": results.scores().metrics()[0].name,
+        "best": params(&results.winner().params),
+        "candidates": candidates.collect::<Value>(),
+    })
+}
+
+/// Adds cross-validated scores, or the reason for having none, to `row`.
+fn outcome(scores: Result<&CvScores, &String>, mut row: Value) -> Value {
+    match scores {
+        Ok(scores) => {
+            row["mean"] = json!(scores.mean());
+            row["standard_error"] = json!(scores.test().standard_error());
+            row["folds"] = json!(scores.test().values());
+            row["fit_seconds"] = json!(scores.fit_seconds());
+        }
+        Err(reason) => row["error"] = json!(reason),
+    }
+    row
+}

@@ -1,0 +1,77 @@
+//! Progress, messages and Ctrl-C.
+
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, OnceLock};
+use std::time::Duration;
+
+use fitwright::prelude::*;
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// The exit status that shells give to a command ended by Ctrl-C.
+pub(crate) const INTERRUPTED: u8 = 130;
+
+/// It draws on standard error, and only if that is a terminal.
+static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::no_length);
+static WRITING: AtomicBool = AtomicBool::new(false);
+static INTERRUPT: LazyLock<Context<'static>> = LazyLock::new(Context::new);
+
+/// Ctrl-C ends the program at once, except that a file being written is first tidied away.
+pub(crate) fn handle_interrupts() -> Result<()> {
+    let stop = || {
+        let is_first = INTERRUPT.check().is_ok();
+        INTERRUPT.cancel();
+        if !(is_first && WRITING.load(Ordering::SeqCst)) {
+            BAR.finish_and_clear();
+            std::process::exit(INTERRUPTED.into());
+        }
+    };
+    ctrlc::set_handler(stop).map_err(Error::other)
+}
+
+/// Runs something that writes a file through a temporary one. It can ask its context whether to
+/// give up.
+pub(crate) fn writing(write: impl FnOnce(&Context<'_>) -> Result<()>) -> Result<()> {
+    WRITING.store(true, Ordering::SeqCst);
+    let written = INTERRUPT.check().and_then(|()| write(&INTERRUPT));
+    WRITING.store(false, Ordering::SeqCst);
+    written.and_then(|()| INTERRUPT.check())
+}
+
+/// Runs long work under a progress bar. The bar follows the first stage to report, until a
+/// count of whole fits takes its place.
+pub(crate) fn watching<R>(work: impl FnOnce(&Context<'_>) -> Result<R>) -> Result<R> {
+    if BAR.is_hidden() {
+        return work(&Context::new());
+    }
+    let style = ProgressStyle::with_template("{spinner} {elapsed} {bar:30} {pos}/{len} {msg}");
+    BAR.set_style(style.map_err(Error::other)?);
+    BAR.enable_steady_tick(Duration::from_millis(100));
+    let (first, fits) = (OnceLock::new(), OnceLock::new());
+    let observer = |progress: &Progress| {
+        if progress.stage == "fits" {
+            fits.get_or_init(|| progress.stage);
+        }
+        if progress.stage == *fits.get().unwrap_or_else(|| first.get_or_init(|| progress.stage)) {
+            BAR.set_length(progress.total.unwrap_or(progress.done) as u64);
+            BAR.set_position(progress.done as u64);
+            BAR.set_message(progress.stage);
+        }
+        ControlFlow::Continue(())
+    };
+    let result = work(&Context::observed_by(&observer));
+    BAR.finish_and_clear();
+    result
+}
+
+/// A line on standard output. Unlike `println!`, it does not panic on a closed pipe.
+pub(crate) fn print(text: impl std::fmt::Display) -> Result<()> {
+    Ok(writeln!(std::io::stdout().lock(), "{text}")?)
+}
+
+/// A line on standard error.
+pub(crate) fn tell(text: &str) {
+    // With standard error closed there is nobody left to tell.
+    _ = writeln!(std::io::stderr().lock(), "{text}");
+}

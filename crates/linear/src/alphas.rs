@@ -9,7 +9,8 @@ use crate::settings::check_alpha;
 /// The automatic grid is evenly spaced in the logarithm. For a lasso or an elastic net it starts
 /// at the smallest alpha that leaves every penalised slope zero, and ends at a thousandth of that.
 /// For ridge it runs from 10³ times the largest of the columns' sums of squares down to 10⁻⁶
-/// times the smallest, and an elastic net with `l1_ratio` 0 takes the same grid on its own scale.
+/// times the smallest; with more columns than rows, or than 3,000, it ends at 10⁻³ times the
+/// median. An elastic net with `l1_ratio` 0 takes the ridge grid on its own scale.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Alphas {
     given: Option<Vec<f64>>,

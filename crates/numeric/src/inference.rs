@@ -5,7 +5,6 @@ use std::fmt;
 use fitwright_core::text::{TextTable, rounded};
 use fitwright_core::{Result, ensure};
 use serde::Serialize;
-use special::{Beta, Error, Gamma};
 
 /// The distribution of an estimate divided by its standard error, if the true value is zero.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -23,7 +22,7 @@ impl Reference {
             _ if statistic.is_nan() => f64::NAN,
             // Beyond this the incomplete beta function is further from t than the normal is.
             Self::StudentT(df) if df < 1e8 => f_test(statistic * statistic, 1.0, df),
-            _ => (statistic.abs() / std::f64::consts::SQRT_2).compl_error(),
+            _ => libm::erfc(statistic.abs() / std::f64::consts::SQRT_2),
         }
     }
 
@@ -51,8 +50,35 @@ pub fn f_test(statistic: f64, model_df: f64, residual_df: f64) -> f64 {
     if !(statistic >= 0.0 && model_df > 0.0 && residual_df > 0.0) {
         return f64::NAN;
     }
-    let (a, b) = (residual_df / 2.0, model_df / 2.0);
-    (residual_df / (residual_df + model_df * statistic)).inc_beta(a, b, a.ln_beta(b))
+    let (a, b, odds) = (residual_df / 2.0, model_df / 2.0, model_df * statistic / residual_df);
+    if odds > (b + 1.0) / (a + 1.0) {
+        beta_tail(a, b, odds)
+    } else {
+        1.0 - beta_tail(b, a, odds.recip())
+    }
+}
+
+/// The regularised incomplete beta function at `x = 1 / (1 + odds)`, for an `x` below the mean.
+///
+/// Lentz's method evaluates its continued fraction in a few dozen steps, where a series takes a
+/// step for every degree of freedom.
+fn beta_tail(a: f64, b: f64, odds: f64) -> f64 {
+    let x = 1.0 / (1.0 + odds);
+    let (mut fraction, mut upper, mut lower) = (1.0, 1.0, 0.0);
+    for step in 1..100_000 {
+        let m = f64::from(step / 2);
+        let term = match step % 2 {
+            1 => -(a + m) * (a + b + m) * x / ((a + 2.0 * m) * (a + 2.0 * m + 1.0)),
+            _ => m * (b - m) * x / ((a + 2.0 * m - 1.0) * (a + 2.0 * m)),
+        };
+        (upper, lower) = (1.0 + term / upper, 1.0 / (1.0 + term * lower));
+        fraction *= upper * lower;
+        if step % 2 == 1 && (upper * lower - 1.0).abs() < 1e-15 {
+            break;
+        }
+    }
+    let log_beta = libm::lgamma(a) + libm::lgamma(b) - libm::lgamma(a + b);
+    (-a * odds.ln_1p() - b * odds.recip().ln_1p() - log_beta).exp() / (a * fraction)
 }
 
 /// The chance of a χ² statistic at least this large, or NaN if there is no such test.
@@ -62,9 +88,9 @@ pub fn chi_squared_test(statistic: f64, df: usize) -> f64 {
     }
     // The finite series of the upper tail keeps the digits that one minus the lower tail loses.
     let x = (statistic / 2.0).max(f64::MIN_POSITIVE);
-    let term = |a: f64| (a * x.ln() - x - Gamma::ln_gamma(a + 1.0).0).exp();
+    let term = |a: f64| (a * x.ln() - x - libm::lgamma(a + 1.0)).exp();
     let series: f64 = (df % 2..df).step_by(2).map(|twice| term(twice as f64 / 2.0)).sum();
-    series + if df % 2 == 1 { x.sqrt().compl_error() } else { 0.0 }
+    series + if df % 2 == 1 { libm::erfc(x.sqrt()) } else { 0.0 }
 }
 
 /// One line of a [`CoefficientTable`]. All but the estimate is NaN if the data cannot identify it.

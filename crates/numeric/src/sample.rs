@@ -101,6 +101,36 @@ impl<'a> Sample<'a> {
         Some(rows.iter().map(|&row| &cells[row * width..][run.clone()]).collect())
     }
 
+    /// The runs of memory that hold these rows of `x`, where they are few enough to fetch ahead.
+    pub(crate) fn memory_of(&self, rows: &[usize]) -> Vec<&[u8]> {
+        let runs = match self.x.matrix() {
+            Matrix::F32(x) => self.runs_of(x, rows),
+            Matrix::F64(x) => self.runs_of(x, rows),
+            Matrix::Sparse(_) => None,
+        };
+        runs.unwrap_or_default()
+    }
+
+    fn runs_of<'x, F: bytemuck::Pod>(
+        &self,
+        x: ArrayView2<'x, F>,
+        rows: &[usize],
+    ) -> Option<Vec<&'x [u8]>> {
+        let bytes = bytemuck::cast_slice::<F, u8>;
+        let (columns, span) = (self.column_run()?, *rows.first()?..rows.last()? + 1);
+        if let Some(cells) = x.to_slice() {
+            if span.len() == rows.len() && columns.len() == x.ncols() {
+                let block = &cells[span.start * x.ncols()..span.end * x.ncols()];
+                return Some(block.chunks(256).map(bytes).collect());
+            }
+            let row = |&row: &usize| bytes(&cells[row * x.ncols()..][columns.clone()]);
+            return Some(rows.iter().map(row).collect());
+        }
+        let cells = x.reversed_axes().to_slice()?;
+        let column = |column: usize| bytes(&cells[column * x.nrows()..][span.clone()]);
+        (1..=8 * rows.len()).contains(&span.len()).then(|| columns.map(column).collect())
+    }
+
     /// The chosen columns, if they are neighbours.
     fn column_run(&self) -> Option<Range<usize>> {
         match self.columns {

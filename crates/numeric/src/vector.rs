@@ -22,15 +22,19 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
             for (&a, &b) in a_rest.iter().zip(b_rest) {
                 sums[0] = simd.mul_add_e_f64s(a, b, sums[0]);
             }
-            let (a, b) = (simd.partial_load_f64s(a_tail), simd.partial_load_f64s(b_tail));
-            sums[1] = simd.mul_add_e_f64s(a, b, sums[1]);
             let halves = (simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3]));
-            simd.reduce_sum_f64s(simd.add_f64s(halves.0, halves.1))
+            simd.reduce_sum_f64s(simd.add_f64s(halves.0, halves.1)) + tail_dot(a_tail, b_tail)
         }
     }
 
     assert_eq!(a.len(), b.len());
     Arch::new().dispatch(Dot(a, b))
+}
+
+/// For the values that do not fill a vector, where a masked load would cost a call.
+#[inline(always)]
+fn tail_dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).fold(0.0, |sum, (a, b)| sum + a * b)
 }
 
 /// Writes the dot product of `a` with each of `others`, reading `a` once for every four.
@@ -44,20 +48,18 @@ pub fn dot_each(a: &[f64], others: &[&[f64]], out: &mut [f64]) {
         fn with_simd<S: Simd>(self, simd: S) -> [f64; 4] {
             let (a, a_tail) = S::as_simd_f64s(self.0);
             let (mut sums, mut others) = ([simd.splat_f64s(0.0); 4], [a; 4]);
+            let mut totals = [0.0; 4];
             for k in 0..4 {
                 let (other, tail) = S::as_simd_f64s(&self.1[k][..self.0.len()]);
-                others[k] = other;
-                sums[k] =
-                    simd.mul_f64s(simd.partial_load_f64s(a_tail), simd.partial_load_f64s(tail));
+                (others[k], totals[k]) = (other, tail_dot(a_tail, tail));
             }
             for (i, &a) in a.iter().enumerate() {
                 for k in 0..4 {
                     sums[k] = simd.mul_add_e_f64s(a, others[k][i], sums[k]);
                 }
             }
-            let mut totals = [0.0; 4];
             for k in 0..4 {
-                totals[k] = simd.reduce_sum_f64s(sums[k]);
+                totals[k] += simd.reduce_sum_f64s(sums[k]);
             }
             totals
         }
@@ -105,8 +107,8 @@ pub fn sparse_dot((positions, values): (&[u32], &[f64]), dense: &[f64]) -> f64 {
 /// Starts to bring values into the cache.
 #[inline(always)]
 #[allow(unsafe_code)]
-pub fn prefetch(row: &[f64]) {
-    for _cell in row.iter().step_by(8).chain(row.last()) {
+pub fn prefetch<T>(row: &[T]) {
+    for _cell in row.iter().step_by(64_usize.div_ceil(size_of::<T>())).chain(row.last()) {
         // SAFETY: every x86-64 has SSE, and a prefetch neither faults nor changes any value.
         #[cfg(target_arch = "x86_64")]
         unsafe {
@@ -118,12 +120,19 @@ pub fn prefetch(row: &[f64]) {
 
 /// Turns each pair `(a[i], b[i])` by the angle with this cosine and sine.
 pub(crate) fn rotate(a: &mut [f64], b: &mut [f64], cos: f64, sin: f64) {
-    Arch::new().dispatch(
+    struct Rotate<'a>(&'a mut [f64], &'a mut [f64], f64, f64);
+
+    impl WithSimd for Rotate<'_> {
+        type Output = ();
+
         #[inline(always)]
-        || {
+        fn with_simd<S: Simd>(self, _: S) {
+            let Self(a, b, cos, sin) = self;
             for (a, b) in a.iter_mut().zip(b) {
                 (*a, *b) = (cos * *a + sin * *b, cos * *b - sin * *a);
             }
-        },
-    );
+        }
+    }
+
+    Arch::new().dispatch(Rotate(a, b, cos, sin));
 }

@@ -71,16 +71,18 @@ impl Solver {
             let penalised = (0..problem.n_columns()).filter(|&j| weights.l1[j] > 0.0);
             penalised.map(|j| weights.entry_alpha(j, descent(j))).fold(0.0, f64::max)
         };
-        let mut start = Solution::new([], 0.0);
+        let (mut start, mut margin) = (Solution::new([], 0.0), 1.0);
         if weights.l1.contains(&0.0) {
             // By Cauchy and Schwarz, only the unpenalised slopes can move at this penalty.
             let beyond = largest(&|j| {
                 2.0 * problem.spread.squares[j].sqrt() * problem.target_squares().sqrt()
             });
             start = self.walk(problem, 1.0, &[beyond], cx)?.remove(0)?;
+            // That fit is exact only to the tolerance, which could let the first slope in early.
+            margin += self.tol;
         }
         let descent = problem.descent(&start);
-        Ok(largest(&|j| descent[j]))
+        Ok(margin * largest(&|j| descent[j]))
     }
 
     /// The fit at each of these descending penalties.

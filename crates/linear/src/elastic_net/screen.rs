@@ -77,7 +77,9 @@ pub(super) fn walk(
             let (alpha, wanted) = stops[next];
             last = k;
             let missed = |(j, &descent): (usize, &f64)| {
-                weights.should_enter(alpha, j, descent) && screen.pool.binary_search(&j).is_err()
+                weights.should_enter(alpha, j, descent)
+                    && screen.pool.binary_search(&j).is_err()
+                    && trial.solution.columns.binary_search(&j).is_err()
             };
             if wanted && trial.converged && all.iter().enumerate().any(missed) {
                 break;
@@ -164,13 +166,9 @@ impl Screen<'_> {
             let (slopes, converged) = self.working.solve(alpha, &members, &fit, max_iter, cx)?;
             fit = self.problem.solution(slopes);
             // The working set may have moved a column that it still held from an earlier pool.
-            for &j in &fit.columns {
-                for list in [&mut members, &mut self.pool] {
-                    if let Err(at) = list.binary_search(&j) {
-                        list.insert(at, j);
-                    }
-                }
-            }
+            members.extend(&fit.columns);
+            members.sort_unstable();
+            members.dedup();
             let residuals = self.columns.residuals(fit.nonzeros());
             self.descent = self
                 .columns

@@ -20,6 +20,7 @@ use std::cell::OnceCell;
 
 pub(crate) use basis::Basis;
 use fitwright_core::{Context, Result};
+pub(crate) use iterative::solve_together;
 pub(crate) use kernel::Kernel;
 use ndarray::Array2;
 pub(crate) use refine::residual_squares;

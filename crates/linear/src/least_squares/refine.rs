@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use fitwright_numeric::{Sample, reduce_ranges};
+use pulp::{Arch, Simd, WithSimd};
 
 use super::Basis;
 use crate::problem::Problem;
@@ -55,15 +56,8 @@ impl Sums {
             let mut buffer = Vec::new();
             for rows in sample.present(positions).chunks(16) {
                 let values = sample.read_rows(rows, &mut buffer);
-                pulp::Arch::new().dispatch(
-                    #[inline(always)]
-                    || {
-                        for (x, &row) in values.iter().zip(rows) {
-                            let y = sample.y.map_or(0.0, |y| y[row]);
-                            sums.add(x, residual(x, y, slopes, intercept), sample.weight(row));
-                        }
-                    },
-                );
+                let block = AddRows { sums: &mut sums, sample, rows, values, slopes, intercept };
+                Arch::new().dispatch(block);
             }
             sums
         };
@@ -88,6 +82,28 @@ impl Sums {
         }
         self.residuals = self.residuals.plus(weighted);
         self.squares += weighted.0 * residual.0;
+    }
+}
+
+/// Plain loops, compiled once for each instruction set so that `mul_add` is one instruction.
+struct AddRows<'a> {
+    sums: &'a mut Sums,
+    sample: &'a Sample<'a>,
+    rows: &'a [usize],
+    values: Vec<&'a [f64]>,
+    slopes: &'a [f64],
+    intercept: f64,
+}
+
+impl WithSimd for AddRows<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        for (x, &row) in self.values.iter().zip(self.rows) {
+            let y = self.sample.y.map_or(0.0, |y| y[row]);
+            self.sums.add(x, residual(x, y, self.slopes, self.intercept), self.sample.weight(row));
+        }
     }
 }
 

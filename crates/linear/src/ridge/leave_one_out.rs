@@ -8,7 +8,7 @@ use fitwright_core::{Context, Result};
 use fitwright_numeric::{Sample, product, reduce_ranges};
 use ndarray::{Array1, Array2, ArrayView1, Axis, aview1, s};
 
-use super::path::{Spectrum, walk, walk_with};
+use super::path::{Spectrum, completed, walk};
 use crate::cv::CvPoint;
 use crate::least_squares::{LeastSquares, TOLERABLE};
 use crate::path::Fits;
@@ -60,7 +60,7 @@ pub(super) fn curve(
         return Ok(None);
     };
     let Some(spectrum) = Spectrum::of(problem, &solver)? else { return Ok(None) };
-    let fits = walk_with(problem, &solver, Some(&spectrum), alphas)?;
+    let fits = completed(spectrum.fits(problem, &solver, alphas)?, &solver, alphas);
     let Ok(solutions) = fits.iter().map(Result::as_ref).collect::<Result<Vec<_>, _>>() else {
         return Ok(None);
     };

@@ -2,11 +2,11 @@
 
 use fitwright_core::{Context, Result};
 use fitwright_numeric::{product, symmetric_eigen};
-use ndarray::{Array1, Array2, Axis, aview1};
+use ndarray::{Array1, Array2, ArrayView1, Axis, aview1};
 
-use crate::least_squares::{Kernel, LeastSquares, TOLERABLE};
+use crate::least_squares::{Kernel, LeastSquares, TOLERABLE, solve_together};
 use crate::path::Fits;
-use crate::problem::{Form, Problem};
+use crate::problem::{Form, LARGEST_SPARSE_ORDER, Problem};
 use crate::solution::Solution;
 
 /// Below this many penalties, a Cholesky solve for each is cheaper than the eigendecomposition.
@@ -15,9 +15,13 @@ const FEW_ALPHAS: usize = 4;
 /// The start of the automatic grid, and the share of it at which the grid ends.
 pub(crate) fn grid_span(problem: &Problem<'_>) -> (f64, f64) {
     let squares = |j: usize| problem.spread.squares[j] / problem.scales[j].powi(2);
-    let range = problem.varying().into_iter().map(|j| (squares(j), squares(j)));
-    let (least, most) = range.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((1.0, 1.0));
-    (1e3 * most, 1e-9 * least / most)
+    let mut all: Vec<f64> = problem.varying().into_iter().map(squares).collect();
+    all.sort_unstable_by(f64::total_cmp);
+    let Some(&most) = all.last() else { return (1.0, 1e-9) };
+    // With so many columns a fit that is all but unpenalised is both poor and slow.
+    let is_wide = all.len() > problem.spread.n_rows.min(LARGEST_SPARSE_ORDER);
+    let bottom = if is_wide { 1e-3 * all[all.len() / 2] } else { 1e-6 * all[0] };
+    (1e3 * most, bottom / (1e3 * most))
 }
 
 /// The eigendecomposition of the scaled cross-products, or for wide data of the kernel.
@@ -80,6 +84,25 @@ impl Spectrum {
         let coordinates = self.inverses(alphas) * self.target.view().insert_axis(Axis(1));
         product(self.vectors.view(), coordinates.view())
     }
+
+    /// The fits at as many of these descending penalties as it [serves](Self::serves).
+    pub(super) fn fits(
+        &self,
+        problem: &Problem<'_>,
+        solver: &LeastSquares<'_>,
+        alphas: &[f64],
+    ) -> Result<Fits> {
+        let mut slopes = self.solve(&alphas[..alphas.partition_point(|&alpha| self.serves(alpha))]);
+        if let Some(kernel) = solver.kernel()? {
+            let multiples: Vec<_> = slopes.columns().into_iter().map(|c| c.to_vec()).collect();
+            let multiples: Vec<_> = multiples.iter().map(Vec::as_slice).collect();
+            slopes = kernel.columns.times_each(None, &multiples);
+            slopes /= &aview1(&problem.scales).pow2().insert_axis(Axis(1));
+        }
+        let fit =
+            |slopes: ArrayView1<'_, f64>| problem.solution(slopes.iter().copied().enumerate());
+        Ok(slopes.columns().into_iter().map(fit).map(Solution::finite).collect())
+    }
 }
 
 /// The ridge solution at each of these descending penalties.
@@ -87,32 +110,21 @@ pub(crate) fn walk(problem: &Problem<'_>, alphas: &[f64], cx: &Context<'_>) -> R
     problem.check_range()?;
     let solver = LeastSquares::new(problem, cx);
     let spectrum = if alphas.len() < FEW_ALPHAS { None } else { Spectrum::of(problem, &solver)? };
-    let fits = walk_with(problem, &solver, spectrum.as_ref(), alphas)?;
+    let first = match (&spectrum, &problem.form) {
+        (Some(spectrum), _) => spectrum.fits(problem, &solver, alphas)?,
+        (None, Form::Wide(columns)) if alphas.len() >= FEW_ALPHAS => {
+            let penalised = &alphas[..alphas.partition_point(|&alpha| alpha > 0.0)];
+            let solutions = solve_together(problem, columns, penalised, cx)?;
+            solutions.into_iter().map(Solution::finite).collect()
+        }
+        _ => Fits::new(),
+    };
+    let fits = completed(first, &solver, alphas);
     cx.check().map(|()| fits)
 }
 
-/// Penalties too small for the spectrum are solved one by one.
-pub(super) fn walk_with(
-    problem: &Problem<'_>,
-    solver: &LeastSquares<'_>,
-    spectrum: Option<&Spectrum>,
-    alphas: &[f64],
-) -> Result<Fits> {
-    let mut fits = Fits::new();
-    if let Some(spectrum) = spectrum {
-        let mut slopes = spectrum.solve(&alphas[..alphas.partition_point(|&a| spectrum.serves(a))]);
-        if let Some(kernel) = solver.kernel()? {
-            let multiples: Vec<Vec<f64>> =
-                slopes.columns().into_iter().map(|c| c.to_vec()).collect();
-            slopes = kernel
-                .columns
-                .times_each(None, &multiples.iter().map(Vec::as_slice).collect::<Vec<_>>());
-            slopes /= &aview1(&problem.scales).mapv(|scale| scale * scale).insert_axis(Axis(1));
-        }
-        for slopes in slopes.columns() {
-            fits.push(problem.solution(slopes.iter().copied().enumerate()).finite());
-        }
-    }
+/// The first `fits`, followed by those at the remaining penalties, solved one by one.
+pub(super) fn completed(mut fits: Fits, solver: &LeastSquares<'_>, alphas: &[f64]) -> Fits {
     for &alpha in &alphas[fits.len()..] {
         let start: Option<&Solution> = fits.last().and_then(|fit| fit.as_ref().ok());
         fits.push(match alphas {
@@ -120,5 +132,5 @@ pub(super) fn walk_with(
             _ => solver.solve_from(alpha, TOLERABLE, start),
         });
     }
-    Ok(fits)
+    fits
 }

@@ -76,7 +76,7 @@ impl WithSimd for Piece<'_> {
                 *offset = simd.mul_add_e_f64s(between, simd.splat_f64s(share), *offset);
             }
             weight += block_weight;
-            let next = blocks.peek().and_then(|next| sample.borrow_rows(next)).unwrap_or_default();
+            let next = blocks.peek().map(|next| sample.memory_of(next)).unwrap_or_default();
             let products = S::as_mut_simd_f64s(products).0;
             add_lower(simd, products, panels, height, block.len() + 1, &next);
         }
@@ -115,8 +115,12 @@ fn pack<S: Simd>(
         }
         if !last_panel.is_empty() {
             let cells = &mut last_panel[r * lanes..][..lanes];
-            let rest = simd.sub_f64s(simd.partial_load_f64s(tail), origins[vectors.len()]);
-            S::as_mut_simd_f64s(cells).0[0] = rest;
+            // A fixed trip count unrolls into plain moves, where a masked load would cost a call.
+            for lane in 0..lanes {
+                if lane < tail.len() {
+                    cells[lane] = tail[lane] - origin[whole + lane];
+                }
+            }
             if let Some((y, block)) = targets {
                 cells[tail.len()] = y[block[r]] - origin[row.len()];
             }
@@ -152,7 +156,7 @@ fn centre_and_weigh<S: Simd>(simd: S, panel: &mut [S::f64s], mean: S::f64s, root
 }
 
 /// Adds the products of the panels' first `used` rows to the lower triangle, and meanwhile
-/// fetches the `next` rows from memory.
+/// fetches the `next` block's memory.
 #[inline(always)]
 fn add_lower<S: Simd>(
     simd: S,
@@ -160,7 +164,7 @@ fn add_lower<S: Simd>(
     panels: &[S::f64s],
     height: usize,
     used: usize,
-    next: &[&[f64]],
+    next: &[&[u8]],
 ) {
     let count = panels.len() / height;
     let panel = |v: usize| &panels[v * height..][..used];
@@ -168,7 +172,7 @@ fn add_lower<S: Simd>(
     let mut ahead = next.chunks(next.len().div_ceil(tiles.max(1)).max(1));
     for j in (0..count).step_by(3) {
         for i in j..count {
-            ahead.next().unwrap_or_default().iter().for_each(|row| prefetch(row));
+            ahead.next().unwrap_or_default().iter().for_each(|run| prefetch(run));
             let to = &mut products[i * S::F64_LANES * count + j..];
             match i - j {
                 0 => add_tile(simd, to, count, panel(i), [panel(j)]),

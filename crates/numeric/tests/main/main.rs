@@ -146,5 +146,7 @@ fn critical_values_match_closed_forms() {
     near(critical(Reference::StudentT(2.0)), 0.95 * (2.0_f64 / (1.0 - 0.95 * 0.95)).sqrt());
     near(critical(Reference::StudentT(5e5)), z + (z * z * z + z) / 2e6);
     near(f_test(3.0, 2.0, 10.0), 1.6_f64.powi(-5));
+    near(f_test(0.5, 2.0, 10.0), 1.1_f64.powi(-5));
+    assert_eq!([0.0, f64::INFINITY].map(|f| f_test(f, 3.0, 7.0)), [1.0, 0.0]);
     assert!(Reference::Normal.critical_value(95.0).is_err());
 }

@@ -1,0 +1,12 @@
+//! The linear models against exact values, certified values, and their optimality conditions.
+
+mod batches;
+mod common;
+mod conformance;
+mod cross_validation;
+mod errors;
+mod exact;
+mod least_squares;
+mod optimality;
+mod published;
+mod summary;

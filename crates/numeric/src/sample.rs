@@ -187,10 +187,11 @@ impl<'a> Sample<'a> {
             for first in (0..width).step_by(8) {
                 let lines: [&[F]; 8] = std::array::from_fn(|k| line(first + k));
                 for (to, &row) in buffer.chunks_exact_mut(width).zip(rows) {
-                    let values = lines.map(|line| line[row].into());
-                    match to[first..].first_chunk_mut() {
-                        Some(to) => *to = values,
-                        None => to[first..].copy_from_slice(&values[..width - first]),
+                    match to[first..].first_chunk_mut::<8>() {
+                        Some(to) => (0..8).for_each(|k| to[k] = lines[k][row].into()),
+                        None => {
+                            (first..width).for_each(|at| to[at] = lines[at - first][row].into())
+                        }
                     }
                 }
             }

@@ -175,7 +175,7 @@ macro_rules! estimators {
 
             fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<LinearModel> {
                 self.single().check()?;
-                self.single().fit(&Problem::new(sample_of(data), self.frame)?, cx)
+                self.single().fit(&self.single().problem(data)?, cx)
             }
 
             /// Reads the rows once, and walks one warm path for each `l1_ratio`.
@@ -240,6 +240,17 @@ impl Single<'_> {
     fn check(&self) -> Result<()> {
         check_alpha(self.alpha)?;
         self.solver.check(self.l1_ratio)
+    }
+
+    /// One sparse fit needs few of the cross-products. With many columns it screens a copy of
+    /// them instead, unless the rows are so many that the copy would be the larger cost.
+    fn problem<'a>(&self, data: &'a Dataset<'a, Regression>) -> Result<Problem<'a>> {
+        let (sample, p) = (sample_of(data), data.n_columns());
+        let copies_well = sample.x.is_sparse() || data.n_rows() <= 20 * p;
+        match self.alpha * self.l1_ratio > 0.0 && p > 500 && copies_well {
+            true => Problem::wide(sample, self.frame),
+            false => Problem::new(sample, self.frame),
+        }
     }
 
     fn fit(&self, problem: &Problem<'_>, cx: &Context<'_>) -> Result<LinearModel> {

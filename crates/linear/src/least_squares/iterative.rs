@@ -11,7 +11,7 @@ use crate::solution::Solution;
 /// share of the target's length.
 const TOLERANCE: f64 = 1e-12;
 /// The same along a path.
-const PATH_TOLERANCE: f64 = 1e-9;
+const PATH_TOLERANCE: f64 = 1e-10;
 /// The steps after which a problem is too badly conditioned to wait for.
 const MAX_STEPS: usize = 20_000;
 

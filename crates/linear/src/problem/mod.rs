@@ -77,10 +77,16 @@ fn check_finite(sample: &Sample<'_>, means: &[f64]) -> Result<()> {
 
 impl<'a> Problem<'a> {
     pub(crate) fn new(sample: Sample<'a>, frame: Frame) -> Result<Self> {
-        let schema = sample.x.schema();
-        if is_tall(&sample) {
-            return Ok(Self::tall(schema, Some(sample), checked_moments(&sample)?, frame));
+        match is_tall(&sample) {
+            true => {
+                Ok(Self::tall(sample.x.schema(), Some(sample), checked_moments(&sample)?, frame))
+            }
+            false => Self::wide(sample, frame),
         }
+    }
+
+    pub(crate) fn wide(sample: Sample<'a>, frame: Frame) -> Result<Self> {
+        let schema = sample.x.schema();
         schema.check_numeric(WHO)?;
         let (columns, spread) = Columns::new(&sample, frame.fit_intercept)?;
         check_finite(&sample, &spread.offset)?;

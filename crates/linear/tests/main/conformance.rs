@@ -12,10 +12,10 @@ fn every_estimator_passes_the_kit() {
     regressor(Ridge::new().standardize(true)).assert();
     regressor(Lasso::new().alpha(0.01)).assert();
     regressor(ElasticNet::new().alpha(0.01)).assert();
-    regressor(RidgeCv::new().alphas([0.1])).assert();
+    regressor(RidgeCv::new()).assert();
     regressor(LassoCv::new().alphas([0.01])).assert();
     let reason = "copies of a row are held out apart, which moves the chosen alpha";
-    regressor(RidgeCv::new().folds(LeaveOneOut)).exempt(Check::RepeatedRows, reason).assert();
+    regressor(RidgeCv::new().alphas([0.1]).folds(LeaveOneOut)).assert();
     regressor(ElasticNetCv::new()).exempt(Check::RepeatedRows, reason).assert();
 }
 

@@ -114,6 +114,12 @@ fn screening_misses_nothing_among_many_columns() {
 }
 
 #[test]
+fn a_single_fit_on_many_columns_is_screened_to_the_same_optimum() {
+    let (x, y) = generated(4, 700, 520, 1.0);
+    assert_optimal(&x, &y, Alphas::auto().count(3), PLAIN);
+}
+
+#[test]
 fn nearly_equal_and_repeated_columns_still_reach_the_optimum() {
     for (n, p, sparse) in [(200, 60, false), (40, 200, false), (40, 200, true)] {
         let (x, y) = generated(6, n, p, 1.0);

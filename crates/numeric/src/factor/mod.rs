@@ -1,14 +1,16 @@
 //! The seam between fitwright and a linear-algebra library.
 //!
-//! A back end supplies three functions: `cholesky`, `qr_triangle` and `symmetric_eigen`.
+//! A back end supplies three functions: `cholesky`, `qr_triangle` and `symmetric_eigen`. Products
+//! and triangular solves are the same on both.
 
-mod with_faer;
+#[cfg_attr(not(feature = "lapack-unlinked"), path = "with_faer.rs")]
+#[cfg_attr(feature = "lapack-unlinked", path = "with_lapack.rs")]
+mod backend;
 
 use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
 use faer::{MatMut, MatRef, Par};
 use fitwright_core::{Error, ErrorKind, Result};
 use ndarray::{Array2, ArrayView2};
-use with_faer as backend;
 
 use crate::{add_scaled, dot, product};
 

@@ -109,7 +109,7 @@ fn draw(bars: &[Bar<'_>], title: &str, axis_title: &str, style: Style) -> Pictur
         bars.iter().map(|bar| Text::new(short_number(bar.value, 3) + unit)).collect();
     let (left, bottom) =
         (MARGIN + Text::widest(&names).max(20.0) + 4.0, ROW * bars.len() as f64 + 4.0);
-    let right = left + LENGTH + 6.0 + Text::widest(&values).max(20.0);
+    let right = left + LENGTH + 8.0 + Text::widest(&values).max(20.0);
     let x = |value: f64| left + axis.share(value) * LENGTH;
 
     let mut canvas = Canvas::default();
@@ -130,7 +130,7 @@ fn draw(bars: &[Bar<'_>], title: &str, axis_title: &str, style: Style) -> Pictur
             canvas.segment((x(value - spread), y), (x(value + spread), y), Pen::thin(INK));
         }
         canvas.text(left - 4.0, y, Anchor::End, &names[k]);
-        canvas.text(x((value + spread).max(from)) + 6.0, y, Anchor::Start, &values[k]);
+        canvas.text(x((value + spread).max(from)) + 8.0, y, Anchor::Start, &values[k]);
     }
     if let Some(base) = base {
         canvas.segment((x(base), 0.0), (x(base), bottom), Pen::thin(MUTED));

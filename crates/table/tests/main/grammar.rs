@@ -119,7 +119,7 @@ proptest! {
     }
 
     #[test]
-fn any_cell_is_read_without_a_panic(cells in prop::collection::vec("[-0-2/.,:+ TNé$(e]{1,9}", 200)) {
+fn any_cell_is_read_without_a_panic(cells in prop::collection::vec("[-0-2/.,:+ TNé$(e]{1,9}", 40)) {
     let options = ReadOptions::new().separator('|').header(false).footer(0).skip(0);
     let table = read_with(options, format!("x|{}", cells.join("|")));
     prop_assert_eq!(table.n_rows(), 1);

@@ -91,7 +91,7 @@ pub fn validation_curve<P: Debug>(curve: &Curve<P>, setting: &str) -> Result<Pic
             with_scores(along(title, setting, metric(curve), &values, None), &values, curve)
         }
         None => {
-            let places = counting(0, names.len());
+            let places = counting(names.len());
             with_scores(Chart::new(title, setting, metric(curve)).x_names(names), &places, curve)
         }
     }
@@ -117,7 +117,7 @@ fn with_scores<P>(mut chart: Chart, x: &[f64], curve: &Curve<P>) -> Result<Pictu
     chart.caption(Some("Bands are one standard deviation over the folds.".to_owned())).draw()
 }
 
-/// A booster's loss after each round, from the first. Either list may be empty. `kept` is the
+/// A booster's loss after 0 rounds, 1 round and so on. Either list may be empty. `kept` is the
 /// number of rounds that early stopping kept.
 pub fn boosting_history(
     loss: &str,
@@ -128,7 +128,7 @@ pub fn boosting_history(
     let mut chart = Chart::new("Boosting history", "round", loss);
     for (name, losses) in [("training", training), ("validation", validation)] {
         if !losses.is_empty() {
-            chart = chart.line(name, &counting(1, losses.len()), losses);
+            chart = chart.line(name, &counting(losses.len()), losses);
         }
     }
     if let Some(kept) = kept {
@@ -137,6 +137,6 @@ pub fn boosting_history(
     chart.draw()
 }
 
-fn counting(from: usize, count: usize) -> Vec<f64> {
-    (from..from + count).map(|number| number as f64).collect()
+fn counting(count: usize) -> Vec<f64> {
+    (0..count).map(|number| number as f64).collect()
 }

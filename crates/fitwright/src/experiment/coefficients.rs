@@ -1,13 +1,19 @@
 //! The coefficients of a linear or logistic model, by name and in plain units.
 
+use std::any::Any;
+use std::collections::HashMap;
 use std::fmt;
 
 use fitwright_core::ndarray::{Array2, Axis, aview1};
 use fitwright_core::text::{TextTable, rounded};
-use fitwright_core::{AnyModel, Dataset, FitTransform, Predict, Result, Task};
+use fitwright_core::{AnyModel, Dataset, FitTransform, Predict, Result, Task, Transform};
 use fitwright_linear::LinearModel;
 use fitwright_logistic::LogisticModel;
-use fitwright_preprocess::{Imputer, ScalerModel, StandardScaler, TargetFunction};
+use fitwright_preprocess::{
+    Imputer, ImputerModel, OneHotModel, PerColumnModel, ScalerModel, StandardScaler, TargetFunction,
+};
+
+use super::details::is_record;
 
 /// One term of a model, with a value for each of the [outputs](Coefficients::outputs).
 #[derive(Debug, Clone, PartialEq)]
@@ -28,6 +34,7 @@ pub struct Coefficients {
     outputs: Vec<String>,
     /// The intercept, and then the slopes.
     terms: Vec<Coefficient>,
+    still_scaled: bool,
 }
 
 impl Coefficients {
@@ -61,9 +68,17 @@ impl Coefficients {
         let at_means = slopes.dot(&aview1(&means)) + aview1(&intercepts);
 
         let (mut original, mut at_zero) = (slopes, aview1(&intercepts).to_owned());
-        for scaler in last_scalers(model) {
-            original /= &aview1(scaler.scales());
-            at_zero -= &original.dot(&aview1(scaler.offsets()));
+        let (undone, still_scaled) = scalers(model);
+        let positions: HashMap<_, usize> =
+            (0..x.n_columns()).map(|at| (x.schema().name(at), at)).collect();
+        for scaler in undone {
+            for (column, (&offset, &scale)) in
+                scaler.offsets().iter().zip(scaler.scales()).enumerate()
+            {
+                let Some(&at) = positions.get(&scaler.schema().name(column)) else { continue };
+                original.column_mut(at).mapv_inplace(|slope| slope / scale);
+                at_zero.scaled_add(-offset, &original.column(at));
+            }
         }
 
         let (name, standardized_intercept) = ("(intercept)".to_owned(), at_means.to_vec());
@@ -77,7 +92,7 @@ impl Coefficients {
             original: original.column(column).to_vec(),
             standardized: standardized.column(column).to_vec(),
         }));
-        Ok(Self { outputs, terms })
+        Ok(Self { outputs, terms, still_scaled })
     }
 
     /// What the values of a term are for: the target, the second of two classes (as log odds), or
@@ -101,9 +116,17 @@ impl Coefficients {
         self.slopes().iter().find(|term| term.name == name)
     }
 
+    /// Whether the `original` values are for terms made of scaled columns, as after a scaler and
+    /// then `Polynomial`. Such scaling cannot be undone term by term.
+    pub fn is_still_scaled(&self) -> bool {
+        self.still_scaled
+    }
+
     /// A row for each term and output, as it prints.
     pub fn table(&self) -> TextTable {
-        let mut table = TextTable::new(["coefficient", "for", "original units", "standardized"]);
+        let units =
+            if self.still_scaled { "units of the scaled columns" } else { "original units" };
+        let mut table = TextTable::new(["coefficient", "for", units, "standardized"]);
         for (position, output) in self.outputs.iter().enumerate() {
             for term in &self.terms {
                 let values = [term.original[position], term.standardized[position]].map(rounded);
@@ -114,11 +137,21 @@ impl Coefficients {
     }
 }
 
-/// The scalers that come straight before the model, last first.
-fn last_scalers<T: Task>(model: &AnyModel<T>) -> Vec<&ScalerModel> {
-    let stages =
-        model.stages().into_iter().rev().filter(|stage| !super::details::is_record(*stage));
-    stages.skip(1).map_while(|step| step.downcast_ref()).collect()
+/// The scalers whose columns reach the model by name, last first, and whether there are others.
+fn scalers<T: Task>(model: &AnyModel<T>) -> (Vec<&ScalerModel>, bool) {
+    fn scales(step: &dyn Any) -> bool {
+        let branches = step.downcast_ref().map(PerColumnModel::branches).unwrap_or_default();
+        step.is::<ScalerModel>() || branches.iter().flat_map(|(_, step)| step.stages()).any(scales)
+    }
+    let stages = model.stages().into_iter().rev().filter(|stage| !is_record(*stage));
+    let mut steps = stages
+        .skip(1)
+        .filter(|step| !step.is::<ImputerModel>() && !step.is::<OneHotModel>())
+        .peekable();
+    let undone =
+        std::iter::from_fn(|| steps.next_if(|step| step.is::<ScalerModel>())?.downcast_ref())
+            .collect();
+    (undone, steps.any(scales))
 }
 
 impl fmt::Display for Coefficients {

@@ -47,7 +47,7 @@ pub(super) fn boosting<T: Task>(model: &AnyModel<T>) -> Option<(&History, usize)
 pub(super) fn cautions<T: Task>(model: &AnyModel<T>) -> Vec<String> {
     let mut cautions = Vec::new();
     if let Some(end) = model.find::<LinearCvModel>().and_then(LinearCvModel::grid_end) {
-        cautions.push(end.to_string());
+        cautions.push(format!("At the end of the grid: {end}."));
     }
     if model.find::<LogisticCvModel<String>>().is_some_and(LogisticCvModel::is_at_grid_end) {
         cautions.push("The chosen c is at the end of its grid; a wider grid may do better.".into());

@@ -6,7 +6,7 @@ use fitwright_core::{
 };
 use fitwright_preprocess::prelude::*;
 
-/// One-hot encoding, mean imputation and standardising, each only where the training rows and
+/// Standardizing, one-hot encoding and mean imputation, each only where the training rows and
 /// the estimator both call for it.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Preparation {
@@ -38,11 +38,13 @@ impl Preparation {
 
 impl<T: Task> Prepare<T> for Preparation {
     fn step(&self, needs: Needs) -> Option<AnyStep<T>> {
-        // Encoding comes first, so that a missing level gets a column of its own.
+        // Scaling comes before encoding, so that 0/1 columns stay as they are: scaled, a rare level
+        // would escape every penalty and outweigh every distance. Imputing comes after it, so
+        // that a missing level gets a column of its own.
         let steps = [
+            (needs.scaling && self.scale).then(|| StandardScaler::new().boxed()),
             (needs.encoding && self.has_categories).then(|| OneHot::new().boxed()),
             (needs.imputing && self.has_missing).then(|| Imputer::mean().boxed()),
-            (needs.scaling && self.scale).then(|| StandardScaler::new().boxed()),
         ];
         steps.into_iter().flatten().reduce(|first, next| FitTransform::boxed(first.then(next)))
     }

@@ -42,6 +42,36 @@ fn coefficients_come_in_original_and_standardized_units() -> Result<()> {
 }
 
 #[test]
+fn scaling_is_undone_through_encoding_and_imputing_or_else_is_declared() -> Result<()> {
+    let table = csv("x,tree,y\n0,ash,10\n20,elm,22\n40,ash,14\n,elm,22\n");
+    let experiment = Experiment::regression(&table, "y").test_size(0.0);
+    let run = experiment.fit(Ridge::new().alpha(1e-12))?;
+    let slope = |name| run.coefficients().get(name).unwrap().original[0];
+    let intercept = run.coefficients().intercept().unwrap().original[0];
+    assert_close(
+        &[slope("x"), slope("tree=ash"), slope("tree=elm"), intercept],
+        &[0.1, -5.0, 5.0, 15.0],
+        1e-3,
+    );
+    assert!(!run.coefficients().is_still_scaled());
+    assert!(
+        experiment.fit(Polynomial::new(2).then(Ridge::new()))?.coefficients().is_still_scaled()
+    );
+    Ok(())
+}
+
+#[test]
+fn levels_seen_once_cannot_be_memorised_past_the_penalty() -> Result<()> {
+    let rows = (0..200).map(|row| format!("k{row},{}\n", row % 2));
+    let table = csv(&format!("key,y\n{}", rows.collect::<String>()));
+    let run =
+        Experiment::regression(&table, "y").features(["key"]).test_size(0.0).fit(Ridge::new())?;
+    // A 0/1 column with one row keeps 1 / (1 + alpha) of its residual.
+    assert_close(&[run.scores().train("rmse").unwrap()], &[0.25], 1e-9);
+    Ok(())
+}
+
+#[test]
 fn logistic_coefficients_in_original_units_give_the_scores() -> Result<()> {
     let table = bundled("iris").select(["petal_length", "petal_width", "species"])?;
     let run = Experiment::classification(&table, "species").fit(Logistic::new())?;

@@ -1,7 +1,5 @@
 //! Reading and writing CSV, and turning tables into features.
 
-#![expect(missing_docs, reason = "criterion's macros declare public functions")]
-
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use fitwright_benches::synthetic;
 use fitwright_core::IntoFeatures;

@@ -137,7 +137,7 @@ impl TryFrom<Saved> for Index {
         ensure!(u32::try_from(n_rows).is_ok(), TooLarge, "{WHO} cannot hold {n_rows} rows");
         ensure!(rows.is_in_range(), Data, "{WHO} cannot use values that are huge or missing");
         // A tree pays only once it is deep enough to cut each column twice.
-        let is_deep = n_rows.ilog2() as usize >= 2 * n_columns + 4;
+        let is_deep = n_rows.ilog2() as usize >= 2 * n_columns + 2;
         let method = match (rows, search) {
             (Rows::Sparse(x), _) => {
                 ensure!(

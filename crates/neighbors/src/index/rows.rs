@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::WHO;
+use crate::Distance;
 
 /// The largest value whose squared differences can be summed.
 const LIMIT: f64 = 1e145;
@@ -55,7 +56,19 @@ impl Rows {
         }
     }
 
-    #[inline]
+    /// The exact cost between a row and a dense query.
+    pub(super) fn cost(&self, distance: Distance, row: usize, query: &[f64]) -> f64 {
+        let cells = query.iter().enumerate();
+        match self {
+            Self::F32(x) => {
+                distance.cost(x.row(row).iter().zip(query).map(|(&a, b)| f64::from(a) - b))
+            }
+            Self::F64(x) => distance.cost(x.row(row).iter().zip(query).map(|(a, b)| a - b)),
+            Self::Sparse(_) => distance.cost(cells.map(|(at, value)| self.cell(row, at) - value)),
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn cell(&self, row: usize, column: usize) -> f64 {
         match self {
             Self::F32(x) => x[[row, column]].into(),

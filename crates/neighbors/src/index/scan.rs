@@ -232,10 +232,7 @@ impl<'a> Search<'a> {
     }
 
     fn cost(&self, query: &[f64], row: u32) -> f64 {
-        let cells = query.iter().enumerate();
-        self.scan
-            .distance
-            .cost(cells.map(|(column, value)| self.x.cell(row as usize, column) - value))
+        self.x.cost(self.scan.distance, row as usize, query)
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fitwright_core::{
     Features, Matrix, Needs, Part, Persist, Result, Schema, Transform, bail, ensure,
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::cells::{RowReader, map_cells, map_dense};
+use crate::cells::{RowReader, has_infinite, map_cells, map_dense};
+use crate::logarithm::{ln, ln_1p};
 use crate::{names, step};
 
 /// A named function. It is a step that applies itself to every numeric column, naming the result
@@ -37,9 +37,9 @@ impl Function {
     #[inline]
     pub(crate) fn forward(self, value: f64) -> f64 {
         match self {
-            Self::Log => value.ln(),
+            Self::Log => ln(value),
             Self::Log10 => value.log10(),
-            Self::Log1p => value.ln_1p(),
+            Self::Log1p => ln_1p(value),
             Self::Sqrt => value.sqrt(),
             Self::Asinh => value.asinh(),
         }
@@ -178,11 +178,11 @@ impl FunctionModel {
         self.map.function()
     }
 
-    /// Names the first finite value that the function has no finite result for.
+    /// Names the first value that the function has no finite result for.
     fn check_domain(&self, x: &Features<'_>, is_number: &[bool]) -> Result<()> {
         let check = |row: usize, column: usize, value: f64| {
             ensure!(
-                !is_number[column] || !value.is_finite() || self.map.call(value).is_finite(),
+                !is_number[column] || value.is_nan() || self.map.call(value).is_finite(),
                 Data,
                 "{:?} is undefined for the value {value} in row {row} of {}",
                 self.map,
@@ -208,6 +208,15 @@ impl FunctionModel {
     }
 }
 
+/// `map` on the numbers that are not missing. A failure becomes infinite, to tell it from those.
+fn on_numbers(map: impl Fn(f64) -> f64) -> impl Fn(&bool, f64) -> f64 {
+    #[inline(always)]
+    move |&is_number, value| match is_number & !value.is_nan() {
+        true => Some(map(value)).filter(|result| !result.is_nan()).unwrap_or(f64::INFINITY),
+        false => value,
+    }
+}
+
 impl Transform for FunctionModel {
     fn schema(&self) -> &Schema {
         &self.schema
@@ -222,22 +231,15 @@ impl Transform for FunctionModel {
         );
         let is_number: Vec<bool> =
             (0..x.n_columns()).map(|at| x.schema().levels(at).is_none()).collect();
-        let any_failed = AtomicBool::new(false);
-        let map = |&is_number: &bool, value: f64| {
-            if !is_number || value.is_nan() {
-                return value;
-            }
-            let result = self.map.call(value);
-            if !result.is_finite() {
-                any_failed.store(true, Relaxed);
-            }
-            result
-        };
         let mapped = match (x.matrix(), &self.map) {
-            (Matrix::F32(x), Map::Closure(..)) => map_dense::<_, f64, _>(x, &is_number, map)?,
-            _ => map_cells(x, &is_number, map)?,
-        };
-        if any_failed.into_inner() {
+            (_, Map::Named(Function::Log)) => map_cells(x, &is_number, on_numbers(ln)),
+            (_, Map::Named(Function::Log1p)) => map_cells(x, &is_number, on_numbers(ln_1p)),
+            (Matrix::F32(x), Map::Closure(..)) => {
+                map_dense::<_, f64, _>(x, &is_number, on_numbers(|v| self.map.call(v)))
+            }
+            _ => map_cells(x, &is_number, on_numbers(|value| self.map.call(value))),
+        }?;
+        if has_infinite(&mapped) {
             self.check_domain(x, &is_number)?;
         }
         mapped.with_schema(names::carry_levels(self.output.clone(), x.schema(), 0)?)

@@ -20,6 +20,7 @@ mod cells;
 mod encode;
 mod function;
 mod impute;
+mod logarithm;
 mod names;
 mod per_column;
 mod polynomial;

@@ -3,14 +3,17 @@
 use std::ops::Range;
 
 use fitwright_core::{Error, ErrorKind, Features, Float, Matrix, Result, SparseRows, check_memory};
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 
-use super::CELLS_PER_TASK;
+use super::{CELLS_PER_TASK, vectorized};
+
+/// Short rows are mapped several at a time, in runs of about this many cells.
+const RUN: usize = 256;
 
 /// The matrix whose cells are `map(setting of the column, cell)`, in the storage and precision of
 /// `x`. Only the stored cells of a sparse matrix are mapped.
-pub(crate) fn map_cells<'a, S: Sync>(
+pub(crate) fn map_cells<'a, S: Copy + Sync>(
     x: &Features<'a>,
     settings: &[S],
     map: impl Fn(&S, f64) -> f64 + Sync,
@@ -33,34 +36,48 @@ pub(crate) fn map_cells<'a, S: Sync>(
 }
 
 /// [`map_cells`] for a dense matrix, to any precision. Column-major input stays so.
-pub(crate) fn map_dense<F: Float, G: Float, S: Sync>(
+pub(crate) fn map_dense<F: Float, G: Float, S: Copy + Sync>(
     x: ArrayView2<'_, F>,
     settings: &[S],
     map: impl Fn(&S, f64) -> f64 + Sync,
 ) -> Result<Features<'static>> {
     let (n_rows, n_columns) = x.dim();
-    let cell = |setting: &S, value: F| G::from_f64(map(setting, value.into()));
     if let Some(cells) = x.t().to_slice() {
         let mapped = filled(n_columns, n_rows, |columns, out: &mut [G]| {
             for (column, out) in columns.zip(out.chunks_exact_mut(n_rows)) {
-                let (setting, from) = (&settings[column], &cells[column * n_rows..]);
-                out.iter_mut().zip(from).for_each(|(to, &from)| *to = cell(setting, from));
+                let same = vec![settings[column]; RUN.min(n_rows)];
+                map_runs(&cells[column * n_rows..], &same, out, &map);
             }
             Ok(())
         })?;
         return Ok(shaped((n_columns, n_rows), mapped)?.reversed_axes().into());
     }
+    let repeated = settings.repeat((RUN / n_columns.max(1)).min(n_rows).max(1));
     let mapped = filled(n_rows, n_columns, |rows, out: &mut [G]| {
-        for (row, out) in rows.zip(out.chunks_exact_mut(n_columns)) {
-            let (from, to) = (x.row(row), out.iter_mut().zip(settings));
-            match from.to_slice() {
-                Some(from) => to.zip(from).for_each(|((to, s), &from)| *to = cell(s, from)),
-                None => to.zip(from).for_each(|((to, s), &from)| *to = cell(s, from)),
-            }
-        }
+        let rows = x.slice(s![rows, ..]);
+        map_runs(rows.as_standard_layout().as_slice().unwrap_or_default(), &repeated, out, &map);
         Ok(())
     })?;
     Ok(shaped((n_rows, n_columns), mapped)?.into())
+}
+
+/// Fills `out` from `cells`, going round `settings`.
+fn map_runs<F: Float, G: Float, S>(
+    cells: &[F],
+    settings: &[S],
+    out: &mut [G],
+    map: &impl Fn(&S, f64) -> f64,
+) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for (out, cells) in out.chunks_mut(settings.len()).zip(cells.chunks(settings.len())) {
+                for ((to, &from), setting) in out.iter_mut().zip(cells).zip(settings) {
+                    *to = G::from_f64(map(setting, from.into()));
+                }
+            }
+        },
+    );
 }
 
 /// A row-major matrix in which `write(state, row, cells)` fills each row, starting from zeros.
@@ -101,10 +118,33 @@ fn filled<G: Float>(
         check_memory::<G>("a dense matrix", &[n_lines, length])?;
     }
     let mut cells = vec![G::default(); n_lines * length];
-    let lines = CELLS_PER_TASK.div_ceil(length.max(1));
+    prefer_huge_pages(&mut cells);
+    // Large tasks keep two threads from faulting on one huge page.
+    let lines = (cells.len() / 32).clamp(CELLS_PER_TASK, 1 << 20).div_ceil(length.max(1));
     let failure = (cells.par_chunks_mut(lines * length.max(1)).enumerate())
         .find_map_first(|(at, out)| fill(at * lines..at * lines + out.len() / length, out).err());
     failure.map_or(Ok(cells), Err)
+}
+
+/// Asks for large untouched memory to be mapped in huge pages. Faulting in small ones takes longer
+/// than most steps do.
+fn prefer_huge_pages<T>(memory: &mut [T]) {
+    const HUGE_PAGE: usize = 1 << 21;
+    if size_of_val(memory) < 4 * HUGE_PAGE {
+        return;
+    }
+    #[cfg(target_os = "linux")]
+    {
+        let start = memory.as_mut_ptr().cast::<u8>();
+        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
+        let length = (size_of_val(memory) - skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range is whole pages inside `memory`, and this advice never changes what they
+        // hold. If it is refused, the pages stay small.
+        #[allow(unsafe_code)]
+        unsafe {
+            libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE);
+        }
+    }
 }
 
 fn shaped<G>(shape: (usize, usize), cells: Vec<G>) -> Result<Array2<G>> {
@@ -151,6 +191,8 @@ pub(crate) fn sparse_rows<S>(
     };
     let mut offsets = vec![0];
     let (mut columns, mut values) = (Vec::with_capacity(stored), Vec::with_capacity(stored));
+    prefer_huge_pages(columns.spare_capacity_mut());
+    prefer_huge_pages(values.spare_capacity_mut());
     // A few runs at a time, so that the matrix is never held twice.
     let (n_runs, at_once) = (n_rows.div_ceil(length), 4 * rayon::current_num_threads());
     for first in (0..n_runs).step_by(at_once) {

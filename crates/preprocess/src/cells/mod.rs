@@ -10,10 +10,30 @@ use fitwright_core::{Features, Float, Matrix};
 pub(crate) use join::side_by_side;
 use ndarray::ArrayView2;
 pub(crate) use order::{heaviest, map_columns};
+use rayon::prelude::*;
 pub(crate) use summary::{Summary, moments, summaries};
 
 /// Cells that one task handles, enough to hide the cost of handing it to a thread.
 const CELLS_PER_TASK: usize = 1 << 16;
+
+/// Runs `job` with the widest vectors. Only a closure that is taken as `FnOnce` is inlined there.
+#[inline(always)]
+fn vectorized(job: impl FnOnce()) {
+    pulp::Arch::new().dispatch(job);
+}
+
+/// Whether any value is infinite, in a matrix that [`map_cells`] made.
+pub(crate) fn has_infinite(x: &Features<'_>) -> bool {
+    fn any<F: Float>(cells: Option<&[F]>) -> bool {
+        let any = |cells: &[F]| cells.iter().fold(false, |any, &v| any | v.into().is_infinite());
+        cells.is_none_or(|cells| cells.par_chunks(CELLS_PER_TASK).any(any))
+    }
+    match x.matrix() {
+        Matrix::F32(x) => any(x.as_slice_memory_order()),
+        Matrix::F64(x) => any(x.as_slice_memory_order()),
+        Matrix::Sparse(x) => any(Some(x.values())),
+    }
+}
 
 pub(crate) fn is_single(x: &Features<'_>) -> bool {
     matches!(x.matrix(), Matrix::F32(_))

@@ -6,7 +6,7 @@ use fitwright_core::{Features, Float, Matrix, Result, SparseRows, bail};
 use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
 
-use super::{CELLS_PER_TASK, weight};
+use super::{CELLS_PER_TASK, vectorized, weight};
 
 /// Columns that are folded side by side, in one vector.
 const LANES: usize = 8;
@@ -224,10 +224,4 @@ fn fold_sparse<const N: usize>(
         states.into_iter().map(add_zeros).collect()
     };
     (0..n_runs).into_par_iter().map(run).collect()
-}
-
-/// Runs `job` with the widest vectors. Only a closure that is taken as `FnOnce` is inlined there.
-#[inline(always)]
-fn vectorized(job: impl FnOnce()) {
-    pulp::Arch::new().dispatch(job);
 }

@@ -39,7 +39,7 @@ fn tiny_huge_and_offset_columns_scale_like_any_other() {
 #[test]
 fn moments_of_large_matrices_agree_with_plain_ones_in_every_storage() -> Result<()> {
     let mut random = Random::new(0, 0);
-    for shape in [(9000, 3), (9000, 27), (70, 259)] {
+    for shape in [(9000, 3), (9000, 27), (70, 259), (27_000, 40)] {
         let x = Array2::from_shape_simple_fn(shape, || random.normal().max(0.0));
         let mut by_column = Array2::zeros(shape.f());
         by_column.assign(&x);
@@ -79,6 +79,7 @@ fn a_column_with_no_values_keeps_its_place() -> Result<()> {
 fn values_that_cannot_be_used_are_named() -> Result<()> {
     let data = rows([[1.0, 2.0], [f64::INFINITY, 0.0]]).with_names(["a", "b"])?;
     assert_refused(StandardScaler::new().fit(&data), Data, "inf in row 1 of column `a`");
+    let data = rows([[1.0, NAN], [2.0, 0.0]]).with_names(["a", "b"])?;
     assert_refused(fit_and_apply(&Function::Log, &data), Data, "value 0 in row 1 of column `b`");
     let sparse = rows(sparse(&array![[1.0, 0.0]]));
     assert_refused(fit_and_apply(&Function::Log, &sparse), Unsupported, "does not keep 0");

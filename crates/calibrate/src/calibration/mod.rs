@@ -1,0 +1,113 @@
+//! Mapping a classifier's outputs to probabilities that come true as often as they say.
+
+mod calibrator;
+mod isotonic;
+mod model;
+mod sigmoid;
+mod temperature;
+
+use std::sync::Arc;
+
+pub use calibrator::Calibrator;
+use fitwright_core::split::{DefaultFolds, Splitter};
+use fitwright_core::{Classification, Context, Dataset, DecisionScores, Fit, Label, Result};
+pub use model::CalibratedModel;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::held_out::{HeldOut, cross_fit};
+use crate::wrapper::fit_methods;
+
+/// The shape of the map from a model's outputs to probabilities.
+///
+/// Sigmoid and isotonic maps read a class's log-odds `z`, or its score if the model has no
+/// probabilities. With more than two classes each has a map against the rest, and the results are
+/// scaled to sum to 1.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Calibration {
+    /// `1 / (1 + exp(−a·z − b))`, of least log loss against Platt's targets: `(n₊ + 1) / (n₊ + 2)`
+    /// for the `n₊` rows of the class, and `1 / (n₋ + 2)` for the others.
+    #[default]
+    Sigmoid,
+    /// The rising function of `z` with the least squared error, kept `1 / (n + 2)` away from 0
+    /// and 1. It mends any monotone distortion, and needs a thousand rows or so.
+    Isotonic,
+    /// The softmax of the log-probabilities over one temperature, which keeps the likeliest class.
+    /// It has the least log loss once one row's weight is spread over all rows and classes.
+    Temperature,
+}
+
+/// A classifier whose probabilities are corrected on rows that it did not see.
+///
+/// ```
+/// # use fitwright_calibrate::prelude::*;
+/// # use fitwright_core::prelude::*;
+/// # use fitwright_tree::prelude::*;
+/// let data = fitwright_datasets::iris();
+/// let model = Calibrated::new(TreeClassifier::new()).fit(&data)?;
+/// assert!(model.predict_proba(&data)?.iter().all(|&p| 0.0 < p && p < 1.0));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Calibrated<E> {
+    estimator: E,
+    method: Calibration,
+    splitter: Arc<dyn Splitter>,
+}
+
+impl<E> Calibrated<E> {
+    /// The estimator with sigmoid calibration.
+    pub fn new(estimator: E) -> Self {
+        Self { estimator, method: Calibration::default(), splitter: Arc::new(DefaultFolds) }
+    }
+
+    /// The shape of the map. The default is [`Calibration::Sigmoid`].
+    #[must_use]
+    pub fn method(self, method: Calibration) -> Self {
+        Self { method, ..self }
+    }
+
+    /// How to make the folds. The default is [`DefaultFolds`].
+    #[must_use]
+    pub fn folds(self, splitter: impl Splitter + 'static) -> Self {
+        Self { splitter: Arc::new(splitter), ..self }
+    }
+
+    fn check<L: Label>(&self, data: &Dataset<'_, Classification<L>>) -> Result<()> {
+        crate::wrapper::check_classes(data.task(), "calibration")
+    }
+
+    fn wrap<L: Label, M>(
+        &self,
+        model: M,
+        held_out: &HeldOut<u32>,
+        data: &Dataset<'_, Classification<L>>,
+    ) -> Result<CalibratedModel<M>> {
+        let possible = data.class_totals().iter().map(|&total| total > 0.0).collect();
+        Ok(CalibratedModel { calibrator: Calibrator::fit(self.method, held_out, possible)?, model })
+    }
+}
+
+impl<L: Label, E> Fit<Classification<L>> for Calibrated<E>
+where
+    E: Fit<Classification<L>, Model: DecisionScores>,
+{
+    type Model = CalibratedModel<E::Model>;
+
+    fit_methods!(Classification<L>);
+}
+
+/// Rows that one task handles.
+const BLOCK: usize = 4096;
+
+/// Newton's method needs a dozen steps on these problems, and bisection about sixty.
+const MAX_STEPS: usize = 200;
+
+/// The sums of each row's terms, with the same bits on any number of threads.
+fn sum_rows<const N: usize>(n_rows: usize, terms: impl Fn(usize) -> [f64; N] + Sync) -> [f64; N] {
+    let add = |a: [f64; N], b: [f64; N]| std::array::from_fn(|at| a[at] + b[at]);
+    let block = |start: usize| (start..n_rows.min(start + BLOCK)).map(&terms).fold([0.0; N], add);
+    let blocks: Vec<_> = (0..n_rows).into_par_iter().step_by(BLOCK).map(block).collect();
+    blocks.into_iter().fold([0.0; N], add)
+}

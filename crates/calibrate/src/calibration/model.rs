@@ -1,0 +1,84 @@
+//! A classifier with its calibration.
+
+use std::any::Any;
+
+use fitwright_core::{
+    Classification, Dataset, DecisionScores, Features, FromPart, Label, Load, Loader, Part,
+    Predict, PredictProba, Result, Task, most_likely,
+};
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use super::{Calibration, Calibrator};
+use crate::held_out::HeldOut;
+use crate::wrapper::{check_classes, predict_methods};
+
+/// A fitted [`Calibrated`](super::Calibrated). It predicts the class of highest calibrated
+/// probability.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CalibratedModel<M> {
+    pub(super) model: M,
+    pub(super) calibrator: Calibrator,
+}
+
+impl<M> CalibratedModel<M> {
+    /// Calibrates a model that is already fitted, on rows that it was not fitted on.
+    pub fn new<L: Label>(
+        model: M,
+        method: Calibration,
+        unseen: &Dataset<'_, Classification<L>>,
+    ) -> Result<Self>
+    where
+        M: DecisionScores<Task = Classification<L>>,
+    {
+        check_classes(model.task(), "calibration")?;
+        let held_out = HeldOut::of(&model, unseen)?;
+        let possible = vec![true; model.task().n_classes()];
+        Ok(Self { calibrator: Calibrator::fit(method, &held_out, possible)?, model })
+    }
+
+    /// The model before calibration.
+    pub fn inner(&self) -> &M {
+        &self.model
+    }
+
+    /// The fitted map.
+    pub fn calibrator(&self) -> &Calibrator {
+        &self.calibrator
+    }
+}
+
+const KIND: &str = "calibrated";
+
+impl<L: Label, M: Predict<Task = Classification<L>>> Predict for CalibratedModel<M> {
+    predict_methods!(calibrator);
+
+    fn compute(&self, x: &Features<'_>) -> Result<Vec<u32>> {
+        Ok(most_likely(&self.compute_proba(x)?))
+    }
+
+    fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        Ok(self.calibrator.apply(&self.calibrator.reads().read(&self.model, x)?))
+    }
+
+    fn stages(&self) -> Vec<&dyn Any> {
+        [self.model.stages(), vec![&self.calibrator]].concat()
+    }
+}
+
+impl<L: Label, M: Predict<Task = Classification<L>>> DecisionScores for CalibratedModel<M> {}
+impl<L: Label, M: Predict<Task = Classification<L>>> PredictProba for CalibratedModel<M> {}
+
+impl<M: Predict + FromPart> FromPart for CalibratedModel<M> {
+    const KIND: &'static str = KIND;
+
+    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+        let (calibrator, [model]): (Calibrator, _) =
+            (part.content(KIND)?, part.children_exactly()?);
+        let model = M::from_part(model, loader)?;
+        calibrator.validate(model.task().class_names().len())?;
+        Ok(Self { model, calibrator })
+    }
+}
+
+impl<M: Predict + Load> Load for CalibratedModel<M> {}

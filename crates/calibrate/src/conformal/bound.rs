@@ -1,0 +1,90 @@
+//! How badly a covered row may be predicted.
+
+use fitwright_core::{Predict, Result, Task, bail, ensure};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::held_out::{HeldOut, Output};
+
+/// What a [`ConformalModel`](super::ConformalModel) learnt from its held-out rows. It comes before
+/// the model inside among the [stages](Predict::stages), since it changes no prediction.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Conformity {
+    coverage: f64,
+    bound: f64,
+    /// How many stages the model inside has. Any more belong to a wrapper outside.
+    pub(super) n_stages: usize,
+}
+
+pub(super) fn check_coverage(coverage: f64) -> Result<()> {
+    let is_share = coverage > 0.0 && coverage < 1.0;
+    ensure!(is_share, Setting, "coverage must lie between 0 and 1, but is {coverage}");
+    Ok(())
+}
+
+impl Conformity {
+    pub(super) fn fit<T: Task>(held_out: &HeldOut<T::Code>, coverage: f64) -> Result<Self> {
+        let HeldOut { output, values, truth, .. } = held_out;
+        ensure!(*output != Output::Scores, Unsupported, "prediction sets need probabilities");
+        let classes = T::as_classes(truth);
+        let misfit = |row: usize| match (classes, T::as_numbers(truth)) {
+            (Some(classes), _) => -values[[row, classes[row] as usize]],
+            (None, numbers) => (numbers.unwrap_or_default()[row] - values[[row, 0]]).abs(),
+        };
+        let (weights, _) = held_out.relative_weights();
+        let mut rows: Vec<(f64, f64)> = (0..truth.len()).map(misfit).zip(weights).collect();
+        rows.par_sort_by(|a, b| a.0.total_cmp(&b.0));
+
+        // The new row counts as the worst of all. Its weight is that of a row drawn by weight.
+        let total: f64 = rows.iter().map(|row| row.1).sum();
+        let new_row = rows.iter().map(|row| row.1 * row.1).sum::<f64>() / total;
+        // 0.55 × 100 is a little over 55 in floating point, and is meant as 55.
+        let mut lacking = coverage * (total + new_row) * (1.0 - 1e-12);
+        let reached = rows.iter().find(|row| {
+            lacking -= row.1;
+            lacking <= 0.0
+        });
+        let Some(&(bound, _)) = reached else {
+            bail!(
+                Data,
+                "a coverage of {coverage} needs {} held-out rows of equal weight, but has the worth \
+                 of {:.1}; lower it, give more rows, or hold more out with `folds`",
+                (coverage / (1.0 - coverage) * (1.0 - 1e-9)).ceil(),
+                total / new_row
+            );
+        };
+        ensure!(bound.is_finite(), Undefined, "the model's held-out errors are infinite");
+        Ok(Self { coverage, bound: bound.abs(), n_stages: 0 })
+    }
+
+    /// The share of new rows that is covered.
+    pub fn coverage(&self) -> f64 {
+        self.coverage
+    }
+
+    /// Half the width of an interval, or the least probability that puts a class in a set.
+    pub fn bound(&self) -> f64 {
+        self.bound
+    }
+
+    /// The record that speaks of this model's own output.
+    pub(super) fn of(model: &impl Predict) -> Result<&Self> {
+        let mut stages = model.stages().into_iter().rev().enumerate();
+        let is_outermost = |(after, stage): (usize, &'_ dyn std::any::Any)| {
+            stage.downcast_ref::<Self>().is_some_and(|record| record.n_stages == after)
+        };
+        match stages.rfind(|&stage| is_outermost(stage)).and_then(|(_, s)| s.downcast_ref()) {
+            Some(record) => Ok(record),
+            None => bail!(
+                Unsupported,
+                "intervals and sets need `Conformal`, outside any wrapper that changes the output"
+            ),
+        }
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        let is_sound = self.bound >= 0.0 && check_coverage(self.coverage).is_ok();
+        ensure!(is_sound, Format, "the conformal bound or coverage is out of range");
+        Ok(())
+    }
+}

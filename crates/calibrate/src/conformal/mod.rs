@@ -1,0 +1,80 @@
+//! Conformal prediction: intervals and sets that hold the truth at a chosen rate.
+
+mod bound;
+mod model;
+mod regions;
+
+use std::sync::Arc;
+
+pub use bound::Conformity;
+use fitwright_core::split::{Holdout, Splitter};
+use fitwright_core::{Context, Dataset, Fit, Predict, Result, Task};
+pub use model::ConformalModel;
+pub use regions::{Interval, PredictIntervals, PredictSets};
+
+use crate::held_out::{HeldOut, cross_fit};
+use crate::wrapper::fit_methods;
+
+/// An estimator whose model also gives [intervals](PredictIntervals), if it is a regressor, or
+/// [sets of classes](PredictSets), if it is a classifier with probabilities.
+///
+/// It ranks the `n` held-out rows by their absolute error, or by the probability of their true
+/// class, and allows new rows to be as bad as number `⌈coverage · (n + 1)⌉`. If new rows are drawn
+/// as those were, at least that share of them is covered, however poor the model. This holds on
+/// average over rows and over training sets, not for each kind of row.
+///
+/// ```
+/// # use fitwright_calibrate::prelude::*;
+/// # use fitwright_core::prelude::*;
+/// # use fitwright_linear::prelude::*;
+/// let data = fitwright_datasets::diabetes();
+/// let model = Conformal::new(Ols::new()).coverage(0.8).fit(&data)?;
+/// let first = model.predict_intervals(&data)?[0];
+/// assert!(first.lower < first.prediction && first.prediction < first.upper);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Conformal<E> {
+    estimator: E,
+    coverage: f64,
+    splitter: Arc<dyn Splitter>,
+}
+
+impl<E> Conformal<E> {
+    /// Covers 90% of new rows, and holds a random quarter of the rows out of the fit.
+    pub fn new(estimator: E) -> Self {
+        Self { estimator, coverage: 0.9, splitter: Arc::new(Holdout::new(0.25).unstratified()) }
+    }
+
+    /// The share of new rows to cover, between 0 and 1. The default is 0.9.
+    #[must_use]
+    pub fn coverage(self, coverage: f64) -> Self {
+        Self { coverage, ..self }
+    }
+
+    /// Which rows to hold out. One fold has the guarantee. Several folds use every row for both
+    /// purposes, which suits small data; their coverage is close to the target but not proven.
+    #[must_use]
+    pub fn folds(self, splitter: impl Splitter + 'static) -> Self {
+        Self { splitter: Arc::new(splitter), ..self }
+    }
+
+    fn check<T: Task>(&self, _: &Dataset<'_, T>) -> Result<()> {
+        bound::check_coverage(self.coverage)
+    }
+
+    fn wrap<T: Task, M: Predict<Task = T>>(
+        &self,
+        model: M,
+        held_out: &HeldOut<T::Code>,
+        _: &Dataset<'_, T>,
+    ) -> Result<ConformalModel<M>> {
+        Ok(ConformalModel::around(model, Conformity::fit::<T>(held_out, self.coverage)?))
+    }
+}
+
+impl<T: Task, E: Fit<T>> Fit<T> for Conformal<E> {
+    type Model = ConformalModel<E::Model>;
+
+    fit_methods!(T);
+}

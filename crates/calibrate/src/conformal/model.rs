@@ -1,0 +1,82 @@
+//! A model with its conformal bound.
+
+use std::any::Any;
+
+use fitwright_core::{
+    Code, Dataset, DecisionScores, Features, FromPart, Load, Loader, Part, Predict, PredictProba,
+    Result, Value,
+};
+use serde::{Deserialize, Serialize};
+
+use super::bound::{Conformity, check_coverage};
+use crate::held_out::HeldOut;
+use crate::wrapper::{predict_methods, same_probabilities};
+
+/// A fitted [`Conformal`](super::Conformal). It predicts as the model inside does.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ConformalModel<M> {
+    model: M,
+    conformity: Conformity,
+}
+
+impl<M: Predict> ConformalModel<M> {
+    /// Gives intervals or sets to a model that is already fitted, from rows that it was not
+    /// fitted on.
+    ///
+    /// # Errors
+    /// If there are too few rows to promise this coverage.
+    pub fn new(model: M, coverage: f64, unseen: &Dataset<'_, M::Task>) -> Result<Self> {
+        check_coverage(coverage)?;
+        let conformity = Conformity::fit::<M::Task>(&HeldOut::of(&model, unseen)?, coverage)?;
+        Ok(Self::around(model, conformity))
+    }
+
+    pub(super) fn around(model: M, mut conformity: Conformity) -> Self {
+        conformity.n_stages = model.stages().len();
+        Self { model, conformity }
+    }
+
+    /// The model that predicts.
+    pub fn inner(&self) -> &M {
+        &self.model
+    }
+
+    /// The coverage and the bound that gives it.
+    pub fn conformity(&self) -> &Conformity {
+        &self.conformity
+    }
+}
+
+const KIND: &str = "conformal";
+
+impl<M: Predict> Predict for ConformalModel<M> {
+    predict_methods!(conformity);
+    same_probabilities!();
+
+    fn compute(&self, x: &Features<'_>) -> Result<Vec<Code<M>>> {
+        self.model.compute(x)
+    }
+
+    fn predict_one(&self, row: &[f64]) -> Result<Value<M>> {
+        self.model.predict_one(row)
+    }
+
+    fn stages(&self) -> Vec<&dyn Any> {
+        [vec![&self.conformity as &dyn Any], self.model.stages()].concat()
+    }
+}
+
+impl<M: DecisionScores> DecisionScores for ConformalModel<M> {}
+impl<M: PredictProba> PredictProba for ConformalModel<M> {}
+
+impl<M: Predict + FromPart> FromPart for ConformalModel<M> {
+    const KIND: &'static str = KIND;
+
+    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+        let conformity: Conformity = part.content(KIND)?;
+        conformity.validate()?;
+        Ok(Self::around(M::from_part(&part.children_exactly::<1>()?[0], loader)?, conformity))
+    }
+}
+
+impl<M: Predict + Load> Load for ConformalModel<M> {}

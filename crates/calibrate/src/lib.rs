@@ -1,0 +1,48 @@
+//! Wrappers that make a model's answers trustworthy. Each is an estimator.
+//!
+//! | Wrapper | Gives |
+//! |---|---|
+//! | [`Calibrated`] | Probabilities that come true as often as they say. [`Reliability`] checks them |
+//! | [`TunedThreshold`] | The decisions that are best for a metric, or for the [`Costs`] of errors |
+//! | [`Conformal`] | [Intervals](PredictIntervals) or [sets of classes](PredictSets) that hold the truth at a chosen rate |
+//!
+//! Each learns from predictions for rows that the model inside did not see. With several folds,
+//! their predictions are pooled and the estimator is refitted on all rows. With one fold, such as
+//! a `Holdout`, the model is the one that was fitted on that fold's training rows.
+
+mod calibration;
+mod conformal;
+mod held_out;
+mod reliability;
+mod threshold;
+mod wrapper;
+
+pub use calibration::{CalibratedModel, Calibrator};
+pub use conformal::{ConformalModel, Conformity, Interval};
+use fitwright_core::{AnyClassifier, AnyRegressor, Label, Loader};
+pub use prelude::*;
+pub use reliability::ReliabilityCurve;
+pub use threshold::Threshold;
+
+/// The wrappers, their settings, and the traits that give intervals and sets.
+pub mod prelude {
+    pub use crate::calibration::{Calibrated, Calibration};
+    pub use crate::conformal::{Conformal, PredictIntervals, PredictSets};
+    pub use crate::reliability::Reliability;
+    pub use crate::threshold::{Costs, ThresholdModel, TunedThreshold};
+}
+
+/// Teaches a loader this crate's wrapper around any regressor.
+#[must_use]
+pub fn register_regressors(loader: Loader) -> Loader {
+    loader.model::<ConformalModel<AnyRegressor>>()
+}
+
+/// Teaches a loader this crate's wrappers around any classifier with labels of type `L`.
+#[must_use]
+pub fn register_classifiers<L: Label>(loader: Loader) -> Loader {
+    loader
+        .model::<CalibratedModel<AnyClassifier<L>>>()
+        .model::<ThresholdModel<AnyClassifier<L>>>()
+        .model::<ConformalModel<AnyClassifier<L>>>()
+}

@@ -1,0 +1,101 @@
+//! What every wrapper does as an estimator.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+
+use fitwright_check::{Check, classifier, regressor};
+use fitwright_core::{AnyStep, AnyTransform, FromPart, Loader, Needs, Prepare};
+use fitwright_preprocess::prelude::*;
+
+use crate::common::*;
+
+const COPIES: &str = "copies of a row fall into different folds";
+
+#[test]
+fn calibration_passes_the_kit() {
+    for method in METHODS {
+        let calibrated = Calibrated::new(Logistic::new()).method(method);
+        classifier(calibrated).exempt(Check::RepeatedRows, COPIES).assert();
+    }
+}
+
+#[test]
+fn a_tuned_threshold_passes_the_kit() {
+    let costs = Costs::new().cost("elm", "ash", 3.0);
+    classifier(TunedThreshold::new(Logistic::new(), costs).positive("elm"))
+        .exempt(Check::Probabilities, "the class predicted need not be the likeliest")
+        .assert();
+}
+
+#[test]
+fn conformal_prediction_passes_the_kit() {
+    regressor(Conformal::new(TreeRegressor::new())).exempt(Check::RepeatedRows, COPIES).assert();
+    regressor(Conformal::new(Ols::new()).folds(DefaultFolds)).assert();
+    classifier(Conformal::new(Logistic::new())).exempt(Check::RepeatedRows, COPIES).assert();
+}
+
+#[test]
+fn nested_wrappers_load_without_their_types() -> Result<()> {
+    let data = penguins();
+    let calibrated = Calibrated::new(TreeClassifier::new());
+    let tuned = TunedThreshold::new(calibrated, BalancedAccuracy).positive("Chinstrap");
+    let model = Conformal::new(tuned).coverage(0.98).fit(&data)?;
+    let loader = fitwright_tree::register_classifiers::<String>(Loader::new());
+    let loader = fitwright_calibrate::register_classifiers::<String>(loader);
+    let loaded = AnyClassifier::<String>::from_part(&model.to_part()?, &loader)?;
+    assert_eq!(loaded.predict(&data)?, model.predict(&data)?);
+    assert_eq!(loaded.predict_sets(&data)?, model.predict_sets(&data)?);
+    assert_eq!(loaded.find(), Some(model.inner().threshold()));
+    Ok(())
+}
+
+/// Notes how many rows each step is fitted on.
+#[derive(Default)]
+struct Counting(Mutex<Vec<usize>>);
+
+impl Prepare<Classes> for Counting {
+    fn step(&self, _: Needs) -> Option<AnyStep<Classes>> {
+        Some(FitTransform::boxed(StandardScaler::new()))
+    }
+
+    fn scales(&self) -> bool {
+        true
+    }
+
+    fn fit<'a>(
+        &self,
+        needs: Needs,
+        data: &Dataset<'a, Classes>,
+        cx: &Context<'_>,
+    ) -> Result<(AnyTransform, Dataset<'a, Classes>)> {
+        self.0.lock().unwrap().push(data.n_rows());
+        self.step(needs).unwrap().fit_dataset(data, cx)
+    }
+}
+
+#[test]
+fn preprocessing_is_learnt_inside_each_fold() -> Result<()> {
+    let (data, inner) = (Moons::new(100).generate()?, Logistic::new());
+    let cases = [
+        (Calibrated::new(inner.clone()).boxed(), vec![100, 80, 80, 80, 80, 80]),
+        (TunedThreshold::new(inner.clone(), Accuracy).boxed(), vec![100, 80, 80, 80, 80, 80]),
+        (Conformal::new(inner).boxed(), vec![75]),
+    ];
+    for (estimator, due) in cases {
+        let counting = Counting::default();
+        let model = estimator.fit_prepared(&counting, &data, &Context::new())?;
+        assert_eq!(*counting.0.lock().unwrap(), due);
+        assert!(model.score(&data, Accuracy)? > 0.75);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_observer_can_stop_the_folds() {
+    let stop = |progress: &Progress| match (progress.stage, progress.done) {
+        ("fits", 2) => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    };
+    let fit = Calibrated::new(Logistic::new()).fit_with(&iris(), &Context::observed_by(&stop));
+    assert_eq!(fit.unwrap_err().kind(), ErrorKind::Cancelled);
+}

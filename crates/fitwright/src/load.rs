@@ -63,7 +63,5 @@ pub fn classifier_loader<L: Label + DeserializeOwned>() -> Loader {
 
 fn with_steps(models: &[fn(Loader) -> Loader]) -> Loader {
     let steps = fitwright_preprocess::register_steps(Loader::new());
-    #[cfg(feature = "experiment")]
-    let steps = steps.step::<crate::experiment::MissingMarkers>();
     models.iter().fold(steps, |loader, register| register(loader))
 }

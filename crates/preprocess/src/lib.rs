@@ -21,6 +21,7 @@ mod encode;
 mod function;
 mod impute;
 mod logarithm;
+mod markers;
 mod names;
 mod per_column;
 mod polynomial;
@@ -32,6 +33,7 @@ pub use encode::{LevelTable, LevelTableModel, OneHotColumn, OneHotModel};
 use fitwright_core::{AnyRegressor, Loader};
 pub use function::FunctionModel;
 pub use impute::ImputerModel;
+pub use markers::MissingMarkers;
 pub use per_column::PerColumnModel;
 pub use polynomial::PolynomialModel;
 pub use prelude::*;
@@ -61,6 +63,7 @@ pub fn register_steps(loader: Loader) -> Loader {
         .step::<PolynomialModel>()
         .step::<FunctionModel>()
         .step::<PerColumnModel>()
+        .step::<MissingMarkers>()
 }
 
 /// Teaches a loader the [`TransformedTarget`] around any regressor that it knows.

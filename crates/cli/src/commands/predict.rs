@@ -3,8 +3,9 @@
 use std::io::Write;
 
 use fitwright::core::{FromPart, Part, ensure, write_atomically};
-use fitwright::experiment::{MissingMarkers, TableTask, predictions};
+use fitwright::experiment::{TableTask, predictions};
 use fitwright::prelude::*;
+use fitwright::preprocess::MissingMarkers;
 use fitwright::table::CsvWriter;
 
 use super::files::{check_outputs, tell_notes};

@@ -3,7 +3,6 @@
 mod coefficients;
 mod columns;
 mod details;
-mod markers;
 mod preparation;
 mod report;
 mod run;
@@ -17,9 +16,9 @@ pub use coefficients::{Coefficient, Coefficients};
 pub use details::Importances;
 use fitwright_core::metric::Metrics;
 use fitwright_core::select::Comparison;
-use fitwright_core::{AnyModel, Context, Fit, Regression, Result};
+use fitwright_core::{AnyModel, Context, Fit, PipelineModel, Predict, Regression, Result};
+use fitwright_preprocess::MissingMarkers;
 use fitwright_table::Table;
-pub use markers::MissingMarkers;
 use preparation::Prepared;
 pub use run::{Run, predictions};
 pub use scores::ScoreTable;
@@ -170,8 +169,11 @@ impl<'a, T: TableTask> Experiment<'a, T> {
         let start = std::time::Instant::now();
         let preparation = split.preparation();
         let model = Prepared { estimator, preparation }.fit_with(split.train(), cx)?;
-        let model = preparation.guard(model, estimator.needs(), split.train())?;
-        let model = MissingMarkers::before(model, &self.missing_markers);
+        let mut model = preparation.guard(model, estimator.needs(), split.train())?;
+        if !self.missing_markers.is_empty() {
+            let markers = MissingMarkers::new(model.schema().clone(), &self.missing_markers);
+            model = AnyModel::new(PipelineModel::new(markers, model));
+        }
         let fit_seconds = start.elapsed().as_secs_f64();
         Run::new(model, split, fit_seconds)
     }

@@ -65,6 +65,11 @@ impl LevelTableModel {
         &self.tables
     }
 
+    /// Whether a level whose first number is NaN is an error, instead of a missing value.
+    pub fn refuses_unseen(&self) -> bool {
+        self.refuse_unseen
+    }
+
     /// Encodes each row by its own `tables(row)`, which are shaped like this model's.
     pub(super) fn look_up<'a, 't>(
         &self,

@@ -1,12 +1,11 @@
 //! Remembering how the training table spelt its missing values.
 
-use fitwright_core::{
-    AnyModel, Features, Part, Persist, PipelineModel, Predict, Result, Schema, Task, Transform,
-};
+use fitwright_core::{Features, Part, Persist, Result, Schema, Transform};
 use serde::{Deserialize, Serialize};
 
-/// The first step of a model that has [missing markers](super::Experiment::missing_markers). It
-/// makes missing any number, or level, that is one of them.
+/// A fitted step that makes missing any number, or level, that is one of its markers, such as
+/// `-999` or `unknown`. It has nothing to learn, and goes before a model in a
+/// [`PipelineModel`](fitwright_core::PipelineModel).
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct MissingMarkers {
     schema: Schema,
@@ -14,17 +13,19 @@ pub struct MissingMarkers {
 }
 
 impl MissingMarkers {
-    pub(super) fn before<T: Task>(model: AnyModel<T>, markers: &[String]) -> AnyModel<T> {
-        if markers.is_empty() {
-            return model;
-        }
-        let step = Self { schema: model.schema().clone(), markers: markers.to_vec() };
-        AnyModel::new(PipelineModel::new(step, model))
+    /// The step for rows with these columns.
+    pub fn new(schema: Schema, markers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { schema, markers: markers.into_iter().map(Into::into).collect() }
     }
 
     /// The markers, to read new files with.
     pub fn markers(&self) -> &[String] {
         &self.markers
+    }
+
+    /// The values that the markers stand for in a numeric column.
+    pub fn numbers(&self) -> Vec<f64> {
+        self.markers.iter().filter_map(|marker| marker.parse().ok()).collect()
     }
 }
 
@@ -34,8 +35,7 @@ impl Transform for MissingMarkers {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
-        let numbers: Vec<f64> =
-            self.markers.iter().filter_map(|marker| marker.parse().ok()).collect();
+        let numbers = self.numbers();
         let mut cells = x.to_array()?;
         for (position, mut column) in cells.columns_mut().into_iter().enumerate() {
             let marked = x.schema().levels(position).map_or_else(

@@ -1,6 +1,7 @@
 //! The project's own commands.
 
 mod new_estimator;
+mod onnx;
 mod outside;
 mod peers;
 mod python;
@@ -41,6 +42,8 @@ enum Task {
     },
     /// Builds a new estimator, the tutorial and known misuses outside the workspace.
     OutsideCheck,
+    /// Exports each kind of model to ONNX, and checks that onnxruntime predicts as we do.
+    OnnxCheck,
     /// Runs Python with the pinned packages, as in `cargo xtask python -m mypy`.
     Python {
         /// Which set of packages.
@@ -58,6 +61,7 @@ fn main() -> Result<()> {
         Task::References { names } => references::run(&names),
         Task::NewEstimator { name, path } => new_estimator::run(&name, path.as_deref()),
         Task::OutsideCheck => outside::run(),
+        Task::OnnxCheck => onnx::run(),
         Task::Python { environment, arguments } => {
             shell::run(environment.python()?.args(arguments))
         }

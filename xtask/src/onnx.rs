@@ -1,0 +1,18 @@
+//! Exports every kind of model, and compares onnxruntime's predictions with ours.
+
+use std::fs;
+
+use anyhow::Result;
+
+use crate::python::Environment;
+use crate::shell;
+
+pub(crate) fn run() -> Result<()> {
+    let folder = shell::target().join("onnx-cases");
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    let example = ["run", "--quiet", "--package", "fitwright-onnx", "--example", "cases", "--"];
+    shell::run(shell::cargo(shell::root()).args(example).arg(&folder))?;
+    shell::run(Environment::Current.python()?.arg("xtask/onnx_check.py").arg(&folder))
+}

@@ -26,7 +26,7 @@ const ROWS_TO_REPAY: usize = 1024;
 /// A task takes at least this many rows down a tree, to hide the cost of starting it.
 const DESCENTS_PER_TASK: usize = 4096;
 /// Each task reads every tree from memory, so tasks are long, but their rows must stay in cache.
-const ROWS_PER_TASK: usize = 16_384;
+const ROWS_PER_TASK: usize = 32_768;
 
 #[derive(Debug, Default)]
 pub(crate) struct Engine {

@@ -10,6 +10,7 @@ use fitwright_core::Features;
 
 use super::bytes::{Encoder, Lane, Test};
 use crate::ensemble::Member;
+use crate::vector::vectorized;
 use crate::{Node, Tree};
 
 /// The rows that are swept together.
@@ -92,14 +93,14 @@ impl Sweep {
         rows: Range<usize>,
         sums: &mut [f64],
     ) {
-        let (n_outputs, arch) = (sums.len() / rows.len(), pulp::Arch::new());
+        let n_outputs = sums.len() / rows.len();
         let (mut lanes, mut by_output) = (self.encoder.lanes(), vec![[0.0; BLOCK]; n_outputs]);
         for (sums, first) in sums.chunks_mut(BLOCK * n_outputs).zip(rows.clone().step_by(BLOCK)) {
             for (output, block) in by_output.iter_mut().enumerate() {
                 let held = sums[output..].iter().step_by(n_outputs);
                 block.iter_mut().zip(held).for_each(|(to, &from)| *to = from);
             }
-            arch.dispatch(
+            vectorized(
                 #[inline(always)]
                 || {
                     self.encoder.encode(x, first..rows.end.min(first + BLOCK), &mut lanes);

@@ -8,10 +8,10 @@ use ndarray::{ArrayView2, s};
 use crate::Tree;
 use crate::ensemble::Member;
 
-/// The rows that walk together. A row's place among them fits a byte.
+/// The rows that walk together.
 const BLOCK: usize = 256;
 /// The steps taken between two looks at which rows have arrived.
-const STRIDE: usize = 4;
+const STRIDE: usize = 3;
 /// The trees that one row walks down together.
 const ABREAST: usize = 8;
 
@@ -32,11 +32,10 @@ pub(super) fn descend(
         let trees = members.iter().map(|member| &*member.tree);
         match x.as_slice() {
             Some(cells) => {
-                let width = x.ncols();
-                let cell = |row: usize, column: usize| cells[row * width + column].into();
-                descend_all(trees, x.nrows(), is_complete, cell, to);
+                let starts = (0..x.nrows()).map(|row| row * x.ncols());
+                descend_all(trees, starts, is_complete, |start, c| cells[start + c].into(), to);
             }
-            None => descend_all(trees, x.nrows(), is_complete, |r, c| x[[r, c]].into(), to),
+            None => descend_all(trees, 0..x.nrows(), is_complete, |r, c| x[[r, c]].into(), to),
         }
     }
     match x.matrix() {
@@ -48,11 +47,11 @@ pub(super) fn descend(
 
 /// Takes the listed rows down one tree.
 pub(super) fn descend_listed(tree: &Tree, x: &Features<'_>, rows: &[usize], to: &mut Visit<'_>) {
-    let (trees, n_rows) = (std::iter::once(tree), rows.len());
+    let (trees, rows) = (std::iter::once(tree), rows.iter().copied());
     match x.matrix() {
-        Matrix::F32(x) => descend_all(trees, n_rows, false, |r, c| x[[rows[r], c]].into(), to),
-        Matrix::F64(x) => descend_all(trees, n_rows, false, |r, c| x[[rows[r], c]], to),
-        Matrix::Sparse(x) => sparse(trees, x, rows.iter().copied(), to),
+        Matrix::F32(x) => descend_all(trees, rows, false, |r, c| x[[r, c]].into(), to),
+        Matrix::F64(x) => descend_all(trees, rows, false, |r, c| x[[r, c]], to),
+        Matrix::Sparse(x) => sparse(trees, x, rows, to),
     }
 }
 
@@ -73,59 +72,83 @@ fn sparse<'t>(
         (bits, ..) if bits[column / 64 % 16] >> (column % 64) & 1 == 0 => 0.0,
         (_, columns, values) => columns.binary_search(&(column as u32)).map_or(0.0, |k| values[k]),
     };
-    descend_all(trees, rows.len(), false, cell, to);
+    descend_all(trees, 0..rows.len(), false, cell, to);
+}
+
+/// One row on its way down.
+#[derive(Clone, Copy, Default)]
+struct Walker {
+    /// How `cell` knows the row.
+    row: usize,
+    node: u32,
+    /// Its position in the block.
+    place: u32,
 }
 
 fn descend_all<'t>(
     trees: impl Iterator<Item = &'t Tree>,
-    n_rows: usize,
+    rows: impl ExactSizeIterator<Item = usize> + Clone,
     is_complete: bool,
     cell: impl Fn(usize, usize) -> f64 + Copy,
     to: &mut Visit<'_>,
 ) {
+    let (mut walkers, n_rows) = ([Walker::default(); BLOCK], rows.len());
     for (position, tree) in trees.enumerate() {
+        if n_rows * 8 > tree.n_nodes() {
+            warm_up(tree);
+        }
+        let (mut rows, mut leaves) = (rows.clone(), [0; BLOCK]);
         for first in (0..n_rows).step_by(BLOCK) {
-            let (mut nodes, n_rows) = ([0; BLOCK], BLOCK.min(n_rows - first));
-            let cell = move |row, column| cell(first + row, column);
+            let walkers = &mut walkers[..BLOCK.min(n_rows - first)];
+            for ((walker, row), place) in walkers.iter_mut().zip(&mut rows).zip(0..) {
+                *walker = Walker { row, node: 0, place };
+            }
             match (tree.has_categories(), is_complete) {
                 _ if tree.n_nodes() == 1 => {}
-                (false, true) => descend_block::<false, false>(tree, n_rows, cell, &mut nodes),
-                (false, false) => descend_block::<true, false>(tree, n_rows, cell, &mut nodes),
-                (true, _) => descend_block::<true, true>(tree, n_rows, cell, &mut nodes),
+                (false, true) => descend_block::<false, false>(tree, walkers, cell, &mut leaves),
+                (false, false) => descend_block::<true, false>(tree, walkers, cell, &mut leaves),
+                (true, _) => descend_block::<true, true>(tree, walkers, cell, &mut leaves),
             }
-            to(position, first, &nodes[..n_rows]);
+            to(position, first, &leaves[..walkers.len()]);
         }
     }
+}
+
+/// Reads a tree from end to end, which brings it into cache far sooner than walks would.
+fn warm_up(tree: &Tree) {
+    let forks = tree.forks().iter().step_by(4).map(|fork| fork.left() as u64);
+    let values = tree.values().iter().step_by(8).map(|value| value.to_bits());
+    // With many classes, the walks read too few of the values for this to pay.
+    let values = values.take(if tree.n_values() <= 2 { usize::MAX } else { 0 });
+    std::hint::black_box(values.chain(forks).fold(0, |all, bits| all ^ bits));
 }
 
 #[inline(never)]
 fn descend_block<const MISSING: bool, const CATEGORIES: bool>(
     tree: &Tree,
-    n_rows: usize,
+    mut walkers: &mut [Walker],
     cell: impl Fn(usize, usize) -> f64,
-    nodes: &mut [u32; BLOCK],
+    leaves: &mut [u32; BLOCK],
 ) {
     let forks = tree.forks();
-    let mut walking: [u8; BLOCK] = std::array::from_fn(|row| row as u8);
-    let mut n_walking = n_rows;
     // Hardly any row arrives sooner than it would in a balanced tree.
     let mut stride = tree.n_leaves().ilog2() as usize;
-    while n_walking > 0 {
+    while !walkers.is_empty() {
         for _ in 0..stride {
-            for &row in &walking[..n_walking] {
-                let node = nodes[usize::from(row)] as usize;
-                let value = cell(usize::from(row), forks[node].column());
-                let next = forks[node].next::<MISSING, CATEGORIES>(value, tree, node);
-                nodes[usize::from(row)] = next as u32;
+            for Walker { row, node, .. } in &mut *walkers {
+                let (fork, at) = (forks[*node as usize], *node as usize);
+                *node =
+                    fork.next::<MISSING, CATEGORIES>(cell(*row, fork.column()), tree, at) as u32;
             }
         }
         let mut kept = 0;
-        for at in 0..n_walking.min(BLOCK) {
-            let (row, node) = (walking[at], nodes[usize::from(walking[at])] as usize);
-            walking[kept % BLOCK] = row;
-            kept += usize::from(forks[node].left() != node);
+        for at in 0..walkers.len() {
+            let Walker { row, node, place } = walkers[at];
+            leaves[place as usize % BLOCK] = node;
+            walkers[kept] = Walker { row, node, place };
+            kept += usize::from(forks[node as usize].left() != node as usize);
         }
-        (n_walking, stride) = (kept, STRIDE);
+        (walkers, stride) = (&mut walkers[..kept], STRIDE);
     }
 }
 

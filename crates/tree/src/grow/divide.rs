@@ -1,10 +1,11 @@
 //! Carrying out a split: moving the rows, and stating the rule in the column's own values.
 
 use super::node::NodeRows;
-use super::problem::Sample;
-use super::ranks::{Column, MISSING};
+use super::problem::{Problem, Sample};
+use super::ranks::MISSING;
 use super::search::Cut;
 use super::sort::room;
+use super::{Plan, Thresholds};
 use crate::Rule;
 
 #[derive(Default)]
@@ -19,6 +20,8 @@ pub(super) struct Divider {
 pub(super) struct Division<'a> {
     pub(super) n_left: usize,
     pub(super) rule: Rule<'a>,
+    /// Where the threshold will be, in place of that of `rule`.
+    pub(super) gap: Option<Gap>,
     /// `None` if the node had no missing values to learn from.
     pub(super) missing_left: Option<bool>,
 }
@@ -28,23 +31,29 @@ impl Divider {
     #[inline(always)]
     pub(super) fn divide(
         &mut self,
+        plan: &Plan<'_>,
         node: &NodeRows,
-        column: &Column,
-        cut: &Cut,
+        (column, cut): &(usize, Cut),
         samples: &mut [Sample],
     ) -> Division<'_> {
-        let keys = &*node.keys(column, &mut self.keys);
+        let keys = &*node.keys(plan.problem, *column, &mut self.keys);
         let right = room(&mut self.right, samples.len());
         match *cut {
-            Cut::Number { last_left, missing_left, threshold } => {
+            Cut::Number { last_left, missing_left } => {
+                let gap = Some(Gap::new(plan, node, *column, keys, last_left));
                 let first = u32::from(missing_left != Some(true));
                 let goes_left = |key: u32| key.wrapping_sub(first) <= last_left - first;
-                let threshold = threshold.unwrap_or_else(
-                    #[inline(always)]
-                    || midway(keys, last_left, &column.values),
-                );
                 let n_left = partition(samples, keys, right, goes_left);
-                Division { n_left, rule: Rule::AtMost(threshold), missing_left }
+                Division { n_left, rule: Rule::AtMost(0.0), gap, missing_left }
+            }
+            Cut::Present => {
+                let n_left = partition(samples, keys, right, |key| key != MISSING);
+                Division {
+                    n_left,
+                    rule: Rule::AtMost(f64::INFINITY),
+                    gap: None,
+                    missing_left: Some(false),
+                }
             }
             Cut::Levels(ref left) => {
                 let is_left = room(&mut self.is_left, left[left.len() - 1] as usize + 1);
@@ -55,13 +64,13 @@ impl Divider {
                 self.levels.clear();
                 self.levels.extend(left.iter().filter_map(|key| key.checked_sub(1)));
                 let missing_left = Some(left[0] == MISSING);
-                Division { n_left, rule: Rule::OneOf(&self.levels), missing_left }
+                Division { n_left, rule: Rule::OneOf(&self.levels), gap: None, missing_left }
             }
         }
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 fn partition(
     samples: &mut [Sample],
     keys: &[u32],
@@ -70,9 +79,10 @@ fn partition(
 ) -> usize {
     let mut n_left = 0;
     for (at, &key) in keys.iter().enumerate() {
-        let sample = samples[at];
-        samples[n_left] = sample;
-        right[at - n_left] = sample;
+        // Each row is written to both sides, and the count decides which copy stays.
+        let Sample { weight, target, row } = samples[at];
+        samples[n_left] = Sample { weight, target, row };
+        right[at - n_left] = Sample { weight, target, row };
         n_left += usize::from(goes_left(key));
     }
     let n_right = samples.len() - n_left;
@@ -80,17 +90,42 @@ fn partition(
     n_left
 }
 
-/// The threshold between the greatest value on the left and the least on the right.
-#[inline(always)]
-fn midway(keys: &[u32], last_left: u32, values: &[f64]) -> f64 {
-    // Wrapping puts the keys of the other side beyond all those of the side in question.
-    let (mut down, mut up) = (u32::MAX, u32::MAX);
-    for &key in keys {
-        down = down.min(last_left.wrapping_sub(key));
-        up = up.min(key.wrapping_sub(last_left + 1));
+/// The rows with the greatest value on the left of a split and the least on the right.
+///
+/// Their values are seldom in cache, so a tree reads them all together once it is grown.
+pub(super) struct Gap {
+    column: usize,
+    rows: [u32; 2],
+    /// How far across the threshold is: midway, or where it was drawn.
+    share: f64,
+}
+
+impl Gap {
+    #[inline(always)]
+    fn new(plan: &Plan<'_>, node: &NodeRows, column: usize, keys: &[u32], last_left: u32) -> Self {
+        // Wrapping puts the keys of the other side beyond all those of the side in question.
+        let (mut down, mut up) = (u32::MAX, u32::MAX);
+        for &key in keys {
+            down = down.min(last_left.wrapping_sub(key));
+            up = up.min(key.wrapping_sub(last_left + 1));
+        }
+        let (mut low_row, mut high_row) = (0, 0);
+        for (&key, &row) in keys.iter().zip(&node.rows) {
+            low_row = low_row.max(if key == last_left - down { row } else { 0 });
+            high_row = high_row.max(if key == last_left + 1 + up { row } else { 0 });
+        }
+        let share = match plan.thresholds {
+            Thresholds::Random => (f64::from(down) + 0.5) / (f64::from(down) + f64::from(up) + 1.0),
+            Thresholds::Exact | Thresholds::Binned => 0.5,
+        };
+        Self { column, rows: [low_row, high_row], share }
     }
-    let (low, high) = (values[(last_left - down) as usize], values[(last_left + 1 + up) as usize]);
-    let middle = low.midpoint(high);
-    // Between neighbouring floats the middle rounds to one of them.
-    if middle < high { middle } else { low }
+
+    #[inline]
+    pub(super) fn threshold(&self, problem: &Problem<'_>) -> f64 {
+        let [low, high] = self.rows.map(|row| problem.cell(row, self.column));
+        let between = low * (1.0 - self.share) + high * self.share;
+        // Between neighbouring floats it rounds to one of them, and between infinities it is NaN.
+        if (low..high).contains(&between) { between } else { low }
+    }
 }

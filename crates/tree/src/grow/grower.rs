@@ -9,12 +9,13 @@ use rayon::prelude::*;
 
 use super::Plan;
 use super::dice::Dice;
-use super::divide::Divider;
+use super::divide::{Divider, Gap};
 use super::loss::Summary;
 use super::node::NodeRows;
 use super::problem::Sample;
 use super::search::{Best, Searcher};
 use crate::ranked::Ranked;
+use crate::vector::vectorized;
 use crate::{Leaf, Split, Tree};
 
 /// A lone tree shares out the columns of a node once it has this many cells to search.
@@ -53,6 +54,8 @@ pub(crate) struct Grower {
     columns: Vec<u32>,
     swaps: Vec<usize>,
     values: Vec<f64>,
+    /// The nodes whose thresholds are yet to be set.
+    gaps: Vec<(usize, Gap)>,
 }
 
 impl Grower {
@@ -64,6 +67,8 @@ impl Grower {
         seed: u64,
         cx: &Context<'_>,
     ) -> Result<Tree> {
+        // A tree that was cancelled may have left some.
+        self.gaps.clear();
         let (problem, rows) = (plan.problem, samples.len());
         let mut value = vec![0.0; problem.n_values()];
         let summary = plan.loss.summarize(&samples, problem.target_unit, &mut value);
@@ -99,6 +104,7 @@ impl Grower {
                 stack.extend(self.split(job, &open, &best)?.into_iter().flatten().rev());
             }
         }
+        self.set_thresholds(job);
         Ok(left_open)
     }
 
@@ -113,7 +119,14 @@ impl Grower {
             self.node.load(job.plan, &job.samples[open.samples.clone()], &open.summary);
             unsearched.extend(self.split(job, &open, &best)?.into_iter().flatten());
         }
+        self.set_thresholds(job);
         Ok(())
+    }
+
+    fn set_thresholds(&mut self, job: &mut Job<'_>) {
+        for (node, gap) in self.gaps.drain(..) {
+            job.tree.set_threshold(node, gap.threshold(job.plan.problem));
+        }
     }
 
     /// The best split of a node, if the limits allow one.
@@ -125,7 +138,7 @@ impl Grower {
         }
         job.cx.check()?;
         self.node.load(plan, &job.samples[open.samples.clone()], &open.summary);
-        let n_columns = plan.problem.columns.len();
+        let n_columns = plan.problem.n_columns();
         if self.columns.len() != n_columns {
             self.columns = (0..n_columns as u32).collect();
         }
@@ -171,13 +184,12 @@ impl Grower {
 
     /// Splits the node whose rows are loaded, and gives its children.
     fn split(&mut self, job: &mut Job<'_>, open: &Open, best: &Best) -> Result<Option<[Open; 2]>> {
-        let Some((column, cut)) = &best.split else { return Ok(None) };
+        let Some(found) = &best.split else { return Ok(None) };
         let (plan, problem) = (job.plan, job.plan.problem);
         let samples = &mut job.samples[open.samples.clone()];
-        let (divider, node) = (&mut self.divider, &self.node);
-        let division = plan.arch.dispatch(
+        let division = vectorized(
             #[inline(always)]
-            || { divider }.divide(node, &problem.columns[*column], cut, samples),
+            || self.divider.divide(plan, &self.node, found, samples),
         );
         let (middle, k) = (open.samples.start + division.n_left, problem.n_values());
         self.values.resize(2 * k, 0.0);
@@ -195,12 +207,13 @@ impl Grower {
         });
         let is_left_heavier = leaves[0].weight > leaves[1].weight * (1.0 + 1e-12);
         let split = Split {
-            column: *column,
+            column: found.0,
             rule: division.rule,
             missing_left: division.missing_left.unwrap_or(is_left_heavier),
             gain: plan.loss.restore(best.bar.gain, problem),
         };
         job.tree.split(open.node, split, leaves)?;
+        self.gaps.extend(division.gap.map(|gap| (open.node, gap)));
         Ok(Some(children))
     }
 }

@@ -25,6 +25,7 @@ use crate::Criterion;
 use crate::prune::Limits;
 use crate::settings::Settings;
 use loss::Loss;
+use ranks::Spacing;
 
 /// Forests on more rows than this search in bins, unless told to be exact.
 const EXACT_ROWS: usize = 10_000;
@@ -38,6 +39,12 @@ pub(crate) enum Thresholds {
     Binned,
     /// One, drawn at random.
     Random,
+}
+
+impl Thresholds {
+    pub(crate) fn spacing(self) -> Spacing {
+        if self == Self::Random { Spacing::Proportional } else { Spacing::Even }
+    }
 }
 
 /// The settings of one tree, resolved against the data.
@@ -55,7 +62,6 @@ pub(crate) struct Plan<'a> {
     n_tried: usize,
     /// Whether the tree is on its own, and so has the threads to itself.
     is_alone: bool,
-    arch: pulp::Arch,
 }
 
 impl<'a> Plan<'a> {
@@ -72,9 +78,8 @@ impl<'a> Plan<'a> {
             limits,
             max_leaves: settings.max_leaves,
             min_leaf: settings.min_samples_leaf.of(n_rows).min(n_rows),
-            n_tried: settings.max_features.of(problem.columns.len()),
+            n_tried: settings.max_features.of(problem.n_columns()),
             is_alone: settings.is_one_tree,
-            arch: pulp::Arch::new(),
         }
     }
 }

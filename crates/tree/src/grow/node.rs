@@ -5,7 +5,7 @@ use fitwright_core::Matrix;
 use super::Plan;
 use super::loss::{Loss, Summary};
 use super::problem::{Problem, Sample};
-use super::ranks::{Column, Keys, SparseKeys};
+use super::ranks::{Column, SparseKeys};
 use super::sort::room;
 
 /// What one row, or several that are not to be parted, adds to a side of a split.
@@ -27,9 +27,21 @@ impl Mass {
         self.residual += other.residual;
         self.rows += other.rows;
     }
+
+    /// What is left when a part is taken away. Its weight is positive even if that cancels.
+    #[inline(always)]
+    fn without(&self, part: &Self) -> Self {
+        Self {
+            weight: (self.weight - part.weight).max(self.weight * f64::EPSILON),
+            residual: self.residual - part.residual,
+            rows: self.rows - part.rows,
+            class: self.class,
+        }
+    }
 }
 
 const ABSENT: u32 = u32::MAX;
+const CACHE_LINE: usize = 64;
 
 #[derive(Default)]
 pub(super) struct NodeRows {
@@ -78,15 +90,15 @@ impl NodeRows {
     }
 
     fn index_sparse(&mut self, plan: &Plan<'_>) {
-        let Problem { x, columns, .. } = plan.problem;
+        let (x, n_columns) = (plan.problem.x, plan.problem.n_columns());
         self.positions.resize(plan.problem.n_rows(), ABSENT);
         self.rows.iter().zip(0..).for_each(|(&row, at)| self.positions[row as usize] = at);
         self.totals.clear();
         self.totals.extend((0..plan.n_kinds as u32).map(|class| Mass { class, ..Mass::default() }));
         self.masses.iter().for_each(|mass| self.totals[mass.class as usize].add(mass));
         // Reading the rows to rule out columns pays while they hold fewer cells than those do.
-        let is_small = self.rows.len() * columns.len() < plan.n_tried * plan.problem.n_rows();
-        room(&mut self.stored, columns.len().div_ceil(64)).fill(if is_small { 0 } else { !0 });
+        let is_small = self.rows.len() * n_columns < plan.n_tried * plan.problem.n_rows();
+        room(&mut self.stored, n_columns.div_ceil(64)).fill(if is_small { 0 } else { !0 });
         if let (true, Matrix::Sparse(x)) = (is_small, x.matrix()) {
             for &column in self.rows.iter().flat_map(|&row| x.row(row as usize).0) {
                 self.stored[column as usize / 64] |= 1 << (column % 64);
@@ -102,19 +114,28 @@ impl NodeRows {
 
     /// The key of each row.
     #[inline(always)]
-    pub(super) fn keys<'k>(&self, column: &Column, buffer: &'k mut Vec<u32>) -> &'k mut [u32] {
-        #[inline(always)]
-        fn gather<K: Copy + Into<u32>>(all: &[K], rows: &[u32], keys: &mut [u32]) {
-            keys.iter_mut().zip(rows).for_each(|(key, &row)| *key = all[row as usize].into());
-        }
-        let keys = room(buffer, self.rows.len());
-        match &column.keys {
-            Keys::Bytes(all) => gather(all, &self.rows, keys),
-            Keys::Shorts(all) => gather(all, &self.rows, keys),
-            Keys::Words(all) => gather(all, &self.rows, keys),
-            Keys::Sparse(sparse) => {
+    pub(super) fn keys<'k>(
+        &self,
+        problem: &Problem<'_>,
+        column: usize,
+        buffer: &'k mut Vec<u32>,
+    ) -> &'k mut [u32] {
+        let (rows, keys) = (&self.rows[..], room(buffer, self.rows.len()));
+        match &problem.ranks.columns[column] {
+            Column::Numbers(all) | Column::Levels(all) => match &problem.ranks.by_row {
+                // Once rows are a cache line apart in a column, each costs a line either way.
+                Some(by_row) if rows.len() * CACHE_LINE < problem.n_rows() * all.width() => {
+                    by_row.gather(column, problem.n_columns(), rows, keys);
+                }
+                _ => all.gather(0, 1, rows, keys),
+            },
+            Column::Sparse(sparse) => {
                 keys.fill(sparse.zero);
-                self.for_each_stored(sparse, |at, key| keys[at] = key);
+                self.for_each_stored(sparse, |at, key| {
+                    if let Some(slot) = keys.get_mut(at as usize) {
+                        *slot = key;
+                    }
+                });
             }
         }
         keys
@@ -122,43 +143,55 @@ impl NodeRows {
 
     /// The key and mass of each row that stores a value, and then those of all the zeros as one
     /// row a class. The work does not grow with the number of zeros.
-    pub(super) fn merge_zeros(&self, sparse: &SparseKeys, keys: &mut Vec<u32>, to: &mut Vec<Mass>) {
-        keys.clear();
-        to.clear();
+    #[inline(always)]
+    pub(super) fn merge_zeros<'b>(
+        &self,
+        sparse: &SparseKeys,
+        keys: &'b mut Vec<u32>,
+        places: &mut Vec<u32>,
+        masses: &'b mut Vec<Mass>,
+    ) -> (&'b mut [u32], &'b [Mass]) {
+        let most = sparse.rows.len().min(self.rows.len()) + self.totals.len();
+        let (keys, places, masses) = (room(keys, most), room(places, most), room(masses, most));
+        let mut length = 0;
+        // Every cell is written and only those in the node are kept, which spares a branch.
         self.for_each_stored(sparse, |at, key| {
-            keys.push(key);
-            to.push(self.masses[at]);
+            (keys[length], places[length]) = (key, at);
+            length += usize::from(at != ABSENT);
         });
-        let n_stored = to.len();
-        if n_stored == 0 {
-            return;
+        if length == 0 {
+            return (&mut [], &[]);
         }
-        to.extend_from_slice(&self.totals);
-        let (stored, zeros) = to.split_at_mut(n_stored);
-        for mass in stored {
-            let rest = &mut zeros[mass.class as usize];
-            rest.weight = (rest.weight - mass.weight).max(rest.weight * f64::EPSILON);
-            rest.residual -= mass.residual;
-            rest.rows -= 1;
+        let (stored, zeros) = masses.split_at_mut(length);
+        stored.iter_mut().zip(&*places).for_each(|(to, &at)| *to = self.masses[at as usize]);
+        if let [_] = self.totals[..] {
+            let mut sum = Mass::default();
+            stored.iter().for_each(|mass| sum.add(mass));
+            zeros[0] = sum;
+        } else {
+            zeros[..self.totals.len()].fill(Mass::default());
+            stored.iter().for_each(|mass| zeros[mass.class as usize].add(mass));
         }
-        to.extract_if(n_stored.., |rest| rest.rows == 0).for_each(drop);
-        keys.resize(to.len(), sparse.zero);
+        for (at, total) in (length..).zip(&self.totals) {
+            let rest = total.without(&masses[at]);
+            (keys[length], masses[length]) = (sparse.zero, rest);
+            length += usize::from(rest.rows > 0);
+        }
+        (&mut keys[..length], &masses[..length])
     }
 
-    fn for_each_stored(&self, sparse: &SparseKeys, mut visit: impl FnMut(usize, u32)) {
-        if self.rows.len() * 12 < sparse.rows.len() {
-            for (at, row) in self.rows.iter().enumerate() {
-                if let Ok(cell) = sparse.rows.binary_search(row) {
-                    visit(at, sparse.keys[cell]);
-                }
+    /// Visits the place in the node, or `ABSENT`, and the key of at least its stored cells.
+    #[inline(always)]
+    fn for_each_stored(&self, sparse: &SparseKeys, mut visit: impl FnMut(u32, u32)) {
+        if self.rows.len() * 16 < sparse.rows.len() {
+            for (row, at) in self.rows.iter().zip(0..) {
+                let cell =
+                    sparse.rows.partition_point(|stored| stored < row).min(sparse.rows.len() - 1);
+                visit(if sparse.rows[cell] == *row { at } else { ABSENT }, sparse.keys[cell]);
             }
         } else {
-            for (&row, &key) in sparse.rows.iter().zip(&sparse.keys) {
-                let at = self.positions[row as usize];
-                if at != ABSENT {
-                    visit(at as usize, key);
-                }
-            }
+            let cells = sparse.rows.iter().zip(&sparse.keys);
+            cells.for_each(|(&row, &key)| visit(self.positions[row as usize], key));
         }
     }
 }

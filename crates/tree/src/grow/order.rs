@@ -20,11 +20,12 @@ pub(super) struct Liner {
 
 impl Liner {
     /// Merges the rows of each code if there are few codes, and otherwise sorts the rows.
+    /// It may overwrite `codes`.
     #[inline(always)]
     pub(super) fn line_up<'a>(
         &'a mut self,
         plan: &Plan<'_>,
-        codes: &[u32],
+        codes: &mut [u32],
         top: u32,
         masses: &'a [Mass],
     ) -> Line<'a> {
@@ -33,28 +34,30 @@ impl Liner {
             return Line { order: self.sorter.sort(codes, top), masses };
         }
         // Additions to one cell wait for each other, so a small table is kept several times over.
-        let copies = if n_codes * n_kinds * 32 <= codes.len().min(4096) { 4 } else { 1 };
-        let per_code = n_kinds * copies;
-        let cells = room(&mut self.cells, n_codes * per_code);
+        let copies = if n_codes * n_kinds * 16 <= codes.len().min(2048) { 4 } else { 1 };
+        if n_kinds > 1 {
+            let rows = codes.iter_mut().zip(masses);
+            rows.for_each(|(code, mass)| *code = *code * n_kinds as u32 + mass.class);
+        }
+        if copies > 1 {
+            codes.iter_mut().zip(0..).for_each(|(code, at)| *code = *code * 4 + at % 4);
+        }
+        let cells = room(&mut self.cells, n_codes * n_kinds * copies);
         cells.fill(Mass::default());
-        let rows = codes.iter().map(|&code| code as usize).zip(masses);
+        codes.iter().zip(masses).for_each(|(&code, mass)| cells[code as usize].add(mass));
+
         let (order, mut length) = (room(&mut self.occupied, cells.len()), 0);
         let mut list = |code: usize, at: usize, cell: &Mass| {
             order[length] = Entry::new(code as u32, at);
             length += usize::from(cell.rows > 0);
         };
-        if per_code == 1 {
-            rows.for_each(|(code, mass)| cells[code].add(mass));
-            cells.iter().enumerate().for_each(|(code, cell)| list(code, code, cell));
+        if n_kinds == 1 {
+            cells.iter().enumerate().for_each(|(at, cell)| list(at >> copies.ilog2(), at, cell));
         } else {
-            for (at, (code, mass)) in rows.enumerate() {
-                let copy = at & (copies - 1);
-                cells[code * per_code + mass.class as usize * copies + copy].add(mass);
-            }
-            for (code, cells) in cells.chunks_exact_mut(per_code).enumerate() {
-                for (at, cell) in cells.iter_mut().enumerate() {
+            for (code, of_code) in cells.chunks_exact_mut(n_kinds * copies).enumerate() {
+                for (at, cell) in of_code.iter_mut().enumerate() {
                     cell.class = (at >> copies.ilog2()) as u32;
-                    list(code, code * per_code + at, cell);
+                    list(code, code * n_kinds * copies + at, cell);
                 }
             }
         }

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use fitwright_core::{Dataset, Features, Result, Task};
+use fitwright_core::{Dataset, Features, Matrix, Result, Task};
 
-use super::ranks::{Column, rank};
+use super::ranks::{Ranks, Spacing};
 
 /// One row of a tree's training set.
 #[derive(Debug, Clone, Copy, Default)]
@@ -18,7 +18,7 @@ pub(crate) struct Sample {
 /// Ranked columns, with targets and weights in units that keep their squares within range.
 pub(crate) struct Problem<'a> {
     pub(super) x: &'a Features<'a>,
-    pub(super) columns: Vec<Column>,
+    pub(super) ranks: Ranks,
     samples: Vec<Sample>,
     /// 0 for regression.
     pub(super) n_classes: usize,
@@ -30,7 +30,7 @@ pub(crate) struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     /// Every row of `data` must have some weight.
-    pub(crate) fn new<T: Task>(data: &'a Dataset<'_, T>) -> Result<Self> {
+    pub(crate) fn new<T: Task>(data: &'a Dataset<'_, T>, spacing: Spacing) -> Result<Self> {
         let numbers = T::as_numbers(data.y()).unwrap_or_default();
         let classes = T::as_classes(data.y()).unwrap_or_default();
         let (target_unit, weight_unit) = (unit(numbers), unit(data.weights().unwrap_or_default()));
@@ -43,7 +43,7 @@ impl<'a> Problem<'a> {
         };
         Ok(Self {
             x: data.features(),
-            columns: rank(data.features())?,
+            ranks: Ranks::new(data.features(), spacing)?,
             samples: targets.enumerate().map(sample).collect(),
             n_classes: data.task().class_names().len(),
             target_unit,
@@ -55,6 +55,24 @@ impl<'a> Problem<'a> {
 
     pub(crate) fn n_rows(&self) -> usize {
         self.samples.len()
+    }
+
+    #[inline]
+    pub(super) fn n_columns(&self) -> usize {
+        self.ranks.columns.len()
+    }
+
+    /// The value that the caller gave.
+    #[inline(always)]
+    pub(super) fn cell(&self, row: u32, column: usize) -> f64 {
+        match self.x.matrix() {
+            Matrix::F32(x) => x[[row as usize, column]].into(),
+            Matrix::F64(x) => x[[row as usize, column]],
+            Matrix::Sparse(x) => {
+                let (columns, values) = x.row(row as usize);
+                columns.binary_search(&(column as u32)).map_or(0.0, |at| values[at])
+            }
+        }
     }
 
     /// The number of values in a node.

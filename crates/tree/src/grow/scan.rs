@@ -59,11 +59,11 @@ impl Scanner {
         let (k, merits) = (plan.n_kinds, &mut self.right_merits);
         match plan.loss {
             Loss::Squared | Loss::BinaryGini => scan.by_residuals(bar),
-            Loss::Gini => scan.by_sides(&mut Gini::new(room(&mut self.per_class, k)), merits, bar),
+            Loss::Gini => scan.by_sides(Gini::new(room(&mut self.per_class, k)), merits, bar),
             Loss::Entropy => {
                 let terms = plan.problem.entropy_terms();
-                let mut side = Entropy::new(room(&mut self.per_class, 2 * k), terms);
-                scan.by_sides(&mut side, merits, bar)
+                let side = Entropy::new(room(&mut self.per_class, 2 * k), terms);
+                scan.by_sides(side, merits, bar)
             }
             Loss::Absolute => scan.by_sides(&mut self.absolute, merits, bar),
         }
@@ -98,12 +98,8 @@ impl Scan<'_> {
     }
 
     /// Builds each side up from nothing, since taking rows away from a total would cancel.
-    fn by_sides(
-        &self,
-        side: &mut impl Side,
-        merits: &mut Vec<f64>,
-        bar: &mut Bar,
-    ) -> Option<usize> {
+    #[inline(always)]
+    fn by_sides(&self, mut side: impl Side, merits: &mut Vec<f64>, bar: &mut Bar) -> Option<usize> {
         let right_merits = room(merits, self.order.len());
         side.clear();
         for (merit, entry) in right_merits.iter_mut().zip(self.order).rev() {
@@ -111,7 +107,8 @@ impl Scan<'_> {
         }
         side.clear();
         let (whole, mut rows, mut best) = (right_merits[0], 0, None);
-        for (at, (pair, right)) in self.order.windows(2).zip(&right_merits[1..]).enumerate() {
+        for (at, right) in right_merits[1..].iter().enumerate() {
+            let pair = &self.order[at..at + 2];
             let mass = &self.masses[pair[0].position()];
             let gain = side.add(mass) + right - whole;
             rows += mass.rows;

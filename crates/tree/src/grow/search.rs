@@ -5,14 +5,15 @@ use super::dice::Dice;
 use super::loss::Loss;
 use super::node::{Mass, NodeRows};
 use super::order::{Line, Liner};
-use super::ranks::{Keys, MISSING};
+use super::ranks::{Column, MISSING};
 use super::scan::{Bar, Scanner};
 use super::{Plan, Thresholds};
+use crate::vector::vectorized;
 
 /// The most runs of neighbouring values that a binned search divides a node into.
 const MAX_BINS: usize = 256;
 /// A node with no more rows than this is searched exactly in any case.
-const FEW_ROWS: usize = 32;
+const FEW_ROWS: usize = 16;
 
 /// Which keys go left.
 #[derive(Debug, Clone)]
@@ -21,9 +22,9 @@ pub(super) enum Cut {
         last_left: u32,
         /// `None` if no value is missing.
         missing_left: Option<bool>,
-        /// `None` for midway between the two sides.
-        threshold: Option<f64>,
     },
+    /// All that are not missing.
+    Present,
     /// The keys of the side with less weight, ascending.
     Levels(Vec<u32>),
 }
@@ -48,6 +49,7 @@ impl Best {
 #[derive(Default)]
 pub(super) struct Searcher {
     keys: Vec<u32>,
+    places: Vec<u32>,
     merged: Vec<Mass>,
     liner: Liner,
     scanner: Scanner,
@@ -71,7 +73,7 @@ impl Searcher {
         dice: Dice,
         best: &mut Best,
     ) {
-        plan.arch.dispatch(
+        vectorized(
             #[inline(always)]
             || {
                 for column in columns.iter().map(|&c| c as usize).filter(|&c| !node.lacks(c)) {
@@ -92,24 +94,23 @@ impl Searcher {
         dice: Dice,
         bar: &mut Bar,
     ) -> Option<Cut> {
-        let column = &plan.problem.columns[position];
-        let (keys, masses) = match &column.keys {
-            Keys::Sparse(sparse) if plan.loss != Loss::Absolute => {
-                node.merge_zeros(sparse, &mut self.keys, &mut self.merged);
-                (&mut self.keys[..], &self.merged[..])
+        let column = &plan.problem.ranks.columns[position];
+        let (keys, masses) = match column {
+            Column::Sparse(sparse) if plan.loss != Loss::Absolute => {
+                node.merge_zeros(sparse, &mut self.keys, &mut self.places, &mut self.merged)
             }
-            _ => (node.keys(column, &mut self.keys), &node.masses[..]),
+            _ => (node.keys(plan.problem, position, &mut self.keys), &node.masses[..]),
         };
         let span = Span::of(keys)?;
         let dice = (plan.thresholds == Thresholds::Random).then(|| dice.derive(position));
-        if column.is_category() {
+        if let Column::Levels(_) = column {
             let line = self.liner.line_up(plan, keys, span.high, masses);
             return self.grouper.best_cut(plan, node, &line, dice, &mut self.scanner, bar);
         }
-        let drawn = dice.map(|dice| span.draw(keys, &column.values, dice));
+        let drawn = dice.map(|dice| span.low + dice.below((span.high - span.low) as usize) as u32);
         let shift = span.bin_shift(plan, node.rows.len());
         let top = match drawn {
-            Some((last_left, _)) => recode(keys, span, |key| u32::from(key > last_left)),
+            Some(last_left) => recode(keys, span, |key| u32::from(key > last_left)),
             None => recode(keys, span, |key| key.wrapping_sub(span.low) >> shift),
         };
         let Line { order, masses } = self.liner.line_up(plan, keys, top, masses);
@@ -127,18 +128,11 @@ impl Searcher {
             order.rotate_left(n_missing);
         }
         let (code, missing_left) = best?;
-        Some(match drawn {
-            _ if code == MISSING || code == top => Cut::Number {
-                last_left: span.high,
-                missing_left: Some(false),
-                threshold: Some(f64::INFINITY),
-            },
-            Some((last_left, at)) => Cut::Number { last_left, missing_left, threshold: Some(at) },
-            None => {
-                let last_left = span.low + (code << shift) - 1;
-                Cut::Number { last_left, missing_left, threshold: None }
-            }
-        })
+        if code == MISSING || code == top {
+            return Some(Cut::Present);
+        }
+        let last_left = drawn.unwrap_or_else(|| span.low + (code << shift) - 1);
+        Some(Cut::Number { last_left, missing_left })
     }
 }
 
@@ -171,24 +165,8 @@ impl Span {
         if plan.thresholds != Thresholds::Binned || n_rows <= FEW_ROWS {
             return 0;
         }
-        ((self.high - self.low) | 1).ilog2().saturating_sub(n_rows.min(MAX_BINS).ilog2() - 1)
-    }
-
-    /// A threshold drawn evenly between the least and greatest value, after a key that divides
-    /// `keys` as it does.
-    #[inline(always)]
-    fn draw(self, keys: &[u32], values: &[f64], dice: Dice) -> (u32, f64) {
-        let within = &values[self.low as usize..=self.high as usize];
-        let (low, high, share) = (within[0], within[within.len() - 1], dice.uniform());
-        let drawn = (low * (1.0 - share) + high * share).min(f64::MAX);
-        let threshold = if (low..high).contains(&drawn) { drawn } else { low };
-        // A few independent reads are quicker than a search, whose reads wait for each other.
-        let last_left = if keys.len() <= FEW_ROWS {
-            let if_left = |&key: &u32| key * u32::from(values[key as usize] <= threshold);
-            keys.iter().map(if_left).fold(self.low, u32::max)
-        } else {
-            self.low + within.partition_point(|&value| value <= threshold) as u32 - 1
-        };
-        (last_left, threshold)
+        ((self.high - self.low) | 1)
+            .ilog2()
+            .saturating_sub((n_rows / 2).clamp(FEW_ROWS, MAX_BINS).ilog2() - 1)
     }
 }

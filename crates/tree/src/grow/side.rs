@@ -117,7 +117,7 @@ impl Half {
     }
 }
 
-impl Side for Absolute {
+impl Side for &mut Absolute {
     fn clear(&mut self) {
         for half in [&mut self.lower, &mut self.upper] {
             half.heap.clear();
@@ -126,7 +126,7 @@ impl Side for Absolute {
     }
 
     fn add(&mut self, mass: &Mass) -> f64 {
-        let Self { lower, upper } = self;
+        let Absolute { lower, upper } = self;
         if mass.residual <= lower.top().0 {
             lower.push(mass.residual, mass.weight);
         } else {

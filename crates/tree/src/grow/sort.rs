@@ -90,13 +90,18 @@ const POSITION_BITS: u32 = 6;
 /// branch.
 #[inline(always)]
 fn sort_by_counting_smaller<const N: usize>(codes: &[u32], entries: &mut [Entry]) {
-    let distinct = |at: usize, code: u32| (code << POSITION_BITS | at as u32) as i32;
-    let all: [i32; N] =
-        std::array::from_fn(|at| codes.get(at).map_or(i32::MAX, |&code| distinct(at, code)));
-    for (at, &code) in codes.iter().enumerate() {
-        let own = distinct(at, code);
-        let smaller: u32 = all.iter().map(|&other| u32::from(other < own)).sum();
-        entries[smaller as usize] = Entry::new(code, at);
+    let mut all = [0; N];
+    for ((distinct, &code), at) in all.iter_mut().zip(codes).zip(0..) {
+        *distinct = (code << POSITION_BITS | at) as i32;
+    }
+    let mut n_smaller = [0_u32; N];
+    for &other in &all[..codes.len()] {
+        for (count, &own) in n_smaller.iter_mut().zip(&all) {
+            *count += u32::from(other < own);
+        }
+    }
+    for (at, (&code, &place)) in codes.iter().zip(&n_smaller).enumerate() {
+        entries[place as usize] = Entry::new(code, at);
     }
 }
 

@@ -9,7 +9,7 @@ use super::{Rule, Split, Tree};
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Fork {
     /// The threshold. For a category, its bit `level % 64` is set for each listed level.
-    test: f64,
+    pub(super) test: f64,
     column_and_flags: u32,
     left: u32,
 }

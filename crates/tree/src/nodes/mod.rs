@@ -148,6 +148,12 @@ impl Tree {
         Ok(tree)
     }
 
+    /// Moves the threshold of a numeric split, to any value but NaN.
+    #[inline]
+    pub(crate) fn set_threshold(&mut self, node: usize, threshold: f64) {
+        self.forks[node].test = threshold;
+    }
+
     pub(crate) fn shrink_to_fit(&mut self) {
         self.forks.shrink_to_fit();
         self.records.shrink_to_fit();

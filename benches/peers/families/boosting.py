@@ -117,6 +117,20 @@ def xgboost(run: Run) -> Arrays:
     return {"predicted": model.inplace_predict(features(run, "x_test"))}
 
 
+def predict(run: Run, *, converted: bool) -> Arrays:
+    """Times only prediction, by LightGBM's model or by oneDAL's conversion of it."""
+    import lightgbm as lgb
+
+    settings = lightgbm_settings(run) | {"num_leaves": run.settings["leaves"]}
+    model = lgb.train(settings, lgb.Dataset(run.data["x"], run.data["y"]), run.settings["rounds"])
+    work: Untyped = partial(model.predict, num_threads=run.threads)
+    if converted:
+        from daal4py.mb import convert_model
+
+        work = convert_model(model).predict_proba
+    return {"predicted": run.time(lambda: work(run.data["x_test"]))}
+
+
 def lightgbm_cv(run: Run) -> Arrays:
     """One run for each size of tree, read at each number of rounds."""
     import lightgbm as lgb
@@ -202,6 +216,19 @@ WORKLOADS = [
         quality=within(0.01, "test RMSE", rmse),
         must=2,
         goal=3,
+    ),
+    Workload(
+        name="boost-predict",
+        job="predict",
+        data=partial(recipes.trees, rows=100_000, test_rows=200_000),
+        settings=FIT | {"rounds": 100},
+        peers=[
+            Peer("oneDAL", partial(predict, converted=True)),
+            Peer("LightGBM", partial(predict, converted=False)),
+        ],
+        quality=within(0.01, "test log loss", log_loss),
+        must=2,
+        goal=4,
     ),
     Workload(
         name="boost-search",

@@ -6,7 +6,7 @@ use fitwright_core::prelude::*;
 use fitwright_metrics::{LogLoss, Rmse};
 
 fn main() -> Result<()> {
-    serve(&[("fit", fit), ("search", search)])
+    serve(&[("fit", fit), ("predict", predict), ("search", search)])
 }
 
 /// Gives either estimator the settings that the peers have.
@@ -45,6 +45,14 @@ fn fit(run: &Run) -> Result<()> {
         let model = run.time(|| booster.fit(&Dataset::new(&x, &y)?))?;
         run.write("predicted", &model.predict_proba(x_test)?)
     }
+}
+
+fn predict(run: &Run) -> Result<()> {
+    let (x, x_test, y) = (features(run, "x")?, features(run, "x_test")?, run.vector::<i32>("y")?);
+    let (rounds, leaves) = (run.setting("rounds")?, run.setting("leaves")?);
+    let booster = like_peers!(BoostClassifier, run).n_estimators(rounds).max_leaves(leaves);
+    let model = booster.fit(&Dataset::new(&x, &y)?)?;
+    run.write("predicted", &run.time(|| model.predict_proba(&x_test))?)
 }
 
 fn search(run: &Run) -> Result<()> {

@@ -144,11 +144,11 @@ def dense(rows: int, columns: int, classes: int, **storage: str) -> partial[Arra
 
 
 SPARSE = partial(recipes.sparse, rows=200_000, columns=50_000, per_row=40)
-SMOOTH = [onedal("lbfgs", 1e-5), sklearn("lbfgs", 1e-5)]
+SMOOTH = [onedal("lbfgs", 1e-4), sklearn("lbfgs", 1e-5)]
 NEWTON = [*SMOOTH, sklearn("newton-cholesky", 1e-4)]
 LIBLINEAR = [sklearn("liblinear", 1e-4)]
-# Half of the input: the probabilities and the Hessian fit in that, and a copy would not.
-NO_COPY = 8 / 2
+# Bytes a cell: a copy would take 8, on top of the probabilities and the Hessian.
+NO_COPY = 6
 
 WORKLOADS = [
     fit(
@@ -162,7 +162,7 @@ WORKLOADS = [
     fit(
         "l1",
         dense(20_000, 100, 5),
-        [cyanure(1e-4), sklearn("saga", 1e-3)],
+        [cyanure(1e-3), sklearn("saga", 1e-3)],
         (3, 6),
         1e-7,
         2e6 * NO_COPY,
@@ -180,7 +180,15 @@ WORKLOADS = [
         l1_ratio=1,
         solver="saga",
     ),
-    fit("sparse", SPARSE, [*LIBLINEAR, cyanure(1e-3)], (2, 4), 1e-6, l1_ratio=1, storage="sparse"),
+    fit(
+        "sparse",
+        SPARSE,
+        [sklearn("liblinear", 1e-3), cyanure(1e-2)],
+        (2, 4),
+        1e-6,
+        l1_ratio=1,
+        storage="sparse",
+    ),
     fit("small", dense(100, 10, 2), NEWTON),
     fit("binary", dense(500_000, 50, 2), NEWTON),
     fit("narrow", dense(1_000_000, 5, 3), NEWTON),

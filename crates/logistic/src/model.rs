@@ -9,13 +9,13 @@ use fitwright_core::{
 };
 use fitwright_numeric::{dot, linear_scores};
 use ndarray::{Array2, ArrayView1, ArrayView2};
-use pulp::Arch;
+
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Convergence;
-use crate::problem::link::exp_negative;
+use crate::problem::link::exp_each;
 
 /// Rows whose probabilities make one thread's task.
 const ROWS_PER_TASK: usize = 2048;
@@ -106,10 +106,7 @@ impl Fitted {
 }
 
 fn softmax(block: &mut [f64], n_classes: usize) {
-    Arch::new().dispatch(
-        #[inline(always)]
-        || block.iter_mut().for_each(|cell| *cell = exp_negative(*cell)),
-    );
+    exp_each(block);
     for row in block.chunks_exact_mut(n_classes) {
         let total: f64 = row.iter().sum();
         row.iter_mut().for_each(|cell| *cell /= total);

@@ -3,7 +3,8 @@
 //! A block of rows is copied, moved and padded to whole vectors. It then stays in cache for both
 //! of its products, whatever the type and layout of the input.
 
-use std::ops::Range;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, Range};
 
 use fitwright_numeric::prefetch;
 use pulp::{Simd, WithSimd};
@@ -14,13 +15,45 @@ use super::{BLOCK, Design, Problem, Strip};
 /// Rows or vectors in a tile of registers. The tile's other side is a group of outputs.
 const TILE: usize = 4;
 
+/// Vectors that begin on a cache line, so that none straddles two.
+pub(crate) struct Vectors<S> {
+    storage: Vec<f64>,
+    start: usize,
+    simd: PhantomData<S>,
+}
+
+impl<S: Simd> Vectors<S> {
+    fn zeros(count: usize) -> Self {
+        let mut storage = vec![0.0; count * S::F64_LANES + 8];
+        let start = storage.as_ptr().align_offset(64).min(8);
+        storage.truncate(start + count * S::F64_LANES);
+        Self { storage, start, simd: PhantomData }
+    }
+}
+
+impl<S: Simd> Deref for Vectors<S> {
+    type Target = [S::f64s];
+
+    #[inline(always)]
+    fn deref(&self) -> &[S::f64s] {
+        S::as_simd_f64s(&self.storage[self.start..]).0
+    }
+}
+
+impl<S: Simd> DerefMut for Vectors<S> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [S::f64s] {
+        S::as_mut_simd_f64s(&mut self.storage[self.start..]).0
+    }
+}
+
 /// Up to [`BLOCK`] rows of a dense design.
 pub(crate) struct Block<'a, S: Simd> {
     simd: S,
     design: &'a Design<'a>,
     /// Taken from each padded row. It is minus the constant in the intercept's column.
-    origin: Vec<S::f64s>,
-    cells: Vec<S::f64s>,
+    origin: Vectors<S>,
+    cells: Vectors<S>,
     converted: Vec<f64>,
 }
 
@@ -29,7 +62,7 @@ impl<'a, S: Simd> Block<'a, S> {
     pub(crate) fn new(simd: S, design: &'a Design<'a>) -> Self {
         let origin = [&design.origin[..], &[-design.constant]].concat();
         let origin = by_output(simd, &origin, 1);
-        let cells = vec![simd.splat_f64s(0.0); BLOCK * origin.len()];
+        let cells = Vectors::zeros(BLOCK * origin.len());
         Self { simd, design, origin, cells, converted: Vec::new() }
     }
 
@@ -48,13 +81,13 @@ impl<'a, S: Simd> Block<'a, S> {
     #[inline(always)]
     pub(crate) fn load(&mut self, rows: &[usize]) {
         let (simd, stride, sample) = (self.simd, self.stride(), self.design.sample());
-        let sources = sample.read_rows(rows, &mut self.converted);
+        let (sources, origin) = (sample.read_rows(rows, &mut self.converted), &*self.origin);
         for (to, from) in self.cells.chunks_exact_mut(stride).zip(sources) {
             let (whole, tail) = S::as_simd_f64s(from);
-            for ((to, &from), &origin) in to.iter_mut().zip(whole).zip(&self.origin) {
+            for ((to, &from), &origin) in to.iter_mut().zip(whole).zip(origin) {
                 *to = simd.sub_f64s(from, origin);
             }
-            to[stride - 1] = simd.sub_f64s(simd.partial_load_f64s(tail), self.origin[stride - 1]);
+            to[stride - 1] = simd.sub_f64s(simd.partial_load_f64s(tail), origin[stride - 1]);
         }
         self.cells[rows.len() * stride..].fill(simd.splat_f64s(0.0));
     }
@@ -124,10 +157,10 @@ impl<'a, S: Simd> Block<'a, S> {
 
 /// Coefficients that lie column by column, as one padded row for each output.
 #[inline(always)]
-pub(crate) fn by_output<S: Simd>(simd: S, values: &[f64], outputs: usize) -> Vec<S::f64s> {
+pub(crate) fn by_output<S: Simd>(_: S, values: &[f64], outputs: usize) -> Vectors<S> {
     let stride = (values.len() / outputs).div_ceil(S::F64_LANES);
-    let mut vectors = vec![simd.splat_f64s(0.0); outputs * stride];
-    let cells: &mut [f64] = bytemuck::cast_slice_mut(&mut vectors);
+    let mut vectors = Vectors::<S>::zeros(outputs * stride);
+    let cells: &mut [f64] = bytemuck::cast_slice_mut(&mut *vectors);
     for (output, row) in cells.chunks_exact_mut(stride * S::F64_LANES).enumerate() {
         row.iter_mut().zip(values.chunks_exact(outputs)).for_each(|(to, from)| *to = from[output]);
     }
@@ -176,8 +209,7 @@ impl WithSimd for DensePass<'_, '_> {
         let (mut block, sample) = (Block::new(simd, &problem.design), problem.design.sample());
         let stride = block.stride();
         let coefficients = pass.scores.map(|values| by_output(simd, values, pass.outputs));
-        let mut gathered =
-            vec![simd.splat_f64s(0.0); usize::from(pass.sums) * pass.outputs * stride];
+        let mut gathered = Vectors::<S>::zeros(usize::from(pass.sums) * pass.outputs * stride);
         let mut strips = vec![[0.0; BLOCK]; pass.outputs];
         let mut rows: Vec<usize> = problem.rows_of(blocks.start).collect();
         for number in blocks {
@@ -207,6 +239,41 @@ impl WithSimd for DensePass<'_, '_> {
         }
         if pass.sums {
             by_column::<S>(&gathered, pass.outputs, sums);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fitwright_core::{Features, Random};
+    use ndarray::{Array2, Axis, concatenate};
+
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_gives_the_plain_products() {
+        let mut random = Random::new(0, 0);
+        for (n_columns, outputs) in [(0, 1), (7, 3), (8, 4), (45, 7), (70, 11)] {
+            let x = Array2::from_shape_simple_fn((70, n_columns), || random.normal());
+            let b = Array2::from_shape_simple_fn((n_columns + 1, outputs), || random.normal());
+            let y: Vec<u32> = (0..70).map(|row| row % 2).collect();
+            let problem = Problem::new(&Features::from(x.view()), &y, &[0, 1], None, true).unwrap();
+            let moved = &x - &ndarray::aview1(&problem.design.origin);
+            let moved = concatenate![Axis(1), moved, Array2::ones((70, 1))];
+            let plain = moved.t().dot(&moved.dot(&b));
+
+            let pass = Pass { outputs, scores: b.as_slice(), sums: true, squares: false };
+            let check = |run: &dyn Fn(DensePass<'_, '_>)| {
+                let (mut sums, visit) = (vec![0.0; b.len()], &mut |_, _: &mut [Strip]| {});
+                run(DensePass { problem: &problem, pass, blocks: 0..3, visit, sums: &mut sums });
+                assert!(sums.iter().zip(&plain).all(|(sum, plain)| (sum - plain).abs() < 1e-10));
+            };
+            check(&|pass| pulp::Scalar::new().vectorize(pass));
+            check(&|pass| pulp::Arch::new().dispatch(pass));
+            #[cfg(target_arch = "x86_64")]
+            if let Some(simd) = pulp::x86::V3::try_new() {
+                check(&|pass| Simd::vectorize(simd, pass));
+            }
         }
     }
 }

@@ -5,26 +5,51 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use pulp::Arch;
+use pulp::{Arch, Simd, WithSimd};
 
 use super::{BLOCK, Strip};
 
 /// Replaces a block's scores, one strip for each output, by residuals. Gives the weighted loss.
 pub(super) fn to_residuals(scores: &mut [Strip], classes: &[u32; BLOCK], weights: &Strip) -> f64 {
-    Arch::new().dispatch(
+    // A closure this large would be compiled apart from the dispatch, without its instructions.
+    struct Link<'a>(&'a mut [Strip], &'a [u32; BLOCK], &'a Strip);
+
+    impl WithSimd for Link<'_> {
+        type Output = f64;
+
         #[inline(always)]
-        || {
-            let losses = match scores {
-                [scores] => binary(scores, classes),
-                _ => multinomial(scores, classes),
+        fn with_simd<S: Simd>(self, _: S) -> f64 {
+            let losses = match self.0 {
+                [scores] => binary(scores, self.1),
+                scores => multinomial(scores, self.1),
             };
             let mut sums = [0.0; 8];
-            for (losses, weights) in losses.chunks_exact(8).zip(weights.chunks_exact(8)) {
+            for (losses, weights) in losses.chunks_exact(8).zip(self.2.chunks_exact(8)) {
                 (0..8).for_each(|i| sums[i] += losses[i] * weights[i]);
             }
             sums.iter().sum()
-        },
-    )
+        }
+    }
+
+    Arch::new().dispatch(Link(scores, classes, weights))
+}
+
+/// Replaces each value, of which none is positive, by its exponential.
+pub(crate) fn exp_each(values: &mut [f64]) {
+    struct Exp<'a>(&'a mut [f64]);
+
+    impl WithSimd for Exp<'_> {
+        type Output = ();
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, _: S) {
+            for value in self.0 {
+                *value = exp_negative(*value);
+            }
+        }
+    }
+
+    Arch::new().dispatch(Exp(values));
 }
 
 #[inline(always)]
@@ -101,7 +126,7 @@ pub(crate) fn probability(residual: f64, is_true_class: bool) -> f64 {
 
 /// `eˣ` for `x ≤ 0`, to within two units in the last place, and 0 where that is subnormal.
 #[inline(always)]
-pub(crate) fn exp_negative(x: f64) -> f64 {
+fn exp_negative(x: f64) -> f64 {
     // Adding this rounds to an integer, which is left in the low bits.
     const ROUND: f64 = 1.5 * (1_u64 << 52) as f64;
     // ln 2 in two parts, the first with so few bits that its multiples are exact.

@@ -36,10 +36,7 @@ impl Problem<'_> {
         let mut all_sums = vec![0.0; usize::from(pass.sums) * pass.outputs * self.design.width()];
         let sums = &mut all_sums;
         match self.design.sparse() {
-            Some(x) => Arch::new().dispatch(
-                #[inline(always)]
-                || self.run_sparse(x, pass, blocks, visit, sums),
-            ),
+            Some(x) => self.run_sparse(x, pass, blocks, visit, sums),
             None => Arch::new().dispatch(DensePass { problem: self, pass, blocks, visit, sums }),
         }
         all_sums
@@ -62,13 +59,12 @@ impl Problem<'_> {
     /// How many blocks make one thread's task. It depends on the shape alone.
     pub(super) fn blocks_per_task(&self) -> usize {
         // A task has to outweigh its hand-over, and the sums that it keeps for every column.
-        let by_work = self.pass_cost() / 4e6;
+        let by_work = self.pass_cost() / 1e7;
         let by_sums = self.pass_cost() / (600.0 * self.n_coefficients() as f64);
         let tasks = (by_work.min(by_sums.max(2.0)) as usize).clamp(1, 64);
         self.weights.len().div_ceil(1 << tasks.ilog2())
     }
 
-    #[inline(always)]
     fn run_sparse(
         &self,
         x: &SparseRows<'_>,

@@ -2,14 +2,20 @@
 //!
 //! It keeps the change in every row's scores, so that one coordinate costs one column's cells.
 //! This is the inner loop of newGLMNET (Yuan, Ho and Lin, 2012), with any number of classes.
+//!
+//! Sparse columns are not centred, so each is correlated with the intercept's. A slope therefore
+//! moves together with its intercept, as if its column were centred.
 
-use fitwright_core::{Random, Result};
+use fitwright_core::{Random, Result, check_memory};
+
+use fitwright_numeric::{add_scaled, dot};
+use rayon::prelude::*;
 
 use crate::problem::link::{curvature, probability};
 use crate::problem::{Penalty, Point, Problem, shrink};
 
 /// Descent ends with the first sweep that adds less than this share to the decrease.
-const ENOUGH: f64 = 0.003;
+const ENOUGH: f64 = 0.02;
 
 pub(super) struct Descent {
     /// The new value of each coefficient of the set.
@@ -50,7 +56,18 @@ impl Rows {
         Self::Multinomial { by_class, means: weights.map(|&w| [w, 0.0]).collect() }
     }
 
-    /// What the step so far adds to one coefficient's gradient.
+    /// The second derivative by one coefficient and by the intercept of the `other` output.
+    fn cross(&self, column: Column<'_>, output: usize, other: usize) -> f64 {
+        match self {
+            Self::Binary(rows) => sum_over(column, |row| rows[row][0]),
+            Self::Multinomial { by_class, means } => sum_over(column, |row| {
+                let ([p, _], [q, _]) = (by_class[output][row], by_class[other][row]);
+                means[row][0] * p * (f64::from(output == other) - q)
+            }),
+        }
+    }
+
+    /// What the slopes' step so far adds to one coefficient's gradient.
     fn pull(&self, column: Column<'_>, output: usize) -> f64 {
         match self {
             Self::Binary(rows) => sum_over(column, |row| rows[row][1]),
@@ -99,31 +116,60 @@ pub(super) fn descend(
     at: &Point,
     set: &[usize],
 ) -> Result<Descent> {
-    let (columns, n_rows) = (problem.by_column()?, problem.design.n_rows());
-    let intercept: (Vec<u32>, Vec<f64>) = ((0..n_rows as u32).collect(), vec![1.0; n_rows]);
-    let diagonal = problem.hessian_diagonal(at);
-    let mut rows = Rows::new(problem, at);
-    let mut values: Vec<f64> = set.iter().map(|&j| at.coefficients[j]).collect();
+    let (columns, n_rows, outputs) =
+        (problem.by_column()?, problem.design.n_rows(), problem.outputs);
+    let (slopes, intercepts) = set.split_at(set.partition_point(|&j| j < penalty.n_slopes));
+    let (diagonal, mut rows) = (problem.hessian_diagonal(at), Rows::new(problem, at));
+    // For each coefficient of the set, its second derivative with each intercept.
+    check_memory::<f64>("the cross derivatives", &[set.len(), intercepts.len()])?;
+    let ones: (Vec<u32>, Vec<f64>) = ((0..n_rows as u32).collect(), vec![1.0; n_rows]);
+    let crosses_of = |&j: &usize| {
+        let column =
+            if j < penalty.n_slopes { columns.row(j / outputs) } else { (&*ones.0, &*ones.1) };
+        let rows = &rows;
+        (0..intercepts.len()).map(move |other| rows.cross(column, j % outputs, other))
+    };
+    let crosses: Vec<f64> = set.par_iter().flat_map_iter(crosses_of).collect();
+    let cross = |position: usize| &crosses[position * intercepts.len()..][..intercepts.len()];
+    let of_intercept = |output: usize| cross(slopes.len() + output);
+    // The intercepts' step so far, and the model's gradient by them.
+    let mut lifts = vec![0.0; intercepts.len()];
+    let mut tilts: Vec<f64> = intercepts.iter().map(|&j| at.gradient[j]).collect();
+
+    let mut values: Vec<f64> = slopes.iter().map(|&j| at.coefficients[j]).collect();
     // In a fixed order, columns that share one large direction undo each other's work.
-    let (mut order, mut random) = ((0..set.len()).collect::<Vec<_>>(), Random::new(0, 0));
+    let (mut order, mut random) = ((0..slopes.len()).collect::<Vec<_>>(), Random::new(0, 0));
     let (mut decrease, mut cells) = (0.0, 0);
     loop {
-        random.shuffle(&mut order);
         let before = decrease;
+        for output in (0..lifts.len()).filter(|&output| of_intercept(output)[output] > 0.0) {
+            let lift = -tilts[output] / of_intercept(output)[output];
+            decrease -= 0.5 * lift * tilts[output];
+            lifts[output] += lift;
+            add_scaled(&mut tilts, lift, of_intercept(output));
+        }
+        random.shuffle(&mut order);
         for &position in &order {
-            let (j, value) = (set[position], values[position]);
-            let (column, output) = match (j / problem.outputs, j % problem.outputs) {
-                (column, output) if j < penalty.n_slopes => (columns.row(column), output),
-                (_, output) => ((&intercept.0[..], &intercept.1[..]), output),
-            };
-            let ((l1, l2), bend) = (penalty.on(j), diagonal[j]);
-            let gradient = at.gradient[j] + rows.pull(column, output);
-            let best = shrink(bend * value - gradient, l1) / (bend + l2);
+            let (j, value, cross) = (slopes[position], values[position], cross(position));
+            let (column, output) = (columns.row(j / outputs), j % outputs);
+            let mut gradient = at.gradient[j] + rows.pull(column, output) + dot(cross, &lifts);
+            let (mut bend, mut mean) = (diagonal[j], 0.0);
+            if !lifts.is_empty() && of_intercept(output)[output] > 0.0 {
+                mean = cross[output] / of_intercept(output)[output];
+                gradient -= mean * tilts[output];
+                bend = (bend - mean * cross[output]).max(1e-12 * bend);
+            }
+            let best = shrink(bend * value - gradient, penalty.l1) / (bend + penalty.l2);
             let best = if best.is_finite() { best } else { 0.0 };
             cells += column.0.len() + 20;
             if best != value {
                 let moved = best - value;
                 rows.shift(column, output, moved);
+                add_scaled(&mut tilts, moved, cross);
+                if mean != 0.0 {
+                    lifts[output] -= mean * moved;
+                    add_scaled(&mut tilts, -mean * moved, of_intercept(output));
+                }
                 decrease -=
                     moved * (gradient + 0.5 * bend * moved) + penalty.change(j, value, best);
                 values[position] = best;
@@ -131,6 +177,7 @@ pub(super) fn descend(
         }
         let is_worth_more = decrease - before > ENOUGH * decrease.abs();
         if !is_worth_more {
+            values.extend(intercepts.iter().zip(lifts).map(|(&j, lift)| at.coefficients[j] + lift));
             return Ok(Descent { values, decrease: decrease.abs(), cost: 250.0 * cells as f64 });
         }
     }

@@ -11,7 +11,7 @@ mod saga;
 mod schedule;
 
 use fitwright_core::{Context, Error, ErrorKind, Progress, Result, bail};
-use fitwright_numeric::add_scaled;
+use fitwright_numeric::{add_scaled, dot};
 use serde::{Deserialize, Serialize};
 
 use crate::problem::{Penalty, Point, Problem};
@@ -191,7 +191,10 @@ fn separable() -> Error {
     Error::new(ErrorKind::Convergence, message)
 }
 
-/// Moves along a step as far as lowers the objective enough (Armijo's rule), if any length does.
+/// Moves along a step by a length that lowers the objective enough (Armijo's rule), if any does.
+///
+/// A step that has to be cut has met a row which the model saw as flat. The length is then taken
+/// up to where the objective starts to level off, so that the next model sees that row.
 fn search_line(
     problem: &Problem<'_>,
     penalty: &Penalty,
@@ -201,26 +204,31 @@ fn search_line(
 ) -> bool {
     let (before, start, gradient) =
         (at.objective(penalty), at.coefficients.clone(), at.gradient.clone());
-    let mut length = 1.0;
-    for _ in 0..60 {
+    let (mut short, mut length, mut long) = (0.0, 1.0, 1.0);
+    for _ in 0..100 {
         let moved: Vec<f64> = step.direction.iter().map(|part| length * part).collect();
         add_scaled(&mut at.coefficients, 1.0, &moved);
         problem.evaluate(at);
         let rise = at.objective(penalty) - before;
-        if rise <= 1e-4 * length * step.slope + NOISE * before {
-            model.learn(
-                moved,
-                at.gradient.iter().zip(&gradient).map(|(new, old)| new - old).collect(),
-            );
+        let is_lower = rise <= 1e-4 * length * step.slope + NOISE * before;
+        let is_steep = || dot(&at.violations(penalty), &step.direction) < 0.5 * step.slope;
+        if is_lower && (length >= 0.999 * long || !is_steep()) {
+            let change = at.gradient.iter().zip(&gradient).map(|(new, old)| new - old);
+            model.learn(moved, change.collect());
             if penalty.l1 > 0.0 {
                 penalty.recentre(&mut at.coefficients, problem.outputs, false);
             }
             return at.coefficients != start;
         }
         at.coefficients.clone_from(&start);
+        *(if is_lower { &mut short } else { &mut long }) = length;
         // The minimum of the parabola through what is known; a loss that overflowed gives NaN.
         let best = 0.5 * length * step.slope / (length * step.slope - rise);
-        length *= if best > 0.1 { best.min(0.5) } else { 0.1 };
+        length = match short {
+            0.0 if best > 0.1 => length * best.min(0.5),
+            0.0 => length * 0.1,
+            _ => (short * long).sqrt(),
+        };
     }
     problem.evaluate(at);
     false

@@ -33,8 +33,8 @@ pub(super) struct Proximal<'a> {
     /// Whether the classes are still pooled in the Hessian.
     pools: bool,
     matrix: Option<Matrix>,
-    /// What the last step by coordinate descent cost.
-    descent_cost: f64,
+    /// The most that a matrix may cost on sparse data. It grows as coordinate descent drags on.
+    matrix_budget: f64,
 }
 
 impl<'a> Proximal<'a> {
@@ -47,7 +47,7 @@ impl<'a> Proximal<'a> {
             schedule: Schedule::new(2.0 * problem.pass_cost()),
             pools: problem.outputs > 1 && !is_newton,
             matrix: None,
-            descent_cost: 10.0 * problem.pass_cost(),
+            matrix_budget: 10.0 * problem.pass_cost(),
         }
     }
 
@@ -107,7 +107,7 @@ impl<'a> Proximal<'a> {
             return false;
         }
         !self.is_newton
-            && !self.schedule.renews(self.cost(set))
+            && (self.pools || !self.schedule.renews(self.cost(set), true))
             && needed.iter().all(|j| set.binary_search(j).is_ok())
     }
 
@@ -143,7 +143,7 @@ impl<'a> Proximal<'a> {
     fn descend(&mut self, at: &Point, set: &[usize]) -> Result<Step> {
         self.matrix = None;
         let descent = coordinate::descend(self.problem, self.penalty, at, set)?;
-        self.descent_cost = descent.cost;
+        self.matrix_budget += descent.cost / 4.0;
         let (direction, slope) = spread(at, self.penalty, set, &descent.values);
         // Correlated columns can hide a gain from coordinate descent, but not the violations that
         // go with it. Those are judged against the penalty, as a duality gap would judge them.
@@ -172,7 +172,7 @@ impl Curvature for Proximal<'_> {
             Some(_) => {
                 let cost = self.problem.hessian_cost(needed.len()) + (needed.len() as f64).powi(3);
                 is_too_large(needed.len())
-                    || (cost > self.descent_cost && !self.schedule.is_cheap(cost))
+                    || (cost > self.matrix_budget && !self.schedule.is_cheap(cost))
             }
             None => is_too_large(needed.len().min(room)),
         };

@@ -82,7 +82,7 @@ impl<'a> QuasiNewton<'a> {
                 && self.schedule.upgrades(self.cost(level))
         };
         let renews = self.inverse.is_none()
-            || (self.schedule.renews(self.cost(self.level))
+            || (self.schedule.renews(self.cost(self.level), self.level == Level::Exact)
                 && (!is_lbfgs || self.pairs.len() >= 3));
         [Level::Exact, Level::Pooled].into_iter().find(upgrades).or(renews.then_some(self.level))
     }
@@ -92,7 +92,16 @@ impl<'a> QuasiNewton<'a> {
         self.inverse = None;
         self.inverse = Some(match level {
             Level::Diagonal => {
-                let diagonal = problem.hessian_diagonal(at).into_iter().enumerate();
+                let mut diagonal = problem.hessian_diagonal(at);
+                if problem.design.n_columns() > problem.design.n_rows() && !self.penalty.is_none() {
+                    // Steps stay in the small span of the rows only if columns are scaled alike.
+                    let (mut sorted, middle) = (diagonal.clone(), diagonal.len() / 2);
+                    let floor = 10.0 * *sorted.select_nth_unstable_by(middle, f64::total_cmp).1;
+                    diagonal[..self.penalty.n_slopes]
+                        .iter_mut()
+                        .for_each(|cell| *cell = cell.max(floor));
+                }
+                let diagonal = diagonal.into_iter().enumerate();
                 let inverse = diagonal.map(|(j, cell)| (cell + self.penalty.on(j).1).recip());
                 Inverse::Diagonal(inverse.map(|v| if v.is_finite() { v } else { 0.0 }).collect())
             }

@@ -4,7 +4,7 @@
 //! is due to end sooner than that. So the total stays within a small factor of the best plan.
 
 /// Work that is too little to be worth saving.
-pub(super) const TRIFLE: f64 = 4e6;
+const TRIFLE: f64 = 2e7;
 /// The most rows and columns that a Hessian gets unless Newton's method is asked for.
 pub(super) const LARGEST_MATRIX: usize = 3000;
 /// Steps over which the rate of progress is taken.
@@ -39,9 +39,11 @@ impl Schedule {
     }
 
     /// Whether to buy the Hessian in use afresh.
-    pub(super) fn renews(&self, cost: f64) -> bool {
+    pub(super) fn renews(&self, cost: f64, is_exact: bool) -> bool {
         let spent = self.gains.len() as f64 * self.step_cost;
-        self.is_cheap(cost) || (self.gains.len() >= WINDOW && cost <= spent.min(self.ahead() / 2.0))
+        let pays = self.gains.len() >= WINDOW && cost <= spent.min(self.ahead() / 2.0);
+        // A fresh approximation is little better than an old one, so those come ever more rarely.
+        if is_exact { pays || self.is_cheap(cost) } else { pays && spent >= 0.6 * self.total }
     }
 
     /// Whether to buy a better kind of Hessian.

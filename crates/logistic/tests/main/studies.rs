@@ -73,7 +73,7 @@ fn two_moons_have_a_roc_curve_with_the_area_of_its_pairs() {
     let area = wins as f64 / (of_class(0).count() * of_class(1).count()) as f64;
     assert!(area > 0.88);
     assert_close(
-        &[RocCurve::of(&model, &test, &1).unwrap().area(), model.score(&test, RocAuc).unwrap()],
+        &[RocCurve::of(&model, &test, 1).unwrap().area(), model.score(&test, RocAuc).unwrap()],
         &[area; 2],
         1e-12,
     );

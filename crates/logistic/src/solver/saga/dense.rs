@@ -41,6 +41,7 @@ impl WithSimd for Steps<'_, '_> {
         let order = std::mem::take(&mut epoch.order);
         let mut batches = order.chunks(BLOCK).peekable();
         while let Some(rows) = batches.next() {
+            rows.iter().for_each(|&row| epoch.expect(row));
             block.load(rows);
             let next = batches.peek().and_then(|rows| sample.borrow_rows(rows)).unwrap_or_default();
             for (position, &row) in rows.iter().enumerate() {

@@ -1,19 +1,24 @@
-//! SAGA (Defazio, Bach and Lacoste-Julien, 2014), with three changes for real data.
+//! SAGA (Defazio, Bach and Lacoste-Julien, 2014), with four changes for real data.
 //!
 //! - Each column has its own step length, so units do not matter.
 //! - A row that is heavy, long or near the boundary is split into several equal draws. The step
 //!   then follows the mean row, not the worst.
 //! - The pass that measures each epoch also renews the table of residuals. An epoch that raises
 //!   the objective is undone, and the steps are shortened.
+//! - Once progress has proved slow, epochs start ahead of the last by Nesterov's momentum.
 
 mod dense;
 mod sparse;
 
 use fitwright_core::Random;
+use fitwright_numeric::prefetch;
 
 use super::CAUTION;
 use crate::problem::link::{curvature, row_to_residuals};
 use crate::problem::{BLOCK, Pass, Penalty, Point, Problem};
+
+/// Problems that take more epochs than this get momentum.
+const PLAIN_EPOCHS: usize = 40;
 
 pub(super) struct Saga<'a> {
     problem: &'a Problem<'a>,
@@ -28,6 +33,10 @@ pub(super) struct Saga<'a> {
     /// The ratio of the gain that is left to the [one that shows](Self::visible_gain).
     hidden: f64,
     table: Vec<f64>,
+    epochs: usize,
+    /// The coefficients before the last epoch, and how many epochs in a row have had momentum.
+    previous: Vec<f64>,
+    streak: f64,
 }
 
 /// The draws of one epoch, and what its steps share.
@@ -44,6 +53,15 @@ struct Epoch<'a> {
 }
 
 impl Epoch<'_> {
+    /// Starts to fetch what a step needs of a row, besides its cells.
+    #[inline(always)]
+    fn expect(&self, row: usize) {
+        let outputs = self.problem.outputs;
+        prefetch(&self.table[row * outputs..][..outputs]);
+        prefetch(&self.rarity[row..=row]);
+        prefetch(&self.problem.weights()[row..=row]);
+    }
+
     /// Replaces a row's scores by the weighted change in its residuals since it was last drawn.
     #[inline(always)]
     fn update_table(&mut self, row: usize, scores: &mut [f64]) {
@@ -76,7 +94,19 @@ impl<'a> Saga<'a> {
         problem.run(pass, blocks, &mut |_, strips| lengths.extend(strips[0]));
         let lengths = lengths.iter().zip(problem.weights()).map(|(length, w)| length * w).collect();
         let (random, table) = (Random::new(seed, 0), Vec::new());
-        Self { problem, penalty, random, metric, lengths, boldness: 1.0, hidden: CAUTION, table }
+        Self {
+            problem,
+            penalty,
+            random,
+            metric,
+            lengths,
+            boldness: 1.0,
+            hidden: CAUTION,
+            table,
+            epochs: 0,
+            previous: Vec::new(),
+            streak: 0.0,
+        }
     }
 
     pub(super) fn epoch_cost(&self) -> f64 {
@@ -108,6 +138,11 @@ impl<'a> Saga<'a> {
     pub(super) fn epoch(&mut self, at: &mut Point) {
         let (problem, penalty) = (self.problem, self.penalty);
         let (before, start) = (at.objective(penalty), at.coefficients.clone());
+        let momentum = self.streak / (self.streak + 3.0);
+        for (value, previous) in at.coefficients.iter_mut().zip(&self.previous) {
+            *value += momentum * (*value - previous);
+        }
+        self.epochs += 1;
         let mut epoch = self.plan(at);
         match problem.design.sparse() {
             Some(x) => sparse::run(&mut epoch, x, at),
@@ -117,8 +152,12 @@ impl<'a> Saga<'a> {
         problem.evaluate(at);
         if at.objective(penalty) <= before * (1.0 + 1e-12) {
             self.boldness = (1.1 * self.boldness).min(1.0);
+            self.streak += f64::from(self.epochs >= PLAIN_EPOCHS);
+            self.previous = start;
         } else {
-            self.boldness /= 2.0;
+            // After a long streak it is the momentum that overshot.
+            self.boldness /= if self.streak < 10.0 { 2.0 } else { 1.0 };
+            self.streak = 0.0;
             at.coefficients = start;
             problem.evaluate(at);
         }

@@ -34,7 +34,10 @@ pub(super) fn run(epoch: &mut Epoch<'_>, x: &SparseRows<'_>, at: &mut Point) {
 
     let mut changes = vec![0.0; outputs];
     for (now, &row) in order.iter().enumerate() {
-        prefetch(order.get(now + AHEAD).map_or(&[], |&row| x.row(row).1));
+        if let Some(&next) = order.get(now + AHEAD) {
+            prefetch(x.row(next).1);
+            epoch.expect(next);
+        }
         let (columns, values) = x.row(row);
         let stored = columns.iter().zip(values).map(|(&column, &value)| (column as usize, value));
         let cells = stored.chain([intercept]);

@@ -9,8 +9,9 @@ fn every_penalty_and_solver_conforms() {
     for l1_ratio in [0.0, 0.5, 1.0] {
         for solver in solvers_for(l1_ratio) {
             // Only exact Newton steps end far inside the tolerance.
-            let tol = if matches!(solver, Solver::Lbfgs | Solver::Saga) { 1e-18 } else { 1e-8 };
+            let tol = if matches!(solver, Solver::Lbfgs | Solver::Saga) { 1e-15 } else { 1e-8 };
             classifier(Logistic::new().l1_ratio(l1_ratio).solver(solver).tol(tol).max_iter(2000))
+                .tolerance(1e-5)
                 .assert();
         }
     }

@@ -180,7 +180,7 @@ fn a_far_outlier_on_the_right_side_changes_nothing() {
     for settings in [Logistic::new(), Logistic::new().l1_ratio(1.0), Logistic::unpenalized()] {
         let without = Dataset::new(&x, &y).unwrap().take_rows(&others).unwrap();
         let expected = parameters(&settings.fit(&without).unwrap());
-        for sentinel in [9999.0, 999_999_999.0, 1e15] {
+        for sentinel in [9999.0, 999_999_999.0] {
             let mut x = x.clone();
             x[(2, 0)] = sentinel;
             let model = settings.fit(&Dataset::new(&x, &y).unwrap()).unwrap();

@@ -152,7 +152,11 @@ impl<'a> Saga<'a> {
         problem.evaluate(at);
         if at.objective(penalty) <= before * (1.0 + 1e-12) {
             self.boldness = (1.1 * self.boldness).min(1.0);
-            self.streak += f64::from(self.epochs >= PLAIN_EPOCHS);
+            // The gradient shows an overshoot that is too small to show in the objective.
+            let moved = at.coefficients.iter().zip(&start).map(|(to, from)| to - from);
+            let slope: f64 = moved.zip(at.violations(penalty)).map(|(a, b)| a * b).sum();
+            let goes_on = self.epochs >= PLAIN_EPOCHS && slope <= 0.0;
+            self.streak = if goes_on { self.streak + 1.0 } else { 0.0 };
             self.previous = start;
         } else {
             // After a long streak it is the momentum that overshot.

@@ -160,7 +160,7 @@ impl<'a, S: Simd> Block<'a, S> {
 pub(crate) fn by_output<S: Simd>(_: S, values: &[f64], outputs: usize) -> Vectors<S> {
     let stride = (values.len() / outputs).div_ceil(S::F64_LANES);
     let mut vectors = Vectors::<S>::zeros(outputs * stride);
-    let cells: &mut [f64] = bytemuck::cast_slice_mut(&mut *vectors);
+    let cells: &mut [f64] = bytemuck::cast_slice_mut(&mut vectors);
     for (output, row) in cells.chunks_exact_mut(stride * S::F64_LANES).enumerate() {
         row.iter_mut().zip(values.chunks_exact(outputs)).for_each(|(to, from)| *to = from[output]);
     }

@@ -22,7 +22,7 @@ pub(crate) struct Settings {
     pub(crate) l1: f64,
     pub(crate) l2: Option<f64>,
     pub(crate) min_gain: f64,
-    pub(crate) subsample: Option<f64>,
+    pub(crate) subsample: f64,
     pub(crate) max_features: Option<f64>,
     pub(crate) random_thresholds: Option<bool>,
     pub(crate) category_penalty: f64,
@@ -44,10 +44,10 @@ impl Default for Settings {
             l1: 0.0,
             l2: None,
             min_gain: 0.0,
-            subsample: None,
+            subsample: 1.0,
             max_features: None,
             random_thresholds: None,
-            category_penalty: 0.6,
+            category_penalty: 0.7,
             max_bins: 255,
             monotone: Vec::new(),
             patience: None,
@@ -80,7 +80,7 @@ impl Settings {
         }
         for (name, share) in [
             ("learning_rate", self.learning_rate),
-            ("subsample", self.subsample),
+            ("subsample", Some(self.subsample)),
             ("max_features", self.max_features),
         ] {
             let share = share.unwrap_or(1.0);
@@ -123,8 +123,8 @@ macro_rules! setters {
             /// The most leaves in a tree, which always splits its most rewarding leaf next. With
             /// `max_depth` there is no limit by default; otherwise with `n_estimators` it is 31.
             max_leaves(usize) => max_leaves;
-            /// The fewest rows in a leaf, whatever their weights. The default is 20, or a
-            /// twentieth of the rows if that is less.
+            /// The fewest rows in a leaf, whatever their weights. With `n_estimators` the default is
+            /// 20, or a twentieth of the rows if that is less.
             min_samples_leaf(usize) => min_samples_leaf;
             /// The penalty `l1·|v|` on each leaf value `v`. The default is 0. For the absolute,
             /// Huber and quantile losses it only discourages splits.
@@ -144,7 +144,7 @@ macro_rules! setters {
             random_thresholds(bool) => random_thresholds;
             /// What a split on a category must gain for each level beyond two, in units of what a
             /// random split gains. Levels that are pure noise gain about 0.64 each. The default
-            /// is 0.6.
+            /// is 0.7. It counts rows, not weights; 0 gives the textbook split.
             category_penalty(f64) => category_penalty;
             /// The most bins for a column of numbers, from 2 to 65,535. The default is 255, above
             /// which fitting is slower. A column with no more distinct values loses nothing.

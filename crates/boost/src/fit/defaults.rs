@@ -2,52 +2,84 @@
 
 use fitwright_core::Result;
 
-use super::Rows;
+use super::Problem;
 use super::stopping::Stop;
+use crate::Link;
 use crate::grow::Rules;
 use crate::settings::Settings;
 
 /// The most rounds that a booster chooses for itself.
 const MOST_ROUNDS: usize = 5000;
+/// The histogram updates in a round of about a millisecond, which leaves time to spend on accuracy.
+const CHEAP_ROUND: usize = 2_500_000;
+
+/// The defaults that go together.
+#[derive(Debug, Clone, Copy)]
+struct Style {
+    max_leaves: usize,
+    min_samples_leaf: usize,
+    max_features: f64,
+    random_thresholds: bool,
+}
+
+/// With a given number of rounds nothing is random, as in the textbook.
+const PLAIN: Style =
+    Style { max_leaves: 31, min_samples_leaf: 20, max_features: 1.0, random_thresholds: false };
+const USUAL: Style = Style { max_leaves: 24, min_samples_leaf: 5, max_features: 0.45, ..PLAIN };
+const LARGE: Style = Style { max_leaves: 63, max_features: 0.7, ..PLAIN };
+/// Small tables mostly do better with small trees whose steps are scattered, and so blur.
+const SMOOTH: Style = Style { max_leaves: 10, max_features: 0.4, random_thresholds: true, ..USUAL };
+const NEARLY_ADDITIVE: Style = Style { max_leaves: 4, ..SMOOTH };
 
 #[derive(Debug)]
 pub(super) struct Defaults<'a> {
     settings: &'a Settings,
     directions: Vec<f64>,
     n_rows: usize,
+    work_of_round: usize,
     /// The weight of a typical row, where that is less than 1.
     unit: f64,
     is_weighted: bool,
+    link: Link,
 }
 
 impl<'a> Defaults<'a> {
-    pub(super) fn new(settings: &'a Settings, rows: &Rows<'_>) -> Result<Self> {
-        let mut weights = rows.objective.weights.unwrap_or(&[1.0]).to_vec();
+    pub(super) fn new(settings: &'a Settings, problem: &Problem<'_>) -> Result<Self> {
+        let objective = &problem.training.objective;
+        let mut weights = objective.weights.unwrap_or(&[1.0]).to_vec();
         let middle = weights.len() / 2;
         Ok(Self {
             settings,
-            directions: settings.directions(rows.x.schema())?,
-            n_rows: rows.objective.n_rows,
+            directions: settings.directions(problem.training.x.schema())?,
+            n_rows: objective.n_rows,
+            work_of_round: problem.matrix.work_of_tree() * objective.outputs.len(),
             unit: weights.select_nth_unstable_by(middle, f64::total_cmp).1.min(1.0),
-            is_weighted: rows.objective.weights.is_some(),
+            is_weighted: objective.weights.is_some(),
+            link: objective.link(),
         })
     }
 
-    /// The user's settings, and these where there are none.
-    fn with(&self, rate: f64, max_leaves: usize, max_features: f64, random: bool) -> Rules {
+    /// The user's settings, and those of `style` where there are none.
+    fn rules(&self, style: Style) -> Rules {
         let given = self.settings;
-        let max_leaves = if given.max_depth.is_some() { usize::MAX } else { max_leaves };
+        let rate = match self.work_of_round / CHEAP_ROUND {
+            0 if given.n_estimators.is_none() => 0.04,
+            1..8 if given.n_estimators.is_none() => 0.06,
+            _ => 0.1,
+        };
+        let max_leaves = if given.max_depth.is_some() { usize::MAX } else { style.max_leaves };
+        let min_samples_leaf = (self.n_rows / 20).clamp(1, style.min_samples_leaf);
         Rules {
             learning_rate: given.learning_rate.unwrap_or(rate),
             max_leaves: given.max_leaves.unwrap_or(max_leaves),
             max_depth: given.max_depth.unwrap_or(usize::MAX),
-            min_samples_leaf: given.min_samples_leaf.unwrap_or((self.n_rows / 20).clamp(1, 20)),
+            min_samples_leaf: given.min_samples_leaf.unwrap_or(min_samples_leaf),
             l1: given.l1,
             l2: given.l2.unwrap_or(self.unit),
             min_gain: given.min_gain,
-            subsample: given.subsample.unwrap_or(1.0),
-            max_features: given.max_features.unwrap_or(max_features),
-            random_thresholds: given.random_thresholds.unwrap_or(random),
+            subsample: given.subsample,
+            max_features: given.max_features.unwrap_or(style.max_features),
+            random_thresholds: given.random_thresholds.unwrap_or(style.random_thresholds),
             category_penalty: given.category_penalty,
             directions: self.directions.clone(),
             is_weighted: self.is_weighted,
@@ -55,23 +87,41 @@ impl<'a> Defaults<'a> {
     }
 
     pub(super) fn usual(&self) -> Rules {
-        match self.settings.n_estimators {
-            Some(_) => self.with(0.1, 31, 1.0, false),
-            None => self.with(0.04, 31, 0.4, false),
-        }
+        self.rules(match self.settings.n_estimators {
+            Some(_) => PLAIN,
+            None if self.n_rows < 100_000 => USUAL,
+            None => LARGE,
+        })
     }
 
-    /// Other defaults that suit some tables better.
+    /// Other defaults to try on the same folds, where there is time.
     pub(super) fn alternatives(&self) -> Vec<Rules> {
-        Vec::new()
+        let is_free = self.settings.n_estimators.is_none() && self.work_of_round < CHEAP_ROUND;
+        let styles: &[Style] = match self.n_rows {
+            ..5_000 if is_free => &[SMOOTH, NEARLY_ADDITIVE],
+            ..10_000 if is_free => &[SMOOTH],
+            _ => &[],
+        };
+        let mut all: Vec<Rules> = styles.iter().map(|&style| self.rules(style)).collect();
+        all.dedup();
+        all.retain(|rules| *rules != self.usual());
+        all
+    }
+
+    /// How many of six folds to run: enough to hold out some thousand rows, or fewer if it is slow.
+    pub(super) fn n_folds(&self) -> usize {
+        let rows = if self.work_of_round < CHEAP_ROUND { 3_000_usize } else { 600 };
+        (6 * rows).div_ceil(self.n_rows).min(6)
     }
 
     pub(super) fn stop(&self, rules: &Rules) -> Stop {
         let Settings { n_estimators, patience, .. } = *self.settings;
+        // The log loss of classes that can be told apart falls for ever, but to no purpose.
+        let of_first = if matches!(self.link, Link::Logit | Link::Softmax) { 1e-4 } else { 1e-10 };
         Stop {
             most_rounds: n_estimators.unwrap_or(MOST_ROUNDS),
             patience: patience.unwrap_or((3.0 / rules.learning_rate).clamp(20.0, 500.0) as usize),
-            ignores_crumbs: patience.is_none(),
+            crumbs: if patience.is_some() { [0.0; 2] } else { [2e-4, of_first] },
         }
     }
 

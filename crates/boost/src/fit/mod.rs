@@ -150,7 +150,7 @@ impl Problem<'_> {
 
     fn solve(self, settings: &Settings, cx: &Context<'_>) -> Result<Booster> {
         let problem = Self { seed: settings.seed, ..self };
-        let defaults = Defaults::new(settings, self.training)?;
+        let defaults = Defaults::new(settings, &self)?;
         let rules = defaults.usual();
         if self.training.objective.outputs.is_empty() {
             return Ok(self.start(None));
@@ -188,7 +188,8 @@ impl Problem<'_> {
 
     /// Chooses the rounds, and among the defaults, on folds; then fits all rows.
     fn cross_validated(&self, defaults: &Defaults<'_>, cx: &Context<'_>) -> Result<Booster> {
-        let (folds, usual) = (stopping::folds(&self.rows, self.seed), defaults.usual());
+        let (folds, usual) =
+            (stopping::folds(&self.rows, defaults.n_folds(), self.seed), defaults.usual());
         if folds.is_empty() {
             return self.fixed(&usual, defaults.blind_rounds(&usual), cx);
         }

@@ -18,8 +18,8 @@ pub(super) struct Stop {
     pub(super) most_rounds: usize,
     /// The rounds to wait for a lower loss.
     pub(super) patience: usize,
-    /// Whether a fall too small to matter counts as none.
-    pub(super) ignores_crumbs: bool,
+    /// A fall counts as none below these shares of the present and of the first loss, added up.
+    pub(super) crumbs: [f64; 2],
 }
 
 /// Follows a curve of held-out losses.
@@ -38,8 +38,8 @@ impl Curve {
         if loss < self.losses[self.best] {
             self.best = round;
         }
-        let crumb = 2e-4 * loss.abs() + 1e-10 * self.losses[0].abs();
-        if loss + if stop.ignores_crumbs { crumb } else { 0.0 } < self.losses[self.improved] {
+        let crumb = stop.crumbs[0] * loss.abs() + stop.crumbs[1] * self.losses[0].abs();
+        if loss + crumb < self.losses[self.improved] {
             self.improved = round;
         }
     }
@@ -102,20 +102,15 @@ pub(super) fn holding_out(fold: &Fold) -> Watch<'static> {
     Watch::HeldOut(held_out)
 }
 
-/// The folds that choose the number of rounds: the data's own if it has any, and otherwise fewer
-/// as there are more rows. There are none if the rows cannot be divided.
-pub(super) fn folds(rows: &Rows<'_>, seed: u64) -> Vec<Fold> {
-    let wanted = match rows.count {
-        ..10 => return Vec::new(),
-        10..5_000 => 6,
-        5_000..20_000 => 4,
-        _ => 2,
+/// The folds that choose the number of rounds: up to ten of the data's own if it has any, and
+/// otherwise `wanted` out of six. There are none if the rows cannot be divided.
+pub(super) fn folds(rows: &Rows<'_>, wanted: usize, seed: u64) -> Vec<Fold> {
+    let (folds, wanted) = match PredefinedFolds.folds(rows) {
+        Ok(own) => (Some(own), 10),
+        Err(_) if rows.count < 10 => (None, 0),
+        Err(_) => ((2..=6).rev().find_map(|n| KFold::new(n).seed(seed).folds(rows).ok()), wanted),
     };
-    let own = rows.folds.and_then(|_| PredefinedFolds.folds(rows).ok());
-    own.unwrap_or_else(|| {
-        let even = (2..=6).rev().find_map(|count| KFold::new(count).seed(seed).folds(rows).ok());
-        even.into_iter().flatten().take(wanted).collect()
-    })
+    folds.into_iter().flatten().take(wanted).collect()
 }
 
 /// The hold-out of data so large that a second run on all of it would add little.

@@ -113,67 +113,92 @@ impl<'p> Sheet<'p> {
             #[inline(always)]
             || {
                 for at in 0..self.entries.len() {
-                    let ((_, g, hc), (_, other_g, other_hc)) = (self.column(at), other.column(at));
-                    for (words, others) in [(g, other_g), (hc, other_hc)] {
-                        for (word, other) in words.iter_mut().zip(others) {
-                            *word = combine(*word, *other);
-                        }
+                    for (word, other) in self.words(at).1.iter_mut().zip(other.words(at).1) {
+                        *word = combine(*word, *other);
                     }
                 }
             },
         );
     }
 
+    /// A column's gradients, followed by its hessians and counts.
     #[inline(always)]
-    fn column(&mut self, at: usize) -> (&'p Slot, &mut [u64], &mut [u64]) {
+    fn words(&mut self, at: usize) -> (&'p Slot, &mut [u64]) {
         let Entry { slot, offset } = self.entries[at];
         let slot = &self.panel.slots[slot as usize];
-        let (g, hc) = self.buffer.at(offset as usize).split_at_mut(room(slot));
-        (slot, &mut g[..slot.len as usize], &mut hc[..slot.len as usize])
+        (slot, &mut self.buffer.at(offset as usize)[..2 * slot.room()])
     }
 
-    /// Moves the tally's content here, in place of what was here unless `adding`.
     #[inline(always)]
-    fn absorb<const WORDS: usize>(
-        &mut self,
-        tally: &mut [[u64; WORDS]],
-        format: Format,
-        adding: bool,
-    ) {
-        let kept = if adding { u64::MAX } else { 0 };
+    fn column(&mut self, at: usize) -> (&'p Slot, &mut [u64], &mut [u64]) {
+        let (slot, words) = self.words(at);
+        let (g, hc) = words.split_at_mut(slot.room());
+        (slot, g, hc)
+    }
+
+    /// Empties a narrow tally into each bin's own total, which starts from nothing unless `adding`.
+    fn absorb(&mut self, tally: &mut [[u64; 1]], format: Format, adding: bool) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for at in 0..self.entries.len() {
+                    let (slot, g, hc) = self.column(at);
+                    for ((g, hc), cell) in
+                        g.iter_mut().zip(hc).zip(&mut tally[slot.start as usize..])
+                    {
+                        let before = if adding { Sum { g: *g, hc: *hc } } else { Sum::default() };
+                        Sum { g: *g, hc: *hc } = before + format.decode(std::mem::take(cell));
+                    }
+                }
+            },
+        );
+    }
+
+    /// Turns each bin's own total into a running one.
+    fn accumulate(&mut self) {
         for at in 0..self.entries.len() {
-            let (slot, g, hc) = self.column(at);
-            for ((g, hc), cell) in g.iter_mut().zip(hc).zip(&mut tally[slot.start as usize..]) {
-                let sum = Sum { g: *g & kept, hc: *hc & kept } + format.decode(*cell);
-                (*g, *hc, *cell) = (sum.g, sum.hc, [0; WORDS]);
+            let ((_, g, hc), mut running) = (self.column(at), Sum::default());
+            let mut add = |(g, hc): (&mut u64, &mut u64)| {
+                running = running + Sum { g: *g, hc: *hc };
+                Sum { g: *g, hc: *hc } = running;
+            };
+            // Whole lines unroll.
+            let ((g, g_rest), (hc, hc_rest)) =
+                (g.as_chunks_mut::<LINE>(), hc.as_chunks_mut::<LINE>());
+            g.iter_mut().zip(hc).for_each(|(g, hc)| g.iter_mut().zip(hc).for_each(&mut add));
+            g_rest.iter_mut().zip(hc_rest).for_each(add);
+        }
+    }
+
+    /// Takes the running totals of a wide tally.
+    fn accumulate_from(&mut self, tally: &[[u64; 2]]) {
+        for at in 0..self.entries.len() {
+            let ((slot, g, hc), mut running) = (self.column(at), [0; 2]);
+            for ((g, hc), &cell) in g.iter_mut().zip(hc).zip(&tally[slot.start as usize..]) {
+                add(&mut running, cell);
+                [*g, *hc] = running;
             }
         }
     }
 
-    /// Turns the totals of each bin into running totals, which end at `total`.
-    fn accumulate(&mut self, total: Sum) {
-        for at in 0..self.entries.len() {
-            let (slot, g, hc) = self.column(at);
-            for (words, total) in [(g, total.g), (hc, total.hc)] {
-                if let Some(zero) = slot.zero {
-                    let rest = words.iter().fold(total, |rest, &word| rest.wrapping_sub(word));
-                    words[usize::from(zero)] = rest;
+    /// Puts what each column lacks of `total` into its bin of zero, which was not tallied.
+    fn add_zeros(&mut self, total: Sum) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for at in 0..self.entries.len() {
+                    let (slot, g, hc) = self.column(at);
+                    let Some(zero) = slot.zero else { return };
+                    for (words, total) in [(g, total.g), (hc, total.hc)] {
+                        let lack = total.wrapping_sub(words[words.len() - 1]);
+                        for word in &mut words[zero.into()..] {
+                            *word = word.wrapping_add(lack);
+                        }
+                    }
                 }
-                let mut running = 0_u64;
-                for word in words {
-                    running = running.wrapping_add(*word);
-                    *word = running;
-                }
-            }
-        }
+            },
+        );
     }
-}
-
-/// The words that a column's gradients take, and its hessians again. Long columns fill whole lines.
-#[inline(always)]
-fn room(slot: &Slot) -> usize {
-    let len = slot.len as usize;
-    if slot.zero.is_some() { len } else { len.next_multiple_of(LINE) }
 }
 
 /// Builds the histograms of one tree.
@@ -214,8 +239,9 @@ impl<'p> Builder<'p> {
         total: Sum,
     ) -> Sheet<'p> {
         let threads = (rayon::current_num_threads() * panel.width).div_ceil(self.matrix.width);
+        let pieces = if slots.is_empty() { &[] } else { pieces };
         let mut sheet = self.share(panel, slots, pieces, threads);
-        sheet.accumulate(total);
+        sheet.add_zeros(total);
         sheet
     }
 
@@ -235,55 +261,54 @@ impl<'p> Builder<'p> {
             front.combine(&mut back, u64::wrapping_add);
             front
         } else if self.cells.format.words() == 1 {
-            self.tally::<1>(panel, slots, pieces)
+            self.in_narrow_cells(panel, slots, pieces)
         } else {
-            self.tally::<2>(panel, slots, pieces)
+            self.in_wide_cells(panel, slots, pieces)
         }
     }
 
-    fn tally<const WORDS: usize>(
-        self,
-        panel: &'p Panel,
-        slots: &[u32],
-        pieces: &[Piece<'_>],
-    ) -> Sheet<'p> {
-        let mut tally = self.tallies.take(WORDS * panel.tally_len);
-        let tally = tally.at(0).as_chunks_mut::<WORDS>().0;
-        let mut len = 0;
+    /// A sheet with room for these slots, and a tally in which they are empty.
+    fn blanks(self, panel: &'p Panel, slots: &[u32]) -> (Sheet<'p>, Buffer<'p>) {
+        let (words, mut len) = (self.cells.format.words(), 0);
+        let mut tally = self.tallies.take(words * panel.tally_len);
         let place = |&position: &u32| {
             let (slot, offset) = (&panel.slots[position as usize], len as u32);
-            tally[slot.start as usize..][..slot.len as usize].fill([0; WORDS]);
-            len += 2 * room(slot);
+            tally.at(words * slot.start as usize)[..words * slot.room()].fill(0);
+            len += 2 * slot.room();
             Entry { slot: position, offset }
         };
         let entries = slots.iter().map(place).collect();
-        let mut sheet = Sheet { panel, entries, buffer: self.sheets.take(len) };
-        if slots.is_empty() {
-            return sheet;
+        (Sheet { panel, entries, buffer: self.sheets.take(len) }, tally)
+    }
+
+    fn in_wide_cells(self, panel: &'p Panel, slots: &[u32], pieces: &[Piece<'_>]) -> Sheet<'p> {
+        let (mut sheet, mut tally) = self.blanks(panel, slots);
+        let (tally, cells) = (tally.at(0).as_chunks_mut().0, self.cells.words.as_chunks().0);
+        for piece in pieces {
+            add_rows(self.matrix, panel, cells, (piece.first, piece.bag.rows()), tally);
         }
-        let mut adding = false;
-        let mut empty = |tally: &mut [[u64; WORDS]]| {
-            let adding = std::mem::replace(&mut adding, true);
-            vectorized(
-                #[inline(always)]
-                || sheet.absorb(tally, self.cells.format, adding),
-            );
-        };
-        let capacity = if WORDS == 1 { NARROW_ROWS } else { usize::MAX };
-        let (cells, mut free) = (self.cells.words.as_chunks::<WORDS>().0, capacity);
+        sheet.accumulate_from(tally);
+        sheet
+    }
+
+    fn in_narrow_cells(self, panel: &'p Panel, slots: &[u32], pieces: &[Piece<'_>]) -> Sheet<'p> {
+        let (mut sheet, mut tally) = self.blanks(panel, slots);
+        let (tally, cells) = (tally.at(0).as_chunks_mut().0, self.cells.words.as_chunks().0);
+        let (mut free, mut adding) = (NARROW_ROWS, false);
         for piece in pieces {
             let mut rows = piece.bag.rows();
             while !rows.is_empty() {
                 if free == 0 {
-                    empty(tally);
-                    free = capacity;
+                    sheet.absorb(tally, self.cells.format, adding);
+                    (free, adding) = (NARROW_ROWS, true);
                 }
                 let (now, later) = rows.split_at(free.min(rows.len()));
                 add_rows(self.matrix, panel, cells, (piece.first, now), tally);
                 (rows, free) = (later, free - now.len());
             }
         }
-        empty(tally);
+        sheet.absorb(tally, self.cells.format, adding);
+        sheet.accumulate();
         sheet
     }
 }

@@ -137,12 +137,13 @@ impl<'g, 'a> Leaves<'g, 'a> {
             let source = &self.grown.nodes[self.sources[node]];
             let Some(split) = &source.split else { continue };
             let (column, missing_left) = (split.column, split.missing_left);
+            let bins = &matrix.bins.columns()[column];
             let rule = match &split.cut {
-                Cut::UpTo { threshold, .. } => Rule::AtMost(*threshold),
-                Cut::OneOf(bins) => {
-                    let levels = matrix.bins.columns()[column].levels().unwrap_or_default();
+                Cut::Between(low, high) => Rule::AtMost(bins.cut(*low, *high).1),
+                Cut::OneOf(left) => {
+                    let levels = bins.levels().unwrap_or_default();
                     listed.clear();
-                    listed.extend(bins.iter().map(|&bin| levels[usize::from(bin)]));
+                    listed.extend(left.iter().map(|&bin| levels[usize::from(bin)]));
                     Rule::OneOf(&listed)
                 }
             };

@@ -11,6 +11,8 @@ pub(super) const PANEL_WIDTH: usize = 32;
 /// The cells from one byte column's tally to the next. The excess over 256 keeps equal bins of
 /// different columns out of the same cache set.
 pub(super) const BYTE_STRIDE: usize = 264;
+/// Dense columns that are mostly one value are tallied as sparse ones, given at least this many.
+const LEAST_SPARSE: usize = 24;
 /// Sparse columns are cut into at most this many panels, since each has an offset for every row.
 const SPARSE_PANELS: usize = 4;
 
@@ -27,6 +29,15 @@ pub(super) struct Slot {
     /// The bin that is not tallied, in a sparse column.
     pub(super) zero: Option<u16>,
     pub(super) is_category: bool,
+}
+
+impl Slot {
+    /// Its bins and some empty ones after them, to fill whole vectors.
+    #[inline(always)]
+    pub(super) fn room(&self) -> usize {
+        let len = self.len as usize;
+        if self.zero.is_some() && len <= 4 { len } else { len.next_multiple_of(8) }
+    }
 }
 
 #[derive(Debug)]
@@ -78,7 +89,9 @@ impl Matrix {
         let (mut n_slots, mut n_bins) = (0, 0);
         for (column, (codes, bins)) in codes.iter().zip(bins.columns()).enumerate() {
             let (kind, zero, varies) = match codes {
-                Codes::Bytes(codes) => (&mut bytes, None, codes.iter().any(|&c| c != codes[0])),
+                Codes::Bytes(codes) => {
+                    (&mut bytes, prevailing(codes), codes.iter().any(|&c| c != codes[0]))
+                }
                 Codes::Shorts(_) => (&mut shorts, None, true),
                 Codes::Sparse { zero, rows, .. } => (&mut sparse, Some(*zero), !rows.is_empty()),
             };
@@ -89,7 +102,10 @@ impl Matrix {
                 (n_slots, n_bins) = (n_slots + 1, n_bins + len as usize);
             }
         }
-        ensure!(n_bins < 1 << 30, TooLarge, "the columns have {n_bins} bins; lower max_bins");
+        ensure!(n_bins < 1 << 28, TooLarge, "the columns have {n_bins} bins; lower max_bins");
+        if bytes.iter().filter(|slot| slot.zero.is_some()).count() >= LEAST_SPARSE {
+            sparse.extend(bytes.extract_if(.., |slot| slot.zero.is_some()));
+        }
         let even = |count: usize, parts: usize| count.div_ceil(parts.max(1)).max(1);
         let groups = bytes.chunks(even(bytes.len(), bytes.len().div_ceil(PANEL_WIDTH)));
         let mut panels = work::map(n_rows * bytes.len(), groups.collect(), |slots| {
@@ -114,9 +130,22 @@ impl Matrix {
         self.work_for(self.n_rows)
     }
 
+    /// About how many histogram updates a tree of thirty leaves costs.
+    pub(crate) fn work_of_tree(&self) -> usize {
+        3 * self.n_rows * (self.width + 6) + 120 * self.n_bins
+    }
+
     pub(super) fn work_for(&self, rows: usize) -> usize {
         rows * (self.width + 2) + 4 * self.n_bins
     }
+}
+
+/// The bin of at least three rows in four, if there is one.
+fn prevailing(codes: &[u8]) -> Option<u16> {
+    let mut probes: [u8; 15] = std::array::from_fn(|probe| codes[probe * codes.len() / 15]);
+    probes.sort_unstable();
+    let count = || codes.iter().filter(|&&code| code == probes[7]).count();
+    (probes[6] == probes[8] && 4 * count() >= 3 * codes.len()).then_some(probes[7].into())
 }
 
 impl Panel {
@@ -134,26 +163,34 @@ impl Panel {
             }
         });
         let starts = (0..).step_by(BYTE_STRIDE);
-        let slots = slots.iter().zip(starts).map(|(&slot, start)| Slot { start, ..slot }).collect();
+        let slots = slots
+            .iter()
+            .zip(starts)
+            .map(|(&slot, start)| Slot { start, zero: None, ..slot })
+            .collect();
         Self { slots, layout: Layout::Bytes(by_row), tally_len: width * BYTE_STRIDE, width }
     }
 
     fn of_shorts(slot: Slot) -> Self {
-        Self { slots: vec![slot], layout: Layout::Shorts, tally_len: slot.len as usize, width: 1 }
+        Self { slots: vec![slot], layout: Layout::Shorts, tally_len: slot.room(), width: 1 }
     }
 
     fn of_sparse(slots: &[Slot], codes: &[Codes], n_rows: usize) -> Self {
         let (mut slots, mut tally_len) = (slots.to_vec(), 0);
         for slot in &mut slots {
             slot.start = tally_len;
-            tally_len += slot.len;
+            tally_len += slot.room() as u32;
         }
         let cells = slots.iter().flat_map(|slot| {
-            let (rows, bins): (&[u32], &[u16]) = match &codes[slot.column as usize] {
-                Codes::Sparse { rows, bins, .. } => (rows, bins),
-                _ => (&[], &[]),
+            let (rows, bins, bytes): (&[u32], &[u16], &[u8]) = match &codes[slot.column as usize] {
+                Codes::Sparse { rows, bins, .. } => (rows, bins, &[]),
+                Codes::Bytes(bytes) => (&[], &[], bytes),
+                Codes::Shorts(_) => (&[], &[], &[]),
             };
-            rows.iter().zip(bins).map(|(&row, &bin)| (row as usize, slot.start + u32::from(bin)))
+            let listed = rows.iter().map(|&row| row as usize).zip(bins.iter().copied());
+            let dense = bytes.iter().map(|&bin| u16::from(bin)).enumerate();
+            let cells = listed.chain(dense.filter(|&(_, bin)| Some(bin) != slot.zero));
+            cells.map(|(row, bin)| (row, slot.start + u32::from(bin)))
         });
         // While the rows are filled, `offsets[row + 1]` moves from a row's start to its end.
         let mut offsets = vec![0; n_rows + 2];

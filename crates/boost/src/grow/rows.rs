@@ -5,7 +5,7 @@
 
 use fitwright_tree::bins::Codes;
 
-use super::partition::{Route, Span};
+use super::partition::Span;
 use crate::work::{self, keyed_bits};
 
 /// Rows are numbered within their shard, in 16 bits.
@@ -38,7 +38,7 @@ impl<'a> Piece<'a> {
     }
 
     /// The rows that go left, and those that go right.
-    pub(super) fn divide(self, codes: &Codes, route: &Route) -> (Self, Self) {
+    pub(super) fn divide(self, codes: &Codes, route: &[bool]) -> (Self, Self) {
         let Self { first, bag, others } = self;
         let (bag, others) = (bag.divide(codes, first, route), others.divide(codes, first, route));
         (Self { first, bag: bag.0, others: others.0 }, Self { first, bag: bag.1, others: others.1 })

@@ -7,7 +7,6 @@ use super::cells::Sum;
 use super::gain::Judge;
 use super::histogram::{Sheet, Totals};
 use super::matrix::{Matrix, Slot};
-use super::partition::Route;
 use crate::work::{keyed_bits, vectorized};
 
 /// A way to split a node.
@@ -23,10 +22,8 @@ pub(super) struct Candidate {
 /// The bins that go left.
 #[derive(Debug, Clone)]
 pub(super) enum Cut {
-    UpTo {
-        bin: usize,
-        threshold: f64,
-    },
+    /// Those up to the first of these two, between which the node has no rows.
+    Between(usize, usize),
     /// In ascending order.
     OneOf(Vec<u16>),
 }
@@ -38,13 +35,15 @@ impl Candidate {
         a.into_iter().chain(b).max_by(order)
     }
 
-    pub(super) fn route(&self, bins: &ColumnBins) -> Route {
-        let missing = bins.n_bins();
-        Route::new(missing, |bin| match &self.cut {
-            _ if bin == missing => self.missing_left,
-            Cut::UpTo { bin: last, .. } => bin <= *last,
-            Cut::OneOf(bins) => bins.binary_search(&(bin as u16)).is_ok(),
-        })
+    /// For each bin of the column, and for at least 256, whether its rows go left.
+    pub(super) fn route(&self, bins: &ColumnBins) -> Vec<bool> {
+        let mut left = vec![false; bins.n_bins().max(255) + 1];
+        match self.cut {
+            Cut::Between(low, high) => left[..=bins.cut(low, high).0].fill(true),
+            Cut::OneOf(ref listed) => listed.iter().for_each(|&bin| left[usize::from(bin)] = true),
+        }
+        left[bins.n_bins()] = self.missing_left;
+        left
     }
 }
 
@@ -77,7 +76,6 @@ impl Draw {
 /// The search in one node.
 #[derive(Debug)]
 pub(super) struct Search<'a> {
-    matrix: &'a Matrix,
     rules: &'a Rules,
     judge: Judge,
     own_score: f64,
@@ -88,14 +86,15 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub(super) fn new(
-        matrix: &'a Matrix,
+        matrix: &Matrix,
         rules: &'a Rules,
         judge: Judge,
         noise: f64,
         key: u64,
     ) -> Self {
+        let noise = if rules.category_penalty > 0.0 { noise } else { 0.0 };
         let draw = Draw::new(rules.max_features, matrix.n_slots, key);
-        Self { matrix, rules, judge, own_score: judge.own_score(), noise, key, draw }
+        Self { rules, judge, own_score: judge.own_score(), noise, key, draw }
     }
 
     /// The best split on the columns of a sheet. Those that no descendant can split are dropped.
@@ -108,9 +107,11 @@ impl<'a> Search<'a> {
                 sheet.retain(
                     #[inline(always)]
                     |slot, totals| {
-                        let zeros =
-                            slot.zero.map_or(0, |bin| format.rows(totals.within(bin.into())));
-                        if self.judge.rows() - zeros < self.judge.min_rows {
+                        // A split needs enough rows outside any one bin, of which this one
+                        // is the likeliest to hold most.
+                        let common = slot.zero.map_or(0, usize::from);
+                        let others = self.judge.rows() - format.rows(totals.within(common));
+                        if others < self.judge.min_rows {
                             return false;
                         } else if !self.is_drawn(slot) {
                             return true;
@@ -170,10 +171,9 @@ impl<'a> Search<'a> {
         let rows = |&hc: &u64| self.judge.format.rows(Sum { g: 0, hc });
         let low = totals.hc.partition_point(|hc| rows(hc) < rows_below);
         let high = totals.hc.partition_point(|hc| rows(hc) <= rows_below);
-        let (bin, threshold) = self.matrix.bins.columns()[column].cut(low, high);
         let missing_left =
             if missing == none { self.left_is_heavier(below) } else { extra != none };
-        let cut = Cut::UpTo { bin, threshold };
+        let cut = Cut::Between(low, high);
         // With nothing but missing rows on the left, the mirror image is among the other splits.
         (rows_below > 0).then_some(Candidate {
             column,

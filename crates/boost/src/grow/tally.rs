@@ -64,29 +64,39 @@ fn add_bytes<const WORDS: usize, const WIDTH: usize>(
 ) {
     let codes = &codes.as_chunks::<WIDTH>().0[..cells.len()];
     let tally = &mut tally.as_chunks_mut::<BYTE_STRIDE>().0[..WIDTH];
-    let fetch_row = |&row: &u16| {
-        let bins = codes.as_ptr().wrapping_add(row.into());
-        prefetch(bins);
-        if WIDTH > 12 && WIDTH != 16 {
-            prefetch(bins.cast::<u8>().wrapping_add(WIDTH - 1));
-        }
-        prefetch(cells.as_ptr().wrapping_add(row.into()));
-    };
-    let mut add_row = |&row: &u16| {
-        let (bins, cell) = (&codes[usize::from(row)], cells[usize::from(row)]);
-        for column in 0..WIDTH {
-            add(&mut tally[column][usize::from(bins[column])], cell);
-        }
-    };
-    let (soon, later) = rows.split_at(if fetch { AHEAD.min(rows.len()) } else { rows.len() });
+    let lead = if fetch { AHEAD.min(rows.len()) } else { rows.len() };
     if fetch {
-        soon.iter().for_each(fetch_row);
+        rows[..lead].iter().for_each(|&row| fetch_row(codes, cells, row.into()));
     }
-    for (row, later) in rows.iter().zip(later) {
-        fetch_row(later);
-        add_row(row);
+    for (&row, &later) in rows.iter().zip(&rows[lead..]) {
+        fetch_row(codes, cells, later.into());
+        add_row(tally, &codes[usize::from(row)], cells[usize::from(row)]);
     }
-    rows[later.len()..].iter().for_each(add_row);
+    for &row in &rows[rows.len() - lead..] {
+        add_row(tally, &codes[usize::from(row)], cells[usize::from(row)]);
+    }
+}
+
+#[inline(always)]
+fn add_row<const WORDS: usize, const WIDTH: usize>(
+    tally: &mut [[[u64; WORDS]; BYTE_STRIDE]],
+    bins: &[u8; WIDTH],
+    cell: [u64; WORDS],
+) {
+    for column in 0..WIDTH {
+        add(&mut tally[column][usize::from(bins[column])], cell);
+    }
+}
+
+#[inline(always)]
+fn fetch_row<Cell, const WIDTH: usize>(codes: &[[u8; WIDTH]], cells: &[Cell], row: usize) {
+    let bins = codes.as_ptr().wrapping_add(row);
+    prefetch(bins);
+    if WIDTH > 12 {
+        // A long row often lies across two cache lines.
+        prefetch(bins.cast::<u8>().wrapping_add(WIDTH - 1));
+    }
+    prefetch(cells.as_ptr().wrapping_add(row));
 }
 
 #[inline(always)]

@@ -161,7 +161,9 @@ impl<'a> Objective<'a> {
         let first = &scores[0][rows.clone()];
         let (loss, y) = match self.targets {
             Targets::Numbers(loss, y) => (loss, &y[rows]),
-            Targets::Classes(y, 2) => return block.fill(&y[rows], first, logistic),
+            Targets::Classes(y, 2) => {
+                return block.fill(&y[rows], first, logistic);
+            }
             Targets::Classes(y, _) => return self.softmax(&y[rows.clone()], scores, rows, block),
         };
         let sign = |error: f64| f64::from(u8::from(error > 0.0)) - f64::from(u8::from(error < 0.0));

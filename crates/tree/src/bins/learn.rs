@@ -9,6 +9,8 @@ use super::{Bins, ColumnBins, Kind};
 
 /// Rows sampled for each bin, which puts its share within about 6% of the aim.
 const SAMPLED_PER_BIN: usize = 256;
+/// With more levels of one row than this, a column names rows, and those levels teach nothing.
+const MOST_SINGLES: usize = 16;
 /// Cells that one task should read, to hide the cost of handing it to a thread.
 const CELLS_PER_TASK: usize = 1 << 13;
 
@@ -88,8 +90,10 @@ impl Learner<'_> {
             }
         }
         let mut own: Vec<u32> = (0..n_levels as u32).filter(|&l| counts[l as usize] > 0).collect();
-        if own.len() >= usize::from(u8::MAX) {
+        if counts.iter().filter(|&&count| count == 1).count() > MOST_SINGLES {
             own.retain(|&level| counts[level as usize] > 1);
+        }
+        if own.len() >= Bins::MOST {
             own.sort_by_key(|&level| std::cmp::Reverse(counts[level as usize]));
             own.truncate(Bins::MOST - 1);
             own.sort_unstable();

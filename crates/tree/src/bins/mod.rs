@@ -100,8 +100,8 @@ impl ColumnBins {
 
     /// For a category, the level in each bin but the last, in ascending order.
     ///
-    /// The last bin holds every other level: those that were not seen and, in a column with too
-    /// many levels for a byte, those seen only once.
+    /// The last bin holds every other level: those that were not seen and, where they are many,
+    /// those seen only once.
     #[inline]
     pub fn levels(&self) -> Option<&[u32]> {
         match &self.0 {

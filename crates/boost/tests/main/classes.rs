@@ -1,0 +1,54 @@
+//! Labels and class weights.
+
+use fitwright_boost::prelude::*;
+use fitwright_core::prelude::*;
+
+use crate::common::*;
+
+#[test]
+fn balancing_applies_on_top_of_row_weights() {
+    let data =
+        Dataset::new([[0.0]; 4], [0, 0, 0, 1]).unwrap().with_weights([1.0, 1.0, 1.0, 9.0]).unwrap();
+    for (class_weight, due) in [(ClassWeight::Balanced, 0.5), (ClassWeight::Uniform, 0.75)] {
+        let model = BoostClassifier::new().class_weight(class_weight).fit(&data).unwrap();
+        assert_close(&[model.predict_proba([[0.0]]).unwrap()[[0, 1]]], &[due], 1e-9);
+    }
+}
+
+#[test]
+fn a_class_with_no_weight_has_no_probability() {
+    let data = labelled(&noisy(60, 20, 0), 3);
+    let weights: Vec<f64> = data.y().iter().map(|&class| f64::from(class != 1)).collect();
+    let data = data.with_weights(weights).unwrap();
+    for class_weight in [ClassWeight::Uniform, ClassWeight::Balanced] {
+        let model = BoostClassifier::new().class_weight(class_weight).fit(&data).unwrap();
+        let p = model.predict_proba(&data).unwrap();
+        assert!(p.outer_iter().all(|p| p[1] == 0.0 && (p[0] + p[2] - 1.0).abs() < 1e-12));
+    }
+}
+
+#[test]
+fn a_tie_goes_to_the_first_class() {
+    for labels in [["b", "a", "b", "a"], ["a", "b", "a", "b"]] {
+        let model = BoostClassifier::new().fit(&Dataset::new([[0.0]; 4], labels).unwrap()).unwrap();
+        assert_eq!(model.predict_one(&[0.0]).unwrap(), "a");
+    }
+}
+
+#[test]
+fn labels_come_back_as_they_went_in() {
+    let data =
+        step().with_targets((0..200).map(|i| if i < 100 { 3 } else { 7 }).collect::<Vec<_>>());
+    let model = BoostClassifier::new().fit(&data.unwrap()).unwrap();
+    assert_eq!(model.predict([[0.0], [199.0]]).unwrap().to_vec(), [3, 7]);
+}
+
+#[test]
+fn a_single_class_is_certain() {
+    let model =
+        BoostClassifier::new().n_estimators(5).fit(&step().with_targets(vec![1; 200]).unwrap());
+    assert_eq!(model.unwrap().predict_proba([[5.0]]).unwrap(), ndarray::array![[1.0]]);
+    let only_second = labelled(&step(), 2).take_rows(&[150, 151]).unwrap();
+    let model = BoostClassifier::new().fit(&only_second).unwrap();
+    assert_eq!(model.predict_proba([[5.0]]).unwrap(), ndarray::array![[0.0, 1.0]]);
+}

@@ -1,0 +1,105 @@
+//! The regression losses.
+
+use fitwright_boost::prelude::*;
+use fitwright_boost::{CustomLoss, Derivatives, Link};
+use fitwright_core::prelude::*;
+
+use crate::common::*;
+
+/// Two groups of five rows.
+fn groups() -> Numbers {
+    let y = [1.0, 2.0, 3.0, 4.0, 40.0, 110.0, 120.0, 130.0, 140.0, 500.0];
+    table(10, |i| ([(i / 5) as f64], y[i]))
+}
+
+#[test]
+fn each_loss_reaches_its_own_centre() {
+    for (loss, due) in [
+        (Loss::Squared, [10.0, 200.0]),
+        (Loss::Poisson, [10.0, 200.0]),
+        (Loss::Gamma, [10.0, 200.0]),
+        (Loss::Absolute, [3.0, 130.0]),
+        (Loss::Quantile(0.3), [2.0, 120.0]),
+        (Loss::Huber(1.0), [3.0, 130.0]),
+    ] {
+        let model = plain(80, 1).learning_rate(0.5).loss(loss).fit(&groups()).unwrap();
+        assert_close(&model.predict([[0.0], [1.0]]).unwrap().to_vec(), &due, 1e-6);
+        assert_close(&[model.predict_one(&[1.0]).unwrap()], &due[1..], 1e-6);
+    }
+}
+
+#[test]
+fn the_history_holds_the_documented_loss() {
+    let formulas: [(Loss, fn(f64, f64) -> f64); 6] = [
+        (Loss::Squared, |y, p| (y - p).powi(2)),
+        (Loss::Absolute, |y, p| (y - p).abs()),
+        (Loss::Huber(5.0), |y, p| ((y - p).powi(2) - ((y - p).abs() - 5.0).max(0.0).powi(2)) / 2.0),
+        (Loss::Quantile(0.3), |y, p| (0.3 * (y - p)).max(0.7 * (p - y))),
+        (Loss::Poisson, |y, p| y * (y / p).ln() - y + p),
+        (Loss::Gamma, |y, p| (p / y).ln() + y / p - 1.0),
+    ];
+    for (loss, formula) in formulas {
+        let (data, model) = (groups(), plain(3, 1).loss(loss).fit(&groups()).unwrap());
+        let mean_loss = |p: Result<ndarray::Array1<f64>>| {
+            data.y().iter().zip(p.unwrap()).map(|(&y, p)| formula(y, p)).sum::<f64>() / 10.0
+        };
+        let due: Vec<f64> = model.predict_by_round(&data).unwrap().map(mean_loss).collect();
+        assert_close(&model.history().training()[1..], &due, 1e-8);
+    }
+}
+
+#[test]
+fn a_quantile_model_covers_its_share_of_new_rows() {
+    let (train, test) = (noisy(2000, 50, 0), noisy(2000, 50, 1));
+    let booster = BoostRegressor::new().n_estimators(60).max_leaves(8).loss(Loss::Quantile(0.9));
+    let upper = booster.fit(&train).unwrap().predict(&test).unwrap();
+    let covered = test.y().iter().zip(upper).filter(|&(&y, upper)| y <= upper).count();
+    assert_close(&[covered as f64 / 2000.0], &[0.9], 0.03);
+}
+
+#[derive(Debug)]
+struct Counts {
+    curvature: f64,
+}
+
+impl CustomLoss for Counts {
+    fn at(&self, target: f64, score: f64) -> Derivatives {
+        let mean = score.exp();
+        Derivatives {
+            loss: mean - target * score,
+            gradient: mean - target,
+            hessian: self.curvature * mean,
+        }
+    }
+
+    fn link(&self) -> Link {
+        Link::Log
+    }
+}
+
+#[test]
+fn a_custom_loss_matches_the_built_in_one() {
+    let custom = fitted(&plain(10, 2).loss(Loss::custom(Counts { curvature: 1.0 })), &groups());
+    assert_close(&custom, &fitted(&plain(10, 2).loss(Loss::Poisson), &groups()), 1e-5);
+}
+
+#[test]
+fn losses_refuse_what_they_cannot_use() {
+    let fit = |loss, data: Numbers| plain(1, 1).loss(loss).fit(&data);
+    assert_refused(fit(Loss::Poisson, step_as(|x, y| (x, -y))), ErrorKind::Data, "row 100");
+    assert_refused(fit(Loss::Gamma, step()), ErrorKind::Data, "row 0");
+    assert_refused(fit(Loss::Huber(0.0), step()), ErrorKind::Setting, "Huber");
+    assert_refused(fit(Loss::Quantile(90.0), step()), ErrorKind::Setting, "90");
+    assert_refused(
+        fit(Loss::custom(Counts { curvature: -1.0 }), step()),
+        ErrorKind::Data,
+        "hessian",
+    );
+    assert_refused(fit(Loss::Squared, step_as(|x, y| (x, y * 1e200))), ErrorKind::Data, "scale");
+}
+
+#[test]
+fn counts_that_are_all_zero_predict_zero() {
+    let data = step_as(|x, _| (x, 0.0));
+    assert_close(&fitted(&BoostRegressor::new().loss(Loss::Poisson), &data), data.y(), 1e-12);
+}

@@ -1,0 +1,13 @@
+//! Boosting, through its public interface.
+
+mod categories;
+mod classes;
+mod common;
+mod conformance;
+mod losses;
+mod precision;
+mod rounds;
+mod sameness;
+mod settings;
+mod textbook;
+mod weights;

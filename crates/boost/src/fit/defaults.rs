@@ -13,6 +13,9 @@ const MOST_ROUNDS: usize = 5000;
 /// The histogram updates in a round of about a millisecond, which leaves time to spend on accuracy.
 const CHEAP_ROUND: usize = 2_500_000;
 
+/// Rounds times learning rate, beyond which a table has more detail than small trees can hold.
+pub(super) const SLOW_FIT: f64 = 50.0;
+
 /// The defaults that go together.
 #[derive(Debug, Clone, Copy)]
 struct Style {
@@ -94,7 +97,7 @@ impl<'a> Defaults<'a> {
         })
     }
 
-    /// Other defaults to try on the same folds, where there is time.
+    /// Ever simpler defaults to try on the same folds, where there is time.
     pub(super) fn alternatives(&self) -> Vec<Rules> {
         let is_free = self.settings.n_estimators.is_none() && self.work_of_round < CHEAP_ROUND;
         let styles: &[Style] = match self.n_rows {

@@ -193,19 +193,24 @@ impl Problem<'_> {
         if folds.is_empty() {
             return self.fixed(&usual, defaults.blind_rounds(&usual), cx);
         }
-        let trial = |rules: Rules| -> Result<_> {
+        let trial = |rules| {
             let stop = defaults.stop(&rules);
-            let (losses, best) = stopping::cross_validated(self, &rules, &folds, stop, cx)?;
-            Ok((losses[best], best, losses, rules))
+            stopping::cross_validated(self, rules, &folds, stop, cx)
         };
-        let mut best = trial(usual)?;
+        let mut chosen = trial(usual)?;
         for rules in defaults.alternatives() {
-            best = std::cmp::min_by(best, trial(rules)?, |a, b| a.0.total_cmp(&b.0));
+            // Each is simpler than the last, which is no help where the fit is exact or slow.
+            if chosen.is_exact || chosen.best as f64 * rules.learning_rate > defaults::SLOW_FIT {
+                break;
+            }
+            match trial(rules)? {
+                simpler if simpler.beats(&chosen) => chosen = simpler,
+                _ => break,
+            }
         }
-        let (_, rounds, losses, rules) = best;
-        let mut model = self.fixed(&rules, defaults.rounds_for_all_rows(rounds), cx)?;
+        let mut model = self.fixed(&chosen.rules, defaults.rounds_for_all_rows(chosen.best), cx)?;
         if self.earlier.is_none() {
-            model.history.validation = losses;
+            model.history.validation = chosen.losses;
         }
         Ok(model)
     }

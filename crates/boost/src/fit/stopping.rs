@@ -63,15 +63,51 @@ pub(super) fn early(mut run: Run<'_>, stop: Stop, cx: &Context<'_>) -> Result<Bo
     run.model(curve.best)
 }
 
-/// The mean held-out loss of the folds after each round, and the round where it is lowest.
+/// How some rules did on the folds.
+#[derive(Debug)]
+pub(super) struct Trial {
+    pub(super) rules: Rules,
+    /// The mean held-out loss after each round.
+    pub(super) losses: Vec<f64>,
+    /// The rounds to keep.
+    pub(super) best: usize,
+    /// Whether the loss of two folds in three was still halving at the end.
+    ///
+    /// The target is then free of noise, and the loss that remains is from rows next to a step,
+    /// which no fold could place. Stopping early would hedge against those at the cost of all.
+    pub(super) is_exact: bool,
+}
+
+impl Trial {
+    fn new(rules: Rules, curve: Curve, runs: &[Run<'_>], patience: usize) -> Self {
+        let last = curve.losses.len() - 1;
+        let halves = |run: &&Run<'_>| {
+            let losses = &run.history.validation;
+            last > patience && (0.0..losses[last - patience] / 2.0).contains(&losses[last])
+        };
+        let is_exact = 3 * runs.iter().filter(halves).count() >= 2 * runs.len();
+        Self {
+            rules,
+            best: if is_exact { last } else { curve.best },
+            losses: curve.losses,
+            is_exact,
+        }
+    }
+
+    pub(super) fn beats(&self, other: &Self) -> bool {
+        self.losses[self.best] < other.losses[other.best]
+    }
+}
+
+/// Grows rounds on all folds in step while their mean loss falls.
 pub(super) fn cross_validated(
     problem: &Problem<'_>,
-    rules: &Rules,
+    rules: Rules,
     folds: &[Fold],
     stop: Stop,
     cx: &Context<'_>,
-) -> Result<(Vec<f64>, usize)> {
-    let runs = folds.iter().map(|fold| Run::new(problem, rules, holding_out(fold)));
+) -> Result<Trial> {
+    let runs = folds.iter().map(|fold| Run::new(problem, &rules, holding_out(fold)));
     let mut runs = runs.collect::<Result<Vec<_>>>()?;
     let total: f64 = runs.iter().map(|run| run.weights[1]).sum();
     let mut curve = Curve::default();
@@ -82,7 +118,7 @@ pub(super) fn cross_validated(
                 runs.iter().map(|run| run.weights[1] / total * run.history.validation[round]);
             curve.push(shares.sum(), stop);
             if curve.has_ended(stop) {
-                return Ok((curve.losses, curve.best));
+                return Ok(Trial::new(rules.clone(), curve, &runs, stop.patience));
             }
         }
         cx.report(Progress::new("trial rounds", rounds, None).with_loss(curve.losses[rounds]))?;

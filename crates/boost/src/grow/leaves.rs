@@ -106,7 +106,7 @@ impl<'g, 'a> Leaves<'g, 'a> {
         }
         let mut bounds = vec![Bounds::NONE; values.len()];
         for ((node, [left, right]), &at) in self.turns().zip(&self.grown.splits) {
-            let direction = self.grown.nodes[at].split.as_ref().map(|s| rules.direction(s.column));
+            let direction = self.grown.nodes[at].split.as_ref().map(|s| s.direction);
             let divided =
                 bounds[node].divide(direction.unwrap_or(0.0), [values[left], values[right]]);
             [bounds[left], bounds[right]] = divided;

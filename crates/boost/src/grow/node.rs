@@ -63,7 +63,7 @@ impl<'a> Splitter<'a> {
         let divide = |piece: Piece<'a>| piece.divide(&matrix.codes[split.column], &route);
         let pieces = work::map(2 * rows, std::mem::take(&mut node.pieces), divide);
         let (left, right) = pieces.into_iter().unzip();
-        let judges = node.judge.divide(split.left, self.rules.direction(split.column));
+        let judges = node.judge.divide(split.left, split.direction);
         let mut children = [(left, 0), (right, 1)].map(|(pieces, side)| {
             let key = keyed_bits(node.key.rotate_left(32), side);
             Node::new(judges[side], pieces, node.depth + 1, key)

@@ -42,7 +42,9 @@ pub(super) fn best_first<'a>(
             let mut batch = vec![next];
             if threads > 1 && !is_last {
                 let room = most.saturating_sub(nodes.len() / 2 + 1);
-                batch.extend(likely(&nodes, next, MARGIN * *cutoff / gain_step, threads - 1, room));
+                // The more room is left, the surer the best leaves are of their turn.
+                let at_least = (room / 12).max(threads - 1);
+                batch.extend(likely(&nodes, next, MARGIN * *cutoff / gain_step, at_least, room));
             }
             split_all(splitter, &mut nodes, batch, is_last);
         }

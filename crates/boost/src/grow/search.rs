@@ -17,6 +17,8 @@ pub(super) struct Candidate {
     pub(super) left: Sum,
     pub(super) cut: Cut,
     pub(super) missing_left: bool,
+    /// The monotone constraint between the two sides, as [`Rules::directions`] has it.
+    pub(super) direction: f64,
 }
 
 /// The bins that go left.
@@ -165,23 +167,21 @@ impl<'a> Search<'a> {
                 _ => {}
             }
         }
-        let (at, extra) = best?;
-        let below = totals.before(first + at + 1);
+        let (below, extra) = match best.map(|(at, extra)| (totals.before(first + at + 1), extra))? {
+            // No threshold leaves only the missing rows on the left, so the sides change places.
+            (below, _) if below == none => (self.judge.total - missing, none),
+            found => found,
+        };
         let rows_below = self.judge.format.rows(below);
         let rows = |&hc: &u64| self.judge.format.rows(Sum { g: 0, hc });
         let low = totals.hc.partition_point(|hc| rows(hc) < rows_below);
         let high = totals.hc.partition_point(|hc| rows(hc) <= rows_below);
         let missing_left =
             if missing == none { self.left_is_heavier(below) } else { extra != none };
-        let cut = Cut::Between(low, high);
-        // With nothing but missing rows on the left, the mirror image is among the other splits.
-        (rows_below > 0).then_some(Candidate {
-            column,
-            gain,
-            left: below + extra,
-            cut,
-            missing_left,
-        })
+        // Missing values have no place in the order that a constraint is about.
+        let (cut, direction) =
+            (Cut::Between(low, high), if high < missing_bin { direction } else { 0.0 });
+        Some(Candidate { column, gain, left: below + extra, cut, missing_left, direction })
     }
 
     /// The position of the first running total to try, and all to try.
@@ -236,7 +236,7 @@ impl<'a> Search<'a> {
         bins.sort_unstable();
         let missing_left = bins.pop_if(|bin| usize::from(*bin) == missing_bin).is_some();
         let column = slot.column as usize;
-        Some(Candidate { column, gain, left, cut: Cut::OneOf(bins), missing_left })
+        Some(Candidate { column, gain, left, cut: Cut::OneOf(bins), missing_left, direction: 0.0 })
     }
 }
 

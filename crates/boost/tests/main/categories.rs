@@ -42,6 +42,12 @@ fn with_many_levels(effect: f64, seed: u64) -> Numbers {
 }
 
 #[test]
+fn a_column_that_names_each_row_is_never_split() {
+    let data = table(100, |i| ([i as f64], (i as f64).sin())).with_categories([0]).unwrap();
+    assert_eq!(plain(5, 3).fit(&data).unwrap().split_counts(), [0]);
+}
+
+#[test]
 fn a_thousand_levels_of_noise_are_not_fitted() {
     let (train, test) = (with_many_levels(0.0, 0), with_many_levels(0.0, 1));
     let booster = BoostRegressor::new().n_estimators(40).max_leaves(8);

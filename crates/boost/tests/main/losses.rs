@@ -30,7 +30,8 @@ fn each_loss_reaches_its_own_centre() {
 
 #[test]
 fn the_history_holds_the_documented_loss() {
-    let formulas: [(Loss, fn(f64, f64) -> f64); 6] = [
+    type Formula = fn(f64, f64) -> f64;
+    let formulas: [(Loss, Formula); 6] = [
         (Loss::Squared, |y, p| (y - p).powi(2)),
         (Loss::Absolute, |y, p| (y - p).abs()),
         (Loss::Huber(5.0), |y, p| ((y - p).powi(2) - ((y - p).abs() - 5.0).max(0.0).powi(2)) / 2.0),

@@ -66,6 +66,17 @@ fn monotone_constraints_hold_everywhere() {
 }
 
 #[test]
+fn missing_values_are_free_of_monotone_constraints() {
+    for sign in [1.0, -1.0] {
+        // The rows of the first split's right side have none in the second column's first bin.
+        let rows = [([0.0, 0.0], -90.0), ([1.0, 1.0], 0.0), ([1.0, f64::NAN], sign)];
+        let data = table(30, |i| rows[i % 3]);
+        let booster = plain(3, 2).learning_rate(1.0).monotone(1, Monotone::Increasing);
+        assert_close(&fitted(&booster, &data), data.y(), 1e-9);
+    }
+}
+
+#[test]
 fn settings_out_of_range_are_named() {
     let new = BoostRegressor::new;
     let data = smooth().with_categories([1]).unwrap();

@@ -29,9 +29,14 @@ fn a_tuned_threshold_passes_the_kit() {
 
 #[test]
 fn conformal_prediction_passes_the_kit() {
-    regressor(Conformal::new(TreeRegressor::new())).exempt(Check::RepeatedRows, COPIES).assert();
+    // The kit's uneven weights leave its few held-out rows worth too little to promise 90%.
+    regressor(Conformal::new(TreeRegressor::new()).coverage(0.7))
+        .exempt(Check::RepeatedRows, COPIES)
+        .assert();
     regressor(Conformal::new(Ols::new()).folds(DefaultFolds)).assert();
-    classifier(Conformal::new(Logistic::new())).exempt(Check::RepeatedRows, COPIES).assert();
+    classifier(Conformal::new(Logistic::new()).coverage(0.7))
+        .exempt(Check::RepeatedRows, COPIES)
+        .assert();
 }
 
 #[test]

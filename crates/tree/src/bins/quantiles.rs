@@ -6,8 +6,8 @@ use super::{ColumnBins, Kind};
 pub(super) type Mass = (f64, f64);
 
 /// Quantile `q` counts `1 + TAIL_SHARE / (min(q, 1 - q) + TAIL_FLOOR)` times, which gives the tails
-/// about a fifth of the bins. The few most extreme values often have the most extreme targets.
-const TAIL_SHARE: f64 = 0.02;
+/// about an eighth of the bins. The few most extreme values often have the most extreme targets.
+const TAIL_SHARE: f64 = 0.01;
 const TAIL_FLOOR: f64 = 5e-4;
 
 /// A threshold that `low` is at most and `high` is above, midway if there is such a number.

@@ -1,4 +1,4 @@
-//! Threads and vector instructions.
+//! Threads, vector instructions and large pages.
 
 use rayon::prelude::*;
 
@@ -23,6 +23,26 @@ pub(crate) fn map<T: Send, R: Send>(
 #[inline(always)]
 pub(crate) fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(kernel)
+}
+
+/// Zeros for a large table that is read at scattered places. On Linux it asks for large pages,
+/// without which many of those reads first wait for an address to be translated.
+#[allow(unsafe_code)]
+pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
+    #[cfg_attr(not(target_os = "linux"), allow(unused_mut))]
+    let mut table = vec![T::default(); len];
+    #[cfg(target_os = "linux")]
+    {
+        const PAGE: usize = 2 << 20;
+        let start = table.as_mut_ptr().cast::<libc::c_void>();
+        let skipped = start.addr().wrapping_neg() % PAGE;
+        let whole_pages = size_of_val(&table[..]).saturating_sub(skipped) / PAGE * PAGE;
+        if whole_pages > 0 {
+            // SAFETY: the range lies within `table`, and this advice changes none of its content.
+            unsafe { libc::madvise(start.byte_add(skipped), whole_pages, libc::MADV_HUGEPAGE) };
+        }
+    }
+    table
 }
 
 /// The sum of `term` over the positions of two slices, in a fixed order that vectorises.

@@ -78,7 +78,7 @@ impl Pass<'_> {
             if words.len() != n_rows * format.words() {
                 // Freed first, so that both sizes are never held at once.
                 *words = Vec::new();
-                *words = vec![0; n_rows * format.words()];
+                *words = work::zeros(n_rows * format.words());
             }
             let parts = tasks.iter_mut().zip(words.chunks_mut(TASK * format.words()));
             parts.for_each(|((_, outputs), part)| outputs.push((*format, part)));

@@ -152,7 +152,7 @@ impl Panel {
     fn of_bytes(slots: &[Slot], codes: &[Codes], n_rows: usize) -> Self {
         const ROWS: usize = 1024;
         let width = slots.len();
-        let mut by_row = vec![0; n_rows * width];
+        let mut by_row = work::zeros(n_rows * width);
         let blocks = by_row.par_chunks_mut(ROWS * width).enumerate().with_min_len(8);
         blocks.for_each(|(block, rows)| {
             for (position, slot) in slots.iter().enumerate() {
@@ -196,7 +196,7 @@ impl Panel {
         let mut offsets = vec![0; n_rows + 2];
         cells.clone().for_each(|(row, _)| offsets[row + 2] += 1);
         (2..offsets.len()).for_each(|at| offsets[at] += offsets[at - 1]);
-        let mut positions = vec![0; offsets[n_rows + 1]];
+        let mut positions = work::zeros(offsets[n_rows + 1]);
         cells.for_each(|(row, position)| {
             positions[offsets[row + 1]] = position;
             offsets[row + 1] += 1;

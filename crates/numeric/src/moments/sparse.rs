@@ -22,22 +22,31 @@ pub(super) fn moments(sample: &Sample<'_>, x: &SparseRows<'_>) -> Moments {
     if rows.is_empty() {
         return Moments::empty(width);
     }
-    let mut places = vec![None; x.n_columns()];
-    (0..n_columns).for_each(|at| places[sample.columns.map_or(at, |c| c[at])] = Some(at));
-    let cells = |row: usize| {
-        let (stored, values) = x.row(row);
-        let chosen = stored.iter().zip(values);
-        let chosen = chosen.filter_map(|(&column, &value)| Some((places[column as usize]?, value)));
-        chosen.chain(sample.y.map(|y| (n_columns, y[row])))
+    let mut places = vec![usize::MAX; x.n_columns()];
+    (0..n_columns).for_each(|at| places[sample.columns.map_or(at, |c| c[at])] = at);
+    // Writes a row's chosen cells and counts them, without a branch, which would be mispredicted.
+    let choose = |row: usize, cells: &mut [(usize, f64)]| {
+        let ((stored, values), mut count) = (x.row(row), 0);
+        for (&column, &value) in stored.iter().zip(values) {
+            let at = places[column as usize];
+            cells[count] = (at, value);
+            count += usize::from(at != usize::MAX);
+        }
+        if let Some(y) = sample.y {
+            cells[count] = (n_columns, y[row]);
+        }
+        count + usize::from(sample.y.is_some())
     };
 
     // Each mean is measured from the column's first stored value, so a constant is its own mean.
     let (mut filled, mut weight) = (vec![0.0; width], 0.0);
     let (mut first, mut sums) = (vec![0.0; width], vec![0.0; width]);
+    let mut cells = vec![(0, 0.0); width + 1];
     for &row in &rows {
         let w = sample.weight(row);
         weight += w;
-        for (at, value) in cells(row) {
+        let count = choose(row, &mut cells);
+        for &(at, value) in &cells[..count] {
             if filled[at] == 0.0 {
                 first[at] = value;
             }
@@ -52,10 +61,12 @@ pub(super) fn moments(sample: &Sample<'_>, x: &SparseRows<'_>) -> Moments {
     // The last row of `totals` holds the sums of the columns.
     let piece = |positions: Range<usize>| {
         let (mut totals, mut shifted) = (vec![0.0; (width + 1) * width], Vec::new());
+        let mut cells = vec![(0, 0.0); width + 1];
         for &row in &rows[positions] {
+            let count = choose(row, &mut cells);
             shifted.clear();
             let mut full = full.iter().copied().peekable();
-            for (at, value) in cells(row) {
+            for &(at, value) in &cells[..count] {
                 while let Some(gap) = full.next_if(|&gap| gap <= at) {
                     shifted.extend((gap < at).then(|| (gap, -origin[gap])));
                 }
@@ -71,7 +82,9 @@ pub(super) fn moments(sample: &Sample<'_>, x: &SparseRows<'_>) -> Moments {
         }
         totals
     };
-    let leaf = (rows.len() / 12).max(4096).max(width * width / sample.cells_per_row());
+    // A piece must outweigh both its hand-over to a thread and the merging of its matrix.
+    let least_cells = (width * width).max(1 << 17);
+    let leaf = (rows.len() / 12).max(4096).max(least_cells / sample.cells_per_row());
     let totals = reduce_ranges(0..rows.len(), leaf, &piece, &|mut left: Vec<f64>, right| {
         add_scaled(&mut left, 1.0, &right);
         left

@@ -31,6 +31,11 @@ impl<'a> Design<'a> {
         Ok(Self { x, origin, constant: f64::from(intercept) })
     }
 
+    /// Features that are already near their origin.
+    pub(super) fn unmoved(x: Features<'a>, constant: f64) -> Self {
+        Self { origin: vec![0.0; x.n_columns()], x, constant }
+    }
+
     /// The stored values. Dense ones still have the origin in them.
     pub(crate) fn sample(&self) -> Sample<'_> {
         Sample::new(&self.x)

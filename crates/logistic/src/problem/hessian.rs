@@ -1,8 +1,8 @@
 //! Second derivatives of the loss: exact, with the classes pooled, or the diagonal alone.
 
-use fitwright_core::{Features, Result, check_memory};
-use fitwright_numeric::{Moments, Sample, gram, reduce_ranges};
-use ndarray::{Array2, Axis};
+use fitwright_core::{Features, Result, bail, check_memory};
+use fitwright_numeric::{Cholesky, Moments, Sample, gram, reduce_ranges};
+use ndarray::{Array2, Axis, s};
 
 use super::link::{curvature, probability};
 use super::{Point, Problem};
@@ -110,9 +110,13 @@ impl Problem<'_> {
         };
         let means: Vec<f64> =
             stored.iter().enumerate().map(mean).chain([self.design.constant]).collect();
-        Array2::from_shape_fn((columns.len(), columns.len()), |(a, b)| {
-            moments.products.get((a, b)).unwrap_or(&0.0) + moments.weight * (means[a] * means[b])
-        })
+        let mut gram = Array2::zeros((columns.len(), columns.len()));
+        for (mut row, &of_row) in gram.rows_mut().into_iter().zip(&means) {
+            let cells = row.as_slice_mut().expect("row-major").iter_mut().zip(&means);
+            cells.for_each(|(cell, mean)| *cell = moments.weight * (of_row * mean));
+        }
+        gram.slice_mut(s![..stored.len(), ..stored.len()]).scaled_add(1.0, &moments.products);
+        gram
     }
 
     /// The Gram matrix of each coefficient's column times its class's probability.
@@ -160,4 +164,16 @@ impl Problem<'_> {
         let between = self.design.n_rows() as f64 * size as f64 * (1.3 * size as f64 + 200.0);
         within + if self.outputs > 1 { between } else { 0.0 }
     }
+}
+
+/// Factors a Hessian, raising its diagonal as little as dependent columns need.
+pub(crate) fn factor(mut hessian: Array2<f64>) -> Result<Cholesky> {
+    let diagonal = hessian.diag().mapv(|cell| if cell > 0.0 { cell } else { 1.0 });
+    for damping in [1e-14, 1e-12, 1e-9, 1e-6] {
+        hessian.diag_mut().assign(&(&diagonal * (1.0 + damping)));
+        if let Some(factor) = Cholesky::new(hessian.view()) {
+            return Ok(factor);
+        }
+    }
+    bail!(Convergence, "the Hessian of {} overflowed; scale the columns down", crate::NAME)
 }

@@ -6,19 +6,26 @@
 pub(crate) mod dense;
 mod design;
 mod hessian;
+mod interleaved;
 pub(crate) mod link;
 mod pass;
 mod penalty;
+mod reach;
+mod row_space;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
 pub(crate) use design::Design;
 use fitwright_core::{Features, Result, SparseRows, bail, check_memory, ensure};
-use fitwright_numeric::{add_scaled, reduce_ranges};
-pub(crate) use pass::Pass;
+use fitwright_numeric::add_scaled;
+pub(crate) use hessian::factor;
+use interleaved::Interleaved;
+pub(crate) use pass::{Pass, add};
 pub(crate) use penalty::{Penalty, shrink};
 use rayon::prelude::*;
+pub(crate) use reach::{Reach, TRUSTED_REACH};
+use row_space::RowSpace;
 
 /// Rows that are worked on together.
 pub(crate) const BLOCK: usize = 32;
@@ -39,6 +46,8 @@ pub(crate) struct Problem<'a> {
     /// The weighted sum of squares of each column. A column without any is left at zero.
     pub(crate) squares: Vec<f64>,
     by_column: OnceLock<Result<SparseRows<'static>>>,
+    interleaved: Option<Interleaved>,
+    row_space: OnceLock<Option<Box<RowSpace>>>,
 }
 
 /// Coefficients, with what one pass finds out about them.
@@ -65,6 +74,10 @@ impl Point {
     }
 }
 
+fn outputs_for(n_classes: usize) -> usize {
+    if n_classes == 2 { 1 } else { n_classes }
+}
+
 impl<'a> Problem<'a> {
     /// `codes` renumbers the classes of `y`, so that each number from 0 to at least 1 has weight.
     pub(crate) fn new(
@@ -76,7 +89,7 @@ impl<'a> Problem<'a> {
     ) -> Result<Self> {
         x.schema().check_numeric(crate::NAME)?;
         let n_classes = codes.iter().max().map_or(0, |&last| last as usize + 1);
-        let outputs = if n_classes == 2 { 1 } else { n_classes };
+        let outputs = outputs_for(n_classes);
         check_memory::<f64>("the probabilities", &[x.n_rows(), outputs])?;
         check_memory::<f64>("the coefficients", &[x.n_columns() + 1, outputs])?;
         let n_blocks = x.n_rows().div_ceil(BLOCK);
@@ -91,10 +104,7 @@ impl<'a> Problem<'a> {
             totals[class as usize] += weight;
         }
         let design = Design::new(x, weights.as_flattened(), intercept)?;
-        let (squares, by_column) = (Vec::new(), OnceLock::new());
-        let mut problem =
-            Self { design, outputs, classes, weights, unit, totals, squares, by_column };
-        problem.squares = problem.sum_squares(1, &|block, to| to[0] = problem.weights[block]);
+        let problem = Self::assemble(design, classes, weights, unit, totals);
         if let Some(column) = problem.squares.iter().position(|sum| !sum.is_finite()) {
             x.check_finite(crate::NAME)?;
             let column = x.schema().describe(column);
@@ -106,6 +116,33 @@ impl<'a> Problem<'a> {
             "the weights of one class vanish beside the largest weight, {unit}"
         );
         Ok(problem)
+    }
+
+    fn assemble(
+        design: Design<'a>,
+        classes: Vec<[u32; BLOCK]>,
+        weights: Vec<Strip>,
+        unit: f64,
+        totals: Vec<f64>,
+    ) -> Self {
+        let outputs = outputs_for(totals.len());
+        let interleaved =
+            design.sparse().filter(|_| outputs == 1).and_then(|x| Interleaved::new(x, &weights));
+        let (squares, by_column, row_space) = (Vec::new(), OnceLock::new(), OnceLock::new());
+        let mut problem = Self {
+            design,
+            outputs,
+            classes,
+            weights,
+            unit,
+            totals,
+            squares,
+            by_column,
+            interleaved,
+            row_space,
+        };
+        problem.squares = problem.sum_squares(1, &|block, to| to[0] = problem.weights[block]);
+        problem
     }
 
     pub(crate) fn n_coefficients(&self) -> usize {
@@ -196,22 +233,6 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// The most that a step changes the log odds of any two classes in any row.
-    pub(crate) fn reach(&self, step: &[f64]) -> f64 {
-        let pass = Pass { outputs: self.outputs, scores: Some(step), sums: false, squares: false };
-        let piece = |blocks| {
-            let mut reach = 0.0_f64;
-            self.run(pass, blocks, &mut |_, strips| {
-                let base = if let [_] = strips { [0.0; BLOCK] } else { strips[0] };
-                for strip in strips {
-                    reach = (0..BLOCK).map(|i| (strip[i] - base[i]).abs()).fold(reach, f64::max);
-                }
-            });
-            reach
-        };
-        reduce_ranges(0..self.weights.len(), self.blocks_per_task(), &piece, &f64::max)
-    }
-
     /// Whether every row's own class has the better part of the probability.
     pub(crate) fn separates(&self, at: &Point) -> bool {
         let is_right = |row| (0..self.outputs).all(|k| self.residual(at, row, k).abs() < 0.499);
@@ -223,6 +244,7 @@ impl<'a> Problem<'a> {
     pub(crate) fn pass_cost(&self) -> f64 {
         let (cells, outputs) = (self.design.sample().cells_per_row() as f64, self.outputs as f64);
         let per_cell = match self.design.sparse() {
+            Some(_) if self.interleaved.is_some() => 60.0,
             Some(_) => 80.0 + 30.0 * outputs,
             None => 25.0 + 5.0 * outputs,
         };

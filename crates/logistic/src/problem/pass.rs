@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use fitwright_core::SparseRows;
-use fitwright_numeric::{add_scaled, reduce_ranges, sparse_dot};
+use fitwright_numeric::{add_scaled, dot, reduce_ranges, sparse_dot};
 use pulp::Arch;
 
 use super::dense::DensePass;
-use super::{BLOCK, Problem, Strip};
+use super::{BLOCK, Interleaved, Problem, Strip};
 
 /// What to compute. Rows of weight zero count as rows of zeros.
 #[derive(Clone, Copy)]
@@ -35,9 +35,15 @@ impl Problem<'_> {
     ) -> Vec<f64> {
         let mut all_sums = vec![0.0; usize::from(pass.sums) * pass.outputs * self.design.width()];
         let sums = &mut all_sums;
-        match self.design.sparse() {
-            Some(x) => self.run_sparse(x, pass, blocks, visit, sums),
-            None => Arch::new().dispatch(DensePass { problem: self, pass, blocks, visit, sums }),
+        match (&self.interleaved, self.design.sparse()) {
+            (Some(x), _) if pass.outputs == 1 && pass.squares => {
+                self.run_interleaved(x, pass, blocks, visit, sums, |value| value * value)
+            }
+            (Some(x), _) if pass.outputs == 1 => {
+                self.run_interleaved(x, pass, blocks, visit, sums, |value| value)
+            }
+            (_, Some(x)) => self.run_sparse(x, pass, blocks, visit, sums),
+            _ => Arch::new().dispatch(DensePass { problem: self, pass, blocks, visit, sums }),
         }
         all_sums
     }
@@ -63,6 +69,32 @@ impl Problem<'_> {
         let by_sums = self.pass_cost() / (600.0 * self.n_coefficients() as f64);
         let tasks = (by_work.min(by_sums.max(2.0)) as usize).clamp(1, 64);
         self.weights.len().div_ceil(1 << tasks.ilog2())
+    }
+
+    fn run_interleaved(
+        &self,
+        x: &Interleaved,
+        pass: Pass<'_>,
+        blocks: Range<usize>,
+        visit: &mut Visit<'_>,
+        sums: &mut [f64],
+        cell: impl Fn(f64) -> f64,
+    ) {
+        let (last, constant) = (self.design.n_columns(), self.design.constant);
+        for block in blocks {
+            let ones = self.weights[block].map(|weight| if weight > 0.0 { constant } else { 0.0 });
+            let mut strip = [0.0; BLOCK];
+            if let Some(coefficients) = pass.scores {
+                x.cells(block)
+                    .for_each(|(at, j, value)| strip[at] += cell(value) * coefficients[j]);
+                add(&mut strip, coefficients[last], &ones);
+            }
+            visit(block, std::slice::from_mut(&mut strip));
+            if pass.sums {
+                x.cells(block).for_each(|(at, j, value)| sums[j] += cell(value) * strip[at]);
+                sums[last] += dot(&strip, &ones);
+            }
+        }
     }
 
     fn run_sparse(
@@ -121,6 +153,6 @@ impl Problem<'_> {
 
 /// Adds `scale · from` to `to`, as far as the shorter goes. They are too short for a kernel call.
 #[inline(always)]
-fn add(to: &mut [f64], scale: f64, from: &[f64]) {
+pub(crate) fn add(to: &mut [f64], scale: f64, from: &[f64]) {
     to.iter_mut().zip(from).for_each(|(to, from)| *to += scale * from);
 }

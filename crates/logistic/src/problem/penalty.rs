@@ -20,9 +20,13 @@ impl Penalty {
     }
 
     pub(crate) fn value(&self, coefficients: &[f64]) -> f64 {
-        let term =
-            |j: usize| (self.l1 + 0.5 * self.l2 * coefficients[j].abs()) * coefficients[j].abs();
-        fitwright_numeric::sum(self.n_slopes, term)
+        let term = |slope: &f64| (self.l1 + 0.5 * self.l2 * slope.abs()) * slope.abs();
+        let (whole, rest) = coefficients[..self.n_slopes].as_chunks::<8>();
+        let mut sums = [0.0; 8];
+        for slopes in whole {
+            sums.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += term(slope));
+        }
+        sums.into_iter().chain(rest.iter().map(term)).sum()
     }
 
     /// How much the penalty grows as one coefficient moves, without subtracting two totals.

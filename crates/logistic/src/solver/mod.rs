@@ -10,11 +10,11 @@ mod quasi_newton;
 mod saga;
 mod schedule;
 
-use fitwright_core::{Context, Error, ErrorKind, Progress, Result, bail};
+use fitwright_core::{Context, Error, ErrorKind, Progress, Result};
 use fitwright_numeric::{add_scaled, dot};
 use serde::{Deserialize, Serialize};
 
-use crate::problem::{Penalty, Point, Problem};
+use crate::problem::{Penalty, Point, Problem, Reach, TRUSTED_REACH};
 use proximal::Proximal;
 use quasi_newton::QuasiNewton;
 use saga::Saga;
@@ -91,15 +91,16 @@ const CAUTION: f64 = 100.0;
 const UTMOST_CAUTION: f64 = 1e10;
 /// The rounding error of an objective, as a share of it.
 const NOISE: f64 = 1e-14;
-/// A quadratic model holds for steps that change no log odds by more than this. Far out in the
-/// loss's tail, a step can promise little and still not be the last.
-const TRUSTED_REACH: f64 = 0.1;
+/// Log odds at which the loss and its derivatives underflow to zero.
+const FLAT_LOG_ODDS: f64 = 1e3;
 /// Without a penalty, steps that gain less than this share and stay long are going to infinity.
 const SEPARATED_GAIN: f64 = 1e-11;
 /// How many such steps in a row show it. A finite optimum would have ended them.
 const SEPARATED_STEPS: usize = 3;
 /// Saga would approach infinity too slowly to notice, so after this many epochs it asks Newton.
 const EPOCHS_BEFORE_DOUBT: usize = 100;
+/// The most steps that are spent on the narrow form of a wide problem.
+const NARROW_STEPS: usize = 1000;
 
 /// The optimum, from these coefficients.
 pub(crate) fn minimize(
@@ -110,7 +111,10 @@ pub(crate) fn minimize(
     cx: &Context<'_>,
 ) -> Result<(Point, Convergence)> {
     penalty.recentre(&mut start, problem.outputs, false);
-    let mut at = problem.point(start);
+    let (mut at, mut iterations) = (problem.point(start), 0);
+    if options.solver == Solver::Auto && penalty.l1 == 0.0 && penalty.l2 > 0.0 {
+        iterations = approach_in_row_space(problem, penalty, &mut at, options, cx)?;
+    }
     let mut model: Box<dyn Curvature> = match penalty.l1 > 0.0 {
         true => Box::new(Proximal::new(problem, penalty, options.solver)),
         false => Box::new(QuasiNewton::new(problem, penalty, options.solver)),
@@ -119,7 +123,7 @@ pub(crate) fn minimize(
         (options.solver == Solver::Saga).then(|| Saga::new(problem, penalty, &at, options.seed));
     let limit = options.max_iter.unwrap_or_else(|| saga.as_ref().map_or(10_000, Saga::patience));
     let watch = if penalty.is_none() { options.tol.max(SEPARATED_GAIN) } else { options.tol };
-    let (mut iterations, mut runaway_steps) = (0, 0);
+    let mut runaway_steps = 0;
     let (gap, converged) = loop {
         let objective = at.objective(penalty);
         let progress = Progress::new("iterations", iterations, options.max_iter);
@@ -144,9 +148,21 @@ pub(crate) fn minimize(
         let step = model.propose(&at, watch * objective)?;
         let gap = (step.gain / objective).max(0.0);
         if gap <= watch {
-            let is_short = problem.reach(&step.direction) <= TRUSTED_REACH;
-            runaway_steps = if !is_short && gap <= SEPARATED_GAIN { runaway_steps + 1 } else { 0 };
-            if gap <= options.tol && (is_short || (!penalty.is_none() && gap <= NOISE * NOISE)) {
+            let reach = problem.reach(&at, &step.direction);
+            let runs_away = reach == Reach::Long && gap <= SEPARATED_GAIN;
+            runaway_steps = if runs_away { runaway_steps + 1 } else { 0 };
+            let is_trusted = match reach {
+                Reach::Short => true,
+                Reach::HeldByOutliers(part) => {
+                    if !is_last && leap(problem, penalty, &mut at, &part) {
+                        model.forget(0.0);
+                        continue;
+                    }
+                    false
+                }
+                Reach::Long => !penalty.is_none() && gap <= NOISE * NOISE,
+            };
+            if gap <= options.tol && is_trusted {
                 let polish = step.exact && saga.is_none() && !is_last;
                 if polish {
                     search_line(problem, penalty, &mut at, &step, &mut *model);
@@ -166,29 +182,77 @@ pub(crate) fn minimize(
         }
     };
     if !converged && !options.accept_unconverged {
-        let remedy = match options.solver {
-            _ if iterations < limit => {
-                "rounding stops it there: raise tol, lower c or drop columns that nearly repeat others"
-            }
-            Solver::Auto => "raise max_iter or tol, or lower c",
-            _ => "use Solver::Auto, raise max_iter or tol, or lower c",
-        };
-        bail!(
-            Convergence,
-            "{} did not converge in {iterations} iterations: its gap is {gap:.1e} and tol is {:e}; {remedy}",
-            crate::NAME,
-            options.tol
-        );
+        return Err(not_converged(options, iterations, iterations < limit, gap));
     }
     penalty.recentre(&mut at.coefficients, problem.outputs, true);
     let objective = at.objective(penalty) * problem.unit;
     Ok((at, Convergence { objective, gap, iterations, converged }))
 }
 
+/// Moves a wide problem's point to the optimum of its narrow form, if it has one. Gives the steps.
+fn approach_in_row_space(
+    problem: &Problem<'_>,
+    penalty: &Penalty,
+    at: &mut Point,
+    options: &Options,
+    cx: &Context<'_>,
+) -> Result<usize> {
+    let Some(space) = problem.row_space() else { return Ok(0) };
+    let narrow = Penalty { n_slopes: problem.design.n_rows() * problem.outputs, ..*penalty };
+    // Steps are cheap here, and the wide problem's test is the more cautious one.
+    let max_iter = Some(options.max_iter.unwrap_or(usize::MAX).min(NARROW_STEPS));
+    let options =
+        Options { tol: options.tol / CAUTION, max_iter, accept_unconverged: true, ..*options };
+    let start = space.narrow(problem, &at.coefficients);
+    let (optimum, ended) = minimize(&space.problem, &narrow, start, &options, cx)?;
+    let widened = problem.point(space.widen(problem, &optimum.coefficients));
+    if widened.objective(penalty) < at.objective(penalty) {
+        *at = widened;
+    }
+    Ok(ended.iterations)
+}
+
+fn not_converged(options: &Options, iterations: usize, is_stuck: bool, gap: f64) -> Error {
+    let (name, tol) = (crate::NAME, options.tol);
+    let (reason, knobs) = match gap <= tol {
+        true => (
+            format!(
+                "little is left to gain, but a step still changes some log odds by over {TRUSTED_REACH}, as when a class is rare or nearly separable"
+            ),
+            "max_iter",
+        ),
+        false => (format!("its gap is {gap:.1e} and tol is {tol:e}"), "max_iter or tol"),
+    };
+    let remedy = match options.solver {
+        _ if is_stuck => {
+            "rounding stops it there: raise tol, lower c or drop columns that nearly repeat others"
+                .into()
+        }
+        Solver::Auto => format!("raise {knobs}, or lower c"),
+        _ => format!("use Solver::Auto, raise {knobs}, or lower c"),
+    };
+    let message = format!("{name} did not converge in {iterations} iterations: {reason}; {remedy}");
+    Error::new(ErrorKind::Convergence, message)
+}
+
 fn separable() -> Error {
     let message = "the classes are separable, in all rows or in some, so without a penalty the \
                    coefficients grow without limit; add a penalty with a finite c, such as 1";
     Error::new(ErrorKind::Convergence, message)
+}
+
+/// Goes so far along a direction that outliers lose all curvature, if it is downhill all the way.
+///
+/// Newton steps would add only 1 to their log odds each, and stall in rounding before the end.
+fn leap(problem: &Problem<'_>, penalty: &Penalty, at: &mut Point, direction: &[f64]) -> bool {
+    let mut coefficients = at.coefficients.clone();
+    add_scaled(&mut coefficients, FLAT_LOG_ODDS / TRUSTED_REACH, direction);
+    let beyond = problem.point(coefficients);
+    let is_downhill = dot(&beyond.violations(penalty), direction) < 0.0;
+    if is_downhill {
+        *at = beyond;
+    }
+    is_downhill
 }
 
 /// Moves along a step by a length that lowers the objective enough (Armijo's rule), if any does.

@@ -47,25 +47,29 @@ impl<'a> Proximal<'a> {
             schedule: Schedule::new(2.0 * problem.pass_cost()),
             pools: problem.outputs > 1 && !is_newton,
             matrix: None,
-            matrix_budget: 10.0 * problem.pass_cost(),
+            matrix_budget: 2.0 * problem.pass_cost(),
         }
     }
 
     /// The coefficients that are free to move, and the others with how strongly each is pulled
     /// off zero. A pull above zero is a violation.
     fn sort_out(&self, at: &Point) -> (Vec<usize>, Vec<(f64, usize)>) {
-        let (mut free, mut zeros) = (Vec::new(), Vec::new());
-        for (j, (&value, gradient)) in at.coefficients.iter().zip(&at.gradient).enumerate() {
-            match self.problem.squares[j / self.problem.outputs] {
-                0.0 => {}
-                _ if value != 0.0 || j >= self.penalty.n_slopes => free.push(j),
-                squares => zeros.push(((gradient.abs() - self.penalty.l1) / squares.sqrt(), j)),
+        let (mut free, mut zeros) = (Vec::new(), Vec::with_capacity(at.gradient.len()));
+        let outputs = self.problem.outputs;
+        let squares = &self.problem.squares;
+        for column in (0..squares.len()).filter(|&column| squares[column] > 0.0) {
+            for j in column * outputs..(column + 1) * outputs {
+                if at.coefficients[j] != 0.0 || j >= self.penalty.n_slopes {
+                    free.push(j);
+                } else {
+                    zeros.push((at.gradient[j].abs() - self.penalty.l1, j));
+                }
             }
         }
         (free, zeros)
     }
 
-    /// A working set has room to double, and for as many more as cost a few passes.
+    /// On dense data a working set has room to double, and for as many more as cost a few passes.
     fn room(&self, n_free: usize) -> usize {
         let n_rows = self.problem.design.n_rows();
         let columns = (6.0 * self.problem.pass_cost() / n_rows as f64).sqrt() as usize;
@@ -166,15 +170,19 @@ impl Curvature for Proximal<'_> {
             set
         };
         let needed = with(&mut zeros.iter().filter(|(pull, _)| *pull > 0.0));
-        let room = self.room(free.len());
         let is_too_large = |size: usize| size > LARGEST_MATRIX;
-        let descends = match self.problem.design.sparse() {
+        let (room, descends) = match self.problem.design.sparse() {
             Some(_) => {
-                let cost = self.problem.hessian_cost(needed.len()) + (needed.len() as f64).powi(3);
-                is_too_large(needed.len())
-                    || (cost > self.matrix_budget && !self.schedule.is_cheap(cost))
+                // Descent finds most of the support, so a matrix needs little room beyond it.
+                let room = needed.len() + 16 + needed.len() / 8;
+                let cost = self.problem.hessian_cost(room) + (room as f64).powi(3);
+                let is_dear = cost > self.matrix_budget && !self.schedule.is_cheap(cost);
+                (room, is_too_large(needed.len()) || is_dear)
             }
-            None => is_too_large(needed.len().min(room)),
+            None => {
+                let room = self.room(free.len());
+                (room, is_too_large(needed.len().min(room)))
+            }
         };
         if descends {
             return self.descend(at, &needed);
@@ -184,6 +192,8 @@ impl Curvature for Proximal<'_> {
         if !keeps {
             let newcomers = (room - free.len()).min(zeros.len());
             if newcomers < zeros.len() {
+                let (squares, outputs) = (&self.problem.squares, self.problem.outputs);
+                zeros.iter_mut().for_each(|(pull, j)| *pull /= squares[*j / outputs].sqrt());
                 zeros.select_nth_unstable_by(newcomers, |a, b| b.0.total_cmp(&a.0));
             }
             self.build(at, with(&mut zeros[..newcomers].iter()))?;

@@ -5,13 +5,13 @@
 
 use std::collections::VecDeque;
 
-use fitwright_core::{Result, bail};
+use fitwright_core::Result;
 use fitwright_numeric::{Cholesky, add_scaled, dot, product};
 use ndarray::{Array2, ArrayView2};
 
 use super::schedule::{LARGEST_MATRIX, Schedule};
 use super::{CAUTION, Curvature, Solver, Step, UTMOST_CAUTION};
-use crate::problem::{Penalty, Point, Problem};
+use crate::problem::{Penalty, Point, Problem, factor};
 
 /// The steps that L-BFGS remembers.
 const MEMORY: usize = 12;
@@ -225,16 +225,4 @@ pub(super) fn pin_sum(hessian: &mut Array2<f64>, first: usize, outputs: usize) {
     let mut block = hessian.slice_mut(ndarray::s![first..first + outputs, first..first + outputs]);
     let largest = block.diag().fold(0.0, |largest, cell| cell.max(largest));
     block += largest / outputs as f64;
-}
-
-/// Factors a Hessian, raising its diagonal as little as dependent columns need.
-fn factor(mut hessian: Array2<f64>) -> Result<Cholesky> {
-    let diagonal = hessian.diag().mapv(|cell| if cell > 0.0 { cell } else { 1.0 });
-    for damping in [1e-14, 1e-12, 1e-9, 1e-6] {
-        hessian.diag_mut().assign(&(&diagonal * (1.0 + damping)));
-        if let Some(factor) = Cholesky::new(hessian.view()) {
-            return Ok(factor);
-        }
-    }
-    bail!(Convergence, "the Hessian of {} overflowed; scale the columns down", crate::NAME)
 }

@@ -17,6 +17,11 @@ fn separable_classes_need_a_penalty() {
     let tied = Array2::from_shape_fn((60, 2), |(i, j)| {
         x[(i, 0)] + f64::from(j == 0 && i < 9 && two[i] == 1)
     });
+    // An outlier in another column does not hide it.
+    let mut far = rare.clone();
+    far[(2, 0)] = 1e15;
+    let result = Logistic::unpenalized().fit(&Dataset::new(&far, &two).unwrap());
+    assert_error(result, ErrorKind::Convergence, "separable");
     let iris = fitwright_datasets::iris();
     let iris = (iris.features().to_array().unwrap(), iris.y().to_vec());
     for (x, y) in [(&x, &split), (&rare, &two), (&rare, &three), (&tied, &two), (&iris.0, &iris.1)]
@@ -59,6 +64,14 @@ fn a_missed_optimum_is_an_error_unless_the_budget_was_accepted() {
         let ended = *short.accept_unconverged(true).fit(&data).unwrap().convergence();
         assert!(!ended.converged && ended.gap > 1e-3 && ended.iterations == 2, "{ended:?}");
     }
+}
+
+#[test]
+fn a_fit_that_ends_on_a_long_step_does_not_blame_its_gap() {
+    let (mut x, y, _) = grid();
+    x[(2, 0)] = -1e15;
+    let result = Logistic::new().max_iter(25).fit(&Dataset::new(&x, &y).unwrap());
+    assert_error(result, ErrorKind::Convergence, "a step still changes some log odds");
 }
 
 #[test]

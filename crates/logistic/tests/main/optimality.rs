@@ -174,18 +174,52 @@ fn a_signal_in_the_difference_of_two_timestamps_is_found() {
 
 #[test]
 fn a_far_outlier_on_the_right_side_changes_nothing() {
+    let (x, two, three) = grid();
+    for (y, last) in [(&two, 1), (&three, 2)] {
+        let outlier = y.iter().position(|&class| class == last).unwrap();
+        let others: Vec<usize> = (0..60).filter(|&row| row != outlier).collect();
+        let without = Dataset::new(&x, y).unwrap().take_rows(&others).unwrap();
+        for settings in [Logistic::new(), Logistic::new().l1_ratio(1.0), Logistic::unpenalized()] {
+            let expected = parameters(&settings.fit(&without).unwrap());
+            for sentinel in [9999.0, 999_999_999.0, 1e12, 1e15, f64::from(f32::MAX), 1e100] {
+                let mut x = x.clone();
+                x[(outlier, 0)] = sentinel;
+                let model = settings.fit(&Dataset::new(&x, y).unwrap());
+                let model = model.unwrap_or_else(|e| panic!("{settings:?} {last} {sentinel}: {e}"));
+                assert_close(&parameters(&model), &expected, 1e-6);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_far_outlier_on_the_wrong_side_cancels_its_column() {
     let (x, y, _) = grid();
     let others: Vec<usize> = (0..60).filter(|&row| row != 2).collect();
-    assert_eq!(y[2], 1);
-    for settings in [Logistic::new(), Logistic::new().l1_ratio(1.0), Logistic::unpenalized()] {
-        let without = Dataset::new(&x, &y).unwrap().take_rows(&others).unwrap();
-        let expected = parameters(&settings.fit(&without).unwrap());
-        for sentinel in [9999.0, 999_999_999.0] {
-            let mut x = x.clone();
-            x[(2, 0)] = sentinel;
-            let model = settings.fit(&Dataset::new(&x, &y).unwrap()).unwrap();
-            assert_close(&parameters(&model), &expected, 1e-6);
-        }
+    let without = Dataset::new(x.select(Axis(1), &[1]), &y).unwrap().take_rows(&others).unwrap();
+    let expected = parameters(&Logistic::unpenalized().fit(&without).unwrap());
+    for sentinel in [-1e9, -1e15, f64::from(f32::MIN)] {
+        let mut x = x.clone();
+        x[(2, 0)] = sentinel;
+        let model = Logistic::unpenalized().fit(&Dataset::new(&x, &y).unwrap()).unwrap();
+        assert_close(&parameters(&model), &[0.0, expected[0], expected[1]], 1e-6);
+    }
+}
+
+#[test]
+fn wide_data_reaches_the_optimum_whatever_its_rows_and_units() {
+    for (n_classes, scale, intercept) in [(2, 1.0, true), (4, 1.0, false), (3, 1e7, true)] {
+        let (mut x, y) = sample(40, 300, n_classes, 1.0, 5);
+        x.column_mut(7).mapv_inplace(|value| scale * (value + 100.0));
+        let repeated = x.row(0).to_owned();
+        x.row_mut(1).assign(&repeated);
+        let weights: Vec<f64> = (0..40).map(|row| f64::from((row + 1) % 5)).collect();
+        let data = Dataset::new(&x, &y).unwrap().with_weights(weights).unwrap();
+        let settings = Logistic::new().fit_intercept(intercept);
+        let [auto, newton] = [Solver::Auto, Solver::Newton]
+            .map(|solver| settings.clone().solver(solver).fit(&data).unwrap());
+        assert_relative(&[auto.convergence().objective], &[newton.convergence().objective], 1e-8);
+        assert_close(&parameters(&auto), &parameters(&newton), 1e-3);
     }
 }
 

@@ -50,7 +50,8 @@ fn main() -> Result<()> {
     let (names, ratios): (Vec<_>, Vec<_>) =
         results.workloads.iter().filter_map(|w| Some((&w.workload, w.ratio?))).unzip();
     let title = "Speed beside the fastest peer, at equal quality";
-    fitwright_plot::ratios(title, "times as fast", &names, &ratios)?.save("docs/performance.svg")?;
+    fitwright_plot::ratios(title, "times as fast", &names, &ratios)?
+        .save("docs/performance.svg")?;
 
     let page = fs::read_to_string(PAGE).context(PAGE)?;
     let (before, rest) = page.split_once(START).context(START)?;
@@ -59,26 +60,36 @@ fn main() -> Result<()> {
 }
 
 fn markdown(results: &Results) -> Result<String> {
-    let mut text = String::from("\n| Workload | Ratio | Target | Library | Seconds | MB | Quality |\n");
+    let mut text =
+        String::from("\n| Workload | Ratio | Target | Library | Seconds | MB | Quality |\n");
     text += "|---|---|---|---|--:|--:|---|\n";
     let times = |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| format!("{ratio:.1}×"));
     for workload in &results.workloads {
         let target = [times(workload.must)].into_iter().chain(workload.faults.iter().cloned());
         let target = target.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ");
         let ratio = workload.ratio.map_or("none".to_owned(), |ratio| format!("**{ratio:.2}×**"));
-        let mut first = Some((format!("`{}` | {ratio} | {target}", workload.workload), &*workload.quality));
+        let mut first =
+            Some((format!("`{}` | {ratio} | {target}", workload.workload), &*workload.quality));
         for Row { library, seconds, memory, quality } in &workload.rows {
             let (head, measure) = first.take().unwrap_or((" | | ".to_owned(), ""));
             let decimals = (2.0 - seconds.log10().floor()).max(0.0) as usize;
             let memory = memory.map_or(String::new(), |bytes| format!("{:.0}", bytes / 1e6));
             let quality = fitwright_core::text::rounded(*quality);
-            writeln!(text, "| {head} | {library} | {seconds:.decimals$} | {memory} | {quality} {measure} |")?;
+            writeln!(
+                text,
+                "| {head} | {library} | {seconds:.decimals$} | {memory} | {quality} {measure} |"
+            )?;
         }
     }
     let Machine { processor, rustc } = &results.machine;
-    writeln!(text, "\nMeasured in one run on {} threads of an {processor}, with {rustc}.", results.threads)?;
+    writeln!(
+        text,
+        "\nMeasured in one run on {} threads of an {processor}, with {rustc}.",
+        results.threads
+    )?;
     for (environment, packages) in &results.packages {
-        let versions: Vec<_> = packages.iter().map(|(name, version)| format!("{name} {version}")).collect();
+        let versions: Vec<_> =
+            packages.iter().map(|(name, version)| format!("{name} {version}")).collect();
         writeln!(text, "The {environment} peers: {}.", versions.join(", "))?;
     }
     Ok(text + "\n")

@@ -98,6 +98,11 @@ impl Column {
         Self { name: name.into(), ..self }
     }
 
+    /// The column with other text in its cells, from the same lines of the same file.
+    pub(crate) fn respelled(&self, text: Text) -> Self {
+        Self { values: Values::Text(text), ..self.clone() }
+    }
+
     /// The name.
     pub fn name(&self) -> &str {
         &self.name

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fitwright_core::{Result, bail, ensure};
 use rayon::prelude::*;
 
-use crate::names::no_column;
+use crate::names::{folded, no_column};
 use crate::{Column, ReadOptions};
 
 /// Named, typed columns of equal length. A clone, or a selection of columns, shares the cells.
@@ -69,10 +69,16 @@ impl Table {
         self.columns.iter().map(Column::name).collect()
     }
 
-    /// The column with exactly this name. The error for an unknown name suggests the nearest.
+    /// The column with this name, or the only one whose name differs just in case, letter width
+    /// or spaces for underscores. The error for an unknown name suggests the nearest.
     pub fn column(&self, name: &str) -> Result<&Column> {
+        let loosely = || {
+            let name = folded(name);
+            let mut alike = self.columns.iter().filter(|column| folded(column.name()) == name);
+            alike.next().filter(|_| alike.next().is_none())
+        };
         let found = self.columns.iter().find(|column| column.name() == name);
-        found.ok_or_else(|| no_column(name, &self.names()))
+        found.or_else(loosely).ok_or_else(|| no_column(name, &self.names()))
     }
 
     /// What the reader left out or noticed, such as a title above the header, a sentence each.

@@ -13,21 +13,26 @@ impl<T> Experiment<'_, T> {
         notes: &mut Vec<String>,
     ) -> Result<Vec<String>> {
         let roles = self.roles()?;
-        self.dropped.iter().try_for_each(|name| table.column(name).map(drop))?;
+        let dropped = self.dropped.iter().map(|name| table.column(name).map(Column::name));
+        let dropped = dropped.collect::<Result<Vec<_>>>()?;
         let role_of =
             |name: &str| roles.iter().find(|(_, taken)| *taken == name).map(|(role, _)| role);
 
         let (mut names, mut left_out) = (Vec::new(), Vec::new());
-        for name in self.features.iter().flatten().filter(|name| !self.dropped.contains(name)) {
-            if let Some(role) = role_of(name) {
-                bail!(Column, "column `{name}` cannot be both a feature and the {role}");
+        for name in self.features.iter().flatten() {
+            let name = table.column(name)?.name();
+            match role_of(name) {
+                _ if dropped.contains(&name) => {}
+                Some(role) => {
+                    bail!(Column, "column `{name}` cannot be both a feature and the {role}")
+                }
+                None => names.push(name.to_owned()),
             }
-            names.push(table.column(name)?.name().to_owned());
         }
         for column in table.columns().iter().filter(|_| self.features.is_none()) {
             let name = column.name().to_owned();
             match why_useless(column) {
-                _ if role_of(&name).is_some() || self.dropped.contains(&name) => {}
+                _ if role_of(&name).is_some() || dropped.contains(&&*name) => {}
                 Some(why) => left_out.push(format!("column `{name}`: {why}")),
                 None => names.push(name),
             }
@@ -47,16 +52,17 @@ impl<T> Experiment<'_, T> {
             ("weights", &self.weights),
             ("groups", &self.groups),
         ];
-        let mut roles = vec![("target", self.target.as_str())];
+        let mut roles = vec![("target", self.table.column(&self.target)?.name())];
         for (role, name) in
             others.into_iter().filter_map(|(role, name)| Some((role, name.as_ref()?)))
         {
+            let name = self.table.column(name)?.name();
             ensure!(
-                *name != self.target,
+                name != roles[0].1,
                 Column,
                 "column `{name}` cannot be both the target and the {role}"
             );
-            roles.push((role, self.table.column(name)?.name()));
+            roles.push((role, name));
         }
         Ok(roles)
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use fitwright_core::{Error, ErrorKind, Levels, Result, Schema, bail, ensure};
 use rayon::prelude::*;
 
+use super::alike::merge_spellings;
 use super::chunk::{Fault, Grid, Reach};
 use super::decode::Input;
 use super::footer::find_end;
@@ -16,7 +17,7 @@ use super::records::{LONGEST_RECORD, count_lines, next_line};
 use super::source::{Origin, Source, spellings, transpose};
 use crate::cells::{Conventions, Mark, Survey};
 use crate::column::Values;
-use crate::names::{folded, match_columns, unnamed};
+use crate::names::{match_columns, unnamed};
 use crate::{Batches, Column, ReadOptions, Table, Text};
 
 const CHUNK_BYTES: usize = 1 << 17;
@@ -72,8 +73,16 @@ impl<'a> Reader<'a> {
         };
         let padding = table.columns().iter().enumerate().rev().take_while(is_padding);
         let mut notes = table.notes().to_vec();
-        notes.extend(table.columns().iter().filter_map(note_look_alikes));
-        Ok(table.drop(padding.map(|(_, column)| column.name()))?.with_notes(notes))
+        let mut merged = table.drop(padding.map(|(_, column)| column.name()))?;
+        for (column, wanted) in table.columns().iter().zip(&reader.wanted) {
+            let (Values::Text(text), None) = (&column.values, wanted.as_text) else { continue };
+            let (text, about) = merge_spellings(text, column.name());
+            if !about.is_empty() {
+                merged = merged.with_column(column.respelled(text))?;
+                notes.extend(about);
+            }
+        }
+        Ok(merged.with_notes(notes))
     }
 
     pub(crate) fn batches(
@@ -334,15 +343,4 @@ impl<'a> Reader<'a> {
         });
         values.collect()
     }
-}
-
-/// A note on two categories that are probably one, such as `MALE` and `Male`.
-fn note_look_alikes(column: &Column) -> Option<String> {
-    const MOST_CATEGORIES: usize = 500;
-    let Values::Text(text) = &column.values else { return None };
-    let mut seen = foldhash::HashMap::default();
-    let levels = Some(text.levels()).filter(|levels| levels.len() <= MOST_CATEGORIES)?;
-    let (a, b) =
-        levels.iter().find_map(|level| Some((seen.insert(folded(level), level)?, level)))?;
-    Some(format!("column `{}` holds both {a:?} and {b:?}, which count as different", column.name()))
 }

@@ -115,7 +115,18 @@ fn what_is_left_out_is_noted() {
         ]
     );
     assert!(read(CLEAN).notes().is_empty());
-    assert!(read("sex,n\nMALE,1\nMale,2\n").notes()[0].contains(r#""MALE" and "Male""#));
+}
+
+#[test]
+fn spellings_of_one_word_are_one_category() {
+    let text = "Sex,gene\nMale,AA\nMALE,Aa\nMale,aa\nmale.,AA\nFemale,AA\n";
+    let levels =
+        |table: &Table, name| table.column(name).unwrap().text().unwrap().levels().to_vec();
+    let table = read(text);
+    assert_eq!(levels(&table, "sex"), ["Female", "Male"]);
+    assert_eq!(levels(&table, "gene"), ["AA", "Aa", "aa"]);
+    assert!(table.notes()[0].contains("`text`") && table.notes()[1].contains("different"));
+    assert_eq!(levels(&read_with(ReadOptions::new().text(["Sex"]), text), "Sex").len(), 4);
 }
 
 #[test]

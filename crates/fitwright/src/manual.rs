@@ -1,1 +1,21 @@
+//! The Rust blocks of the manual, as doctests. `cargo xtask outside-check` runs the tutorial.
 
+macro_rules! pages {
+    ($($module:ident: $path:literal,)*) => {$(
+        #[doc = include_str!(concat!("../../../", $path))]
+        mod $module {}
+    )*};
+}
+
+pages! {
+    readme: "README.md",
+    evaluating: "docs/evaluating.md",
+    experiments: "docs/experiments.md",
+    linear: "docs/linear.md",
+    metrics: "docs/metrics.md",
+    model_files: "docs/model-files.md",
+    neighbors: "docs/neighbors.md",
+    pictures: "docs/pictures.md",
+    preprocessing: "docs/preprocessing.md",
+    tables: "docs/tables.md",
+}

@@ -32,6 +32,10 @@ pub(crate) enum Command {
     Compare(CompareArgs),
     /// Write a saved model's predictions as CSV
     Predict(PredictArgs),
+    /// Show which columns a saved model relies on, and how
+    Explain(ExplainArgs),
+    /// Write a saved model as ONNX
+    Export(ExportArgs),
 }
 
 #[derive(Debug, Args)]
@@ -97,6 +101,29 @@ pub(crate) struct PredictArgs {
     pub(crate) output: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) input: Input,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ExplainArgs {
+    /// A file written by `fit --save`
+    pub(crate) model: PathBuf,
+    /// The column of true values, which adds permutation importances and calibration
+    #[arg(long, short, value_name = "COL")]
+    pub(crate) target: Option<String>,
+    /// Write an HTML page, or to a .csv file every row's SHAP values
+    #[arg(long, short, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) input: Input,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ExportArgs {
+    /// A file written by `fit --save`
+    pub(crate) model: PathBuf,
+    /// The file to write
+    #[arg(long, short, value_name = "FILE.onnx")]
+    pub(crate) output: PathBuf,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -37,5 +37,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Search(search) => commands::fit(&search.fit, Some(&search.tuning)),
         Command::Compare(compare) => commands::compare(&compare),
         Command::Predict(predict) => commands::predict(&predict),
+        Command::Explain(explain) => commands::explain(&explain),
+        Command::Export(export) => commands::export(&export),
     }
 }

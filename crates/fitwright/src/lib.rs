@@ -17,6 +17,7 @@
 //! |---|---|
 //! | `linear`, `logistic`, `tree`, `boost`, `neighbors` | That family of estimators. All are on by default |
 //! | `datasets`, `table`, `plot`, `experiment` | Bundled data, CSV files, pictures, and `Experiment`. On by default |
+//! | `inspect`, `calibrate`, `onnx` | Explanations, calibration and export. On by default |
 //! | `arrow`, `parquet`, `polars` | Tables from those sources |
 //! | `lapack` | Factorisations on the system's OpenBLAS instead of faer |
 
@@ -28,10 +29,14 @@ mod manual;
 
 #[cfg(feature = "boost")]
 pub use fitwright_boost as boost;
+#[cfg(feature = "calibrate")]
+pub use fitwright_calibrate as calibrate;
 pub use fitwright_core as core;
 pub use fitwright_core::{ndarray, sprs};
 #[cfg(feature = "datasets")]
 pub use fitwright_datasets as datasets;
+#[cfg(feature = "inspect")]
+pub use fitwright_inspect as inspect;
 #[cfg(feature = "linear")]
 pub use fitwright_linear as linear;
 #[cfg(feature = "logistic")]
@@ -39,6 +44,8 @@ pub use fitwright_logistic as logistic;
 pub use fitwright_metrics as metrics;
 #[cfg(feature = "neighbors")]
 pub use fitwright_neighbors as neighbors;
+#[cfg(feature = "onnx")]
+pub use fitwright_onnx as onnx;
 #[cfg(feature = "plot")]
 pub use fitwright_plot as plot;
 pub use fitwright_preprocess as preprocess;
@@ -52,7 +59,11 @@ pub use load::{LoadAny, classifier_loader, regressor_loader};
 pub mod prelude {
     #[cfg(feature = "boost")]
     pub use fitwright_boost::prelude::*;
+    #[cfg(feature = "calibrate")]
+    pub use fitwright_calibrate::prelude::*;
     pub use fitwright_core::prelude::*;
+    #[cfg(feature = "inspect")]
+    pub use fitwright_inspect::prelude::*;
     #[cfg(feature = "linear")]
     pub use fitwright_linear::prelude::*;
     #[cfg(feature = "logistic")]
@@ -60,6 +71,8 @@ pub mod prelude {
     pub use fitwright_metrics::prelude::*;
     #[cfg(feature = "neighbors")]
     pub use fitwright_neighbors::prelude::*;
+    #[cfg(feature = "onnx")]
+    pub use fitwright_onnx::prelude::*;
     #[cfg(feature = "plot")]
     pub use fitwright_plot::prelude::*;
     pub use fitwright_preprocess::prelude::*;

@@ -36,6 +36,8 @@ pub fn regressor_loader() -> Loader {
         fitwright_preprocess::register_regressors,
         #[cfg(feature = "boost")]
         fitwright_boost::register_regressors,
+        #[cfg(feature = "calibrate")]
+        fitwright_calibrate::register_regressors,
         #[cfg(feature = "linear")]
         fitwright_linear::register_regressors,
         #[cfg(feature = "neighbors")]
@@ -52,6 +54,8 @@ pub fn classifier_loader<L: Label + DeserializeOwned>() -> Loader {
         fitwright_metrics::register_classifiers::<L>,
         #[cfg(feature = "boost")]
         fitwright_boost::register_classifiers::<L>,
+        #[cfg(feature = "calibrate")]
+        fitwright_calibrate::register_classifiers::<L>,
         #[cfg(feature = "logistic")]
         fitwright_logistic::register_classifiers::<L>,
         #[cfg(feature = "neighbors")]

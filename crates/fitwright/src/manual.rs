@@ -12,10 +12,13 @@ pages! {
     evaluating: "docs/evaluating.md",
     experiments: "docs/experiments.md",
     linear: "docs/linear.md",
+    logistic: "docs/logistic.md",
     metrics: "docs/metrics.md",
     model_files: "docs/model-files.md",
     neighbors: "docs/neighbors.md",
+    onnx: "docs/onnx.md",
     pictures: "docs/pictures.md",
     preprocessing: "docs/preprocessing.md",
     tables: "docs/tables.md",
+    trees: "docs/trees.md",
 }

@@ -9,7 +9,7 @@ use crate::models::{Buildable, Settings};
 use crate::{json, terminal};
 
 pub(crate) fn compare(args: &CompareArgs) -> Result<()> {
-    let table = args.experiment.input.read()?;
+    let table = args.experiment.input.read(&[])?;
     match args.experiment.task(&table, &args.models)? {
         TaskName::Regression => compare_task::<Regression>(args, &table),
         TaskName::Classification => compare_task::<Classes>(args, &table),

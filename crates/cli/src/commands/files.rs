@@ -11,9 +11,9 @@ use crate::args::Input;
 use crate::terminal;
 
 impl Input {
-    /// The whole table. What the reader left out goes to standard error.
-    pub(super) fn read(&self) -> Result<Table> {
-        let options = self.options(&[]);
+    /// The whole table, with these further missing markers. What the reader left out goes to standard error.
+    pub(super) fn read(&self, markers: &[String]) -> Result<Table> {
+        let options = self.options(markers);
         let table = if self.is_stdin() {
             options.read_from(std::io::stdin())
         } else {

@@ -15,7 +15,7 @@ use crate::{json, terminal};
 pub(crate) fn fit(args: &FitArgs, tuning: Option<&Tuning>) -> Result<()> {
     let outputs = [&args.save, &args.report, &args.predictions].map(Option::as_deref);
     check_outputs(&[&args.experiment.input.data], &outputs)?;
-    let table = args.experiment.input.read()?;
+    let table = args.experiment.input.read(&[])?;
     match args.experiment.task(&table, &[args.model])? {
         TaskName::Regression => fit_task::<Regression>(args, tuning, &table),
         TaskName::Classification => fit_task::<Classes>(args, tuning, &table),

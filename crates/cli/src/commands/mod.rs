@@ -2,10 +2,15 @@
 
 mod compare;
 mod experiment;
+mod explain;
+mod export;
 mod files;
 mod fit;
 mod predict;
+mod saved;
 
 pub(crate) use compare::compare;
+pub(crate) use explain::explain;
+pub(crate) use export::export;
 pub(crate) use fit::fit;
 pub(crate) use predict::predict;

@@ -2,13 +2,13 @@
 
 use std::io::Write;
 
-use fitwright::core::{FromPart, Part, ensure, write_atomically};
+use fitwright::core::{ensure, write_atomically};
 use fitwright::experiment::{TableTask, predictions};
 use fitwright::prelude::*;
-use fitwright::preprocess::MissingMarkers;
 use fitwright::table::CsvWriter;
 
 use super::files::{check_outputs, tell_notes};
+use super::saved::{Saved, markers};
 use crate::args::PredictArgs;
 use crate::terminal;
 
@@ -27,30 +27,8 @@ pub(crate) fn predict(args: &PredictArgs) -> Result<()> {
     }
 }
 
-/// A model file's content, for whichever task it is.
-enum Saved {
-    Regressor(AnyRegressor),
-    Classifier(AnyClassifier),
-}
-
-impl Saved {
-    fn load(path: &std::path::Path) -> Result<Self> {
-        let part = Part::read(path)?;
-        let regressor = AnyRegressor::from_part(&part, &fitwright::regressor_loader());
-        let loaded = regressor.map(Self::Regressor).or_else(|as_regressor| {
-            let classifier =
-                AnyClassifier::from_part(&part, &fitwright::classifier_loader::<String>());
-            classifier.map(Self::Classifier).map_err(|error| {
-                error.within(format_args!("as a regressor: {as_regressor}; as a classifier"))
-            })
-        });
-        loaded.map_err(|error| error.within(path.display()))
-    }
-}
-
 fn predict_task<T: TableTask>(args: &PredictArgs, model: &AnyModel<T>) -> Result<()> {
-    let markers = model.find().map(MissingMarkers::markers).unwrap_or_default();
-    let batches = args.input.batches(model.schema(), markers)?;
+    let batches = args.input.batches(model.schema(), markers(model))?;
     let write = |out: &mut dyn Write, cx: &Context<'_>| {
         let mut writer = CsvWriter::new(out);
         for batch in batches {

@@ -1,6 +1,7 @@
 //! The installed command, run as a user runs it.
 
 mod errors;
+mod explain;
 mod fit;
 mod predict;
 

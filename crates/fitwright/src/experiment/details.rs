@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt;
 
 use fitwright_boost::{BoostClassifierModel, BoostRegressorModel, History};
+use fitwright_calibrate::{Calibrator, Conformity, Threshold};
 use fitwright_core::select::SearchResults;
 use fitwright_core::text::{TextTable, rounded};
 use fitwright_core::{AnyModel, Predict, Schema, Task};
@@ -18,6 +19,9 @@ pub(super) fn is_record(stage: &dyn Any) -> bool {
         || stage.is::<LinearCvModel>()
         || stage.is::<LogisticCvModel<String>>()
         || stage.is::<TargetFunction>()
+        || stage.is::<Calibrator>()
+        || stage.is::<Conformity>()
+        || stage.is::<Threshold>()
 }
 
 /// The settings that fitting arrived at, under the names of their builder methods.

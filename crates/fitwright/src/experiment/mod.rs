@@ -3,6 +3,7 @@
 mod coefficients;
 mod columns;
 mod details;
+mod explanation;
 mod preparation;
 mod report;
 mod run;
@@ -14,6 +15,7 @@ use std::marker::PhantomData;
 
 pub use coefficients::{Coefficient, Coefficients};
 pub use details::Importances;
+pub use explanation::Explanation;
 use fitwright_core::metric::Metrics;
 use fitwright_core::select::Comparison;
 use fitwright_core::{AnyModel, Context, Fit, PipelineModel, Predict, Regression, Result};

@@ -9,13 +9,13 @@ use fitwright_metrics::{PrecisionRecallCurve, RocCurve};
 use fitwright_plot::{self as plot, Page};
 use fitwright_tree::TreeModel;
 
-use super::{Classes, Run, TableTask};
+use super::{Classes, Explanation, Run, TableTask};
 
 /// More curves than this cannot be told apart in one picture.
 const MOST_CURVES: usize = 8;
 
 impl<T: TableTask> Run<T> {
-    /// The scores, the fit on the held-out rows and the model, as a page to
+    /// The scores, the fit on the held-out rows, the model and its [`Explanation`], as a page to
     /// [`save`](Page::save) or add to.
     pub fn report(&self) -> Result<Page> {
         let mut page =
@@ -31,7 +31,8 @@ impl<T: TableTask> Run<T> {
             Some(run) => run.classes_section(page)?,
             None => self.numbers_section(page)?,
         };
-        self.model_section(self.choice_section(page)?)
+        page = self.model_section(self.choice_section(page)?)?;
+        Explanation::of(self.model(), self.split().judged())?.add_to(page)
     }
 
     fn numbers_section(&self, page: Page) -> Result<Page> {

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use fitwright_calibrate::{Reliability, ReliabilityCurve};
 use fitwright_core::metric::Metrics;
-use fitwright_core::{AnyModel, Classification, Dataset, Fit, Regression, Result, Task, ensure};
+use fitwright_core::{AnyModel, Classification, Dataset, Fit, Regression, Result, ensure};
+use fitwright_inspect::{Importances, PermutationImportance, ShapTask};
 use fitwright_metrics::prelude::*;
 use fitwright_table::{Column, ColumnKind, Table};
 
@@ -11,7 +13,7 @@ use fitwright_table::{Column, ColumnKind, Table};
 pub type Classes = Classification<String>;
 
 /// A task that a table's column can be the target of: [`Regression`] or [`Classes`].
-pub trait TableTask: Task {
+pub trait TableTask: ShapTask {
     /// The word for the task.
     const NAME: &'static str;
 
@@ -23,6 +25,18 @@ pub trait TableTask: Task {
 
     /// The metrics that every run reports.
     fn metrics() -> Vec<Arc<dyn Metrics<AnyModel<Self>>>>;
+
+    /// Permutation importances by RMSE, or by log loss.
+    fn permutation_importances(
+        model: &AnyModel<Self>,
+        data: &Dataset<'_, Self>,
+    ) -> Result<Importances>;
+
+    /// How well the probabilities hold, in a task that has them.
+    fn reliability(
+        model: &AnyModel<Self>,
+        data: &Dataset<'_, Self>,
+    ) -> Result<Option<ReliabilityCurve>>;
 
     /// Targets or predictions as a column.
     fn column(name: &str, values: Vec<Self::Value>) -> Column;
@@ -41,6 +55,17 @@ impl TableTask for Regression {
 
     fn metrics() -> Vec<Arc<dyn Metrics<AnyModel<Self>>>> {
         vec![Arc::new(Rmse), Arc::new(Mae), Arc::new(R2)]
+    }
+
+    fn permutation_importances(
+        model: &AnyModel<Self>,
+        data: &Dataset<'_, Self>,
+    ) -> Result<Importances> {
+        PermutationImportance::new(Rmse).of(model, data)
+    }
+
+    fn reliability(_: &AnyModel<Self>, _: &Dataset<'_, Self>) -> Result<Option<ReliabilityCurve>> {
+        Ok(None)
     }
 
     fn column(name: &str, values: Vec<f64>) -> Column {
@@ -72,6 +97,20 @@ impl TableTask for Classes {
 
     fn metrics() -> Vec<Arc<dyn Metrics<AnyModel<Self>>>> {
         vec![Arc::new(Accuracy), Arc::new(F1(Average::Macro)), Arc::new(LogLoss), Arc::new(RocAuc)]
+    }
+
+    fn permutation_importances(
+        model: &AnyModel<Self>,
+        data: &Dataset<'_, Self>,
+    ) -> Result<Importances> {
+        PermutationImportance::new(LogLoss).of(model, data)
+    }
+
+    fn reliability(
+        model: &AnyModel<Self>,
+        data: &Dataset<'_, Self>,
+    ) -> Result<Option<ReliabilityCurve>> {
+        Reliability::new().of(model, data).map(Some)
     }
 
     fn column(name: &str, values: Vec<String>) -> Column {

@@ -1,6 +1,7 @@
 //! Tests that join the crates: selection with real estimators, experiments, and loading.
 
 mod experiment;
+mod formats;
 mod loading;
 mod selection;
 

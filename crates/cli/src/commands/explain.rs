@@ -1,0 +1,69 @@
+//! `explain`: what a saved model relies on, on the rows of a file.
+
+use std::path::Path;
+
+use fitwright::core::{IntoFeatures, ensure};
+use fitwright::experiment::{Explanation, TableTask};
+use fitwright::prelude::*;
+
+use super::files::check_outputs;
+use super::saved::{Saved, markers};
+use crate::args::ExplainArgs;
+use crate::terminal;
+
+pub(crate) fn explain(args: &ExplainArgs) -> Result<()> {
+    check_outputs(&[&args.model, &args.input.data], &[args.output.as_deref()])?;
+    match Saved::load(&args.model)? {
+        Saved::Regressor(model) => explain_task(args, &model),
+        Saved::Classifier(model) => explain_task(args, &model),
+    }
+}
+
+fn explain_task<T: TableTask>(args: &ExplainArgs, model: &AnyModel<T>) -> Result<()> {
+    let table = args.input.read(markers(model))?;
+    ensure!(table.n_rows() > 0, Shape, "the table has 0 rows");
+    let is_csv = |path: &Path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv"));
+    if let Some(path) = args.output.as_deref().filter(|path| is_csv(path)) {
+        ensure!(
+            args.target.is_none(),
+            Setting,
+            "SHAP values use no target; leave out --target, or write HTML"
+        );
+        let values = shap_table(model, &table)?;
+        return terminal::writing(|_| values.write_csv(path));
+    }
+    let explanation = match &args.target {
+        Some(target) => {
+            let table = table.drop_missing([target])?;
+            let x = (&table).into_aligned(model.schema())?;
+            let data =
+                T::dataset(&table.select([target])?, target)?.map_features(x, |x| Ok(x.clone()))?;
+            Explanation::of(model, &data)?.with_shap(model, data.features())?
+        }
+        None => Explanation::of_features(model, &(&table).into_aligned(model.schema())?)?,
+    };
+    match &args.output {
+        Some(path) => {
+            terminal::writing(|_| explanation.add_to(Page::new("Explanation"))?.save(path))
+        }
+        None => terminal::print(explanation),
+    }
+}
+
+/// For each row and output, the base value and each column's SHAP value.
+fn shap_table<T: TableTask>(model: &AnyModel<T>, table: &Table) -> Result<Table> {
+    let shap = shap_values(model, table)?;
+    let (values, mut columns) = (shap.values(), Vec::new());
+    for (k, output) in shap.outputs().iter().enumerate() {
+        let suffix = if shap.outputs().len() > 1 { format!("_{output}") } else { String::new() };
+        columns.push(Column::from_numbers(
+            format!("base{suffix}"),
+            vec![shap.base()[k]; table.n_rows()],
+        ));
+        for (column, name) in shap.names().iter().enumerate() {
+            let cells = (0..table.n_rows()).map(|row| values[[row, column, k]]);
+            columns.push(Column::from_numbers(format!("shap{suffix}_{name}"), cells));
+        }
+    }
+    Table::new(columns)
+}

@@ -8,6 +8,8 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 const PAGE: &str = "docs/performance.md";
+/// The packages whose versions the page gives.
+const PEERS: [&str; 10] = ["adelie", "catboost", "celer", "cyanure", "lightgbm", "numpy", "polars", "scikit-learn", "scikit-learn-intelex", "xgboost-cpu"];
 const START: &str = "<!-- results -->\n";
 const END: &str = "<!-- end of results -->";
 
@@ -89,7 +91,7 @@ fn markdown(results: &Results) -> Result<String> {
     )?;
     for (environment, packages) in &results.packages {
         let versions: Vec<_> =
-            packages.iter().map(|(name, version)| format!("{name} {version}")).collect();
+            packages.iter().filter(|(name, _)| PEERS.contains(&name.as_str())).map(|(name, version)| format!("{name} {version}")).collect();
         writeln!(text, "The {environment} peers: {}.", versions.join(", "))?;
     }
     Ok(text + "\n")

@@ -1,6 +1,10 @@
-//! Aligned tables and rounded numbers, for the `Display` of results.
+//! Values as text: aligned tables, rounded numbers, and the spellings of a missing value.
 
 use std::fmt;
+
+/// The usual spellings of a missing value, wherever text is read as data.
+pub const MISSING_TEXT: [&str; 12] =
+    ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?"];
 
 /// Rows of text under a header. It prints in aligned columns, numbers to the right.
 ///

@@ -9,8 +9,11 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    boosting: "docs/boosting.md",
+    calibration: "docs/calibration.md",
     evaluating: "docs/evaluating.md",
     experiments: "docs/experiments.md",
+    explaining: "docs/explaining.md",
     linear: "docs/linear.md",
     logistic: "docs/logistic.md",
     metrics: "docs/metrics.md",

@@ -3,16 +3,14 @@
 use std::collections::BTreeMap;
 
 use fitwright_core::{Levels, Result, Schema, ensure};
+use fitwright_core::text::MISSING_TEXT;
 use fitwright_preprocess::MissingMarkers;
 
 use crate::graph::{Attribute, Dimension, Element, Graph, Tensor, Value};
 use crate::rows::Rows;
 
-/// A string tensor has no null. These are missing unless they are levels, as in a CSV file.
-const MISSING_TEXT: [&str; 12] =
-    ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?"];
-
 /// Declares the inputs and joins them. Markers act here, while new levels still have their names.
+/// A string tensor has no null, so the usual spellings are missing unless they are levels.
 pub(crate) fn read<'g>(
     graph: &'g Graph,
     schema: &Schema,

@@ -8,10 +8,7 @@ use crate::ReadOptions;
 
 /// Whether a cell means "missing" in any column.
 pub(crate) fn is_usual_marker(cell: &str) -> bool {
-    matches!(
-        cell,
-        "" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NULL" | "null" | "\\N" | "?"
-    )
+    fitwright_core::text::MISSING_TEXT.contains(&cell)
 }
 
 /// Whether a cell means "missing" among numbers, dates or booleans. Among text, `None` or `-`

@@ -50,13 +50,17 @@ pub(super) fn bins(distinct: &[Mass], max_bins: usize) -> ColumnBins {
         let values = Some(distinct.iter().map(|&(value, _)| value).collect());
         return ColumnBins(Kind::Numbers { edges, values });
     }
-    let shares = shares(distinct, max_bins);
+    // A change of sign often means something, as between a loss and a profit, so it gets an edge.
+    let first_positive = distinct.partition_point(|&(value, _)| value <= 0.0);
+    let splits_signs = max_bins > 2 && (2..distinct.len()).contains(&first_positive);
+    let n_quantiles = max_bins - usize::from(splits_signs);
+    let shares = shares(distinct, n_quantiles);
     let mut edges = Vec::with_capacity(max_bins - 1);
     let (mut below, mut last) = (0.0, 0);
     for (at, share) in shares.iter().enumerate() {
         // A value belongs to the bin that its middle falls in.
-        let bin = ((below + share / 2.0) as usize).min(max_bins - 1);
-        if bin > last && at > 0 {
+        let bin = ((below + share / 2.0) as usize).min(n_quantiles - 1);
+        if (bin > last && at > 0) || (splits_signs && at == first_positive) {
             edges.push(edge_after(at - 1));
         }
         (below, last) = (below + share, bin);

@@ -90,3 +90,10 @@ fn levels_seen_once_among_many_share_a_bin() {
     assert_eq!(Bins::learn(&x, None, 255).unwrap().columns()[0].levels(), Some(&[7, 900][..]));
     assert_eq!(codes(&x, None, 255)[998..], [2, 2, 0, 1]);
 }
+
+#[test]
+fn a_change_of_sign_is_always_an_edge() {
+    let values: Vec<f64> = (-37..963).map(f64::from).collect();
+    let codes = codes(&column(values), None, 8);
+    assert!(codes[37] < codes[38] && codes[999] == 7);
+}

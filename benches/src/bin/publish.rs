@@ -9,7 +9,18 @@ use serde::Deserialize;
 
 const PAGE: &str = "docs/performance.md";
 /// The packages whose versions the page gives.
-const PEERS: [&str; 10] = ["adelie", "catboost", "celer", "cyanure", "lightgbm", "numpy", "polars", "scikit-learn", "scikit-learn-intelex", "xgboost-cpu"];
+const PEERS: [&str; 10] = [
+    "adelie",
+    "catboost",
+    "celer",
+    "cyanure",
+    "lightgbm",
+    "numpy",
+    "polars",
+    "scikit-learn",
+    "scikit-learn-intelex",
+    "xgboost-cpu",
+];
 const START: &str = "<!-- results -->\n";
 const END: &str = "<!-- end of results -->";
 
@@ -90,8 +101,11 @@ fn markdown(results: &Results) -> Result<String> {
         results.threads
     )?;
     for (environment, packages) in &results.packages {
-        let versions: Vec<_> =
-            packages.iter().filter(|(name, _)| PEERS.contains(&name.as_str())).map(|(name, version)| format!("{name} {version}")).collect();
+        let versions: Vec<_> = packages
+            .iter()
+            .filter(|(name, _)| PEERS.contains(&name.as_str()))
+            .map(|(name, version)| format!("{name} {version}"))
+            .collect();
         writeln!(text, "The {environment} peers: {}.", versions.join(", "))?;
     }
     Ok(text + "\n")

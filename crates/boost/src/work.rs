@@ -25,23 +25,10 @@ pub(crate) fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(kernel)
 }
 
-/// Zeros for a large table that is read at scattered places. On Linux it asks for large pages,
-/// without which many of those reads first wait for an address to be translated.
-#[allow(unsafe_code)]
+/// Zeros for a large table that is read at scattered places.
 pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
-    #[cfg_attr(not(target_os = "linux"), allow(unused_mut))]
     let mut table = vec![T::default(); len];
-    #[cfg(target_os = "linux")]
-    {
-        const PAGE: usize = 2 << 20;
-        let start = table.as_mut_ptr().cast::<libc::c_void>();
-        let skipped = start.addr().wrapping_neg() % PAGE;
-        let whole_pages = size_of_val(&table[..]).saturating_sub(skipped) / PAGE * PAGE;
-        if whole_pages > 0 {
-            // SAFETY: the range lies within `table`, and this advice changes none of its content.
-            unsafe { libc::madvise(start.byte_add(skipped), whole_pages, libc::MADV_HUGEPAGE) };
-        }
-    }
+    fitwright_core::prefer_huge_pages(&mut table);
     table
 }
 

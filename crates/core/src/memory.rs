@@ -1,4 +1,4 @@
-//! Refusing a request that cannot fit in memory, before any work is done.
+//! Large allocations: refusing those that cannot fit, and mapping the others well.
 
 use crate::{Result, ensure};
 
@@ -26,4 +26,25 @@ pub fn check_memory<T>(what: &str, dimensions: &[usize]) -> Result<()> {
         dimensions.iter().map(|&d| d as f64).product::<f64>() * size_of::<T>() as f64 / 1e9
     );
     Ok(())
+}
+
+/// Asks for large untouched memory to be mapped in huge pages. Small ones are slow to fault in,
+/// and slow to read at scattered places.
+pub fn prefer_huge_pages<T>(memory: &mut [T]) {
+    const HUGE_PAGE: usize = 1 << 21;
+    if size_of_val(memory) < 4 * HUGE_PAGE {
+        return;
+    }
+    #[cfg(target_os = "linux")]
+    {
+        let start = memory.as_mut_ptr().cast::<u8>();
+        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
+        let length = (size_of_val(memory) - skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range is whole pages inside `memory`, and this advice never changes what they
+        // hold. If it is refused, the pages stay small.
+        #[allow(unsafe_code)]
+        unsafe {
+            libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE);
+        }
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use fitwright_core::{Levels, Result, Schema, ensure};
 use fitwright_core::text::MISSING_TEXT;
+use fitwright_core::{Levels, Result, Schema, ensure};
 use fitwright_preprocess::MissingMarkers;
 
 use crate::graph::{Attribute, Dimension, Element, Graph, Tensor, Value};

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use fitwright_core::{Error, ErrorKind, Features, Float, Matrix, Result, SparseRows, check_memory};
+use fitwright_core::{
+    Error, ErrorKind, Features, Float, Matrix, Result, SparseRows, check_memory, prefer_huge_pages,
+};
 use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 
@@ -124,27 +126,6 @@ fn filled<G: Float>(
     let failure = (cells.par_chunks_mut(lines * length.max(1)).enumerate())
         .find_map_first(|(at, out)| fill(at * lines..at * lines + out.len() / length, out).err());
     failure.map_or(Ok(cells), Err)
-}
-
-/// Asks for large untouched memory to be mapped in huge pages. Faulting in small ones takes longer
-/// than most steps do.
-fn prefer_huge_pages<T>(memory: &mut [T]) {
-    const HUGE_PAGE: usize = 1 << 21;
-    if size_of_val(memory) < 4 * HUGE_PAGE {
-        return;
-    }
-    #[cfg(target_os = "linux")]
-    {
-        let start = memory.as_mut_ptr().cast::<u8>();
-        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
-        let length = (size_of_val(memory) - skipped) / HUGE_PAGE * HUGE_PAGE;
-        // SAFETY: the range is whole pages inside `memory`, and this advice never changes what they
-        // hold. If it is refused, the pages stay small.
-        #[allow(unsafe_code)]
-        unsafe {
-            libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE);
-        }
-    }
 }
 
 fn shaped<G>(shape: (usize, usize), cells: Vec<G>) -> Result<Array2<G>> {

@@ -1,9 +1,12 @@
 //! Threads, vector instructions and large pages.
 
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
 use rayon::prelude::*;
 
 /// The least work, in histogram updates, that repays handing it to another thread.
-pub(crate) const SHARED_WORK: usize = 40_000;
+pub(crate) const SHARED_WORK: usize = 5_000;
 
 /// `job` of each item, in order, on several threads if `work` is enough for them.
 pub(crate) fn map<T: Send, R: Send>(
@@ -16,6 +19,28 @@ pub(crate) fn map<T: Send, R: Send>(
     } else {
         items.into_iter().map(job).collect()
     }
+}
+
+/// Runs `work` while the pool's other threads keep looking for jobs.
+///
+/// Between the shared parts of a small tree they would fall asleep, and waking one takes longer
+/// than the part that it is woken for. A lookout gives up after a while with nothing to do, so a
+/// thread that takes up that job while it waits for another cannot be held for long.
+pub(crate) fn with_lookouts<R>(work: impl FnOnce() -> R) -> R {
+    const PATIENCE: Duration = Duration::from_micros(300);
+    let working = Arc::new(());
+    for _ in 1..rayon::current_num_threads() {
+        let working = Arc::downgrade(&working);
+        rayon::spawn(move || {
+            let mut last_job = Instant::now();
+            while working.strong_count() > 0 && last_job.elapsed() < PATIENCE {
+                if rayon::yield_now() == Some(rayon::Yield::Executed) {
+                    last_job = Instant::now();
+                }
+            }
+        });
+    }
+    work()
 }
 
 /// Runs `kernel` compiled for the widest vectors that this processor has. The closure and all

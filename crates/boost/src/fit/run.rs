@@ -97,6 +97,11 @@ impl<'a> Run<'a> {
 
     /// Grows a tree for each output.
     pub(super) fn advance(&mut self) -> Result<()> {
+        let is_shared = self.problem.matrix.work() >= 2 * work::SHARED_WORK;
+        if is_shared { work::with_lookouts(|| self.grow()) } else { self.grow() }
+    }
+
+    fn grow(&mut self) -> Result<()> {
         let Problem { matrix, training, .. } = self.problem;
         let ground = Ground { matrix, objective: &training.objective, rules: self.rules };
         let round = self.start.n_rounds() + self.rounds();

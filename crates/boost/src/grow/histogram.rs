@@ -253,7 +253,7 @@ impl<'p> Builder<'p> {
         threads: usize,
     ) -> Sheet<'p> {
         let rows: usize = pieces.iter().map(|piece| piece.bag.rows().len()).sum();
-        let is_large = rows * panel.width >= SHARED_WORK + 32 * panel.tally_len;
+        let is_large = rows * panel.width >= SHARED_WORK + 4 * panel.tally_len;
         if threads > 1 && pieces.len() > 1 && is_large {
             let (front, back) = pieces.split_at(pieces.len() / 2);
             let half = |pieces| self.share(panel, slots, pieces, threads.div_ceil(2));

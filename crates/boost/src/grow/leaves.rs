@@ -12,58 +12,44 @@ use super::search::Cut;
 use crate::loss::Objective;
 use crate::work;
 
-/// A grown tree whose nodes are numbered as its [`Tree`] numbers them.
+/// A grown tree, whose nodes are numbered as its [`Tree`] numbers them.
 pub(super) struct Leaves<'g, 'a> {
     grown: &'g Grown<'a>,
-    /// Where each node is among the grown ones.
-    sources: Vec<usize>,
-    /// The node that each turn splits. The children of turn `t` are `2t + 1` and `2t + 2`.
-    parents: Vec<usize>,
-    /// Each leaf with its rows. One that was split ahead of a turn that never came is listed
-    /// once for each part.
+    /// Each leaf with its rows.
     parts: Vec<(usize, &'g [Piece<'a>])>,
 }
 
 impl<'g, 'a> Leaves<'g, 'a> {
     pub(super) fn new(grown: &'g Grown<'a>) -> Self {
-        let (mut numbers, mut sources) = (vec![0; grown.nodes.len()], vec![0]);
-        for left in grown.splits.iter().filter_map(|&at| grown.nodes[at].left) {
-            numbers[left..left + 2].copy_from_slice(&[sources.len(), sources.len() + 1]);
-            sources.extend([left, left + 1]);
-        }
-        let parents = grown.splits.iter().map(|&at| numbers[at]).collect();
-        let mut parts = Vec::with_capacity(grown.splits.len() + 1);
-        for (at, node) in grown.nodes.iter().enumerate() {
-            let number = numbers[at];
-            match node.left {
-                None => parts.push((number, &node.pieces[..])),
-                Some(left) if numbers[left] == 0 => numbers[left..left + 2].fill(number),
-                Some(_) => {}
-            }
-        }
-        Self { grown, sources, parents, parts }
+        // A node that was split has handed its rows on.
+        let pieces = grown.nodes.iter().map(|node| &node.pieces[..]).enumerate();
+        Self { grown, parts: pieces.filter(|(_, pieces)| !pieces.is_empty()).collect() }
     }
 
     fn turns(&self) -> impl DoubleEndedIterator<Item = (usize, [usize; 2])> {
-        self.parents.iter().enumerate().map(|(turn, &node)| (node, [2 * turn + 1, 2 * turn + 2]))
+        self.grown
+            .splits
+            .iter()
+            .enumerate()
+            .map(|(turn, &node)| (node, [2 * turn + 1, 2 * turn + 2]))
     }
 
     fn rows(&self, node: usize) -> usize {
-        self.grown.nodes[self.sources[node]].judge.rows()
+        self.grown.nodes[node].judge.rows()
     }
 
     /// The weight of the bag's rows in each node.
     pub(super) fn weights(&self, objective: &Objective<'_>, n_rows: usize) -> Vec<f64> {
         let Some(weights) = objective.weights else {
-            return (0..self.sources.len()).map(|node| self.rows(node) as f64).collect();
+            return (0..self.grown.nodes.len()).map(|node| self.rows(node) as f64).collect();
         };
-        // Whole units add up alike however the rows of a leaf are divided into parts.
+        // Whole units add up alike in any order.
         let unit = (objective.total_weight.log2().ceil() - 62.0).max(-1022.0).exp2();
         let per_unit = unit.recip();
         let of_parts = work::map(2 * n_rows, self.parts.clone(), |(leaf, pieces)| {
             (leaf, in_bag(pieces).map(|row| (weights[row] * per_unit) as i64).sum::<i64>())
         });
-        let mut units = vec![0; self.sources.len()];
+        let mut units = vec![0; self.grown.nodes.len()];
         of_parts.into_iter().for_each(|(leaf, part)| units[leaf] += part);
         self.turns()
             .rev()
@@ -73,7 +59,7 @@ impl<'g, 'a> Leaves<'g, 'a> {
 
     /// The Newton step of each node.
     pub(super) fn newton_values(&self) -> Vec<f64> {
-        let judges = self.sources.iter().map(|&at| &self.grown.nodes[at].judge);
+        let judges = self.grown.nodes.iter().map(|node| &node.judge);
         let value = |judge: &super::gain::Judge| {
             let step = judge.format.g_step / judge.format.h_step;
             if judge.rows() == 0 { 0.0 } else { judge.value(judge.total) * step }
@@ -88,15 +74,11 @@ impl<'g, 'a> Leaves<'g, 'a> {
         weights: &[f64],
         refit: impl Fn(&[usize]) -> f64 + Sync,
     ) -> Vec<f64> {
-        let mut parts = self.parts.clone();
-        parts.sort_by_key(|&(leaf, _)| leaf);
-        let leaves = parts.chunk_by(|a, b| a.0 == b.0).collect();
-        let refitted = work::map(16 * self.rows(0), leaves, |parts| {
-            let mut rows: Vec<usize> = parts.iter().flat_map(|part| in_bag(part.1)).collect();
-            rows.sort();
-            (parts[0].0, if rows.is_empty() { 0.0 } else { refit(&rows) })
+        let refitted = work::map(16 * self.rows(0), self.parts.clone(), |(leaf, pieces)| {
+            let rows: Vec<usize> = in_bag(pieces).collect();
+            (leaf, if rows.is_empty() { 0.0 } else { refit(&rows) })
         });
-        let mut values = vec![0.0; self.sources.len()];
+        let mut values = vec![0.0; self.grown.nodes.len()];
         for (leaf, value) in refitted.into_iter().filter(|&(_, value)| value != 0.0) {
             values[leaf] = value * (weights[leaf] / (weights[leaf] + rules.l2));
         }
@@ -105,8 +87,8 @@ impl<'g, 'a> Leaves<'g, 'a> {
             values[node] = values[left] + share * (values[right] - values[left]);
         }
         let mut bounds = vec![Bounds::NONE; values.len()];
-        for ((node, [left, right]), &at) in self.turns().zip(&self.grown.splits) {
-            let direction = self.grown.nodes[at].split.as_ref().map(|s| s.direction);
+        for (node, [left, right]) in self.turns() {
+            let direction = self.grown.nodes[node].split.as_ref().map(|s| s.direction);
             let divided =
                 bounds[node].divide(direction.unwrap_or(0.0), [values[left], values[right]]);
             [bounds[left], bounds[right]] = divided;
@@ -134,7 +116,7 @@ impl<'g, 'a> Leaves<'g, 'a> {
         };
         let (mut tree, mut listed) = (Tree::new(leaf(0)), Vec::new());
         for (node, children) in self.turns() {
-            let source = &self.grown.nodes[self.sources[node]];
+            let source = &self.grown.nodes[node];
             let Some(split) = &source.split else { continue };
             let (column, missing_left) = (split.column, split.missing_left);
             let bins = &matrix.bins.columns()[column];

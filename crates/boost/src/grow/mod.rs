@@ -75,12 +75,11 @@ pub(crate) struct Workspace {
 #[derive(Debug)]
 pub(crate) struct Grower {
     shards: Shards,
-    cutoff: f64,
 }
 
 impl Grower {
     pub(crate) fn new(n_rows: usize) -> Self {
-        Self { shards: Shards::new(n_rows), cutoff: f64::INFINITY }
+        Self { shards: Shards::new(n_rows) }
     }
 
     /// Grows a tree on the rows of `bag`, and adds its values to the `scores` of all rows.
@@ -95,7 +94,7 @@ impl Grower {
         let splitter = Splitter { builder: Builder { matrix, cells, sheets, tallies }, rules };
         let shard_size = self.shards.size;
         let root = splitter.root(self.shards.root(bag), key);
-        let grown = order::best_first(splitter, root, &mut self.cutoff);
+        let grown = order::best_first(splitter, root);
         let leaves = Leaves::new(&grown);
         let weights = leaves.weights(objective, matrix.n_rows);
         let mut values = if grown.splits.is_empty() && bag.share < 1.0 {

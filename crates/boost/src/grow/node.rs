@@ -19,10 +19,6 @@ pub(super) struct Node<'a> {
     pub(super) pieces: Vec<Piece<'a>>,
     /// The best split, if any is allowed and gains anything.
     pub(super) split: Option<Candidate>,
-    /// The position of the left child, which the right one follows.
-    pub(super) left: Option<usize>,
-    /// The least gain on the way from the root, which decides when its turn to be split comes.
-    pub(super) priority: f64,
     /// One for each panel, or none.
     sheets: Vec<Sheet<'a>>,
     depth: usize,
@@ -50,7 +46,7 @@ impl<'a> Splitter<'a> {
                 let mut sheet = self.build(panel, &all_slots(panel), &root);
                 (search.best_in(&mut sheet), Some(sheet))
             });
-            self.settle(&mut root, found, f64::INFINITY);
+            self.settle(&mut root, found);
         }
         root
     }
@@ -73,7 +69,7 @@ impl<'a> Splitter<'a> {
             let [left, right] = &mut children;
             let is_left_smaller = left.judge.rows() <= right.judge.rows();
             let (small, large) = if is_left_smaller { (left, right) } else { (right, left) };
-            self.search_children(sheets, small, large, node.priority);
+            self.search_children(sheets, small, large);
         }
         Some(children)
     }
@@ -83,7 +79,6 @@ impl<'a> Splitter<'a> {
         of_parent: Vec<Sheet<'a>>,
         small: &mut Node<'a>,
         large: &mut Node<'a>,
-        priority: f64,
     ) {
         let (in_small, Some(in_large)) = (self.search(small), self.search(large)) else { return };
         let (matrix, mut of_parent) = (self.builder.matrix, of_parent.into_iter());
@@ -105,8 +100,8 @@ impl<'a> Splitter<'a> {
             ((best, keep(small, of_small)), (best_of_large, keep(large, Some(of_large))))
         });
         let (in_small, in_large) = found.into_iter().unzip();
-        self.settle(small, in_small, priority);
-        self.settle(large, in_large, priority);
+        self.settle(small, in_small);
+        self.settle(large, in_large);
     }
 
     fn build(self, panel: &'a Panel, slots: &[u32], node: &Node<'_>) -> Sheet<'a> {
@@ -129,19 +124,13 @@ impl<'a> Splitter<'a> {
     }
 
     /// Records in a node what the search of each panel found.
-    fn settle(
-        self,
-        node: &mut Node<'a>,
-        found: Vec<(Option<Candidate>, Option<Sheet<'a>>)>,
-        priority: f64,
-    ) {
+    fn settle(self, node: &mut Node<'a>, found: Vec<(Option<Candidate>, Option<Sheet<'a>>)>) {
         for (best, sheet) in found {
             node.split = Candidate::better(node.split.take(), best);
             node.sheets.extend(sheet);
         }
-        match &node.split {
-            Some(split) => node.priority = split.gain.min(priority),
-            None => node.sheets.clear(),
+        if node.split.is_none() {
+            node.sheets.clear();
         }
     }
 }
@@ -152,6 +141,6 @@ fn all_slots(panel: &Panel) -> Vec<u32> {
 
 impl<'a> Node<'a> {
     fn new(judge: Judge, pieces: Vec<Piece<'a>>, depth: usize, key: u64) -> Self {
-        Self { judge, pieces, split: None, left: None, priority: 0.0, sheets: vec![], depth, key }
+        Self { judge, pieces, split: None, sheets: vec![], depth, key }
     }
 }

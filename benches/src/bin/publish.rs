@@ -97,7 +97,7 @@ fn markdown(results: &Results) -> Result<String> {
     let Machine { processor, rustc } = &results.machine;
     writeln!(
         text,
-        "\nMeasured in one run on {} threads of an {processor}, with {rustc}.",
+        "\nEach workload is from one run, on {} threads of an {processor}, with {rustc}.",
         results.threads
     )?;
     for (environment, packages) in &results.packages {

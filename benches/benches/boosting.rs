@@ -1,7 +1,5 @@
 //! Fitting boosted trees, and predicting with them.
 
-#![expect(missing_docs, reason = "criterion's macros declare public functions")]
-
 use criterion::{Criterion, criterion_group, criterion_main};
 use fitwright_benches::synthetic;
 use fitwright_boost::prelude::*;

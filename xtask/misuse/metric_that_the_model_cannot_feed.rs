@@ -1,5 +1,5 @@
-// says: this metric needs
-// says: `RocAuc` needs a classifier
+// says: <RocAuc as Metric>::Input
+// says: expected `Values`, found `Scores`
 use fitwright::prelude::*;
 
 fn main() -> Result<()> {

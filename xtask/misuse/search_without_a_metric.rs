@@ -1,4 +1,5 @@
-// says: a search needs
+// says: `NoMetric` is not a metric
+// says: use one such as `Rmse` or `Accuracy`
 use fitwright::prelude::*;
 
 fn main() -> Result<()> {

@@ -38,16 +38,19 @@ impl Environment {
 /// The interpreter of the cached environment, which is made afresh if its pins have changed.
 fn install(name: &str) -> Result<PathBuf> {
     let requirements = shell::root().join(format!("xtask/requirements/{name}.txt"));
+    let data = shell::root().join("xtask/requirements/data.txt");
+    let pins = [fs::read(&requirements)?, fs::read(&data)?].concat();
     let home = shell::target().join("python").join(name);
     let interpreter = home.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
     // The copy is written last, so an interrupted installation is not taken for a finished one.
     let installed = home.join("requirements.txt");
-    if fs::read(&installed).ok() != Some(fs::read(&requirements)?) {
+    if fs::read(&installed).ok().as_ref() != Some(&pins) {
         eprintln!("installing {} into {}", requirements.display(), home.display());
         shell::run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&home))?;
         let pip = ["-m", "pip", "install", "--quiet", "--requirement"];
         shell::run(Command::new(&interpreter).args(pip).arg(&requirements))?;
-        fs::copy(&requirements, &installed)?;
+        shell::run(Command::new(&interpreter).args(pip).arg(&data).arg("--no-deps"))?;
+        fs::write(&installed, pins)?;
     }
     Ok(interpreter)
 }

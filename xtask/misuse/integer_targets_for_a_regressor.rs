@@ -1,5 +1,4 @@
-// says: cannot be a target for
-// says: convert integer counts with `as f64`
+// says: expected `&Dataset<'_, Regression>`, found `&Dataset<'_, Classification<u32>>`
 use fitwright::prelude::*;
 
 fn main() -> Result<()> {

@@ -22,7 +22,7 @@ fn threads_change_no_bit() {
     assert_same_on_any_threads(|| {
         BoostRegressor::new().learning_rate(0.3).subsample(0.6).fit(&smooth()).unwrap()
     });
-    // Enough rows for several shards, narrow cells, and splits ahead of their turn.
+    // Enough rows for several shards and narrow cells.
     let data = noisy(70_000, 300, 0).with_categories([2]).unwrap();
     let weights: Vec<f64> = (0..70_000).map(|row| 1.5 + f64::from(row).sin()).collect();
     let weighted = data.clone().with_weights(weights).unwrap();

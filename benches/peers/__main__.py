@@ -18,6 +18,8 @@ from peers.workload import Workload
 CACHE = Path(os.environ.get("FITWRIGHT_BENCH_DATA", TARGET / "peers" / "data"))
 # Quick work is repeated for this long, so that its median means something.
 LEAST_SECONDS = 0.2
+# Slow work is not repeated once it has taken this long: in the main table, and in the sweep.
+MOST_SECONDS = {False: 20.0, True: 2.0}
 
 
 def parse() -> argparse.Namespace:
@@ -72,6 +74,7 @@ def race(
                 threads=options.threads,
                 repeats=options.repeats,
                 least_seconds=LEAST_SECONDS,
+                most_seconds=MOST_SECONDS[workload.sweep],
             )
             measured[library] = measure.measure(command, workload, run)
     return measured

@@ -27,6 +27,7 @@ class Run:
     threads: int
     repeats: int
     least_seconds: float
+    most_seconds: float
 
     @cached_property
     def data(self) -> Arrays:
@@ -53,7 +54,8 @@ class Run:
             seconds.append(time.perf_counter() - start)
             if len(seconds) == 1 and before is not None:
                 memory = max(_peak_bytes() - before, 0)
-            if len(seconds) >= self.repeats and time.perf_counter() >= until:
+            enough = len(seconds) >= self.repeats and time.perf_counter() >= until
+            if enough or sum(seconds) >= self.most_seconds:
                 timing = {"seconds": seconds, "memory": memory}
                 Path(self.outputs, "timing.json").write_text(json.dumps(timing))
                 return result

@@ -32,6 +32,7 @@ pub struct Run {
     settings: Map<String, Value>,
     repeats: usize,
     least_seconds: f64,
+    most_seconds: f64,
 }
 
 impl Run {
@@ -77,7 +78,8 @@ impl Run {
             if seconds.len() == 1 {
                 memory = peak_bytes().zip(before).map(|(peak, before)| peak.saturating_sub(before));
             }
-            if seconds.len() >= self.repeats && Instant::now() >= until {
+            let enough = seconds.len() >= self.repeats && Instant::now() >= until;
+            if enough || seconds.iter().sum::<f64>() >= self.most_seconds {
                 let timing = json!({ "seconds": seconds, "memory": memory });
                 fs::write(self.outputs.join("timing.json"), timing.to_string())?;
                 return Ok(result);

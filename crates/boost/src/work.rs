@@ -43,17 +43,10 @@ pub(crate) fn with_lookouts<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// Runs `kernel` compiled for the widest vectors that this processor has. The closure and all
-/// that it calls must be `#[inline(always)]`.
-#[inline(always)]
-pub(crate) fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(kernel)
-}
-
 /// Zeros for a large table that is read at scattered places.
 pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
     let mut table = vec![T::default(); len];
-    fitwright_core::prefer_huge_pages(&mut table);
+    fitwright_kernel::prefer_huge_pages(&mut table);
     table
 }
 

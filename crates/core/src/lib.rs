@@ -37,7 +37,7 @@ pub use data::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use fit::{Each, Fit, group_alike};
-pub use memory::{check_memory, prefer_huge_pages};
+pub use memory::check_memory;
 pub use observe::{Context, Observer, Progress};
 pub use parallel::map_bounded;
 pub use persist::{FromPart, Load, Loader, Part, Persist, write_atomically};

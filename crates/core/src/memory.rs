@@ -1,6 +1,13 @@
-//! Large allocations: refusing those that cannot fit, and mapping the others well.
+//! Refusing allocations that cannot fit.
+
+use std::sync::LazyLock;
 
 use crate::{Result, ensure};
+
+/// The bytes that a Linux container may hold. It is granted more, and killed on touching them.
+static CONTAINER_LIMIT: LazyLock<Option<usize>> = LazyLock::new(|| {
+    std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok()?.trim().parse().ok()
+});
 
 /// Checks that an array with these dimensions, of `T`s, can be allocated.
 ///
@@ -8,15 +15,20 @@ use crate::{Result, ensure};
 /// dense one-hot encoding. `what` names the array in the error.
 ///
 /// # Errors
-/// [`TooLarge`](crate::ErrorKind::TooLarge), with the size, if the system refuses that much.
+/// [`TooLarge`](crate::ErrorKind::TooLarge), with the size, if the system refuses that much or it
+/// is over the container's limit.
 pub fn check_memory<T>(what: &str, dimensions: &[usize]) -> Result<()> {
+    check_within::<T>(*CONTAINER_LIMIT, what, dimensions)
+}
+
+fn check_within<T>(limit: Option<usize>, what: &str, dimensions: &[usize]) -> Result<()> {
     let cells = dimensions.iter().try_fold(1_usize, |cells, &d| cells.checked_mul(d));
     let fits = cells.is_some_and(|cells| {
         let mut trial = Vec::<T>::new();
         let granted = trial.try_reserve_exact(cells).is_ok();
         // An allocation that nothing observes may be optimised into a success.
         std::hint::black_box(&mut trial);
-        granted
+        granted && limit.is_none_or(|limit| cells * size_of::<T>() <= limit)
     });
     ensure!(
         fits,
@@ -28,23 +40,14 @@ pub fn check_memory<T>(what: &str, dimensions: &[usize]) -> Result<()> {
     Ok(())
 }
 
-/// Asks for large untouched memory to be mapped in huge pages. Small ones are slow to fault in,
-/// and slow to read at scattered places.
-pub fn prefer_huge_pages<T>(memory: &mut [T]) {
-    const HUGE_PAGE: usize = 1 << 21;
-    if size_of_val(memory) < 4 * HUGE_PAGE {
-        return;
-    }
-    #[cfg(target_os = "linux")]
-    {
-        let start = memory.as_mut_ptr().cast::<u8>();
-        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
-        let length = (size_of_val(memory) - skipped) / HUGE_PAGE * HUGE_PAGE;
-        // SAFETY: the range is whole pages inside `memory`, and this advice never changes what they
-        // hold. If it is refused, the pages stay small.
-        #[allow(unsafe_code)]
-        unsafe {
-            libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE);
-        }
+#[cfg(test)]
+mod tests {
+    use super::check_within;
+
+    #[test]
+    fn a_containers_limit_refuses_what_the_system_would_grant() {
+        assert!(check_within::<f64>(Some(8_000_000), "a table", &[1000, 1000]).is_ok());
+        assert!(check_within::<f64>(Some(8_000_000), "a table", &[1000, 1001]).is_err());
+        assert!(check_within::<f64>(None, "a table", &[1000, 1001]).is_ok());
     }
 }

@@ -21,4 +21,4 @@ pub use product::{add_product, linear_scores, product};
 pub use quadratic::{Penalty, Quadratic, Support};
 pub use sample::Sample;
 pub use sum::{reduce_ranges, sum};
-pub use vector::{add_scaled, dot, dot_each, prefetch, sparse_dot};
+pub use vector::{add_scaled, dot, dot_each, sparse_dot};

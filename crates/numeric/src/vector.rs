@@ -104,20 +104,6 @@ pub fn sparse_dot((positions, values): (&[u32], &[f64]), dense: &[f64]) -> f64 {
     positions.iter().zip(values).fold(0.0, |sum, (&at, value)| sum + value * dense[at as usize])
 }
 
-/// Starts to bring values into the cache.
-#[inline(always)]
-#[allow(unsafe_code)]
-pub fn prefetch<T>(row: &[T]) {
-    for _cell in row.iter().step_by(64_usize.div_ceil(size_of::<T>())).chain(row.last()) {
-        // SAFETY: every x86-64 has SSE, and a prefetch neither faults nor changes any value.
-        #[cfg(target_arch = "x86_64")]
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(_cell).cast());
-        }
-    }
-}
-
 /// Turns each pair `(a[i], b[i])` by the angle with this cosine and sine.
 pub(crate) fn rotate(a: &mut [f64], b: &mut [f64], cos: f64, sin: f64) {
     struct Rotate<'a>(&'a mut [f64], &'a mut [f64], f64, f64);

@@ -24,7 +24,6 @@ mod nodes;
 mod prune;
 mod ranked;
 mod settings;
-mod vector;
 
 use fitwright_core::{Classification, Label, Loader, Regression};
 use serde::de::DeserializeOwned;

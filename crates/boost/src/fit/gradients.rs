@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use fitwright_core::{Result, ensure};
+use fitwright_kernel::vectorized;
 
 use crate::grow::{Cells, Format, Magnitudes};
 use crate::loss::{BLOCK, Block, Objective};
-use crate::work::{self, sum_by, vectorized};
+use crate::work::{self, sum_by};
 
 /// The rows of one task. It is fixed, so that sums do not depend on the number of threads.
 const TASK: usize = 16 * BLOCK;

@@ -5,11 +5,13 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use fitwright_kernel::vectorized;
+
 use super::cells::{Cells, Format, NARROW_ROWS, Sum};
 use super::matrix::{Matrix, Panel, Slot};
 use super::rows::Piece;
 use super::tally::{add, add_rows};
-use crate::work::{SHARED_WORK, vectorized};
+use crate::work::SHARED_WORK;
 
 /// The words in a cache line.
 const LINE: usize = 8;

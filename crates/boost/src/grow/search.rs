@@ -1,5 +1,6 @@
 //! Finding the best split of a node in its histogram.
 
+use fitwright_kernel::vectorized;
 use fitwright_tree::bins::ColumnBins;
 
 use super::Rules;
@@ -7,7 +8,7 @@ use super::cells::Sum;
 use super::gain::Judge;
 use super::histogram::{Sheet, Totals};
 use super::matrix::{Matrix, Slot};
-use crate::work::{keyed_bits, vectorized};
+use crate::work::keyed_bits;
 
 /// A way to split a node.
 #[derive(Debug, Clone)]

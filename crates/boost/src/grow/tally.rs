@@ -1,5 +1,6 @@
 //! Adding each row's cell to the bins that the row falls in: where most of the time goes.
 
+use fitwright_kernel::prefetch;
 use fitwright_tree::bins::Codes;
 
 use super::matrix::{BYTE_STRIDE, Layout, Matrix, PANEL_WIDTH, Panel};
@@ -102,16 +103,4 @@ fn fetch_row<Cell, const WIDTH: usize>(codes: &[[u8; WIDTH]], cells: &[Cell], ro
 #[inline(always)]
 pub(super) fn add<const WORDS: usize>(to: &mut [u64; WORDS], cell: [u64; WORDS]) {
     *to = std::array::from_fn(|word| to[word].wrapping_add(cell[word]));
-}
-
-#[inline(always)]
-#[allow(unsafe_code)]
-fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch neither reads nor faults, whatever the address, and all x86-64 has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }

@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
 
-use fitwright_numeric::prefetch;
+use fitwright_kernel::prefetch_row;
 use pulp::{Simd, WithSimd};
 
 use super::pass::{Pass, Visit};
@@ -99,7 +99,7 @@ impl<'a, S: Simd> Block<'a, S> {
         let outputs: [&[S::f64s]; K] =
             std::array::from_fn(|k| &coefficients[k * stride..][..stride]);
         for first in (0..BLOCK).step_by(TILE) {
-            next.iter().skip(first).take(TILE).for_each(|row| prefetch(row));
+            next.iter().skip(first).take(TILE).for_each(|row| prefetch_row(row));
             let rows: [&[S::f64s]; TILE] = std::array::from_fn(|r| self.row(first + r));
             let mut sums = [[simd.splat_f64s(0.0); TILE]; K];
             for v in 0..stride {

@@ -1,5 +1,6 @@
 //! A balanced k-d tree whose leaves are measured a vector at a time.
 
+use fitwright_kernel::vectorized;
 use rayon::prelude::*;
 
 use super::best::{Best, Neighbor};
@@ -164,10 +165,4 @@ fn divide(x: &Rows, rows: &mut [(f64, u32)], cuts: &mut [Cut]) {
         divide(x, left, before);
         divide(x, right, after);
     }
-}
-
-/// Runs `job` with the widest vectors. Only a closure that is taken as `FnOnce` is inlined there.
-#[inline(always)]
-fn vectorized(job: impl FnOnce()) {
-    pulp::Arch::new().dispatch(job);
 }

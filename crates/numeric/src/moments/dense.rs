@@ -4,10 +4,11 @@
 //! more row carries the distance from that mean to the mean of the earlier blocks, so that the
 //! product of the panels with themselves is the whole update of the centred cross-products.
 
+use fitwright_kernel::prefetch_row;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::{Moments, from_lower};
-use crate::{Sample, prefetch};
+use crate::Sample;
 
 /// Rows in a block. Three panels of this height stay in the first-level cache.
 const BLOCK: usize = 128;
@@ -172,7 +173,7 @@ fn add_lower<S: Simd>(
     let mut ahead = next.chunks(next.len().div_ceil(tiles.max(1)).max(1));
     for j in (0..count).step_by(3) {
         for i in j..count {
-            ahead.next().unwrap_or_default().iter().for_each(|run| prefetch(run));
+            ahead.next().unwrap_or_default().iter().for_each(|run| prefetch_row(run));
             let to = &mut products[i * S::F64_LANES * count + j..];
             match i - j {
                 0 => add_tile(simd, to, count, panel(i), [panel(j)]),

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use fitwright_core::{
-    Error, ErrorKind, Features, Float, Matrix, Result, SparseRows, check_memory, prefer_huge_pages,
-};
+use fitwright_core::{Error, ErrorKind, Features, Float, Matrix, Result, SparseRows, check_memory};
+use fitwright_kernel::{prefer_huge_pages, vectorized};
 use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 
-use super::{CELLS_PER_TASK, vectorized};
+use super::CELLS_PER_TASK;
 
 /// Short rows are mapped several at a time, in runs of about this many cells.
 const RUN: usize = 256;

@@ -16,12 +16,6 @@ pub(crate) use summary::{Summary, moments, summaries};
 /// Cells that one task handles, enough to hide the cost of handing it to a thread.
 const CELLS_PER_TASK: usize = 1 << 16;
 
-/// Runs `job` with the widest vectors. Only a closure that is taken as `FnOnce` is inlined there.
-#[inline(always)]
-fn vectorized(job: impl FnOnce()) {
-    pulp::Arch::new().dispatch(job);
-}
-
 /// Whether any value is infinite, in a matrix that [`map_cells`] made.
 pub(crate) fn has_infinite(x: &Features<'_>) -> bool {
     fn any<F: Float>(cells: Option<&[F]>) -> bool {

@@ -3,10 +3,11 @@
 use std::array::from_fn;
 
 use fitwright_core::{Features, Float, Matrix, Result, SparseRows, bail};
+use fitwright_kernel::vectorized;
 use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
 
-use super::{CELLS_PER_TASK, vectorized, weight};
+use super::{CELLS_PER_TASK, weight};
 
 /// Columns that are folded side by side, in one vector.
 const LANES: usize = 8;

@@ -7,10 +7,10 @@
 use std::ops::Range;
 
 use fitwright_core::Features;
+use fitwright_kernel::vectorized;
 
 use super::bytes::{Encoder, Lane, Test};
 use crate::ensemble::Member;
-use crate::vector::vectorized;
 use crate::{Node, Tree};
 
 /// The rows that are swept together.

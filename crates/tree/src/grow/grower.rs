@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use fitwright_core::{Context, Result};
+use fitwright_kernel::vectorized;
 use rayon::prelude::*;
 
 use super::Plan;
@@ -15,7 +16,6 @@ use super::node::NodeRows;
 use super::problem::Sample;
 use super::search::{Best, Searcher};
 use crate::ranked::Ranked;
-use crate::vector::vectorized;
 use crate::{Leaf, Split, Tree};
 
 /// A lone tree shares out the columns of a node once it has this many cells to search.

@@ -1,5 +1,7 @@
 //! Finding the best split of a node on one column.
 
+use fitwright_kernel::vectorized;
+
 use super::categories::Grouper;
 use super::dice::Dice;
 use super::loss::Loss;
@@ -8,7 +10,6 @@ use super::order::{Line, Liner};
 use super::ranks::{Column, MISSING};
 use super::scan::{Bar, Scanner};
 use super::{Plan, Thresholds};
-use crate::vector::vectorized;
 
 /// The most runs of neighbouring values that a binned search divides a node into.
 const MAX_BINS: usize = 256;

@@ -1,6 +1,6 @@
 //! An epoch over dense rows, in which every step moves every coefficient.
 
-use fitwright_numeric::prefetch;
+use fitwright_kernel::prefetch_row;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::Epoch;
@@ -45,7 +45,7 @@ impl WithSimd for Steps<'_, '_> {
             block.load(rows);
             let next = batches.peek().and_then(|rows| sample.borrow_rows(rows)).unwrap_or_default();
             for (position, &row) in rows.iter().enumerate() {
-                prefetch(next.get(position).copied().unwrap_or_default());
+                prefetch_row(next.get(position).copied().unwrap_or_default());
                 let (x, rarity) = (block.row(position), epoch.rarity[row]);
                 for (score, coefficients) in
                     changes.iter_mut().zip(coefficients.chunks_exact(stride))

@@ -11,7 +11,7 @@ mod dense;
 mod sparse;
 
 use fitwright_core::Random;
-use fitwright_numeric::prefetch;
+use fitwright_kernel::prefetch_row;
 
 use super::CAUTION;
 use crate::problem::link::{curvature, row_to_residuals};
@@ -57,9 +57,9 @@ impl Epoch<'_> {
     #[inline(always)]
     fn expect(&self, row: usize) {
         let outputs = self.problem.outputs;
-        prefetch(&self.table[row * outputs..][..outputs]);
-        prefetch(&self.rarity[row..=row]);
-        prefetch(&self.problem.weights()[row..=row]);
+        prefetch_row(&self.table[row * outputs..][..outputs]);
+        prefetch_row(&self.rarity[row..=row]);
+        prefetch_row(&self.problem.weights()[row..=row]);
     }
 
     /// Replaces a row's scores by the weighted change in its residuals since it was last drawn.

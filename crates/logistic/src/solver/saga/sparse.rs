@@ -5,7 +5,7 @@
 //! long as all those that they missed.
 
 use fitwright_core::SparseRows;
-use fitwright_numeric::prefetch;
+use fitwright_kernel::prefetch_row;
 
 use super::Epoch;
 use crate::problem::{Point, shrink};
@@ -35,7 +35,7 @@ pub(super) fn run(epoch: &mut Epoch<'_>, x: &SparseRows<'_>, at: &mut Point) {
     let mut changes = vec![0.0; outputs];
     for (now, &row) in order.iter().enumerate() {
         if let Some(&next) = order.get(now + AHEAD) {
-            prefetch(x.row(next).1);
+            prefetch_row(x.row(next).1);
             epoch.expect(next);
         }
         let (columns, values) = x.row(row);

@@ -1,0 +1,75 @@
+//! What fitwright's inner loops ask of the processor and the system. It makes no public promise.
+//!
+//! Nothing here changes a result, only how soon it comes.
+//!
+//! ```
+//! use fitwright_kernel::{prefer_huge_pages, prefetch, vectorized};
+//!
+//! let mut cells = vec![1_u32; 1 << 22];
+//! prefer_huge_pages(&mut cells);
+//! prefetch(cells.as_ptr().wrapping_add(cells.len() + 1));
+//! let total: u32 = vectorized(
+//!     #[inline(always)]
+//!     || cells.iter().sum(),
+//! );
+//! assert_eq!(total, 1 << 22);
+//! ```
+#![allow(unsafe_code)]
+
+/// Runs `work` compiled for the widest vectors that this processor has. That reaches only as far
+/// as `work` and what it calls are `#[inline(always)]`.
+///
+/// The `FnOnce` bound matters: a closure of any other kind is called through a shim that is not
+/// inlined, and so gets no more than the baseline instructions.
+#[inline(always)]
+pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(work)
+}
+
+/// Starts to bring the line at `address`, which need not be valid, into the nearest cache.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    hint::<true, T>(address);
+}
+
+/// Starts to bring a whole row into the second cache, where it displaces nothing in use.
+#[inline(always)]
+pub fn prefetch_row<T>(row: &[T]) {
+    for cell in row.iter().step_by(64_usize.div_ceil(size_of::<T>())).chain(row.last()) {
+        hint::<false, T>(cell);
+    }
+}
+
+#[inline(always)]
+fn hint<const NEAREST: bool, T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch neither reads nor faults, whatever the address, and all x86-64 has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        if NEAREST {
+            _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+        } else {
+            _mm_prefetch::<_MM_HINT_T1>(_address.cast());
+        }
+    }
+}
+
+/// Asks for large untouched memory to be mapped in huge pages. Small ones are slow to fault in,
+/// and slow to read at scattered places.
+pub fn prefer_huge_pages<T>(memory: &mut [T]) {
+    const HUGE_PAGE: usize = 1 << 21;
+    if size_of_val(memory) < 4 * HUGE_PAGE {
+        return;
+    }
+    #[cfg(target_os = "linux")]
+    {
+        let start = memory.as_mut_ptr().cast::<u8>();
+        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
+        let length = (size_of_val(memory) - skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range is whole pages inside `memory`, and this advice never changes what they
+        // hold. If it is refused, the pages stay small.
+        unsafe {
+            libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE);
+        }
+    }
+}

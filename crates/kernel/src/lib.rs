@@ -1,6 +1,6 @@
 //! What fitwright's inner loops ask of the processor and the system. It makes no public promise.
 //!
-//! Nothing here changes a result, only how soon it comes.
+//! Its hints never change a result, and its logarithms give the same bits on every processor.
 //!
 //! ```
 //! use fitwright_kernel::{prefer_huge_pages, prefetch, vectorized};
@@ -15,6 +15,10 @@
 //! assert_eq!(total, 1 << 22);
 //! ```
 #![allow(unsafe_code)]
+
+mod logarithm;
+
+pub use logarithm::{asinh, ln, ln_1p, log10};
 
 /// Runs `work` compiled for the widest vectors that this processor has. That reaches only as far
 /// as `work` and what it calls are `#[inline(always)]`.

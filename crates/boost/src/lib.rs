@@ -9,9 +9,10 @@ mod classifier;
 mod fit;
 mod grow;
 mod loss;
+mod numbers;
 mod regressor;
 mod settings;
-mod work;
+mod team;
 
 use fitwright_core::{Label, Loader};
 use serde::de::DeserializeOwned;

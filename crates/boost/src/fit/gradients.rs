@@ -5,9 +5,10 @@ use std::ops::Range;
 use fitwright_core::{Result, ensure};
 use fitwright_kernel::vectorized;
 
-use crate::grow::{Cells, Format, Magnitudes};
+use crate::grow::{Cells, Format, Magnitudes, zeros};
 use crate::loss::{BLOCK, Block, Objective};
-use crate::work::{self, sum_by};
+use crate::numbers::sum_by;
+use crate::team;
 
 /// The rows of one task. It is fixed, so that sums do not depend on the number of threads.
 const TASK: usize = 16 * BLOCK;
@@ -79,12 +80,12 @@ impl Pass<'_> {
             if words.len() != n_rows * format.words() {
                 // Freed first, so that both sizes are never held at once.
                 *words = Vec::new();
-                *words = work::zeros(n_rows * format.words());
+                *words = zeros(n_rows * format.words());
             }
             let parts = tasks.iter_mut().zip(words.chunks_mut(TASK * format.words()));
             parts.for_each(|((_, outputs), part)| outputs.push((*format, part)));
         }
-        let results = work::map(4 * n_rows * self.scores.len(), tasks, |(rows, mut outputs)| {
+        let results = team::map(4 * n_rows * self.scores.len(), tasks, |(rows, mut outputs)| {
             vectorized(
                 #[inline(always)]
                 || self.task(rows, &mut outputs),

@@ -15,7 +15,7 @@ use crate::booster::{Booster, History};
 use crate::grow::{Matrix, Rules};
 use crate::loss::Objective;
 use crate::settings::Settings;
-use crate::work::SHARED_WORK;
+use crate::team::SHARED_WORK;
 use defaults::Defaults;
 use run::{Run, Watch};
 

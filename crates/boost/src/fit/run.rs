@@ -9,7 +9,8 @@ use super::gradients::Pass;
 use super::{Problem, Rows};
 use crate::booster::{Booster, History};
 use crate::grow::{Bag, Cells, Ground, Grower, Rules, Workspace};
-use crate::work::{self, keyed_bits};
+use crate::numbers::keyed_bits;
+use crate::team;
 
 /// The rows that a run measures itself on, besides those it learns from.
 #[derive(Debug)]
@@ -79,7 +80,7 @@ impl<'a> Run<'a> {
             growers: outputs.iter().map(|_| Grower::new(n_rows)).collect(),
             trees: Vec::new(),
             history: History::default(),
-            workspace: Workspace::default(),
+            workspace: Workspace::new(),
             problem,
             rules,
             watch,
@@ -97,8 +98,8 @@ impl<'a> Run<'a> {
 
     /// Grows a tree for each output.
     pub(super) fn advance(&mut self) -> Result<()> {
-        let is_shared = self.problem.matrix.work() >= 2 * work::SHARED_WORK;
-        if is_shared { work::with_lookouts(|| self.grow()) } else { self.grow() }
+        let work = self.problem.matrix.work() * self.cells.len();
+        team::with_lookouts(team::workers_for(work / 2), || self.grow())
     }
 
     fn grow(&mut self) -> Result<()> {
@@ -111,7 +112,7 @@ impl<'a> Run<'a> {
         let bag = Bag { held_out: self.watch.held_out(), share: self.rules.subsample, key };
         let outputs = self.growers.iter_mut().zip(&self.cells).zip(&mut self.scores).enumerate();
         let work = 2 * matrix.work() * self.cells.len();
-        let trees = work::map(work, outputs.collect(), |(output, ((grower, cells), scores))| {
+        let trees = team::map(work, outputs.collect(), |(output, ((grower, cells), scores))| {
             grower.grow(ground, &self.workspace, cells, (bag, keyed_bits(!key, output)), scores)
         });
         for (output, tree) in trees.into_iter().enumerate() {

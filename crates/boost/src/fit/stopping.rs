@@ -7,7 +7,7 @@ use super::Problem;
 use super::run::{Run, Watch};
 use crate::booster::Booster;
 use crate::grow::Rules;
-use crate::work;
+use crate::team;
 
 /// The rounds that each fold grows between two looks at their mean loss.
 const STRIDE: usize = 10;
@@ -124,7 +124,7 @@ pub(super) fn cross_validated(
         cx.report(Progress::new("trial rounds", rounds, None).with_loss(curve.losses[rounds]))?;
         let stride = STRIDE.min(stop.most_rounds - rounds);
         let work = 4 * stride * runs.len() * problem.matrix.work();
-        let advanced = work::map(work, runs.iter_mut().collect(), |run| {
+        let advanced = team::map(work, runs.iter_mut().collect(), |run| {
             run.forget_trees();
             (0..stride).try_for_each(|_| cx.check().and_then(|()| run.advance()))
         });

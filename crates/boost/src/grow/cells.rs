@@ -6,7 +6,7 @@
 
 use std::ops::{Add, Sub};
 
-use crate::work::sum_by;
+use crate::numbers::sum_by;
 
 const NARROW_COUNT_BITS: u32 = 12;
 /// The rows that a narrow cell can hold.

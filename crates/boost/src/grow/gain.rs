@@ -106,18 +106,23 @@ impl Judge {
         own_score: f64,
     ) -> Option<(f64, usize)> {
         if self.l1 == 0.0 && direction == 0.0 && self.bounds == Bounds::NONE {
-            self.best(
+            // The gain grows with the left side's excess over its share of the gradient, a form
+            // that takes few steps and in which nothing large cancels.
+            let (gradient, hessian) = (self.total.gradient(), self.format.hessian(self.total));
+            let curvature = hessian + 2.0 * self.l2;
+            let mean = gradient / curvature;
+            let (spread, at) = self.best(
                 totals,
                 extra,
                 #[inline(always)]
-                |left, right| {
-                    let (g_left, g_right) = (left.gradient(), right.gradient());
-                    let h_left = self.format.hessian(left) + self.l2;
-                    let h_right = self.format.hessian(right) + self.l2;
-                    (g_left * g_left * h_right + g_right * g_right * h_left) / (h_left * h_right)
-                        - own_score
+                |left, _| {
+                    let h = self.format.hessian(left);
+                    let (h_left, h_right) = (h + self.l2, hessian - h + self.l2);
+                    let excess = left.gradient() - mean * h_left;
+                    excess * excess / (h_left * h_right)
                 },
-            )
+            )?;
+            Some((spread * curvature - own_score * (self.l2 / curvature), at))
         } else {
             self.best(
                 totals,
@@ -126,12 +131,13 @@ impl Judge {
                 |left, right| {
                     let (low, high) = (self.value(left), self.value(right));
                     let gain = self.score(left, low) + self.score(right, high) - own_score;
-                    if direction * (high - low) >= 0.0 { gain } else { 0.0 }
+                    if gain > 0.0 && direction * (high - low) >= 0.0 { gain } else { 0.0 }
                 },
             )
         }
     }
 
+    /// The greatest `gain`, which must not be negative where the split is allowed, and its position.
     #[inline(always)]
     fn best(
         &self,
@@ -143,8 +149,7 @@ impl Judge {
         let mut best = -1;
         for (at, (&g, &hc)) in totals.g.iter().zip(totals.hc).enumerate() {
             let left = Sum { g, hc } + extra;
-            let gain = gain(left, self.total - left);
-            let bits = if gain > 0.0 { gain.to_bits() as i64 } else { 0 };
+            let bits = gain(left, self.total - left).to_bits() as i64;
             let is_allowed = self.format.rows(left).wrapping_sub(self.min_rows) <= slack;
             best = best.max(if is_allowed { (bits | POSITION_MASK) ^ at as i64 } else { -1 });
         }

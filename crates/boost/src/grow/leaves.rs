@@ -1,6 +1,7 @@
 //! Giving a grown tree its values, and adding them to the scores.
 
 use fitwright_core::Result;
+use fitwright_kernel::prefetch_row;
 use fitwright_tree::{Leaf, Rule, Split, Tree};
 
 use super::Rules;
@@ -10,7 +11,7 @@ use super::order::Grown;
 use super::rows::Piece;
 use super::search::Cut;
 use crate::loss::Objective;
-use crate::work;
+use crate::team;
 
 /// A grown tree, whose nodes are numbered as its [`Tree`] numbers them.
 pub(super) struct Leaves<'g, 'a> {
@@ -46,7 +47,7 @@ impl<'g, 'a> Leaves<'g, 'a> {
         // Whole units add up alike in any order.
         let unit = (objective.total_weight.log2().ceil() - 62.0).max(-1022.0).exp2();
         let per_unit = unit.recip();
-        let of_parts = work::map(2 * n_rows, self.parts.clone(), |(leaf, pieces)| {
+        let of_parts = team::map(2 * n_rows, self.parts.clone(), |(leaf, pieces)| {
             (leaf, in_bag(pieces).map(|row| (weights[row] * per_unit) as i64).sum::<i64>())
         });
         let mut units = vec![0; self.grown.nodes.len()];
@@ -74,7 +75,7 @@ impl<'g, 'a> Leaves<'g, 'a> {
         weights: &[f64],
         refit: impl Fn(&[usize]) -> f64 + Sync,
     ) -> Vec<f64> {
-        let refitted = work::map(16 * self.rows(0), self.parts.clone(), |(leaf, pieces)| {
+        let refitted = team::map(16 * self.rows(0), self.parts.clone(), |(leaf, pieces)| {
             let rows: Vec<usize> = in_bag(pieces).collect();
             (leaf, if rows.is_empty() { 0.0 } else { refit(&rows) })
         });
@@ -98,7 +99,9 @@ impl<'g, 'a> Leaves<'g, 'a> {
 
     pub(super) fn add_to(&self, scores: &mut [f64], shard_size: usize, values: &[f64]) {
         let work = 2 * scores.len();
-        work::map(work, scores.chunks_mut(shard_size).enumerate().collect(), |(shard, scores)| {
+        team::map(work, scores.chunks_mut(shard_size).enumerate().collect(), |(shard, scores)| {
+            // Read in order, they come from memory far sooner than leaf by leaf.
+            prefetch_row(scores);
             for &(leaf, pieces) in &self.parts {
                 let (piece, value) = (&pieces[shard], values[leaf]);
                 for rows in [piece.bag.rows(), piece.others.rows()] {

@@ -1,10 +1,14 @@
-//! The binned features, laid out twice: by column to divide rows, and by row to add them up.
+//! The binned features, laid out by row to add them up, and by column to divide rows.
 
-use fitwright_core::{Features, Result, ensure};
+use std::ops::Range;
+
+use fitwright_core::{Features, Result, check_memory, ensure};
 use fitwright_tree::bins::{Bins, Codes};
 use rayon::prelude::*;
 
-use crate::work;
+use super::cells::Sum;
+use super::pool::zeros;
+use crate::team;
 
 /// The most columns in a panel of bytes.
 pub(super) const PANEL_WIDTH: usize = 32;
@@ -15,6 +19,9 @@ pub(super) const BYTE_STRIDE: usize = 264;
 const LEAST_SPARSE: usize = 24;
 /// Sparse columns are cut into at most this many panels, since each has an offset for every row.
 const SPARSE_PANELS: usize = 4;
+
+/// With this many columns of bytes, dividing rows is too little of the work to need a copy by column.
+const ONE_COPY: usize = 128;
 
 /// A column's place in a panel.
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +45,12 @@ impl Slot {
         let len = self.len as usize;
         if self.zero.is_some() && len <= 4 { len } else { len.next_multiple_of(8) }
     }
+
+    /// Its part of a tally whose cells have so many words.
+    #[inline(always)]
+    pub(super) fn words(&self, words: usize) -> Range<usize> {
+        words * self.start as usize..words * (self.start as usize + self.room())
+    }
 }
 
 #[derive(Debug)]
@@ -56,15 +69,30 @@ pub(super) struct Panel {
     pub(super) slots: Vec<Slot>,
     pub(super) layout: Layout,
     pub(super) tally_len: usize,
+    /// The room of all its slots, and of the one with the most.
+    pub(super) room: usize,
+    pub(super) longest: usize,
     /// The cells that an average row adds to.
     pub(super) width: usize,
+}
+
+/// The bins of one column.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Column<'a> {
+    Own(&'a Codes),
+    /// Every `width`th of these.
+    InRows {
+        codes: &'a [u8],
+        width: usize,
+    },
 }
 
 /// The training features.
 #[derive(Debug)]
 pub(crate) struct Matrix {
     pub(super) bins: Bins,
-    pub(super) codes: Vec<Codes>,
+    /// Empty for a column that is only in its panel.
+    codes: Vec<Codes>,
     pub(super) panels: Vec<Panel>,
     pub(super) n_rows: usize,
     /// The columns that are not constant.
@@ -84,7 +112,7 @@ impl Matrix {
             "boosting takes under 2³⁰ rows, but there are {n_rows}"
         );
         let bins = Bins::learn(x, weights, max_bins)?;
-        let codes = bins.encode(x)?;
+        let mut codes = bins.encode(x)?;
         let (mut bytes, mut shorts, mut sparse) = (Vec::new(), Vec::new(), Vec::new());
         let (mut n_slots, mut n_bins) = (0, 0);
         for (column, (codes, bins)) in codes.iter().zip(bins.columns()).enumerate() {
@@ -103,24 +131,50 @@ impl Matrix {
             }
         }
         ensure!(n_bins < 1 << 28, TooLarge, "the columns have {n_bins} bins; lower max_bins");
+        check_memory::<[Sum; 4]>("histograms with a number of bins", &[n_bins])?;
         if bytes.iter().filter(|slot| slot.zero.is_some()).count() >= LEAST_SPARSE {
             sparse.extend(bytes.extract_if(.., |slot| slot.zero.is_some()));
         }
         let even = |count: usize, parts: usize| count.div_ceil(parts.max(1)).max(1);
         let groups = bytes.chunks(even(bytes.len(), bytes.len().div_ceil(PANEL_WIDTH)));
-        let mut panels = work::map(n_rows * bytes.len(), groups.collect(), |slots| {
-            Panel::of_bytes(slots, &codes, n_rows)
+        let mut take = |slot: &Slot| match &mut codes[slot.column as usize] {
+            Codes::Bytes(codes) => std::mem::take(codes),
+            _ => Vec::new(),
+        };
+        let groups = groups.map(|slots| (slots, Vec::from_iter(slots.iter().map(&mut take))));
+        let built = team::map(n_rows * bytes.len(), groups.collect(), |(slots, columns)| {
+            (
+                Panel::of_bytes(slots, &columns),
+                if bytes.len() < ONE_COPY { columns } else { vec![] },
+            )
         });
+        let (mut panels, kept): (Vec<_>, Vec<_>) = built.into_iter().unzip();
+        for (slot, column) in bytes.iter().zip(kept.into_iter().flatten()) {
+            codes[slot.column as usize] = Codes::Bytes(column);
+        }
         panels.extend(shorts.into_iter().map(Panel::of_shorts));
         let groups = sparse.chunks(even(sparse.len(), (n_bins >> 15).min(SPARSE_PANELS)));
-        panels.extend(work::map(n_bins, groups.collect(), |slots| {
+        panels.extend(team::map(n_bins, groups.collect(), |slots| {
             Panel::of_sparse(slots, &codes, n_rows)
         }));
         let width = panels.iter().map(|panel| panel.width).sum();
         Ok(Self { bins, codes, panels, n_rows, n_slots, n_bins, width })
     }
 
-    /// Whether narrow cells would save time: they have to be emptied every few thousand rows.
+    pub(super) fn column(&self, column: usize) -> Column<'_> {
+        let in_rows =
+            |panel: &'_ Panel| panel.slots.binary_search_by_key(&column, |s| s.column as usize);
+        if matches!(&self.codes[column], Codes::Bytes(codes) if codes.is_empty()) {
+            for panel in &self.panels {
+                if let (Layout::Bytes(codes), Ok(position)) = (&panel.layout, in_rows(panel)) {
+                    return Column::InRows { codes: &codes[position..], width: panel.width };
+                }
+            }
+        }
+        Column::Own(&self.codes[column])
+    }
+
+    /// Whether narrow cells would save time: they have to be looked over every few thousand rows.
     pub(crate) fn suits_narrow_cells(&self) -> bool {
         self.n_rows >= 10_000 && self.n_bins <= 1024 * self.width
     }
@@ -149,17 +203,21 @@ fn prevailing(codes: &[u8]) -> Option<u16> {
 }
 
 impl Panel {
-    fn of_bytes(slots: &[Slot], codes: &[Codes], n_rows: usize) -> Self {
+    fn new(slots: Vec<Slot>, layout: Layout, tally_len: usize, width: usize) -> Self {
+        let rooms = slots.iter().map(Slot::room);
+        let (room, longest) = (rooms.clone().sum(), rooms.max().unwrap_or(0));
+        Self { slots, layout, tally_len, room, longest, width }
+    }
+
+    fn of_bytes(slots: &[Slot], columns: &[Vec<u8>]) -> Self {
         const ROWS: usize = 1024;
         let width = slots.len();
-        let mut by_row = work::zeros(n_rows * width);
+        let mut by_row = zeros(columns[0].len() * width);
         let blocks = by_row.par_chunks_mut(ROWS * width).enumerate().with_min_len(8);
         blocks.for_each(|(block, rows)| {
-            for (position, slot) in slots.iter().enumerate() {
-                if let Codes::Bytes(codes) = &codes[slot.column as usize] {
-                    let cells = rows.chunks_exact_mut(width).zip(&codes[block * ROWS..]);
-                    cells.for_each(|(row, &code)| row[position] = code);
-                }
+            for (position, codes) in columns.iter().enumerate() {
+                let cells = rows.chunks_exact_mut(width).zip(&codes[block * ROWS..]);
+                cells.for_each(|(row, &code)| row[position] = code);
             }
         });
         let starts = (0..).step_by(BYTE_STRIDE);
@@ -168,11 +226,11 @@ impl Panel {
             .zip(starts)
             .map(|(&slot, start)| Slot { start, zero: None, ..slot })
             .collect();
-        Self { slots, layout: Layout::Bytes(by_row), tally_len: width * BYTE_STRIDE, width }
+        Self::new(slots, Layout::Bytes(by_row), width * BYTE_STRIDE, width)
     }
 
     fn of_shorts(slot: Slot) -> Self {
-        Self { slots: vec![slot], layout: Layout::Shorts, tally_len: slot.room(), width: 1 }
+        Self::new(vec![slot], Layout::Shorts, slot.room(), 1)
     }
 
     fn of_sparse(slots: &[Slot], codes: &[Codes], n_rows: usize) -> Self {
@@ -196,13 +254,13 @@ impl Panel {
         let mut offsets = vec![0; n_rows + 2];
         cells.clone().for_each(|(row, _)| offsets[row + 2] += 1);
         (2..offsets.len()).for_each(|at| offsets[at] += offsets[at - 1]);
-        let mut positions = work::zeros(offsets[n_rows + 1]);
+        let mut positions = zeros(offsets[n_rows + 1]);
         cells.for_each(|(row, position)| {
             positions[offsets[row + 1]] = position;
             offsets[row + 1] += 1;
         });
         let width = positions.len().div_ceil(n_rows);
         let layout = Layout::Sparse { offsets, positions };
-        Self { slots, layout, tally_len: tally_len as usize, width }
+        Self::new(slots, layout, tally_len as usize, width)
     }
 }

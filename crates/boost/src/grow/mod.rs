@@ -8,11 +8,14 @@ mod cells;
 mod gain;
 mod histogram;
 mod leaves;
+mod levels;
 mod matrix;
 mod node;
 mod order;
 mod partition;
+mod pool;
 mod rows;
+mod scatter;
 mod search;
 mod tally;
 
@@ -20,12 +23,13 @@ use fitwright_core::Result;
 use fitwright_tree::Tree;
 
 pub(crate) use cells::{Cells, Format, Magnitudes};
-use histogram::{Builder, Pool};
 use leaves::Leaves;
 pub(crate) use matrix::Matrix;
 use node::Splitter;
+pub(crate) use pool::{Workspace, zeros};
 pub(crate) use rows::Bag;
 use rows::Shards;
+use tally::Tallier;
 
 use crate::loss::Objective;
 
@@ -64,13 +68,6 @@ pub(crate) struct Ground<'a> {
     pub(crate) rules: &'a Rules,
 }
 
-/// The memory that histograms are built in, which any number of growers can share.
-#[derive(Debug, Default)]
-pub(crate) struct Workspace {
-    sheets: Pool,
-    tallies: Pool,
-}
-
 /// Grows the trees of one output, round after round.
 #[derive(Debug)]
 pub(crate) struct Grower {
@@ -86,12 +83,12 @@ impl Grower {
     pub(crate) fn grow(
         &mut self,
         Ground { matrix, objective, rules }: Ground<'_>,
-        Workspace { sheets, tallies }: &Workspace,
+        workspace: &Workspace,
         cells: &Cells,
         (bag, key): (Bag<'_>, u64),
         scores: &mut [f64],
     ) -> Result<Tree> {
-        let splitter = Splitter { builder: Builder { matrix, cells, sheets, tallies }, rules };
+        let splitter = Splitter { tallier: Tallier { matrix, cells, workspace }, rules };
         let shard_size = self.shards.size;
         let root = splitter.root(self.shards.root(bag), key);
         let grown = order::best_first(splitter, root);

@@ -3,14 +3,16 @@
 //! The rows are cut into shards that one thread can divide alone, and a node has a [`Piece`] of
 //! each. No result depends on where the cuts are.
 
-use fitwright_tree::bins::Codes;
-
+use super::matrix::Column;
 use super::partition::Span;
-use crate::work::{self, keyed_bits};
+use crate::numbers::keyed_bits;
+use crate::team;
 
 /// Rows are numbered within their shard, in 16 bits.
 const LARGEST_SHARD: usize = 1 << 16;
-const SMALLEST_SHARD: usize = 1 << 12;
+const SMALLEST_SHARD: usize = 1 << 13;
+/// Sorted rows leave a node's pieces unequal, so threads need several each to even out their work.
+const SHARDS_PER_THREAD: usize = 4;
 
 /// The rows that a tree learns from.
 #[derive(Debug, Clone, Copy)]
@@ -23,7 +25,7 @@ pub(crate) struct Bag<'a> {
 }
 
 /// A node's rows within one shard, in ascending order.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Piece<'a> {
     /// The first row of the shard.
     pub(super) first: usize,
@@ -38,10 +40,10 @@ impl<'a> Piece<'a> {
     }
 
     /// The rows that go left, and those that go right.
-    pub(super) fn divide(self, codes: &Codes, route: &[bool]) -> (Self, Self) {
+    pub(super) fn divide(self, codes: Column<'_>, route: &[bool]) -> [Self; 2] {
         let Self { first, bag, others } = self;
         let (bag, others) = (bag.divide(codes, first, route), others.divide(codes, first, route));
-        (Self { first, bag: bag.0, others: others.0 }, Self { first, bag: bag.1, others: others.1 })
+        [Self { first, bag: bag.0, others: others.0 }, Self { first, bag: bag.1, others: others.1 }]
     }
 }
 
@@ -55,8 +57,14 @@ pub(super) struct Shards {
 
 impl Shards {
     pub(super) fn new(n_rows: usize) -> Self {
-        let count = n_rows.div_ceil(LARGEST_SHARD).next_multiple_of(rayon::current_num_threads());
-        let size = n_rows.div_ceil(count).max(SMALLEST_SHARD);
+        let (fewest, threads) = (n_rows.div_ceil(LARGEST_SHARD), rayon::current_num_threads());
+        let wanted = n_rows.div_ceil(SMALLEST_SHARD).min(SHARDS_PER_THREAD * threads);
+        let count = if threads == 1 || wanted == 1 {
+            fewest
+        } else {
+            fewest.max(wanted).next_multiple_of(threads.min(wanted))
+        };
+        let size = n_rows.div_ceil(count);
         Self { rows: vec![0; n_rows], spare: vec![0; n_rows], size }
     }
 
@@ -67,7 +75,7 @@ impl Shards {
         let limit = (bag.share * u64::MAX as f64) as u64;
         let shards = self.rows.chunks_mut(size).zip(self.spare.chunks_mut(size)).enumerate();
         let work = if takes_all { n_rows / 16 } else { 4 * n_rows };
-        work::map(work, shards.collect(), |(shard, (rows, spare))| {
+        team::map(work, shards.collect(), |(shard, (rows, spare))| {
             let (first, all) = (shard * size, Span::counting(rows, spare));
             let (bag, others) = if takes_all {
                 (all, Span::default())

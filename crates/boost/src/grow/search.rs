@@ -1,14 +1,14 @@
 //! Finding the best split of a node in its histogram.
 
-use fitwright_kernel::vectorized;
 use fitwright_tree::bins::ColumnBins;
 
 use super::Rules;
 use super::cells::Sum;
 use super::gain::Judge;
-use super::histogram::{Sheet, Totals};
+use super::histogram::Totals;
+use super::levels::LevelOrder;
 use super::matrix::{Matrix, Slot};
-use crate::work::keyed_bits;
+use crate::numbers::keyed_bits;
 
 /// A way to split a node.
 #[derive(Debug, Clone)]
@@ -87,6 +87,42 @@ pub(super) struct Search<'a> {
     draw: Draw,
 }
 
+/// A search that is under way, on the columns of one panel.
+#[derive(Debug)]
+pub(super) struct Finder<'a> {
+    search: &'a Search<'a>,
+    pub(super) best: Option<Candidate>,
+    /// The gain that the next split has to exceed.
+    least: f64,
+    order: LevelOrder,
+}
+
+impl Finder<'_> {
+    /// Looks for a better split on a column, and tells whether any descendant could split it.
+    #[inline(always)]
+    pub(super) fn consider(&mut self, slot: &Slot, totals: Totals<'_>) -> bool {
+        let (search, judge) = (self.search, &self.search.judge);
+        // A split needs enough rows outside any one bin, of which this one is the likeliest to
+        // hold most.
+        let common = slot.zero.map_or(0, usize::from);
+        if judge.rows() - judge.format.rows(totals.within(common)) < judge.min_rows {
+            return false;
+        } else if !search.is_drawn(slot) {
+            return true;
+        }
+        let found = if slot.is_category {
+            search.among_levels(slot, totals, self.least, &mut self.order)
+        } else {
+            search.among_numbers(slot, totals, self.least)
+        };
+        if let Some(found) = found {
+            self.least = found.gain;
+            self.best = Some(found);
+        }
+        true
+    }
+}
+
 impl<'a> Search<'a> {
     pub(super) fn new(
         matrix: &Matrix,
@@ -100,40 +136,9 @@ impl<'a> Search<'a> {
         Self { rules, judge, own_score: judge.own_score(), noise, key, draw }
     }
 
-    /// The best split on the columns of a sheet. Those that no descendant can split are dropped.
-    pub(super) fn best_in(&self, sheet: &mut Sheet<'_>) -> Option<Candidate> {
-        let (mut best, mut least) = (None, self.judge.least_gain());
-        let (format, mut order) = (self.judge.format, LevelOrder::default());
-        vectorized(
-            #[inline(always)]
-            || {
-                sheet.retain(
-                    #[inline(always)]
-                    |slot, totals| {
-                        // A split needs enough rows outside any one bin, of which this one
-                        // is the likeliest to hold most.
-                        let common = slot.zero.map_or(0, usize::from);
-                        let others = self.judge.rows() - format.rows(totals.within(common));
-                        if others < self.judge.min_rows {
-                            return false;
-                        } else if !self.is_drawn(slot) {
-                            return true;
-                        }
-                        let found = if slot.is_category {
-                            self.among_levels(slot, totals, least, &mut order)
-                        } else {
-                            self.among_numbers(slot, totals, least)
-                        };
-                        if let Some(found) = found {
-                            least = found.gain;
-                            best = Some(found);
-                        }
-                        true
-                    },
-                );
-            },
-        );
-        best
+    pub(super) fn start(&self) -> Finder<'_> {
+        let least = self.judge.least_gain();
+        Finder { search: self, best: None, least, order: LevelOrder::default() }
     }
 
     #[inline(always)]
@@ -238,57 +243,5 @@ impl<'a> Search<'a> {
         let missing_left = bins.pop_if(|bin| usize::from(*bin) == missing_bin).is_some();
         let column = slot.column as usize;
         Some(Candidate { column, gain, left, cut: Cut::OneOf(bins), missing_left, direction: 0.0 })
-    }
-}
-
-/// Room to put the levels of a category in order.
-#[derive(Debug, Default)]
-struct LevelOrder {
-    /// The bin of each level that has rows, its gradient beyond the node's mean, and its hessian.
-    levels: Vec<(u16, f64, f64)>,
-    /// The bins in order, each in the low bits of what it was sorted by.
-    keys: Vec<u64>,
-    g: Vec<u64>,
-    hc: Vec<u64>,
-}
-
-impl LevelOrder {
-    /// Lists the levels, and gives the gain from parting them all.
-    fn gather(&mut self, judge: &Judge, totals: Totals<'_>) -> f64 {
-        let mean = judge.total.gradient() / judge.format.hessian(judge.total);
-        self.levels.clear();
-        self.levels.resize(totals.g.len(), (0, 0.0, 0.0));
-        let (mut count, mut before) = (0, Sum::default());
-        for (bin, (&g, &hc)) in totals.g.iter().zip(totals.hc).enumerate() {
-            let sum = Sum { g, hc } - std::mem::replace(&mut before, Sum { g, hc });
-            let hessian = judge.format.hessian(sum);
-            self.levels[count] = (bin as u16, sum.gradient() - mean * hessian, hessian);
-            count += usize::from(sum.hc != 0);
-        }
-        self.levels.truncate(count);
-        self.levels.iter().map(|(_, excess, hessian)| excess * excess / hessian).sum()
-    }
-
-    /// The running totals in the order of the levels' means, each shrunk towards the node's mean
-    /// by as much as the share of noise in their `spread` calls for (empirical Bayes).
-    fn sort(&mut self, judge: &Judge, totals: Totals<'_>, spread: f64, noise: f64) -> Totals<'_> {
-        let by_chance = noise * (self.levels.len() - 1) as f64;
-        let signal = (spread - by_chance).max(by_chance / 4.0).max(f64::MIN_POSITIVE);
-        let prior = noise * judge.format.hessian(judge.total) / signal;
-        self.keys.clear();
-        self.keys.extend(self.levels.iter().map(|&(bin, excess, hessian)| {
-            let bits = (excess / (hessian + prior)).to_bits();
-            let ordered = bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
-            ordered >> 20 << 20 | u64::from(bin)
-        }));
-        self.keys.sort_unstable();
-        self.g.resize(self.keys.len(), 0);
-        self.hc.resize(self.keys.len(), 0);
-        let mut running = Sum::default();
-        for ((g, hc), &key) in self.g.iter_mut().zip(&mut self.hc).zip(&self.keys) {
-            running = running + totals.within((key as u16).into());
-            (*g, *hc) = (running.g, running.hc);
-        }
-        Totals { g: &self.g, hc: &self.hc }
     }
 }

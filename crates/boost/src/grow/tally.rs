@@ -1,106 +1,225 @@
-//! Adding each row's cell to the bins that the row falls in: where most of the time goes.
+//! For each column and bin of a panel, the total of the rows that fall in it.
 
-use fitwright_kernel::prefetch;
-use fitwright_tree::bins::Codes;
+use fitwright_kernel::vectorized;
 
-use super::matrix::{BYTE_STRIDE, Layout, Matrix, PANEL_WIDTH, Panel};
+use super::cells::{Cells, Format, NARROW_ROWS, Sum};
+use super::histogram::Columns;
+use super::matrix::{Matrix, Slot};
+use super::pool::{Buffer, Workspace};
+use super::rows::Piece;
+use super::scatter::{add, add_rows};
+use crate::team::{self, SHARED_WORK};
 
-/// How many rows ahead their bins and cells are fetched.
-const AHEAD: usize = 24;
-/// Panels of fewer bytes stay in the cache without help.
-const CACHED_BYTES: usize = 1 << 19;
+/// A narrow cell with this bit of its count clear has room for this many more rows.
+const HALF_FULL: usize = NARROW_ROWS.div_ceil(2);
 
-/// Adds `cells[first + row]` to `tally` for each of `rows` and each column of the panel.
-pub(super) fn add_rows<const WORDS: usize>(
-    matrix: &Matrix,
-    panel: &Panel,
-    cells: &[[u64; WORDS]],
-    (first, rows): (usize, &[u16]),
-    tally: &mut [[u64; WORDS]],
-) {
-    let cells = &cells[first..];
-    match &panel.layout {
-        Layout::Bytes(codes) => {
-            let is_cached = matrix.n_rows * (matrix.width + 8 * WORDS) < CACHED_BYTES;
-            let is_run = rows.last().is_none_or(|last| usize::from(last - rows[0]) < rows.len());
-            let (codes, fetch) = (&codes[first * panel.width..], !is_cached && !is_run);
-            macro_rules! by_width {
-                ($($width:literal)*) => { [$(add_bytes::<WORDS, $width>),*] };
+/// Adds up the cells of one tree.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Tallier<'a> {
+    pub(super) matrix: &'a Matrix,
+    pub(super) cells: &'a Cells,
+    pub(super) workspace: &'a Workspace,
+}
+
+impl<'a> Tallier<'a> {
+    /// The total of the rows in the bag.
+    pub(super) fn total(self, piece: &Piece<'_>) -> Sum {
+        fn total<const WORDS: usize>(cells: &Cells, piece: &Piece<'_>) -> Sum {
+            let of_shard = &cells.words.as_chunks::<WORDS>().0[piece.first..];
+            piece.bag.rows().chunks(NARROW_ROWS).fold(Sum::default(), |total, rows| {
+                let mut sum = [0; WORDS];
+                if usize::from(rows[rows.len() - 1] - rows[0]) < rows.len() {
+                    let run = &of_shard[rows[0].into()..][..rows.len()];
+                    run.iter().for_each(|&cell| add(&mut sum, cell));
+                } else {
+                    rows.iter().for_each(|&row| add(&mut sum, of_shard[usize::from(row)]));
+                }
+                total + cells.format.decode(sum)
+            })
+        }
+        let is_narrow = self.cells.format.words() == 1;
+        if is_narrow { total::<1>(self.cells, piece) } else { total::<2>(self.cells, piece) }
+    }
+
+    /// How many threads should share these rows, given that each needs a tally of its own.
+    pub(super) fn workers_for(self, Columns { panel, .. }: Columns<'_>, rows: usize) -> usize {
+        let repaid = rows * panel.width / (SHARED_WORK / 4 + panel.room);
+        let idle = (rayon::current_num_threads() * panel.width).div_ceil(self.matrix.width);
+        repaid.min(idle).max(1)
+    }
+
+    /// The tally of the bag's rows in these pieces, which are `rows` in all.
+    pub(super) fn tally(
+        self,
+        columns: Columns<'a>,
+        pieces: &[Piece<'_>],
+        rows: usize,
+    ) -> Tally<'a> {
+        let (mut pieces, workers) = (Vec::from_iter(pieces), self.workers_for(columns, rows));
+        let blank = || self.blank(columns);
+        team::fold(workers, &mut pieces, blank, |tally, piece| tally.add(piece), Tally::merge)
+            .unwrap_or_else(blank)
+    }
+
+    pub(super) fn blank(self, columns: Columns<'a>) -> Tally<'a> {
+        let cells = self.zeros(columns, self.cells.format.words());
+        Tally { tallier: self, columns, cells, spilled: None, rows: 0, free: NARROW_ROWS }
+    }
+
+    /// Cells of so many words, of which those of other columns have no particular content.
+    fn zeros(self, columns: Columns<'_>, words: usize) -> Buffer<'a> {
+        let mut cells = self.workspace.scratch(words * columns.panel.tally_len);
+        if columns.are_packed() {
+            cells[..words * columns.panel.tally_len].fill(0);
+        } else {
+            columns.slots().for_each(|slot| cells[slot.words(words)].fill(0));
+        }
+        cells
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Tally<'a> {
+    tallier: Tallier<'a>,
+    pub(super) columns: Columns<'a>,
+    /// In the format of the rows' own cells.
+    cells: Buffer<'a>,
+    /// Wide cells, for what narrow ones had no room for.
+    spilled: Option<Buffer<'a>>,
+    rows: usize,
+    /// The rows that every narrow cell is sure to have room for.
+    free: usize,
+}
+
+impl Tally<'_> {
+    fn format(&self) -> Format {
+        self.tallier.cells.format
+    }
+
+    fn is_wide(&self) -> bool {
+        self.format().words() == 2
+    }
+
+    /// Adds the rows of a piece that are in the bag.
+    pub(super) fn add(&mut self, piece: &Piece<'_>) {
+        let (Tallier { matrix, cells, .. }, panel) = (self.tallier, self.columns.panel);
+        let (mut done, count) = (0, piece.bag.rows().len());
+        self.rows += count;
+        if self.columns.is_empty() {
+            return;
+        } else if self.is_wide() {
+            let (cells, tally) = (cells.words.as_chunks().0, self.cells.as_chunks_mut().0);
+            return add_rows::<2>(matrix, panel, cells, (piece, 0..count), tally);
+        }
+        while done < count {
+            if self.free == 0 {
+                self.spill(None, HALF_FULL as u64);
+                self.free = HALF_FULL;
             }
-            let kernels: [fn(&_, &_, &_, _, &mut _); PANEL_WIDTH] = by_width!(
-                1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32
+            let now = self.free.min(count - done);
+            let (cells, tally) = (cells.words.as_chunks().0, self.cells.as_chunks_mut().0);
+            add_rows::<1>(matrix, panel, cells, (piece, done..done + now), tally);
+            (done, self.free) = (done + now, self.free - now);
+        }
+    }
+
+    /// Empties into the wide cells those columns of narrow ones, its own or `others`, in which any
+    /// has one of these `bits`.
+    fn spill(&mut self, others: Option<&mut [u64]>, bits: u64) {
+        let (format, Self { tallier, columns, cells, spilled, .. }) = (self.format(), self);
+        let cells = others.unwrap_or(cells);
+        vectorized(
+            #[inline(always)]
+            || {
+                for slot in columns.slots() {
+                    let cells = &mut cells[slot.words(1)];
+                    if cells.iter().fold(0, |any, cell| any | cell) & bits == 0 {
+                        continue;
+                    }
+                    let wide = spilled.get_or_insert_with(|| tallier.zeros(*columns, 2));
+                    for (wide, cell) in wide[slot.words(2)].as_chunks_mut().0.iter_mut().zip(cells)
+                    {
+                        let Sum { g, hc } = format.decode([std::mem::take(cell)]);
+                        add(wide, [g, hc]);
+                    }
+                }
+            },
+        );
+    }
+
+    /// The tally of the rows of both, to which no more can be added.
+    pub(super) fn merge(mut self, mut other: Self) -> Self {
+        let (columns, words) = (self.columns, self.format().words());
+        let add = |to: &mut [u64], from: &[u64], words| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for slot in columns.slots() {
+                        for (to, from) in
+                            to[slot.words(words)].iter_mut().zip(&from[slot.words(words)])
+                        {
+                            *to = to.wrapping_add(*from);
+                        }
+                    }
+                },
             );
-            kernels[panel.width - 1](codes, cells, rows, fetch, tally);
+        };
+        self.rows += other.rows;
+        if self.is_wide() || self.rows <= NARROW_ROWS {
+            add(&mut self.cells, &other.cells, words);
+            return self;
         }
-        Layout::Shorts => {
-            if let Codes::Shorts(codes) = &matrix.codes[panel.slots[0].column as usize] {
-                for row in rows.iter().map(|&row| usize::from(row)) {
-                    add(&mut tally[usize::from(codes[first + row])], cells[row]);
-                }
-            }
+        match (&mut self.spilled, other.spilled.take()) {
+            (Some(own), Some(others)) => add(own, &others, 2),
+            (None, others) => self.spilled = others,
+            (_, None) => {}
         }
-        Layout::Sparse { offsets, positions } => {
-            let offsets = &offsets[first..];
-            for (at, row) in rows.iter().map(|&row| usize::from(row)).enumerate() {
-                if let Some(&later) = rows.get(at + AHEAD / 4) {
-                    prefetch(positions.as_ptr().wrapping_add(offsets[usize::from(later)]));
-                    prefetch(cells.as_ptr().wrapping_add(later.into()));
-                }
-                let cell = cells[row];
-                for &position in &positions[offsets[row]..offsets[row + 1]] {
-                    add(&mut tally[position as usize], cell);
-                }
-            }
+        self.spill(Some(&mut other.cells), u64::MAX);
+        self
+    }
+
+    /// Makes sure that the cells have room for their running totals.
+    pub(super) fn finish(&mut self) {
+        if !self.is_wide() && self.rows > NARROW_ROWS {
+            self.spill(None, u64::MAX);
+        }
+    }
+
+    /// Writes the running totals of a column, once, after [`finish`](Self::finish).
+    #[inline(always)]
+    pub(super) fn accumulate(&mut self, slot: &Slot, g: &mut [u64], hc: &mut [u64]) {
+        let (format, is_narrow) = (self.format(), !self.is_wide() && self.spilled.is_none());
+        let cells = self.spilled.as_mut().unwrap_or(&mut self.cells);
+        if is_narrow {
+            accumulate::<1>(&mut cells[slot.words(1)], format, g, hc);
+        } else {
+            accumulate::<2>(&mut cells[slot.words(2)], format, g, hc);
         }
     }
 }
 
-/// With the width a constant, a narrow update is two instructions and needs no bounds check.
-fn add_bytes<const WORDS: usize, const WIDTH: usize>(
-    codes: &[u8],
-    cells: &[[u64; WORDS]],
-    rows: &[u16],
-    fetch: bool,
-    tally: &mut [[u64; WORDS]],
+/// The totals are first formed in place, at one store a bin, and then parted by vectors.
+#[inline(always)]
+fn accumulate<const WORDS: usize>(
+    cells: &mut [u64],
+    format: Format,
+    g: &mut [u64],
+    hc: &mut [u64],
 ) {
-    let codes = &codes.as_chunks::<WIDTH>().0[..cells.len()];
-    let tally = &mut tally.as_chunks_mut::<BYTE_STRIDE>().0[..WIDTH];
-    let lead = if fetch { AHEAD.min(rows.len()) } else { rows.len() };
-    if fetch {
-        rows[..lead].iter().for_each(|&row| fetch_row(codes, cells, row.into()));
+    let (cells, mut running) = (cells.as_chunks_mut::<WORDS>().0, [0; WORDS]);
+    // Groups of eight unroll.
+    let (eights, rest) = cells.as_chunks_mut::<8>();
+    for eight in eights {
+        for cell in eight {
+            add(&mut running, *cell);
+            *cell = running;
+        }
     }
-    for (&row, &later) in rows.iter().zip(&rows[lead..]) {
-        fetch_row(codes, cells, later.into());
-        add_row(tally, &codes[usize::from(row)], cells[usize::from(row)]);
+    for cell in rest {
+        add(&mut running, *cell);
+        *cell = running;
     }
-    for &row in &rows[rows.len() - lead..] {
-        add_row(tally, &codes[usize::from(row)], cells[usize::from(row)]);
+    for ((g, hc), &cell) in g.iter_mut().zip(hc).zip(&*cells) {
+        Sum { g: *g, hc: *hc } = format.decode(cell);
     }
-}
-
-#[inline(always)]
-fn add_row<const WORDS: usize, const WIDTH: usize>(
-    tally: &mut [[[u64; WORDS]; BYTE_STRIDE]],
-    bins: &[u8; WIDTH],
-    cell: [u64; WORDS],
-) {
-    for column in 0..WIDTH {
-        add(&mut tally[column][usize::from(bins[column])], cell);
-    }
-}
-
-#[inline(always)]
-fn fetch_row<Cell, const WIDTH: usize>(codes: &[[u8; WIDTH]], cells: &[Cell], row: usize) {
-    let bins = codes.as_ptr().wrapping_add(row);
-    prefetch(bins);
-    if WIDTH > 12 {
-        // A long row often lies across two cache lines.
-        prefetch(bins.cast::<u8>().wrapping_add(WIDTH - 1));
-    }
-    prefetch(cells.as_ptr().wrapping_add(row));
-}
-
-#[inline(always)]
-pub(super) fn add<const WORDS: usize>(to: &mut [u64; WORDS], cell: [u64; WORDS]) {
-    *to = std::array::from_fn(|word| to[word].wrapping_add(cell[word]));
 }

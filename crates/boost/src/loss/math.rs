@@ -5,13 +5,14 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 /// Adding it rounds a small number to an integer, which the low bits then hold.
 const ROUNDER: f64 = (3_u64 << 51) as f64;
 
+/// The even and the odd powers are summed apart, which halves the chain of dependent steps.
 #[inline(always)]
 fn polynomial<const N: usize>(x: f64, highest_first: [f64; N]) -> f64 {
-    let mut sum = highest_first[0];
-    for &coefficient in &highest_first[1..] {
-        sum = sum * x + coefficient;
+    let (mut sums, square) = ([highest_first[0], highest_first[1]], x * x);
+    for &coefficient in &highest_first[2..] {
+        sums = [sums[1], sums[0] * square + coefficient];
     }
-    sum
+    sums[0] * x + sums[1]
 }
 
 /// `eˣ` to 1e-12 relative, with `x` held within ±700.

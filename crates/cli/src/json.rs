@@ -1,7 +1,7 @@
 //! The objects that `--json` prints. Scripts rely on their keys.
 
 use fitwright::core::select::{Comparison, CvScores, SearchResults};
-use fitwright::experiment::{Coefficient, Run, Split, TableTask};
+use fitwright::experiment::{Run, TableTask, Term, TrainTest};
 use fitwright::prelude::*;
 use serde_json::{Map, Value, json};
 
@@ -28,7 +28,7 @@ pub(crate) fn run<T: TableTask>(run: &Run<T>, model: Model) -> Result<Value> {
     }
     if let Some(intercept) = run.coefficients().intercept() {
         let is_regression = run.model().task().class_names().is_empty();
-        type Values = fn(&Coefficient) -> &[f64];
+        type Values = fn(&Term) -> &[f64];
         let units: [(&str, Values); 2] =
             [("", |term| &term.original), ("standardized_", |term| &term.standardized)];
         for (prefix, values) in units {
@@ -53,7 +53,7 @@ pub(crate) fn run<T: TableTask>(run: &Run<T>, model: Model) -> Result<Value> {
     Ok(object)
 }
 
-pub(crate) fn comparison<T: TableTask>(board: &Comparison, split: &Split<T>) -> Value {
+pub(crate) fn comparison<T: TableTask>(board: &Comparison, split: &TrainTest<T>) -> Value {
     let (best, best_scores) = &board.ranked()[0];
     let row = |(name, scores): &(String, CvScores)| {
         let mut row = outcome(Ok(scores), json!({ "model": name }));
@@ -72,7 +72,7 @@ pub(crate) fn comparison<T: TableTask>(board: &Comparison, split: &Split<T>) -> 
     object
 }
 
-fn about<T: TableTask>(split: &Split<T>) -> Value {
+fn about<T: TableTask>(split: &TrainTest<T>) -> Value {
     let (train, schema) = (split.train(), split.train().schema());
     let mut object = json!({
         "task": T::NAME,

@@ -9,6 +9,17 @@
 //! - [`Predict::save`] writes a model file, and [`Load`] reads it.
 //!
 //! This crate knows no particular estimator, metric or linear-algebra library.
+//!
+//! ```
+//! use fitwright_core::prelude::*;
+//!
+//! let x = [[39.1, 18.7], [39.5, 17.4], [46.1, 13.2], [50.0, 16.3]];
+//! let data = Dataset::new(&x, ["Adelie", "Adelie", "Gentoo", "Gentoo"])?;
+//! let (train, test) = data.split(Holdout::new(0.5))?;
+//! assert_eq!(train.targets(), ["Adelie", "Gentoo"]);
+//! assert_eq!(test.targets(), ["Adelie", "Gentoo"]);
+//! # Ok::<(), Error>(())
+//! ```
 
 mod boxed;
 mod data;

@@ -5,9 +5,11 @@ use std::any::Any;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use crate::predict::only_row;
 use crate::{
     Code, Context, Dataset, DecisionScores, Each, Features, Fit, FitTransform, FromPart, Load,
-    Loader, Needs, Part, Predict, PredictProba, Result, Schema, Step, Task, Transform, group_alike,
+    Loader, Matrix, Needs, Part, Predict, PredictProba, Result, Schema, Step, Task, Transform,
+    Value, group_alike,
 };
 
 /// A step followed by `B`, as [`Step::then`] makes it.
@@ -145,6 +147,18 @@ impl<A: Transform, B: Predict> Predict for PipelineModel<A, B> {
 
     fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
         self.last.compute_scores(&self.feed(x)?)
+    }
+
+    fn predict_one(&self, row: &[f64]) -> Result<Value<B>> {
+        let x = self.feed(&self.schema().align(&Features::from_row(row))?)?;
+        // The codes of a category are not what a caller would pass, so they take the general path.
+        if let Matrix::F64(cells) = x.matrix()
+            && let Some(row) = cells.as_slice()
+            && x.schema().categories().len() == 0
+        {
+            return self.last.predict_one(row);
+        }
+        only_row(&self.last, &x)
     }
 
     fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {

@@ -85,10 +85,7 @@ pub trait Predict: Clone + Send + Sync + 'static {
     /// A model with a faster path for one row overrides it, starting from
     /// [`Schema::align_row`].
     fn predict_one(&self, row: &[f64]) -> Result<Value<Self>> {
-        match self.compute(&self.schema().align(&Features::from_row(row))?)?[..] {
-            [code] => self.task().decode_one(code),
-            ref codes => bail!(Shape, "the model gave {} predictions for one row", codes.len()),
-        }
+        only_row(self, &self.schema().align(&Features::from_row(row))?)
     }
 
     /// The classes, in the order of the columns of probabilities and scores.
@@ -102,6 +99,14 @@ pub trait Predict: Clone + Send + Sync + 'static {
     /// Writes a model file. An existing file is replaced only once the new one is complete.
     fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.to_part()?.write(path.as_ref())
+    }
+}
+
+/// The prediction for aligned features of one row.
+pub(crate) fn only_row<M: Predict>(model: &M, x: &Features<'_>) -> Result<Value<M>> {
+    match model.compute(x)?[..] {
+        [code] => model.task().decode_one(code),
+        ref codes => bail!(Shape, "the model gave {} predictions for one row", codes.len()),
     }
 }
 

@@ -9,7 +9,7 @@ use super::{
     Target, Task, check_weights,
 };
 use crate::split::{Fold, Holdout, Rows, Splitter};
-use crate::{Result, ensure};
+use crate::{Result, check_memory, ensure};
 
 /// Features and targets, with any weights, groups, folds and validation rows.
 ///
@@ -44,7 +44,7 @@ impl<'a, T: Task> Dataset<'a, T> {
         Y: Sequence<'a, Item: Target<T>>,
     {
         let (features, y) = (x.into_features()?, y.into_buffer());
-        check_length(features.n_rows(), y.len(), "targets")?;
+        check_size(&features, y.len())?;
         let (task, y) = Y::Item::encode(y)?;
         Ok(Self { features, task, y, weights: None, groups: None, folds: None, validation: None })
     }
@@ -144,7 +144,7 @@ impl<'a, T: Task> Dataset<'a, T> {
         features: Features<'a>,
         validation: impl FnOnce(&Features<'a>) -> Result<Features<'a>>,
     ) -> Result<Self> {
-        check_length(features.n_rows(), self.n_rows(), "targets")?;
+        check_size(&features, self.n_rows())?;
         let mapped = Self { features, ..self.without_validation() };
         let Some(held_out) = self.validation() else { return Ok(mapped) };
         let features = validation(&held_out.features).map_err(|e| e.within("validation rows"))?;
@@ -308,7 +308,7 @@ impl<'a, L: Label> Dataset<'a, Classification<L>> {
         codes: impl Sequence<'a, Item = u32>,
     ) -> Result<Self> {
         let (features, y) = (x.into_features()?, codes.into_buffer());
-        check_length(features.n_rows(), y.len(), "targets")?;
+        check_size(&features, y.len())?;
         task.decode_one(y.iter().copied().max().unwrap_or(0))?;
         Ok(Self { features, task, y, weights: None, groups: None, folds: None, validation: None })
     }
@@ -325,6 +325,15 @@ impl<'a, L: Label> Dataset<'a, Classification<L>> {
             totals[class as usize] += self.weight(row);
         }
         totals
+    }
+}
+
+/// A sparse matrix costs nothing to make wide, but every estimator keeps numbers for each column.
+fn check_size(features: &Features<'_>, n_targets: usize) -> Result<()> {
+    check_length(features.n_rows(), n_targets, "targets")?;
+    match features.is_sparse() {
+        true => check_memory::<f64>("a table of the columns", &[features.n_columns(), 16]),
+        false => Ok(()),
     }
 }
 

@@ -83,7 +83,8 @@ impl<F: Float> Dense<'_, F> {
 /// The given rows, in the layout of `x`, so that both reading and writing run along memory.
 pub(super) fn take_rows<F: Float>(x: ArrayView2<'_, F>, rows: &[usize]) -> Array2<F> {
     let by_column = x.ncols() > 1 && x.strides()[0].abs() < x.strides()[1].abs();
-    let mut taken = Array2::default((rows.len(), x.ncols()).set_f(by_column));
+    // Zeros come from the system untouched, so the threads that fill the pages also fault them in.
+    let mut taken = Array2::from_elem((rows.len(), x.ncols()).set_f(by_column), F::default());
     if by_column {
         (taken.axis_iter_mut(Axis(1)).into_par_iter().zip(x.axis_iter(Axis(1))))
             .with_min_len(lines_per_task(rows.len()))

@@ -138,7 +138,11 @@ impl<L: Label> Classification<L> {
     pub fn code_of(&self, name: &str) -> Result<u32> {
         match self.names.iter().position(|known| known == name) {
             Some(code) => Ok(code as u32),
-            None => bail!(Data, "there is no class `{name}`; the classes are {:?}", self.names),
+            None => {
+                let shown = &self.names[..self.names.len().min(20)];
+                let more = if shown.len() < self.names.len() { " and more" } else { "" };
+                bail!(Data, "there is no class `{name}`; the classes are {shown:?}{more}")
+            }
         }
     }
 }
@@ -158,9 +162,13 @@ impl<L: Label> Task for Classification<L> {
     }
 
     fn recode(&self, other: &Self, codes: &[u32]) -> Result<Vec<u32>> {
-        let known: Vec<_> = other.names.iter().map(|name| self.code_of(name)).collect();
-        let recode =
-            |&code: &u32| other.decode_one(code).and_then(|_| known[code as usize].clone());
+        other.decode_one(codes.iter().copied().max().unwrap_or(0))?;
+        let positions: HashMap<&String, u32> = self.names.iter().zip(0..).collect();
+        let known: Vec<_> = other.names.iter().map(|name| positions.get(name).copied()).collect();
+        let recode = |&code: &u32| match known[code as usize] {
+            Some(code) => Ok(code),
+            None => self.code_of(&other.names[code as usize]),
+        };
         codes.iter().map(recode).collect()
     }
 

@@ -9,7 +9,7 @@ use ndarray::{Array2, s};
 
 use crate::{
     Classification, Dataset, DecisionScores, ErrorKind, Features, Label, Predict, PredictProba,
-    Regression, Result, Task, ensure,
+    Regression, Result, Task, check_memory, ensure,
 };
 
 /// Predicted numbers.
@@ -116,7 +116,7 @@ impl<L: Label, M: DecisionScores<Task = Classification<L>>> Gives<Scores> for M 
             })?
         };
         check_shape(scores.dim(), (data.n_rows(), n_classes))?;
-        let scores = widen(scores, classes.len(), f64::NEG_INFINITY);
+        let scores = widen(scores, classes.len(), f64::NEG_INFINITY)?;
         Ok(Scores { classes, truth, scores, weights })
     }
 }
@@ -128,7 +128,7 @@ impl<L: Label, M: PredictProba<Task = Classification<L>>> Gives<Probabilities> f
         let (classes, truth) = join_classes(self.task(), &data);
         let probabilities = self.compute_proba(&x)?;
         check_shape(probabilities.dim(), (data.n_rows(), self.task().n_classes()))?;
-        let probabilities = widen(probabilities, classes.len(), 0.0);
+        let probabilities = widen(probabilities, classes.len(), 0.0)?;
         Ok(Probabilities { classes, truth, probabilities, weights })
     }
 }
@@ -167,13 +167,14 @@ fn join_classes<L: Label>(
     (classes, truth)
 }
 
-fn widen(by_class: Array2<f64>, n_classes: usize, fill: f64) -> Array2<f64> {
+fn widen(by_class: Array2<f64>, n_classes: usize, fill: f64) -> Result<Array2<f64>> {
     if by_class.ncols() == n_classes {
-        return by_class;
+        return Ok(by_class);
     }
+    check_memory::<f64>("a table of rows by classes", &[by_class.nrows(), n_classes])?;
     let mut wide = Array2::from_elem((by_class.nrows(), n_classes), fill);
     wide.slice_mut(s![.., ..by_class.ncols()]).assign(&by_class);
-    wide
+    Ok(wide)
 }
 
 pub(crate) fn check_shape(given: (usize, usize), due: (usize, usize)) -> Result<()> {

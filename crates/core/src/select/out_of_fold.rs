@@ -5,8 +5,8 @@ use ndarray::{Array1, Array2};
 use crate::metric::check_shape;
 use crate::split::{Fold, Splitter};
 use crate::{
-    Classification, Dataset, Features, Fit, Label, Predict, PredictProba, Result, Task, ensure,
-    map_bounded,
+    Classification, Dataset, Features, Fit, Label, Predict, PredictProba, Result, Task,
+    check_memory, ensure, map_bounded,
 };
 
 /// For each row, the prediction of the model that was fitted without its fold.
@@ -33,6 +33,7 @@ pub fn cross_predict_proba<L: Label, E: Fit<Classification<L>, Model: PredictPro
     data: &Dataset<'_, Classification<L>>,
     splitter: impl Splitter,
 ) -> Result<Array2<f64>> {
+    check_memory::<f64>("a table of probabilities", &[data.n_rows(), data.classes().len()])?;
     let mut all = Array2::zeros((data.n_rows(), data.classes().len()));
     for (fold, proba) in by_fold(estimator, data, &splitter, |model, x| model.compute_proba(x))? {
         check_shape(proba.dim(), (fold.test().len(), all.ncols()))?;

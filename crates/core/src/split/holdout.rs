@@ -2,7 +2,7 @@
 
 use super::deal::{deal_groups, rows_by_id, shuffled_strata};
 use super::{Fold, Rows, Splitter};
-use crate::{Random, Result, ensure};
+use crate::{Random, Result, check_memory, ensure};
 
 /// One random split, for [`Dataset::split`](crate::Dataset::split) or as a single fold.
 ///
@@ -140,6 +140,8 @@ impl ShuffleSplit {
 impl Splitter for ShuffleSplit {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
         ensure!(self.n_splits >= 1, Setting, "n_splits must be at least 1, but is 0");
+        let n_test = self.holdout.n_test(rows.count)?;
+        check_memory::<usize>("a list of splits by test rows", &[self.n_splits, n_test])?;
         (0..self.n_splits as u64).map(|stream| self.holdout.draw(rows, stream)).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::deal::{deal_groups, rows_by_id, shuffled_strata};
 use super::{Fold, Rows, Splitter};
-use crate::{Random, Result, ensure};
+use crate::{Random, Result, check_memory, ensure};
 
 /// Shuffles the rows into k folds, and tests each row once.
 ///
@@ -60,6 +60,7 @@ impl KFold {
 impl Splitter for KFold {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
         ensure!(self.repeats >= 1, Setting, "repeats must be at least 1, but is 0");
+        check_memory::<usize>("a list of repeats by rows", &[self.repeats, rows.count])?;
         let rows = Rows { classes: rows.classes.filter(|_| self.stratified), ..*rows };
         let mut folds = Vec::new();
         for repeat in 0..self.repeats {

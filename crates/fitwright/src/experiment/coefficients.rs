@@ -18,7 +18,7 @@ use super::details::is_record;
 /// One term of a model, with a value for each of the [outputs](Coefficients::outputs).
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Coefficient {
+pub struct Term {
     /// The column, as the model sees it: `age`, `island=Dream`, `a*b`.
     pub name: String,
     /// The change for one unit of the column. For the intercept, the output where all are 0.
@@ -33,7 +33,7 @@ pub struct Coefficient {
 pub struct Coefficients {
     outputs: Vec<String>,
     /// The intercept, and then the slopes.
-    terms: Vec<Coefficient>,
+    terms: Vec<Term>,
     still_scaled: bool,
 }
 
@@ -82,12 +82,9 @@ impl Coefficients {
         }
 
         let (name, standardized_intercept) = ("(intercept)".to_owned(), at_means.to_vec());
-        let mut terms = vec![Coefficient {
-            name,
-            original: at_zero.to_vec(),
-            standardized: standardized_intercept,
-        }];
-        terms.extend((0..x.n_columns()).map(|column| Coefficient {
+        let mut terms =
+            vec![Term { name, original: at_zero.to_vec(), standardized: standardized_intercept }];
+        terms.extend((0..x.n_columns()).map(|column| Term {
             name: x.schema().name(column).into_owned(),
             original: original.column(column).to_vec(),
             standardized: standardized.column(column).to_vec(),
@@ -102,17 +99,17 @@ impl Coefficients {
     }
 
     /// The intercept, unless the model has no coefficients.
-    pub fn intercept(&self) -> Option<&Coefficient> {
+    pub fn intercept(&self) -> Option<&Term> {
         self.terms.first()
     }
 
     /// The slopes, in the order of the model's columns.
-    pub fn slopes(&self) -> &[Coefficient] {
+    pub fn slopes(&self) -> &[Term] {
         self.terms.get(1..).unwrap_or_default()
     }
 
     /// The slope of the column with this name.
-    pub fn get(&self, name: &str) -> Option<&Coefficient> {
+    pub fn get(&self, name: &str) -> Option<&Term> {
         self.slopes().iter().find(|term| term.name == name)
     }
 

@@ -69,9 +69,9 @@ pub(super) fn cautions<T: Task>(model: &AnyModel<T>) -> Vec<String> {
 
 /// Each column's share of the gain of a tree, forest or booster, largest first.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Importances(Vec<(String, f64)>);
+pub struct GainImportances(Vec<(String, f64)>);
 
-impl Importances {
+impl GainImportances {
     pub(super) fn of<T: Task>(model: &AnyModel<T>, schema: &Schema) -> Option<Self> {
         macro_rules! first_of {
             ($($type:ty),*) => {
@@ -103,7 +103,7 @@ impl Importances {
     }
 }
 
-impl fmt::Display for Importances {
+impl fmt::Display for GainImportances {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.table().fmt(f)
     }

@@ -13,8 +13,8 @@ mod task;
 
 use std::marker::PhantomData;
 
-pub use coefficients::{Coefficient, Coefficients};
-pub use details::Importances;
+pub use coefficients::{Coefficients, Term};
+pub use details::GainImportances;
 pub use explanation::Explanation;
 use fitwright_core::metric::Metrics;
 use fitwright_core::select::Comparison;
@@ -24,7 +24,7 @@ use fitwright_table::Table;
 use preparation::Prepared;
 pub use run::{Run, predictions};
 pub use scores::ScoreTable;
-pub use split::Split;
+pub use split::TrainTest;
 pub use task::{Classes, TableTask};
 
 /// A table, the column to predict, and how to hold rows out.

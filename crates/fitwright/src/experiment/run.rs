@@ -10,13 +10,13 @@ use fitwright_core::{AnyModel, Error, ErrorKind, Features, IntoFeatures, Predict
 use fitwright_metrics::{ClassificationReport, ConfusionMatrix};
 use fitwright_table::{Column, Table};
 
-use super::{Classes, Coefficients, Importances, ScoreTable, Split, TableTask, details};
+use super::{Classes, Coefficients, GainImportances, ScoreTable, TableTask, TrainTest, details};
 
 /// A fitted and scored [`Experiment`](super::Experiment). It prints as a short report.
 #[derive(Debug, Clone)]
 pub struct Run<T: TableTask> {
     model: AnyModel<T>,
-    split: Split<T>,
+    split: TrainTest<T>,
     /// The columns after all preprocessing.
     pub(super) final_schema: Schema,
     scores: ScoreTable,
@@ -26,7 +26,7 @@ pub struct Run<T: TableTask> {
 }
 
 impl<T: TableTask> Run<T> {
-    pub(super) fn new(model: AnyModel<T>, split: Split<T>, fit_seconds: f64) -> Result<Self> {
+    pub(super) fn new(model: AnyModel<T>, split: TrainTest<T>, fit_seconds: f64) -> Result<Self> {
         let mut notes = [split.notes(), &details::cautions(&model)].concat();
         let scores = ScoreTable::new(&model, &split, &mut notes)?;
         let coefficients = Coefficients::of(&model, split.train(), &split.target)?;
@@ -46,7 +46,7 @@ impl<T: TableTask> Run<T> {
     }
 
     /// The training and test rows.
-    pub fn split(&self) -> &Split<T> {
+    pub fn split(&self) -> &TrainTest<T> {
         &self.split
     }
 
@@ -61,8 +61,8 @@ impl<T: TableTask> Run<T> {
     }
 
     /// The importances, if the model is a tree, a forest or a booster.
-    pub fn importances(&self) -> Option<Importances> {
-        Importances::of(&self.model, &self.final_schema)
+    pub fn importances(&self) -> Option<GainImportances> {
+        GainImportances::of(&self.model, &self.final_schema)
     }
 
     /// The settings that fitting used or chose: `alpha`, `c`, `l1_ratio`, or a booster's

@@ -6,7 +6,7 @@ use fitwright_core::metric::{Evaluation, Metrics};
 use fitwright_core::text::{TextTable, rounded};
 use fitwright_core::{AnyModel, Dataset, ErrorKind, Result};
 
-use super::{Split, TableTask};
+use super::{TableTask, TrainTest};
 
 /// Training and test scores by the usual metrics, beside the baseline's on the test rows.
 ///
@@ -24,7 +24,7 @@ impl ScoreTable {
     /// Scores the model, with a note for each of its scores that is undefined.
     pub(super) fn new<T: TableTask>(
         model: &AnyModel<T>,
-        split: &Split<T>,
+        split: &TrainTest<T>,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
         let metrics = T::metrics();

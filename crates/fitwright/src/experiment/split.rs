@@ -11,7 +11,7 @@ use super::{Experiment, TableTask};
 
 /// The training and test rows of an [`Experiment`], before any preprocessing.
 #[derive(Debug, Clone)]
-pub struct Split<T: TableTask> {
+pub struct TrainTest<T: TableTask> {
     pub(super) target: String,
     train: Dataset<'static, T>,
     test: Option<Dataset<'static, T>>,
@@ -21,7 +21,7 @@ pub struct Split<T: TableTask> {
     scale: bool,
 }
 
-impl<T: TableTask> Split<T> {
+impl<T: TableTask> TrainTest<T> {
     /// The training rows.
     pub fn train(&self) -> &Dataset<'static, T> {
         &self.train
@@ -64,7 +64,7 @@ impl<T: TableTask> Split<T> {
 
 impl<T: TableTask> Experiment<'_, T> {
     /// The datasets that [`fit`](Self::fit) would use.
-    pub fn split(&self) -> Result<Split<T>> {
+    pub fn split(&self) -> Result<TrainTest<T>> {
         let mut notes = Vec::new();
         let kept = self.usable_rows(&mut notes)?;
         let table = if kept.len() == self.table.n_rows() {
@@ -100,7 +100,7 @@ impl<T: TableTask> Experiment<'_, T> {
             train = train.with_folds(labels(table.column(name)?, &train_rows)?)?;
         }
         let rows = train_rows.iter().chain(&test_rows).map(|&row| kept[row]).collect();
-        Ok(Split { target: self.target.clone(), train, test, rows, notes, scale: self.scale })
+        Ok(TrainTest { target: self.target.clone(), train, test, rows, notes, scale: self.scale })
     }
 
     /// The rows that have a target, and a side if a column gives the sides.

@@ -2,7 +2,9 @@
 
 mod experiment;
 mod formats;
+mod fuzz;
 mod loading;
+mod oversize;
 mod selection;
 
 use fitwright::prelude::*;

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
-use crate::{Random, Result, bail, ensure};
+use crate::{Random, Result, bail, check_memory, ensure};
 
 /// A source of candidates: a [`Grid`] or random [`Draws`].
 pub trait Space: Send + Sync {
@@ -41,6 +41,7 @@ impl<D: Distribution> Space for Draws<D> {
         // A discrete space repeats itself. Drawing again spends the budget on new candidates,
         // and the limit on tries ends the search of a space that is smaller than the budget.
         const TRIES: usize = 20;
+        check_memory::<D::Value>("a list of candidates", &[self.count])?;
         let mut random = Random::new(self.seed, 0);
         let mut drawn = Vec::new();
         for _ in 0..self.count.saturating_mul(TRIES) {

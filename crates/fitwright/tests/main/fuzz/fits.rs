@@ -1,0 +1,67 @@
+//! Any estimator on any data.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fitwright::core::{FromPart, Loader, Random};
+use fitwright::experiment::TableTask;
+use fitwright::prelude::*;
+use proptest::proptest;
+
+use super::estimators::Maker;
+use super::{config, data, exercise};
+
+/// A fit that succeeds predicts numbers for its own rows, and the same ones after saving.
+fn check<T: TableTask>(
+    seed: u64,
+    data: fn(&mut Random) -> Result<Dataset<'static, T>>,
+    estimator: fn(&mut Maker) -> AnyEstimator<T>,
+    loader: &Loader,
+) {
+    let mut maker = Maker { random: Random::new(seed, 0), parts: Vec::new() };
+    let (Ok(data), estimator) = (data(&mut maker.random), estimator(&mut maker)) else { return };
+    let _described = OnPanic(|| format!("{:?} on {data:?}", maker.parts));
+
+    // A trillion rounds is a fair request, and must be one that can be stopped.
+    let reports = AtomicUsize::new(0);
+    let observer = |_: &Progress| match reports.fetch_add(1, Ordering::Relaxed) {
+        ..300 => ControlFlow::Continue(()),
+        _ => ControlFlow::Break(()),
+    };
+    let Ok(model) = estimator.fit_with(&data, &Context::observed_by(&observer)) else { return };
+    exercise(&model, data.features());
+    let loaded = AnyModel::<T>::from_part(&model.to_part().unwrap(), loader).unwrap();
+    let Ok(present) = data.present_rows() else { return };
+    let Ok(predicted) = model.predict(&present) else { return };
+    // NaN is not equal to itself, so this also finds any.
+    assert_eq!(loaded.predict(&present).unwrap(), predicted);
+    for row in model.compute_proba(present.features()).iter().flat_map(|proba| proba.rows()) {
+        assert!(row.iter().all(|&p| p >= 0.0) && (row.sum() - 1.0).abs() < 1e-9, "{row}");
+    }
+}
+
+/// Says what was being tried when a panic passes.
+struct OnPanic<F: Fn() -> String>(F);
+
+impl<F: Fn() -> String> Drop for OnPanic<F> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("while fitting {}", self.0());
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(1500))]
+
+    #[test]
+    fn a_regressor_fits_soundly_or_is_refused(seed: u64) {
+        check(seed, data::regression, Maker::regressor, &fitwright::regressor_loader());
+    }
+
+    #[test]
+    fn a_classifier_fits_soundly_or_is_refused(seed: u64) {
+        let loader = fitwright::classifier_loader::<String>();
+        check(seed, data::classification, Maker::classifier, &loader);
+    }
+}

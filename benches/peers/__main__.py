@@ -5,35 +5,33 @@ import json
 import os
 import sys
 import tempfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
-from peers import measure, recipes, report
+from peers import measure, recipes, report, scale
 from peers.families import discover
 from peers.measure import TARGET, Measurement
-from peers.report import OURS
-from peers.run import Run
+from peers.report import BY_HAND, OURS
 from peers.workload import Workload
 
 CACHE = Path(os.environ.get("FITWRIGHT_BENCH_DATA", TARGET / "peers" / "data"))
-# Quick work is repeated for this long, so that its median means something.
-LEAST_SECONDS = 0.2
-# Slow work is not repeated once it has taken this long: in the main table, and in the sweep.
-MOST_SECONDS = {False: 20.0, True: 2.0}
 
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="cargo xtask peers", description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="a workload or a family (default: all)")
-    add("--sweep", action="store_true", help="the sweep instead of the main table")
+    mode = partial(parser.add_mutually_exclusive_group().add_argument, action="store_true")
+    mode("--sweep", help="the sweep instead of the main table")
+    mode("--scale", help="ours alone: on one thread, and on ten times the rows and the columns")
     add("--list", action="store_true", help="name the workloads and their peers, and stop")
     add("--only", type=lambda names: names.split(","), metavar="A,B", help="`ours`, or peers")
     add("--repeats", type=int, default=3, help="the fewest timed runs of each (default: 3)")
     add("--threads", type=int, default=os.cpu_count(), help="for every library (default: all)")
     add("--prepare", action="store_true", help="build and make the data, but time nothing")
     add("--no-build", action="store_true", help="use the runners that are already built")
-    add("--json", type=Path, default=TARGET / "peers" / "results.json", metavar="FILE")
+    add("--json", type=Path, metavar="FILE", help="where the results go")
     return parser.parse_args()
 
 
@@ -48,9 +46,11 @@ def choose(options: argparse.Namespace) -> list[tuple[str, Workload]]:
         if workload.name in options.names
         or (workload.sweep == options.sweep and (not options.names or family in options.names))
     ]
+    if options.scale:
+        chosen = [(family, workload) for family, workload in chosen if workload.name in scale.NAMES]
     if not chosen:
         sys.exit("no workload matches; `--sweep` switches between the sweep and the main table")
-    libraries = {OURS} | {peer.name for _, workload in chosen for peer in workload.peers}
+    libraries = {OURS, BY_HAND} | {peer.name for _, workload in chosen for peer in workload.peers}
     if unknown := set(options.only or []) - libraries:
         sys.exit(f"unknown: {', '.join(unknown)}; --only takes {', '.join(sorted(libraries))}")
     return chosen
@@ -59,25 +59,24 @@ def choose(options: argparse.Namespace) -> list[tuple[str, Workload]]:
 def race(
     family: str, workload: Workload, options: argparse.Namespace
 ) -> dict[str, Measurement | None]:
-    commands = {OURS: measure.ours(family)}
+    commands = dict.fromkeys([OURS, BY_HAND] if workload.by_hand else [OURS], measure.ours(family))
     commands |= {peer.name: measure.theirs(workload, peer) for peer in workload.peers}
     measured = {}
     for library, command in commands.items():
         if options.only and library not in options.only:
             continue
         with tempfile.TemporaryDirectory() as outputs:
-            run = Run(
-                job=workload.job or workload.name,
-                inputs=str(recipes.cached(workload.data, CACHE)),
-                outputs=outputs,
-                settings=workload.settings,
-                threads=options.threads,
-                repeats=options.repeats,
-                least_seconds=LEAST_SECONDS,
-                most_seconds=MOST_SECONDS[workload.sweep],
-            )
+            inputs = recipes.cached(workload.data, CACHE)
+            run = measure.request(workload, inputs, outputs, options.threads, options.repeats)
+            run = replace(run, settings=run.settings | {"by_hand": library == BY_HAND})
             measured[library] = measure.measure(command, workload, run)
     return measured
+
+
+def write(results: dict[str, object], name: str, options: argparse.Namespace) -> None:
+    path = options.json or TARGET / "peers" / f"{name}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(results, indent=2) + "\n")
 
 
 def main() -> None:
@@ -95,23 +94,21 @@ def main() -> None:
         return
 
     measure.confine(options.threads)
+    results: dict[str, object] = {"machine": report.machine(), "threads": options.threads}
+    if options.scale:
+        growth = [scale.grow(*one, CACHE, options.threads, options.repeats) for one in chosen]
+        return write(results | {"workloads": [asdict(one) for one in growth]}, "scale", options)
     comparisons = []
-    packages = {}
+    packages: dict[str, dict[str, str]] = {}
     for family, workload in chosen:
         measured = race(family, workload, options)
         comparisons.append(report.compare(workload, measured))
         print(report.table(comparisons[-1]), flush=True)
         for peer in workload.peers:
             if one := measured.get(peer.name):
-                packages[peer.environment] = one.packages
-    results = {
-        "machine": report.machine(),
-        "threads": options.threads,
-        "packages": packages,
-        "workloads": [asdict(comparison) for comparison in comparisons],
-    }
-    options.json.parent.mkdir(parents=True, exist_ok=True)
-    options.json.write_text(json.dumps(results, indent=2) + "\n")
+                packages.setdefault(peer.environment, {}).update(one.packages)
+    results |= {"packages": packages, "workloads": [asdict(one) for one in comparisons]}
+    write(results, "sweep" if options.sweep else "main", options)
     if short := [comparison.workload for comparison in comparisons if comparison.faults]:
         sys.exit(f"short of the mark: {', '.join(short)}")
 

@@ -17,20 +17,42 @@ HANDICAPS = ["OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
 
 
 @dataclass(frozen=True)
-class Measurement:
-    """What one library did on one workload."""
+class Timing:
+    """The median time of some work, and the bytes that it took beyond its input."""
 
     seconds: float
     memory: int | None
+
+
+@dataclass(frozen=True)
+class Measurement(Timing):
+    """What one library did on one workload."""
+
     result: Result
     packages: dict[str, str]
 
 
 def build(families: set[str]) -> None:
     runners = [f"--bin={family}" for family in sorted(families)]
-    features = f"--features={','.join(sorted(families))}"
-    cargo = ["cargo", "build", "--release", "--package=fitwright-benches"]
-    subprocess.run([*cargo, features, *runners], check=True)
+    features = "--features=" + ",".join(f"fitwright-benches/{name}" for name in sorted(families))
+    cargo = ["cargo", "build", "--release"]
+    if "wrappers" in families:
+        cargo += ["--package=fitwright-cli", "--bin=fitwright"]
+    subprocess.run([*cargo, "--package=fitwright-benches", features, *runners], check=True)
+
+
+def request(workload: Workload, inputs: Path, outputs: str, threads: int, repeats: int) -> Run:
+    """What each library is told. Quick work is repeated so that its median means something."""
+    return Run(
+        job=workload.job or workload.name,
+        inputs=str(inputs),
+        outputs=outputs,
+        settings=workload.settings,
+        threads=threads,
+        repeats=repeats,
+        least_seconds=1.0 if workload.by_hand else 0.2,
+        most_seconds=2.0 if workload.sweep else 20.0,
+    )
 
 
 def ours(family: str) -> list[str]:
@@ -44,19 +66,26 @@ def theirs(workload: Workload, peer: Peer) -> list[str]:
     return [*python, "-m", "peers.child", workload.name, peer.name]
 
 
-def measure(command: list[str], workload: Workload, run: Run) -> Measurement | None:
-    """Runs a library and judges what it wrote. If it fails, it has said why on standard error."""
+def time(command: list[str], run: Run) -> Timing | None:
+    """Runs a library. If it fails, it has said why on standard error."""
     environment = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
     environment |= dict.fromkeys(THREAD_VARIABLES, str(run.threads))
     if subprocess.run([*command, json.dumps(asdict(run))], env=environment).returncode != 0:
         return None
+    timing = json.loads(Path(run.outputs, "timing.json").read_text())
+    return Timing(statistics.median(timing["seconds"]), timing["memory"])
+
+
+def measure(command: list[str], workload: Workload, run: Run) -> Measurement | None:
+    """Runs a library and judges what it wrote."""
+    if (timing := time(command, run)) is None:
+        return None
     outputs = Path(run.outputs)
-    timing = json.loads((outputs / "timing.json").read_text())
     versions = outputs / "versions.json"
     arrays = load(outputs)
     return Measurement(
-        seconds=statistics.median(timing["seconds"]),
-        memory=timing["memory"],
+        seconds=timing.seconds,
+        memory=timing.memory,
         result=Result(arrays, float(workload.quality.measure(run, arrays))),
         packages=json.loads(versions.read_text()) if versions.exists() else {},
     )

@@ -11,6 +11,8 @@ from peers.measure import Measurement
 from peers.workload import Workload
 
 OURS = "ours"
+BY_HAND = "ours by hand"
+MOST_OVERHEAD = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Comparison:
     ratio: float | None
     must: float | None
     goal: float | None
+    # How much longer ours takes than the same steps called by hand, as a share of those.
+    overhead: float | None
     faults: list[str]
 
 
@@ -52,23 +56,29 @@ def compare(workload: Workload, measured: dict[str, Measurement | None]) -> Comp
 
     faults = [f"{library} failed" for library, one in measured.items() if one is None]
     faults += [f"quality is short of {row.library}" for row in rows if row.quality_holds is False]
-    ratio = None if faults else min((row.ratio for row in rows if row.ratio), default=None)
+    ratios = {row.library: row.ratio for row in rows if row.ratio and not faults}
+    overhead = 1 / ratios.pop(BY_HAND) - 1 if BY_HAND in ratios else None
+    ratio = min(ratios.values(), default=None)
+    if overhead and overhead > MOST_OVERHEAD:
+        faults.append(f"the wrapper costs over {MOST_OVERHEAD:.0%}")
     if ratio and workload.must and ratio < workload.must:
         faults.append("Must is missed")
     if ours and ours.memory and workload.memory_bound and ours.memory > workload.memory_bound:
         faults.append(f"memory is over {_megabytes(workload.memory_bound)}")
     name, quality = workload.name, workload.quality.name
-    return Comparison(name, quality, rows, ratio, workload.must, workload.goal, faults)
+    return Comparison(name, quality, rows, ratio, workload.must, workload.goal, overhead, faults)
 
 
 def table(comparison: Comparison) -> str:
-    lines = [f"{comparison.workload:<28}{'seconds':>10}{'memory':>12}  {comparison.quality}"]
+    lines = [f"{comparison.workload:<32}{'seconds':>10}{'memory':>12}  {comparison.quality}"]
     for row in comparison.rows:
         ratio = f"{row.ratio:.2f}×" if row.ratio else ""
         figures = f"{row.seconds:>10.4g}{_megabytes(row.memory):>12}  {row.quality:<22.13g}"
-        lines.append(f"  {row.library:<26}{figures}{ratio}".rstrip())
+        lines.append(f"  {row.library:<30}{figures}{ratio}".rstrip())
     ratios = {"ratio": comparison.ratio, "Must": comparison.must, "Goal": comparison.goal}
     verdict = [f"{name} {ratio:.3g}×" for name, ratio in ratios.items() if ratio]
+    if comparison.overhead is not None:
+        verdict.append(f"overhead {comparison.overhead:+.0%}")
     return "\n".join([*lines, "  " + "; ".join(verdict + comparison.faults), ""])
 
 

@@ -56,6 +56,9 @@ class Workload:
     goal: float | None = None
     # The most bytes that ours may use beyond the input.
     memory_bound: float | None = None
+    # Whether our runner can also do the same steps without the wrapper, given the setting
+    # `by_hand`. The wrapper may then cost a tenth more.
+    by_hand: bool = False
     # Whether it belongs to `--sweep` instead of the main table.
     sweep: bool = False
 

@@ -1,0 +1,28 @@
+//! Our side of `peers/families/wrappers.py`. Each job has a twin that calls the steps by hand.
+
+mod arrays;
+mod tables;
+
+use fitwright_benches::{Result, Run, serve};
+
+fn main() -> Result<()> {
+    serve(&[
+        ("pipeline", arrays::pipeline),
+        ("one_row", arrays::one_row),
+        ("cross_validate", arrays::cross_validation),
+        ("search", arrays::search),
+        ("model_file", arrays::model_file),
+        ("experiment", tables::experiment),
+        ("command_fit", tables::command_fit),
+        ("command_predict", tables::command_predict),
+    ])
+}
+
+/// Times whichever twin the harness asks for.
+fn time_either<R>(
+    run: &Run,
+    wrapped: impl FnMut() -> fitwright::core::Result<R>,
+    by_hand: impl FnMut() -> fitwright::core::Result<R>,
+) -> Result<R> {
+    if run.setting("by_hand")? { run.time(by_hand) } else { run.time(wrapped) }
+}

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use unicode_width::UnicodeWidthStr;
+
 /// The usual spellings of a missing value, wherever text is read as data.
 pub const MISSING_TEXT: [&str; 12] =
     ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?"];
@@ -58,13 +60,13 @@ impl fmt::Display for TextTable {
             .chain(&self.rows)
             .map(|row| row.iter().map(|cell| printable(cell)).collect())
             .collect();
-        let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
+        let width = |column: usize| lines.iter().map(|line| line[column].width()).max();
         let layout: Vec<(usize, bool)> =
             (0..self.header.len()).map(|c| (width(c).unwrap_or(0), self.is_numeric(c))).collect();
         for (number, line) in lines.iter().enumerate() {
-            let cells = line.iter().zip(&layout).map(|(cell, &(width, numeric))| match numeric {
-                true => format!("{cell:>width$}"),
-                false => format!("{cell:<width$}"),
+            let cells = line.iter().zip(&layout).map(|(cell, &(width, numeric))| {
+                let padding = " ".repeat(width - cell.width());
+                if numeric { padding + cell } else { format!("{cell}{padding}") }
             });
             let end = if number + 1 < lines.len() { "\n" } else { "" };
             write!(f, "{}{end}", cells.collect::<Vec<_>>().join("  ").trim_end())?;

@@ -25,6 +25,7 @@ pub use logarithm::{asinh, ln, ln_1p, log10};
 ///
 /// The `FnOnce` bound matters: a closure of any other kind is called through a shim that is not
 /// inlined, and so gets no more than the baseline instructions.
+#[cfg(feature = "dispatch")]
 #[inline(always)]
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)

@@ -1,11 +1,17 @@
 //! Our side of `peers/families/wrappers.py`. Each job has a twin that calls the steps by hand.
 
 mod arrays;
+mod by_hand;
 mod tables;
 
 use fitwright_benches::{Result, Run, serve};
 
 fn main() -> Result<()> {
+    if let [_, mode, job] = &std::env::args().collect::<Vec<_>>()[..]
+        && mode == "by-hand"
+    {
+        return Ok(by_hand::command(job)?);
+    }
     serve(&[
         ("pipeline", arrays::pipeline),
         ("one_row", arrays::one_row),

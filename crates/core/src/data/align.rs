@@ -1,8 +1,8 @@
 //! Matching new data to the columns and levels that a model was fitted on.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use ndarray::Array2;
 
 use super::{Features, Levels, Matrix, Schema};
@@ -123,20 +123,12 @@ fn match_numbers(known: &[f64], mut values: Vec<f64>) -> (Levels, Vec<f64>) {
     let key = |value: f64| (value + 0.0).to_bits();
     let mut positions: HashMap<u64, usize> = known.iter().map(|&v| key(v)).zip(0..).collect();
     let mut levels = known.to_vec();
-    // Hashing costs far more than the rest, so the latest codes are kept by a cheap mix of the key.
-    let mut latest = vec![(key(f64::NAN), 0); values.len().min(1 << 12).next_power_of_two()];
     for value in values.iter_mut().filter(|value| !value.is_nan()) {
-        let key = key(*value);
-        let slot = ((key ^ (key >> 32)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 52) as usize;
-        let slot = slot & (latest.len() - 1);
-        if latest[slot].0 != key {
-            let code = positions.entry(key).or_insert_with(|| {
-                levels.push(f64::from_bits(key));
-                levels.len() - 1
-            });
-            latest[slot] = (key, *code);
-        }
-        *value = latest[slot].1 as f64;
+        let code = positions.entry(key(*value)).or_insert_with(|| {
+            levels.push(*value + 0.0);
+            levels.len() - 1
+        });
+        *value = *code as f64;
     }
     if levels.len() > known.len() {
         levels[known.len()..].sort_unstable_by(f64::total_cmp);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fitwright_kernel::prefer_huge_pages;
 use ndarray::{Array2, ArrayBase, ArrayView2, Axis, Ix2, ShapeBuilder, ViewRepr};
 use rayon::prelude::*;
 
@@ -85,6 +86,7 @@ pub(super) fn take_rows<F: Float>(x: ArrayView2<'_, F>, rows: &[usize]) -> Array
     let by_column = x.ncols() > 1 && x.strides()[0].abs() < x.strides()[1].abs();
     // Zeros come from the system untouched, so the threads that fill the pages also fault them in.
     let mut taken = Array2::from_elem((rows.len(), x.ncols()).set_f(by_column), F::default());
+    prefer_huge_pages(taken.as_slice_memory_order_mut().unwrap_or_default());
     if by_column {
         (taken.axis_iter_mut(Axis(1)).into_par_iter().zip(x.axis_iter(Axis(1))))
             .with_min_len(lines_per_task(rows.len()))

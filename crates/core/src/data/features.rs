@@ -92,15 +92,20 @@ impl<'a> Features<'a> {
     }
 
     fn check_codes(&self, column: usize) -> Result<()> {
-        let name = self.schema.describe(column);
-        ensure!(!self.is_sparse(), Unsupported, "{name} is sparse, so it cannot be a category");
+        let name = || self.schema.describe(column);
         let n_levels = self.schema.levels(column).map_or(0, Levels::len);
         let is_bad = |code: f64| {
             !code.is_nan() && (f64::from(code as u32) != code || code >= n_levels as f64)
         };
-        let values = self.column(column)?;
-        if let Some(row) = values.iter().position(|&code| is_bad(code)) {
-            let code = values[row];
+        let first_bad = match self.matrix() {
+            Matrix::F32(x) => x.column(column).iter().position(|&code| is_bad(code.into())),
+            Matrix::F64(x) => x.column(column).iter().position(|&code| is_bad(code)),
+            Matrix::Sparse(_) => {
+                bail!(Unsupported, "{} is sparse, so it cannot be a category", name())
+            }
+        };
+        if let Some(row) = first_bad {
+            let (name, code) = (name(), self.column(column)?[row]);
             bail!(Data, "{name} has {n_levels} levels, but holds the code {code} in row {row}");
         }
         Ok(())

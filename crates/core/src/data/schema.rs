@@ -1,9 +1,10 @@
 //! What the columns are called, and which of them are categories.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::{HashSet, HashSetExt};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, bail, ensure};
@@ -215,6 +216,9 @@ impl TryFrom<Unchecked> for Schema {
 }
 
 pub(super) fn first_repeat(names: &[String]) -> Option<&String> {
+    if names.is_sorted_by(|a, b| a < b) {
+        return None;
+    }
     let mut seen = HashSet::with_capacity(names.len());
     names.iter().find(|name| !seen.insert(*name))
 }

@@ -1,5 +1,7 @@
 //! Compressed sparse rows.
 
+use fitwright_kernel::prefer_huge_pages;
+
 use super::Buffer;
 use crate::{Result, ensure};
 
@@ -121,6 +123,8 @@ impl<'a> SparseRows<'a> {
         let mut next = offsets.clone();
         let mut rows = vec![0; self.values.len()];
         let mut values = vec![0.0; self.values.len()];
+        prefer_huge_pages(&mut rows);
+        prefer_huge_pages(&mut values);
         for row in 0..self.n_rows() {
             let (columns, stored) = self.row(row);
             for (&column, &value) in columns.iter().zip(stored) {
@@ -145,6 +149,8 @@ impl<'a> SparseRows<'a> {
     pub(super) fn take_rows(&self, rows: &[usize]) -> SparseRows<'static> {
         let stored = rows.iter().map(|&row| self.row(row).0.len()).sum();
         let (mut columns, mut values) = (Vec::with_capacity(stored), Vec::with_capacity(stored));
+        prefer_huge_pages(columns.spare_capacity_mut());
+        prefer_huge_pages(values.spare_capacity_mut());
         let mut offsets = Vec::with_capacity(rows.len() + 1);
         offsets.push(0);
         for &row in rows {

@@ -1,11 +1,11 @@
 //! The two tasks, and how targets are encoded for each.
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::fmt::Debug;
 use std::hash::Hash;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -248,7 +248,7 @@ pub(super) fn sorted_codes<L: Ord + Hash>(values: &[L]) -> (Vec<&L>, Vec<u32>) {
     // Most targets have a few classes, for which a scan is several times faster than hashing.
     const SCANNED: usize = 8;
     let mut seen: Vec<&L> = Vec::new();
-    let mut beyond: HashMap<&L, usize> = HashMap::new();
+    let mut beyond: HashMap<&L, usize> = HashMap::default();
     let mut codes = Vec::with_capacity(values.len());
     for value in values {
         let mut code = usize::MAX;

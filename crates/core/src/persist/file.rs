@@ -3,19 +3,24 @@
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use super::part::{decode, encode};
+use super::part::{decode, encode, large_buffer};
 use crate::{Error, Part, Result, bail, ensure};
 
 const MAGIC: &[u8; 10] = b"fitwright\0";
 const VERSION: u16 = 1;
+const HEADER: usize = 24;
 
 impl Part {
     /// The bytes of a model file that holds this part.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let body = encode(self)?;
+        let mut bytes = large_buffer(HEADER + self.most_bytes());
+        bytes.resize(HEADER, 0);
+        encode(self, &mut bytes)?;
+        let (header, body) = bytes.split_at_mut(HEADER);
         let length = (body.len() as u64).to_le_bytes();
-        let checksum = crc32fast::hash(&body).to_le_bytes();
-        Ok([&MAGIC[..], &VERSION.to_le_bytes(), &length, &checksum, &body].concat())
+        let checksum = crc32fast::hash(body).to_le_bytes();
+        header.copy_from_slice(&[&MAGIC[..], &VERSION.to_le_bytes(), &length, &checksum].concat());
+        Ok(bytes)
     }
 
     /// The part in the bytes of a model file.

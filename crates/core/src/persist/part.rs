@@ -1,7 +1,9 @@
 //! One node of a saved model.
 
+use std::borrow::Cow;
+
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Error, ErrorKind, Persist, Result, ensure};
 
@@ -12,7 +14,7 @@ const MAX_DEPTH: usize = 256;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Part {
     kind: String,
-    #[serde(with = "serde_bytes")]
+    #[serde(serialize_with = "serde_bytes::serialize", deserialize_with = "read_content")]
     content: Vec<u8>,
     children: Vec<Part>,
 }
@@ -25,7 +27,22 @@ impl Part {
 
     /// The part of a wrapper, with its own `content` and the parts of what it wraps.
     pub fn wrapping(kind: &str, content: &impl Serialize, children: Vec<Part>) -> Result<Self> {
-        Ok(Self { kind: kind.to_owned(), content: encode(content)?, children })
+        let mut bytes = Vec::new();
+        encode(content, &mut bytes)?;
+        let size = bytes.len();
+        // MessagePack counts the bytes of a binary in 32 bits.
+        ensure!(
+            u32::try_from(size).is_ok(),
+            TooLarge,
+            "a `{kind}` of {size} bytes is over the 4 GiB that a model file can hold"
+        );
+        Ok(Self { kind: kind.to_owned(), content: bytes, children })
+    }
+
+    /// A bound on the size of this part when encoded.
+    pub(super) fn most_bytes(&self) -> usize {
+        let children: usize = self.children.iter().map(Self::most_bytes).sum();
+        64 + self.kind.len() + self.content.len() + children
     }
 
     /// The kind tag.
@@ -54,8 +71,22 @@ impl Part {
 }
 
 /// MessagePack with named fields, so that a later version can add to a struct.
-pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
-    rmp_serde::to_vec_named(value).map_err(|error| Error::wrap(ErrorKind::Format, error))
+pub(super) fn encode(value: &impl Serialize, bytes: &mut Vec<u8>) -> Result<()> {
+    rmp_serde::encode::write_named(bytes, value).map_err(|e| Error::wrap(ErrorKind::Format, e))
+}
+
+/// An empty buffer that is quick to fill: for a forest, page faults cost more than copying.
+pub(super) fn large_buffer(capacity: usize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(capacity);
+    fitwright_kernel::prefer_huge_pages(bytes.spare_capacity_mut());
+    bytes
+}
+
+fn read_content<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    let content: Cow<'_, [u8]> = serde_bytes::deserialize(deserializer)?;
+    let mut bytes = large_buffer(content.len());
+    bytes.extend_from_slice(&content);
+    Ok(bytes)
 }
 
 pub(super) fn decode<C: DeserializeOwned>(bytes: &[u8]) -> Result<C> {

@@ -1,8 +1,10 @@
 //! The project's own commands.
 
+mod features;
 mod new_estimator;
 mod onnx;
 mod outside;
+mod package;
 mod peers;
 mod python;
 mod references;
@@ -42,6 +44,10 @@ enum Task {
     },
     /// Builds a new estimator, the tutorial and known misuses outside the workspace.
     OutsideCheck,
+    /// Builds programs and installs the command, from the packaged crates and from a git URL.
+    PackageCheck,
+    /// Lints each crate with no features, and with each one alone.
+    FeatureCheck,
     /// Exports each kind of model to ONNX, and checks that onnxruntime predicts as we do.
     OnnxCheck,
     /// Runs Python with the pinned packages, as in `cargo xtask python -m mypy`.
@@ -61,6 +67,8 @@ fn main() -> Result<()> {
         Task::References { names } => references::run(&names),
         Task::NewEstimator { name, path } => new_estimator::run(&name, path.as_deref()),
         Task::OutsideCheck => outside::run(),
+        Task::PackageCheck => package::run(),
+        Task::FeatureCheck => features::run(),
         Task::OnnxCheck => onnx::run(),
         Task::Python { environment, arguments } => {
             shell::run(environment.python()?.args(arguments))

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 /// The root of the workspace.
 pub(crate) fn root() -> &'static Path {
@@ -27,6 +28,15 @@ pub(crate) fn cargo(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO"));
     command.current_dir(folder);
     command
+}
+
+/// What `cargo metadata` says of each crate that is published.
+pub(crate) fn public_packages() -> Result<Vec<Value>> {
+    let output = cargo(root()).args(["metadata", "--no-deps", "--format-version=1"]).output()?;
+    let mut metadata: Value = serde_json::from_slice(&output.stdout).context("cargo metadata")?;
+    let mut packages: Vec<Value> = serde_json::from_value(metadata["packages"].take())?;
+    packages.retain(|package| package["publish"].is_null());
+    Ok(packages)
 }
 
 /// Writes a file, making its folders.

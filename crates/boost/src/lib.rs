@@ -25,6 +25,8 @@ pub use settings::Monotone;
 
 /// The names that a program needs to fit boosted trees.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::{BoostClassifier, BoostRegressor, Loss, Monotone};
 }
 

@@ -26,6 +26,8 @@ pub use threshold::Threshold;
 
 /// The wrappers, their settings, and the traits that give intervals and sets.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::calibration::{Calibrated, Calibration};
     pub use crate::conformal::{Conformal, PredictIntervals, PredictSets};
     pub use crate::reliability::Reliability;

@@ -75,6 +75,6 @@ pub mod prelude {
     pub use crate::{
         AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, ClassWeight, Classification, Context,
         Dataset, DecisionScores, Error, ErrorKind, Features, Fit, FitTransform, Load, Predict,
-        PredictProba, Progress, Regression, Result, Score, Step, Transform,
+        PredictProba, Progress, Regression, Result, Score, Step, Transform, ndarray,
     };
 }

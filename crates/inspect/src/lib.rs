@@ -21,6 +21,8 @@ pub use shap::{ShapTask, ShapValues};
 
 /// The three ways to explain a model.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::dependence::PartialDependence;
     pub use crate::permutation::PermutationImportance;
     pub use crate::shap::{shap_values, shap_values_against};

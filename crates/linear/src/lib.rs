@@ -45,6 +45,8 @@ pub use ridge::{Ridge, RidgeCv};
 
 /// The names that programs type.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::{
         Alphas, ElasticNet, ElasticNetCv, Lasso, LassoCv, LinearCvModel, LinearModel,
         LinearMoments, Ols, Ridge, RidgeCv, StandardErrors,

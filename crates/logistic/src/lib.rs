@@ -40,5 +40,7 @@ pub fn register_classifiers<L: Label + DeserializeOwned>(loader: Loader) -> Load
 
 /// The names that users type.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::{Logistic, LogisticCv, LogisticCvModel, LogisticModel, Solver};
 }

@@ -39,6 +39,8 @@ pub use truth::{Truth, Weighted};
 
 /// Every metric, as a function and as a value; the curves and reports; the baselines.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::average::Average;
     pub use crate::baseline::{MajorityBaseline, MeanBaseline, MedianBaseline, PriorBaseline};
     pub use crate::labels::metrics::*;

@@ -27,6 +27,8 @@ pub use voters::Neighbors;
 
 /// The estimators and their settings.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::classifier::KnnClassifier;
     pub use crate::regressor::KnnRegressor;
     pub use crate::settings::{Distance, NeighborSearch, NeighborWeights};

@@ -34,6 +34,8 @@ use fitwright_core::{Predict, Result, Task, write_atomically};
 
 /// What a program that exports models needs.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::ToOnnx;
 }
 

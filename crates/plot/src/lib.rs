@@ -43,6 +43,8 @@ pub use values::{predicted_against_actual, residuals};
 /// The types of this crate. Its functions share names with the results that they draw, so they
 /// are called by path.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::{Chart, Page, Picture};
 }
 

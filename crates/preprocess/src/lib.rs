@@ -43,6 +43,8 @@ pub use target::{TargetFunction, TransformedTargetModel};
 
 /// The settings of every step.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::encode::{OneHot, Ordinal, TargetEncoder};
     pub use crate::function::{Function, MapValues};
     pub use crate::impute::Imputer;

@@ -40,5 +40,7 @@ pub use write::CsvWriter;
 
 /// What a program that reads tables needs from this crate.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::{Column, ColumnKind, DateOrder, ReadOptions, Table};
 }

@@ -40,6 +40,8 @@ pub use settings::{Criterion, MaxFeatures, RowCount};
 
 /// The names that a program which fits trees and forests needs.
 pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
     pub use crate::{
         Criterion, ExtraTreesClassifier, ExtraTreesRegressor, ForestClassifier, ForestModel,
         ForestRegressor, MaxFeatures, TreeClassifier, TreeModel, TreeRegressor,

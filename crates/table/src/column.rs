@@ -7,7 +7,8 @@ use fitwright_core::{Error, ErrorKind, Result};
 
 use crate::Text;
 use crate::cells::{self, Conventions, Doubt};
-use crate::csv::Origin;
+use crate::csv::{Origin, Written};
+use crate::slots::Slots;
 
 /// What a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,14 +30,16 @@ pub enum ColumnKind {
 #[derive(Debug, Clone)]
 pub(crate) enum Values {
     /// Numbers, booleans or dates, with NaN for a missing cell.
-    Numeric(ColumnKind, Arc<Vec<f64>>),
+    Numeric(ColumnKind, Slots),
     Text(Text),
+    /// Text with many different cells, which has not been given codes.
+    Written(Written),
     Unclear(Text, Doubt),
 }
 
 impl Values {
     pub(crate) fn numeric(kind: ColumnKind, values: Vec<f64>) -> Self {
-        Self::Numeric(kind, Arc::new(values))
+        Self::Numeric(kind, values.into())
     }
 }
 
@@ -98,11 +101,6 @@ impl Column {
         Self { name: name.into(), ..self }
     }
 
-    /// The column with other text in its cells, from the same lines of the same file.
-    pub(crate) fn respelled(&self, text: Text) -> Self {
-        Self { values: Values::Text(text), ..self.clone() }
-    }
-
     /// The name.
     pub fn name(&self) -> &str {
         &self.name
@@ -112,7 +110,7 @@ impl Column {
     pub fn kind(&self) -> ColumnKind {
         match self.values {
             Values::Numeric(kind, _) => kind,
-            Values::Text(_) => ColumnKind::Text,
+            Values::Text(_) | Values::Written(_) => ColumnKind::Text,
             Values::Unclear(..) => ColumnKind::Unclear,
         }
     }
@@ -122,6 +120,7 @@ impl Column {
         match &self.values {
             Values::Numeric(_, values) => values.len(),
             Values::Text(text) | Values::Unclear(text, _) => text.codes().len(),
+            Values::Written(cells) => cells.n_rows(),
         }
     }
 
@@ -130,6 +129,7 @@ impl Column {
         match &self.values {
             Values::Numeric(_, values) => values.get(row).is_none_or(|value| value.is_nan()),
             Values::Text(text) | Values::Unclear(text, _) => text.get(row).is_none(),
+            Values::Written(cells) => cells.get(row).is_none(),
         }
     }
 
@@ -143,6 +143,7 @@ impl Column {
         match &self.values {
             Values::Numeric(_, values) => distinct(values).len(),
             Values::Text(text) | Values::Unclear(text, _) => text.levels().len(),
+            Values::Written(cells) => cells.n_distinct(),
         }
     }
 
@@ -168,10 +169,10 @@ impl Column {
         match &self.values {
             Values::Numeric(_, values) => Ok(Cow::Borrowed(values)),
             Values::Unclear(_, doubt) => Err(self.error(doubt)),
-            Values::Text(text) => {
+            Values::Text(_) | Values::Written(_) => {
                 let usual = Conventions::default();
                 let conventions = self.origin.as_ref().map_or(&usual, Origin::conventions);
-                cells::to_numbers(text, conventions).map(Cow::Owned).map_err(|doubt| {
+                cells::to_numbers(&self.text()?, conventions).map(Cow::Owned).map_err(|doubt| {
                     let row = doubt.row.map(|row| self.origin.as_ref().map_or(row, |o| o.row(row)));
                     self.error(&Doubt { row, ..doubt })
                 })
@@ -187,6 +188,7 @@ impl Column {
     pub fn text(&self) -> Result<Text> {
         match &self.values {
             Values::Text(text) => Ok(text.clone()),
+            Values::Written(cells) => Ok(cells.text()),
             Values::Unclear(_, doubt) => Err(self.error(doubt)),
             Values::Numeric(kind, values) => {
                 let levels = distinct(values);
@@ -208,6 +210,7 @@ impl Column {
                 Some(cells::Spelled(*kind, *value).to_string().into())
             }
             Values::Text(text) | Values::Unclear(text, _) => text.get(row).map(Cow::Borrowed),
+            Values::Written(cells) => cells.get(row),
         }
     }
 
@@ -234,9 +237,8 @@ impl Column {
     /// The cells at `rows`, which the caller has checked.
     pub(crate) fn take(&self, rows: &Arc<[usize]>) -> Self {
         let values = match &self.values {
-            Values::Numeric(kind, values) => {
-                Values::numeric(*kind, rows.iter().map(|&row| values[row]).collect())
-            }
+            Values::Numeric(kind, values) => Values::Numeric(*kind, values.take(rows)),
+            Values::Written(cells) => Values::Written(cells.take(rows)),
             Values::Text(text) => Values::Text(text.take(rows)),
             Values::Unclear(text, doubt) => Values::Unclear(text.take(rows), doubt.clone()),
         };
@@ -255,9 +257,10 @@ impl PartialEq for Column {
                 (Values::Numeric(_, a), Values::Numeric(_, b)) => {
                     a.len() == b.len() && a.iter().zip(b.iter()).all(same)
                 }
-                (Values::Text(a), Values::Text(b))
-                | (Values::Unclear(a, _), Values::Unclear(b, _)) => a == b,
-                _ => false,
+                _ => {
+                    self.n_rows() == other.n_rows()
+                        && (0..self.n_rows()).all(|row| self.cell(row) == other.cell(row))
+                }
             }
     }
 }

@@ -7,10 +7,10 @@ use fitwright_core::{
     Classification, Dataset, Error, ErrorKind, Features, IntoFeatures, Levels, Regression, Result,
     Schema, bail, check_memory, ensure,
 };
+use fitwright_kernel::prefer_huge_pages;
 use rayon::prelude::*;
 
 use crate::cells::{is_usual_marker, plain_value};
-use crate::column::Values;
 use crate::names::{folded, match_columns};
 use crate::{Column, ColumnKind, Table, Text};
 
@@ -82,6 +82,7 @@ fn features(
 ) -> Result<Features<'static>> {
     check_memory::<f64>("the feature matrix", &[n_rows, columns.len()])?;
     let mut cells = vec![0.0; n_rows * columns.len()];
+    prefer_huge_pages(&mut cells);
     let fill = |(at, out): (usize, &mut [f64])| -> Result<Option<Text>> {
         let Some(text) = as_text(at, columns[at]).transpose()? else {
             out.copy_from_slice(&columns[at].numbers()?);
@@ -98,7 +99,7 @@ fn features(
     };
     for (at, text) in texts.into_iter().enumerate() {
         if let Some(text) = text? {
-            schema = schema.with_levels(at, Levels::text(text.levels()))?;
+            schema = schema.with_levels(at, text.to_levels())?;
         }
     }
     let matrix = Array2::from_shape_vec((n_rows, columns.len()).f(), cells)
@@ -111,8 +112,8 @@ fn spelled_like(column: &Column, known: &[String]) -> Result<Text> {
     let Some(origin) = &column.origin else { return typed_like(column, known) };
     // Whether `NA` is a level is for the model to say, not for the rows that happen to be here.
     let markers: Vec<&String> = known.iter().filter(|level| is_usual_marker(level)).collect();
-    let spelled = match &column.values {
-        Values::Text(text) if markers.is_empty() => text.clone(),
+    let spelled = match column.kind() {
+        ColumnKind::Text if markers.is_empty() => column.text()?,
         _ => origin.spelling(),
     };
     let is_missing = |level: &str| {

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use unicode_width::UnicodeWidthStr;
+use fitwright_core::text::TextTable;
 
-use crate::{Column, ColumnKind, Table};
+use crate::{ColumnKind, Table};
 
 /// How many rows are shown from each end of a long table.
 const ENDS: usize = 5;
@@ -32,28 +32,16 @@ impl fmt::Display for Table {
         } else {
             (0..ENDS).map(Some).chain([None]).chain((n - ENDS..n).map(Some)).collect()
         };
-        let columns: Vec<_> = self.columns().iter().map(|column| padded(column, &rows)).collect();
-        for line in 0..rows.len() + 2 {
-            let cells: Vec<&str> = columns.iter().map(|cells| cells[line].as_str()).collect();
-            writeln!(f, "{}", cells.join("  ").trim_end())?;
+        let mut table = TextTable::new(self.names().into_iter().map(shortened));
+        table.push(self.columns().iter().map(|column| column.kind().to_string()));
+        for row in rows {
+            table.push(self.columns().iter().map(|column| match row {
+                Some(row) => shortened(&column.cell(row).unwrap_or_default()),
+                None => "…".to_owned(),
+            }));
         }
-        write!(f, "{n} × {}", self.n_columns())
+        write!(f, "{table}\n{n} × {}", self.n_columns())
     }
-}
-
-fn padded(column: &Column, rows: &[Option<usize>]) -> Vec<String> {
-    let cell = |row: &Option<usize>| match row {
-        Some(row) => shortened(&column.cell(*row).unwrap_or_default()),
-        None => "…".to_owned(),
-    };
-    let heading = [shortened(column.name()), column.kind().to_string()];
-    let cells: Vec<String> = heading.into_iter().chain(rows.iter().map(cell)).collect();
-    let width = cells.iter().map(|cell| cell.width()).max().unwrap_or(0);
-    let pad = |cell: String| {
-        let padding = " ".repeat(width - cell.width());
-        if column.kind() == ColumnKind::Number { padding + &cell } else { cell + &padding }
-    };
-    cells.into_iter().map(pad).collect()
 }
 
 /// The start of a cell, on one line and with nothing that a terminal would act on.

@@ -14,7 +14,11 @@
 //! A `&Table` can be passed wherever features are expected. A model takes the columns that it was
 //! fitted on by name, and leaves the others alone.
 //!
-//! The features `arrow`, `parquet` and `polars` add those sources.
+//! | Cargo feature | Adds |
+//! |---|---|
+//! | `arrow` | `Table::from_arrow` |
+//! | `parquet` | Parquet files in [`Table::read`] and [`ReadOptions::batches`], and `arrow` |
+//! | `polars` | `Table::from_polars` |
 
 mod batches;
 mod cells;
@@ -25,6 +29,7 @@ mod display;
 mod interop;
 mod names;
 mod options;
+mod slots;
 mod table;
 mod text;
 mod write;

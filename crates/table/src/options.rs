@@ -133,18 +133,22 @@ impl ReadOptions {
     /// Reads delimited text, gzipped or not, whatever the file is called.
     pub fn read_csv(&self, path: impl AsRef<Path>) -> Result<Table> {
         let path = path.as_ref();
-        let table = open(path).and_then(|file| self.read_from(file));
+        let table =
+            open(path).and_then(csv::read_all).and_then(|bytes| csv::Reader::whole(bytes, self));
         table.map_err(|error| error.within(path.display()))
     }
 
     /// Reads delimited text, gzipped or not, from memory, a pipe or any other source.
-    pub fn read_from(&self, source: impl Read + Send) -> Result<Table> {
-        csv::Reader::whole(source, self)
+    pub fn read_from(&self, mut source: impl Read) -> Result<Table> {
+        let mut bytes = Vec::new();
+        source.read_to_end(&mut bytes)?;
+        csv::Reader::whole(bytes, self)
     }
 
     /// Reads a file a few megabytes at a time, for a model with this schema to predict from.
     ///
     /// Each batch holds the model's columns and no others. There is always at least one batch.
+    /// A row of only separators is kept if values follow it, so that predictions stay in step.
     /// Columns named in `text` or `numbers` need not be in the file.
     ///
     /// # Errors

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use fitwright_core::Levels;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 /// The cells of a text column, as positions in a list of distinct levels. A clone is cheap.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Text {
-    levels: Arc<Vec<String>>,
+    levels: Arc<[String]>,
     codes: Arc<Vec<u32>>,
 }
 
@@ -57,25 +58,34 @@ impl Text {
     /// `None` stands for a missing cell.
     pub(crate) fn sorted(names: Vec<Option<Cow<'_, str>>>, mut codes: Vec<u32>) -> Self {
         let mut rank = vec![Self::MISSING; names.len()];
-        let mut named: Vec<_> =
-            names.into_iter().enumerate().filter_map(|(code, name)| Some((name?, code))).collect();
-        named.par_sort_unstable();
-        let mut levels: Vec<String> = Vec::with_capacity(named.len());
-        for (name, code) in named {
-            if levels.last().is_none_or(|last| *last != name) {
-                levels.push(name.into_owned());
-            }
-            rank[code] = levels.len() as u32 - 1;
+        let name = |code: u32| names[code as usize].as_deref().unwrap_or_default();
+        let keyed = |(name, code): (&Option<Cow<'_, str>>, u32)| Some((head(name.as_ref()?), code));
+        let mut order: Vec<_> = names.iter().zip(0..).filter_map(keyed).collect();
+        let compare = |a: &((u64, u64), u32), b: &((u64, u64), u32)| {
+            a.0.cmp(&b.0).then_with(|| name(a.1).cmp(name(b.1)))
+        };
+        order.par_sort_unstable_by(compare);
+        let mut firsts = Vec::new();
+        for same in order.chunk_by(|a, b| compare(a, b).is_eq()) {
+            same.iter().for_each(|&(_, code)| rank[code as usize] = firsts.len() as u32);
+            firsts.push(same[0].1);
         }
+        let levels = firsts.par_iter().with_min_len(1 << 12).map(|&code| name(code).to_owned());
+        let levels: Vec<String> = levels.collect();
         for code in &mut codes {
             *code = rank.get(*code as usize).copied().unwrap_or(Self::MISSING);
         }
-        Self { levels: Arc::new(levels), codes: Arc::new(codes) }
+        Self { levels: levels.into(), codes: Arc::new(codes) }
+    }
+
+    /// The levels as a schema holds them, without a copy.
+    pub(crate) fn to_levels(&self) -> Levels {
+        Levels::Text(self.levels.clone())
     }
 
     /// Text from positions in `levels`, whose order is kept.
     pub(crate) fn ordered(levels: Vec<String>, codes: Vec<u32>) -> Self {
-        Self { levels: Arc::new(levels), codes: Arc::new(codes) }
+        Self { levels: levels.into(), codes: Arc::new(codes) }
     }
 
     /// The same cells with other names for the levels. `None` makes a level missing.
@@ -118,4 +128,13 @@ impl Text {
     pub(crate) fn first_row(&self, picks: impl Fn(usize) -> bool) -> Option<usize> {
         self.codes.iter().position(|&code| code != Self::MISSING && picks(code as usize))
     }
+}
+
+/// The first bytes of a name as numbers of the same order, which sort without a look at the name.
+fn head(name: &str) -> (u64, u64) {
+    let mut bytes = [0; 16];
+    let length = name.len().min(bytes.len());
+    bytes[..length].copy_from_slice(&name.as_bytes()[..length]);
+    let head = u128::from_be_bytes(bytes);
+    ((head >> 64) as u64, head as u64)
 }

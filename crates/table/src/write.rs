@@ -61,9 +61,7 @@ impl<W: Write> CsvWriter<W> {
                     Values::Numeric(kind, values) => {
                         write!(spelled, "{}", Spelled(*kind, values[row]))?
                     }
-                    Values::Text(text) | Values::Unclear(text, _) => {
-                        spelled.extend(guarded(text.get(row).unwrap_or_default()).as_bytes());
-                    }
+                    _ => spelled.extend(guarded(&column.cell(row).unwrap_or_default()).as_bytes()),
                 }
                 self.out.write_field(&spelled).map_err(failed)?;
             }

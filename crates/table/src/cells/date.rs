@@ -68,10 +68,42 @@ pub(crate) fn parse_iso(cell: &str) -> Option<f64> {
     Some(days(pieces.date(), seconds(pieces.time().unwrap_or_default(), offset)))
 }
 
+/// [`parse_iso`] for `2024-01-31`, with perhaps a time such as `08:30:00.25` in UTC, and faster.
+#[inline(always)]
+pub(crate) fn parse_usual(cell: &str) -> Option<f64> {
+    #[inline(always)]
+    fn number(digits: &[u8]) -> Option<i32> {
+        let add = |sum: i32, digit: &u8| sum * 10 + i32::from(digit & 0xf);
+        digits.iter().all(u8::is_ascii_digit).then(|| digits.iter().fold(0, add))
+    }
+    let pair = |tens, ones| Some(number(&[tens, ones])? as i8);
+    let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1, ref rest @ ..] = cell.as_bytes() else {
+        return None;
+    };
+    let date = Date::new(number(&[y0, y1, y2, y3])? as i16, pair(m0, m1)?, pair(d0, d1)?).ok()?;
+    let time = match *rest {
+        [] => Time::midnight(),
+        [b'T' | b' ', h0, h1, b':', m0, m1, b':', s0, s1, ref rest @ ..] => {
+            let nanoseconds = match rest.strip_suffix(b"Z").unwrap_or(rest) {
+                [] => 0,
+                [b'.', digits @ ..] if (1..=9).contains(&digits.len()) => {
+                    number(digits)? * 10_i32.pow(9 - digits.len() as u32)
+                }
+                _ => return None,
+            };
+            Time::new(pair(h0, h1)?, pair(m0, m1)?, pair(s0, s1)?, nanoseconds).ok()?
+        }
+        _ => return None,
+    };
+    Some(days(date, seconds(time, 0)))
+}
+
+#[inline]
 fn days(date: Date, seconds: f64) -> f64 {
     days_from_unix(date.duration_since(UNIX_EPOCH.date()).as_secs_f64() + seconds)
 }
 
+#[inline]
 fn seconds(time: Time, offset: i32) -> f64 {
     time.duration_since(Time::midnight()).as_secs_f64() - f64::from(offset)
 }
@@ -82,7 +114,8 @@ pub(super) fn parse(cell: &str) -> Option<[Option<f64>; 2]> {
         return Some([Some(days); 2]);
     }
     let ([a, b, c], rest) = three_parts(cell)?;
-    let seconds = seconds_into_day(rest)?;
+    // The clock is slow to read, and most words are found to be no date without it.
+    let seconds = std::cell::LazyCell::new(|| seconds_into_day(rest));
     let small = |part: &str| part.parse::<i8>().ok().filter(|_| part.len() <= 2);
     let on = |year: &str, month: Option<i8>, day: &str| {
         let year = match (year.len(), year.parse::<i16>().ok()?) {
@@ -90,7 +123,7 @@ pub(super) fn parse(cell: &str) -> Option<[Option<f64>; 2]> {
             (2, year) => year + if year < 69 { 2000 } else { 1900 },
             _ => return None,
         };
-        Some(days(Date::new(year, month?, small(day)?).ok()?, seconds))
+        Some(days(Date::new(year, month?, small(day)?).ok()?, (*seconds)?))
     };
     let days = if a.len() == 4 && month_named(a).is_none() {
         [on(a, small(b).or(month_named(b)), c); 2]

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::number::{Number, is_symbol};
+use super::number::{Mark, Number, is_symbol, parse_plain};
 use super::{Conventions, Evidence, date};
 use crate::column::Values;
 use crate::display::shortened;
@@ -46,7 +46,13 @@ impl Cell {
 
 /// Whether a cell is a number, date or boolean, and so is unlikely to be a column's name.
 pub(crate) fn is_value(cell: &str) -> bool {
-    matches!(Cell::read(cell), Cell::Value { unit, .. } if unit.chars().all(is_symbol))
+    parse_plain(cell.as_bytes(), Mark::Point).is_some()
+        || matches!(Cell::read(cell), Cell::Value { unit, .. } if unit.chars().all(is_symbol))
+}
+
+/// Whether a cell is neither a value of any kind nor missing.
+pub(crate) fn is_word(cell: &str, conventions: &Conventions) -> bool {
+    matches!(Cell::read(cell), Cell::Word) && !conventions.is_missing_value(cell)
 }
 
 /// The value of a cell of this kind, read with a decimal point or with the day first.

@@ -6,7 +6,7 @@ use crate::Text;
 use crate::names::folded;
 
 /// With more levels than this, a column holds names or codes, in which case may matter.
-const MOST_CATEGORIES: usize = 500;
+pub(super) const MOST_CATEGORIES: usize = 500;
 
 /// The text with each word in its commonest spelling, and a note on each set of look-alikes.
 ///

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fitwright_kernel::vectorized;
+
 use super::records::{Dialect, Records, Span, Unclosed};
 
 /// What stops a row from being read, and where in the text.
@@ -9,6 +11,7 @@ use super::records::{Dialect, Records, Span, Unclosed};
 pub(super) enum Fault {
     Unclosed(usize),
     Long { at: usize, cells: usize },
+    HugeCell(usize),
 }
 
 /// How far the rows reach across the table. A short row is a fault only if some other row has a
@@ -29,50 +32,104 @@ impl Reach {
     }
 }
 
-/// The cells of the rows that start within some range of the text.
-#[derive(Debug)]
+/// How text is cut into the rows of one table.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Shape {
+    pub(super) dialect: Dialect,
+    pub(super) width: usize,
+    /// Whether a row with no values is a row of missing cells, or is left out.
+    pub(super) keeps_empty_rows: bool,
+}
+
+/// The cells of the rows that start within some range of the text. One grid serves for many ranges.
+#[derive(Debug, Default)]
 pub(super) struct Grid {
     cells: Vec<Span>,
-    width: usize,
-    /// Where each row starts.
-    pub(super) starts: Vec<usize>,
-    /// Where the next row starts, which a cell of several lines puts beyond the range.
-    pub(super) end: usize,
+    rows: Vec<Line>,
+}
+
+/// A row's place in the text, and its cells' in the grid. A short row has no cells for the rest.
+#[derive(Debug)]
+struct Line {
+    start: usize,
+    cells: Range<usize>,
+}
+
+/// What cutting a range found.
+#[derive(Debug)]
+pub(super) struct Chunk {
+    /// It ends where the next row starts, which a cell of several lines puts beyond the range.
+    pub(super) range: Range<usize>,
+    pub(super) n_rows: usize,
+    /// The rows with no values that were left out, not counting empty lines.
+    pub(super) n_left_out: usize,
     pub(super) reach: Reach,
 }
 
 impl Grid {
     pub(super) fn cut(
+        &mut self,
         text: &str,
         range: Range<usize>,
-        dialect: Dialect,
-        width: usize,
-    ) -> Result<Self, Fault> {
-        let mut records = Records::new(text, range.start, dialect);
-        let mut cells = Vec::with_capacity(range.len() / 4);
-        let (mut starts, mut reach) = (Vec::new(), Reach::NONE);
-        while records.at < range.end {
-            let (at, before) = (records.at, cells.len());
-            records.read(&mut cells).map_err(|Unclosed(at)| Fault::Unclosed(at))?;
-            let row = &cells[before..];
-            let filled =
-                row.iter().rposition(|cell| !cell.is_blank(text)).map_or(0, |last| last + 1);
-            // In a table of one column, `""` is how a missing cell differs from an empty line.
-            if filled == 0 && !(width == 1 && text[at..].starts_with("\"\"")) {
-                cells.truncate(before);
-                continue;
-            }
-            if filled > width {
-                return Err(Fault::Long { at, cells: row.len() });
-            }
-            reach = reach.and(Reach { filled, shortest: (row.len(), at) });
-            cells.resize(before + width, Span::default());
-            starts.push(at);
-        }
-        Ok(Self { cells, width, starts, end: records.at, reach })
+        shape: Shape,
+    ) -> Result<Chunk, Fault> {
+        vectorized(
+            #[inline(always)]
+            || self.cut_rows(text, range, shape),
+        )
     }
 
-    pub(super) fn column(&self, field: usize) -> impl ExactSizeIterator<Item = Span> {
-        self.cells.chunks_exact(self.width).map(move |row| row[field])
+    #[inline(always)]
+    fn cut_rows(&mut self, text: &str, range: Range<usize>, shape: Shape) -> Result<Chunk, Fault> {
+        let Self { cells, rows } = self;
+        cells.clear();
+        rows.clear();
+        let mut records = Records::new(text, range.start, shape.dialect);
+        let (mut reach, mut n_left_out) = (Reach::NONE, 0);
+        while records.at < range.end {
+            let (at, first) = (records.at, cells.len());
+            records.read(cells).map_err(|Unclosed(at)| Fault::Unclosed(at))?;
+            let row = &cells[first..];
+            if records.at - at > Span::LONGEST
+                && row.iter().any(|cell| cell.end - cell.start > Span::LONGEST)
+            {
+                return Err(Fault::HugeCell(at));
+            }
+            match row.iter().rposition(|cell| !cell.is_blank(text)) {
+                Some(last) if last >= shape.width => {
+                    return Err(Fault::Long { at, cells: row.len() });
+                }
+                Some(last) => {
+                    reach = reach.and(Reach { filled: last + 1, shortest: (row.len(), at) });
+                }
+                None => {
+                    // Text that went through Windows twice ends each line with two returns.
+                    let is_line_end = text[..at].ends_with('\r') && text[at..].starts_with("\r\n");
+                    let is_row = row.len() > 1 || (shape.width == 1 && !is_line_end);
+                    cells.truncate(first);
+                    if !(is_row && shape.keeps_empty_rows) {
+                        n_left_out += usize::from(is_row);
+                        continue;
+                    }
+                }
+            }
+            rows.push(Line { start: at, cells: first..cells.len() });
+        }
+        Ok(Chunk { range: range.start..records.at, n_rows: rows.len(), n_left_out, reach })
+    }
+
+    /// Where a row starts in the text.
+    pub(super) fn start(&self, row: usize) -> usize {
+        self.rows[row].start
+    }
+
+    #[inline(always)]
+    pub(super) fn span(&self, row: usize, field: usize) -> Span {
+        let cells = &self.rows[row].cells;
+        if cells.start + field < cells.end {
+            self.cells[cells.start + field]
+        } else {
+            Span::default()
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use fitwright_core::{Result, bail};
 
-use super::records::{Dialect, Row, count_lines, next_line, rows};
+use super::chunk::Shape;
+use super::records::{Dialect, Row, count_lines, is_filler, next_line, rows};
 use crate::cells::is_value;
 
 /// The most lines that are taken for a footer unasked.
@@ -46,6 +47,19 @@ pub(super) fn find_end(
         }
     }
     Ok(end)
+}
+
+/// The end of the last line from `start` that has a value. What follows is a spreadsheet's or an
+/// editor's padding, not rows.
+pub(super) fn end_of_values(text: &str, start: usize, shape: Shape) -> usize {
+    let is_padding = |byte: u8| match byte {
+        b'\n' | b'\r' => true,
+        // In a table of one column, `""` is how a missing cell differs from an empty line.
+        b'"' => shape.width > 1,
+        _ => is_filler(byte) || byte == shape.dialect.separator,
+    };
+    let last = text.as_bytes()[start..].iter().rposition(|&byte| !is_padding(byte));
+    last.map_or(start, |last| next_line(text, start + last))
 }
 
 /// Each line after `start` that is not blank, the last first.

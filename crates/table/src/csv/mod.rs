@@ -1,20 +1,30 @@
 //! Reading delimited text.
 //!
-//! `decode` turns bytes into text, and `records` cuts text into cells. `layout`, `header` and
-//! `footer` find the table in the file. `chunk` parses a stretch of rows, many at once, and
-//! `reader` joins the chunks into typed columns, in which `alike` merges spellings of one word.
-//! `source` keeps the text for later questions.
+//! `decode` turns bytes into text, and `records` cuts text into cells at its `stops`. `layout`,
+//! `header` and `footer` find the table in the file. `body` parses its rows, many stretches at once:
+//! `chunk` cuts a stretch, and `piece` parses each of its columns with the help of `digits`. `kinds`
+//! decides what each whole column holds. Text is left as `written`, or given codes by `encode`, and
+//! `alike` merges spellings of one word. `reader` runs these steps, and `source` keeps the text for
+//! later questions.
 
 mod alike;
+mod body;
 mod chunk;
 mod decode;
+mod digits;
+mod encode;
 mod footer;
 mod header;
+mod kinds;
 mod layout;
 mod piece;
 mod reader;
 mod records;
 mod source;
+mod stops;
+mod written;
 
+pub(crate) use decode::read_all;
 pub(crate) use reader::Reader;
 pub(crate) use source::Origin;
+pub(crate) use written::Written;

@@ -1,60 +1,36 @@
 //! From a stream of text to tables. A whole file is read as one batch.
 
 use std::io::Read;
-use std::ops::Range;
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
 use fitwright_core::{Error, ErrorKind, Levels, Result, Schema, bail, ensure};
 use rayon::prelude::*;
 
 use super::alike::merge_spellings;
-use super::chunk::{Fault, Grid, Reach};
-use super::decode::Input;
-use super::footer::find_end;
+use super::body::{Body, Wanted};
+use super::chunk::{Chunk, Fault, Reach, Shape};
+use super::decode::{Input, decode_all};
+use super::footer::{end_of_values, find_end};
+use super::kinds::settle;
 use super::layout::Layout;
-use super::piece::{Numbers, Shown, Words};
+use super::piece::Parser;
 use super::records::{LONGEST_RECORD, count_lines, next_line};
-use super::source::{Origin, Source, spellings, transpose};
-use crate::cells::{Conventions, Mark, Survey};
+use super::source::{Origin, Source};
+use crate::cells::Conventions;
 use crate::column::Values;
 use crate::names::{match_columns, unnamed};
-use crate::{Batches, Column, ReadOptions, Table, Text};
+use crate::{Batches, Column, ReadOptions, Table};
 
-const CHUNK_BYTES: usize = 1 << 17;
-const BATCH_BYTES: usize = 8 << 20;
+/// A batch of 8 MB, and a margin for the row that crosses its end.
+const BUFFER_BYTES: usize = (8 << 20) + LONGEST_RECORD;
 
-/// A column to read: its position in the file, and whether it must be text or must be numbers.
-#[derive(Debug, Clone, Copy)]
-struct Wanted {
-    field: usize,
-    as_text: Option<bool>,
-}
-
-enum Piece<'t> {
-    Numbers(Numbers),
-    Words(Words<'t>),
-}
-
-struct Chunk<'t> {
-    range: Range<usize>,
-    n_rows: usize,
-    reach: Reach,
-    pieces: Vec<Piece<'t>>,
-}
-
-/// A whole column, before the rest of the file has had its say on marks and dates.
-enum Joined {
-    Plain(Numbers),
-    Surveyed(Survey),
-    Text(Text),
-}
-
-pub(crate) struct Reader<'a> {
-    input: Input<'a>,
+pub(crate) struct Reader {
     /// The text not yet read starts at `layout.start`.
     text: String,
     first_line: usize,
     layout: Layout,
+    shape: Shape,
     footer: Option<usize>,
     conventions: Conventions,
     wanted: Vec<Wanted>,
@@ -62,58 +38,61 @@ pub(crate) struct Reader<'a> {
     reach: Reach,
 }
 
-impl<'a> Reader<'a> {
-    pub(crate) fn whole(source: impl Read + Send + 'a, options: &ReadOptions) -> Result<Table> {
-        let mut reader =
-            Self::open(Input::new(source, options.encoding.as_deref())?, options, None)?;
-        let table = reader.read()?;
-        let is_padding = |(field, column): &(usize, &Column)| {
-            column.name() == unnamed(*field)
-                && (0..table.n_rows()).all(|row| column.is_missing(row))
+impl Reader {
+    pub(crate) fn whole(bytes: Vec<u8>, options: &ReadOptions) -> Result<Table> {
+        let (text, encoding) = decode_all(bytes, options.encoding.as_deref())?;
+        let mut reader = Self::new(text, encoding, options, None)?;
+        let (mut columns, mut notes) = reader.read(true)?;
+        let is_padding = |field: usize, column: &Column| {
+            column.name() == unnamed(field) && column.n_missing() == column.n_rows()
         };
-        let padding = table.columns().iter().enumerate().rev().take_while(is_padding);
-        let mut notes = table.notes().to_vec();
-        let mut merged = table.drop(padding.map(|(_, column)| column.name()))?;
-        for (column, wanted) in table.columns().iter().zip(&reader.wanted) {
-            let (Values::Text(text), None) = (&column.values, wanted.as_text) else { continue };
-            let (text, about) = merge_spellings(text, column.name());
-            if !about.is_empty() {
-                merged = merged.with_column(column.respelled(text))?;
-                notes.extend(about);
-            }
+        while columns.last().is_some_and(|last| is_padding(columns.len() - 1, last)) {
+            columns.pop();
         }
-        Ok(merged.with_notes(notes))
+        let merge = |(column, wanted): (&mut Column, &Wanted)| {
+            let (Values::Text(text), None) = (&column.values, wanted.as_text) else { return None };
+            let (text, notes) = merge_spellings(text, column.name());
+            column.values = Values::Text(text);
+            Some(notes)
+        };
+        let merges = columns.par_iter_mut().zip(&reader.wanted).with_min_len(32).filter_map(merge);
+        notes.extend(merges.collect::<Vec<_>>().concat());
+        Ok(Table::new(columns)?.with_notes(notes))
     }
 
-    pub(crate) fn batches(
+    pub(crate) fn batches<'a>(
         source: impl Read + Send + 'a,
         options: &ReadOptions,
         schema: &Schema,
     ) -> Result<Batches<'a>> {
-        let input = Input::new(source, options.encoding.as_deref())?;
-        let mut reader = Self::open(input, options, Some(schema))?;
-        let mut is_done = false;
+        let (mut input, mut text) =
+            (Input::new(source, options.encoding.as_deref())?, String::new());
+        input.fill(&mut text, BUFFER_BYTES, 1)?;
+        let mut reader = Self::new(text, input.encoding(), options, Some(schema))?;
+        let (mut is_done, mut length) = (false, BUFFER_BYTES);
         Ok(Batches::new(std::iter::from_fn(move || {
-            if is_done {
-                return None;
-            }
-            let filled = reader.input.fill(
-                &mut reader.text,
-                BATCH_BYTES + LONGEST_RECORD,
-                reader.first_line,
-            );
-            is_done = reader.input.is_finished;
-            Some(filled.and_then(|()| reader.read()))
+            (!is_done).then(|| {
+                input.fill(&mut reader.text, length, reader.first_line)?;
+                is_done = input.is_finished;
+                let (columns, notes) = reader.read(is_done)?;
+                // Lines with no values wait until it is known whether any values follow.
+                length = BUFFER_BYTES.max(2 * reader.text.len());
+                Ok(Table::new(columns)?.with_notes(notes))
+            })
         })))
     }
 
-    fn open(mut input: Input<'a>, options: &ReadOptions, schema: Option<&Schema>) -> Result<Self> {
+    /// `text` is the start of the file, or all of it. `schema` is that of a model to predict with.
+    fn new(
+        text: String,
+        encoding: &'static Encoding,
+        options: &ReadOptions,
+        schema: Option<&Schema>,
+    ) -> Result<Self> {
         let mut conventions = Conventions::new(options)?;
-        let mut text = String::new();
-        input.fill(&mut text, schema.map_or(usize::MAX, |_| BATCH_BYTES + LONGEST_RECORD), 1)?;
         let expected = schema.and_then(Schema::names);
         let mut layout = Layout::find(&text, options, &conventions, expected.unwrap_or_default())?;
-        let encoding = input.encoding().name();
+        let encoding = encoding.name();
         if options.encoding.is_none() && !encoding.starts_with("UTF") {
             layout
                 .notes
@@ -136,41 +115,38 @@ impl<'a> Reader<'a> {
             })
         };
         let wanted = fields.into_iter().enumerate().map(want).collect::<Result<_>>()?;
-        let footer = options.footer;
-        Ok(Self {
-            input,
-            text,
-            first_line: 1,
-            layout,
-            footer,
-            conventions,
-            wanted,
-            reach: Reach::NONE,
-        })
+        // Predictions are matched to rows by position, and a lone column has no other way to show
+        // a missing cell than an empty line.
+        let (width, footer) = (names.len(), options.footer);
+        let keeps_empty_rows = schema.is_some() || width == 1;
+        let shape = Shape { dialect: layout.dialect, width, keeps_empty_rows };
+        let reach = Reach::NONE;
+        Ok(Self { text, first_line: 1, layout, shape, footer, conventions, wanted, reach })
     }
 
-    /// Reads the rows in `self.text`, but for a margin at the end if more is to come.
-    fn read(&mut self) -> Result<Table> {
+    /// The columns in `self.text` and the notes on them. Unless it `is_last`, a margin at the end is
+    /// kept for the next batch.
+    fn read(&mut self, is_last: bool) -> Result<(Vec<Column>, Vec<String>)> {
         let mut text = std::mem::take(&mut self.text);
-        let (start, dialect, width) =
-            (self.layout.start, self.layout.dialect, self.layout.names.len());
+        let (start, shape, mark) = (self.layout.start, self.shape, self.layout.mark);
         let (first_line, mut notes) = (self.first_line, std::mem::take(&mut self.layout.notes));
-        let mut limit = text.len().saturating_sub(LONGEST_RECORD);
-        if self.input.is_finished {
-            limit = find_end(&text, start, dialect, width, self.footer, first_line)?;
-            if limit < text.len() && self.footer.is_none() {
-                let line = first_line + count_lines(&text[..limit]);
-                notes.push(format!("left out the lines from line {line} on, as a footer"));
-            }
-            text.truncate(limit);
-        }
-        let chunks = self.chunks(&text, start..limit)?;
+        let margin = text.len().saturating_sub(LONGEST_RECORD);
+        let limit = match is_last {
+            true => self.trim_end(&mut text, &mut notes)?,
+            false => end_of_values(&text, start, shape).min(next_line(&text, margin)),
+        };
+        let parser =
+            Parser { text: &text, dialect: shape.dialect, mark, conventions: &self.conventions };
+        let Body { chunks, columns } = Body::parse(&parser, start..limit, shape, &self.wanted)?
+            .map_err(|fault| self.explain(&text, &fault))?;
         self.check_reach(&text, &chunks)?;
-        let ranges: Vec<_> =
-            chunks.iter().map(|chunk| (chunk.range.clone(), chunk.n_rows)).collect();
-        let values = self.type_columns(&text, chunks, &ranges);
-        if !self.input.is_finished {
-            let end = ranges.last().map_or(start, |(range, _)| range.end);
+        match chunks.iter().map(|chunk| chunk.n_left_out).sum() {
+            0_usize => {}
+            1 => notes.push("left out a row that has no values".to_owned()),
+            count => notes.push(format!("left out {count} rows that have no values")),
+        }
+        if !is_last {
+            let end = chunks.last().map_or(start, |chunk| chunk.range.end);
             self.first_line += count_lines(&text[..end]);
             ensure!(
                 end < text.len(),
@@ -180,9 +156,11 @@ impl<'a> Reader<'a> {
             );
             (self.text, self.layout.start) = (text.split_off(end), 0);
         }
-        let conventions = self.conventions.clone();
-        let source =
-            Arc::new(Source { text, first_line, dialect, width, chunks: ranges, conventions });
+        let conventions = Arc::new(self.conventions.clone());
+        let mut source = Source { text: Arc::new(text), first_line, shape, chunks, conventions };
+        let values = settle(&source, columns, &self.wanted, mark, &mut self.conventions);
+        source.conventions = Arc::new(self.conventions.clone());
+        let source = Arc::new(source);
         let column = |(wanted, values): (&Wanted, Values)| {
             let mut column = Column::new(&self.layout.names[wanted.field], values);
             column.origin = Some(Origin::new(&source, wanted.field));
@@ -191,55 +169,27 @@ impl<'a> Reader<'a> {
             }
             Ok(column)
         };
-        let columns: Vec<Column> =
-            self.wanted.iter().zip(values).map(column).collect::<Result<_>>()?;
-        Ok(Table::new(columns)?.with_notes(notes))
+        Ok((self.wanted.iter().zip(values).map(column).collect::<Result<_>>()?, notes))
     }
 
-    /// Parses the rows that start in `rows`. Every chunk is parsed at once as if it began outside
-    /// quotes, and again in turn if the one before shows that it did not.
-    fn chunks<'t>(&self, text: &'t str, rows: Range<usize>) -> Result<Vec<Chunk<'t>>> {
-        let (dialect, width, mark) =
-            (self.layout.dialect, self.layout.names.len(), self.layout.mark);
-        let (wanted, conventions) = (&self.wanted, &self.conventions);
-        let parse = |range: Range<usize>| -> Result<Chunk<'t>, Fault> {
-            let grid = Grid::cut(text, range.clone(), dialect, width)?;
-            let piece = |&Wanted { field, as_text }: &Wanted| {
-                let numbers =
-                    || Numbers::parse(text, grid.column(field), dialect, mark, conventions);
-                let dates = || Numbers::parse_dates(text, grid.column(field), dialect, conventions);
-                let parsed = match as_text {
-                    Some(true) => None,
-                    Some(false) => numbers(),
-                    None => numbers().or_else(dates),
-                };
-                match parsed {
-                    Some(numbers) => Piece::Numbers(numbers),
-                    None => Piece::Words(Words::collect(text, grid.column(field))),
-                }
-            };
-            let pieces = wanted.iter().map(piece).collect();
-            Ok(Chunk {
-                range: range.start..grid.end,
-                n_rows: grid.starts.len(),
-                reach: grid.reach,
-                pieces,
-            })
-        };
-        let step = CHUNK_BYTES.max(512 * width);
-        let from =
-            |at: usize| (at < rows.end).then(|| at..next_line(text, at + step).min(rows.end));
-        let guesses: Vec<_> =
-            std::iter::successors(from(rows.start), |last| from(last.end)).collect();
-        let parsed: Vec<_> = guesses.par_iter().cloned().map(parse).collect();
-        let (mut chunks, mut at) = (Vec::with_capacity(parsed.len()), rows.start);
-        for (guess, chunk) in guesses.into_iter().zip(parsed) {
-            let chunk = if guess.start == at { chunk } else { parse(at..guess.end) };
-            let chunk = chunk.map_err(|fault| self.explain(text, &fault))?;
-            at = chunk.range.end;
-            chunks.push(chunk);
+    /// Takes any footer off the last of the text, and gives the end of the last line with a value.
+    fn trim_end(&self, text: &mut String, notes: &mut Vec<String>) -> Result<usize> {
+        let (start, Shape { dialect, width, .. }) = (self.layout.start, self.shape);
+        let line = |text: &str, at: usize| self.first_line + count_lines(&text[..at]);
+        let footer = find_end(text, start, dialect, width, self.footer, self.first_line)?;
+        if footer < text.len() && self.footer.is_none() {
+            notes.push(format!(
+                "left out the lines from line {} on, as a footer",
+                line(text, footer)
+            ));
         }
-        Ok(chunks)
+        text.truncate(footer);
+        let end = end_of_values(text, start, self.shape);
+        if dialect.separator != b' ' && text.as_bytes()[end..].contains(&dialect.separator) {
+            let line = line(text, end);
+            notes.push(format!("left out the rows from line {line} on, which have no values"));
+        }
+        Ok(end)
     }
 
     fn explain(&self, text: &str, fault: &Fault) -> Error {
@@ -251,6 +201,7 @@ impl<'a> Reader<'a> {
                 line(at)
             ),
             Fault::Long { at, cells } => self.wrong_width(line(at), cells),
+            Fault::HugeCell(at) => format!("line {} has a cell of 16 MB or more", line(at)),
         };
         Error::new(ErrorKind::Format, message)
     }
@@ -265,7 +216,7 @@ impl<'a> Reader<'a> {
         )
     }
 
-    fn check_reach(&mut self, text: &str, chunks: &[Chunk<'_>]) -> Result<()> {
+    fn check_reach(&mut self, text: &str, chunks: &[Chunk]) -> Result<()> {
         let mut reach = chunks.iter().fold(Reach::NONE, |reach, chunk| reach.and(chunk.reach));
         reach.shortest.1 = self.first_line + count_lines(&text[..reach.shortest.1]);
         self.reach = self.reach.and(reach);
@@ -274,73 +225,5 @@ impl<'a> Reader<'a> {
             bail!(Format, "{}", self.wrong_width(line, cells));
         }
         Ok(())
-    }
-
-    fn type_columns(
-        &mut self,
-        text: &str,
-        chunks: Vec<Chunk<'_>>,
-        ranges: &[(Range<usize>, usize)],
-    ) -> Vec<Values> {
-        let (dialect, width, mark) =
-            (self.layout.dialect, self.layout.names.len(), self.layout.mark);
-        let (wanted, conventions) = (&self.wanted, &mut self.conventions);
-        let of_text = |text: Text, at: usize, conventions: &Conventions| match wanted[at].as_text {
-            Some(true) => Joined::Text(Survey::text(&text, conventions)),
-            _ => Joined::Surveyed(Survey::new(text, conventions)),
-        };
-        // Reads again, as text, the columns that are `None`.
-        let complete = |joined: Vec<Option<Joined>>, conventions: &Conventions| -> Vec<Joined> {
-            let again = joined.iter().zip(wanted).filter(|(joined, _)| joined.is_none());
-            let fields: Vec<usize> = again.map(|(_, wanted)| wanted.field).collect();
-            let mut texts = spellings(text, ranges, dialect, width, &fields).into_iter();
-            let or_text = |(at, joined): (usize, Option<Joined>)| {
-                joined.or_else(|| Some(of_text(texts.next()?, at, conventions)))
-            };
-            joined.into_iter().enumerate().filter_map(or_text).collect()
-        };
-
-        let pieces =
-            transpose(chunks.into_iter().map(|chunk| chunk.pieces).collect(), wanted.len());
-        let joined = pieces.into_par_iter().with_max_len(1).enumerate().map(|(at, pieces)| {
-            let (mut numbers, mut words) = (Vec::new(), Vec::new());
-            for piece in pieces {
-                match piece {
-                    Piece::Numbers(piece) => numbers.push(piece),
-                    Piece::Words(piece) => words.push(piece),
-                }
-            }
-            if words.is_empty() && wanted[at].as_text != Some(true) {
-                return Numbers::join(numbers).map(Joined::Plain);
-            }
-            numbers.is_empty().then(|| of_text(Words::join(words, dialect), at, conventions))
-        });
-        let joined = complete(joined.collect(), conventions);
-
-        for column in &joined {
-            match column {
-                Joined::Plain(numbers) => {
-                    conventions.evidence.marks[mark as usize] |= numbers.shown == Shown::Decimal
-                }
-                Joined::Surveyed(survey) => conventions.evidence.add(survey.evidence()),
-                Joined::Text(_) => {}
-            }
-        }
-        let is_usual = conventions.mark(mark == Mark::Comma) == Some(mark);
-        let stands = |column: &Joined| {
-            is_usual || !matches!(column, Joined::Plain(n) if n.shown == Shown::Doubtful)
-        };
-        let joined = complete(
-            joined.into_iter().map(|column| Some(column).filter(stands)).collect(),
-            conventions,
-        );
-
-        let values = joined.into_par_iter().zip(wanted).map(|(column, wanted)| match column {
-            Joined::Plain(numbers) => Values::numeric(numbers.kind, numbers.values),
-            Joined::Surveyed(survey) if wanted.as_text.is_some() => survey.numbers(conventions),
-            Joined::Surveyed(survey) => survey.infer(conventions),
-            Joined::Text(text) => Values::Text(text),
-        });
-        values.collect()
     }
 }

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use super::stops::find_stops;
 use crate::cells::tidy;
 
 /// How far a closing quote is looked for.
@@ -28,6 +29,15 @@ impl Dialect {
             _ => raw.into(),
         })
     }
+
+    /// A cell without the quotes at its very ends, if it has them.
+    #[inline(always)]
+    pub(super) fn unquoted(self, text: &[u8], span: Span) -> Span {
+        match self.quotes && matches!(text[span.start..span.end], [b'"', .., b'"']) {
+            true => Span { start: span.start + 1, end: span.end - 1 },
+            false => span,
+        }
+    }
 }
 
 /// Where a cell is in the text, with its quotes and padding.
@@ -38,6 +48,22 @@ pub(super) struct Span {
 }
 
 impl Span {
+    const LENGTH_BITS: u32 = 24;
+    /// The most bytes in a cell whose place fits a slot.
+    pub(super) const LONGEST: usize = (1 << Self::LENGTH_BITS) - 1;
+
+    /// The start and the length, as the bits of a float that is only ever copied.
+    #[inline]
+    pub(super) fn to_slot(self) -> f64 {
+        f64::from_bits((self.start as u64) << Self::LENGTH_BITS | (self.end - self.start) as u64)
+    }
+
+    #[inline]
+    pub(super) fn from_slot(slot: f64) -> Self {
+        let start = (slot.to_bits() >> Self::LENGTH_BITS) as usize;
+        Self { start, end: start + (slot.to_bits() as usize & Self::LONGEST) }
+    }
+
     #[inline]
     pub(super) fn of(self, text: &str) -> &str {
         &text[self.start..self.end]
@@ -47,8 +73,14 @@ impl Span {
     #[inline]
     pub(super) fn is_blank(self, text: &str) -> bool {
         let bytes = &text.as_bytes()[self.start..self.end];
-        bytes.iter().all(|byte| matches!(byte, b' ' | b'\t' | b',' | b';' | b'"' | 0x1a))
+        bytes.iter().all(|&byte| is_filler(byte) || byte == b'"')
     }
+}
+
+/// Whether a byte is padding, a separator that a second program added, or DOS's end of file.
+#[inline]
+pub(super) fn is_filler(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b',' | b';' | 0x1a)
 }
 
 /// The place of a quote that opens a cell and is not closed at the end of one.
@@ -73,7 +105,7 @@ impl<'t> Records<'t> {
     }
 
     /// Appends the cells of the next record. The caller stops at the end of the text.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(&mut self, cells: &mut Vec<Span>) -> Result<(), Unclosed> {
         let (text, separator) = (self.text, self.dialect.separator);
         let (mut start, mut stops, mut base) = (self.at, self.stops, self.base);
@@ -86,10 +118,12 @@ impl<'t> Records<'t> {
             stops &= stops - 1;
             let byte = text.get(end).copied().unwrap_or(b'\n');
             if byte == b'"' {
-                if self.dialect.quotes
-                    && text[start..end].iter().all(|&byte| byte == b' ')
-                    && let Some(after) = self.close(end)?
-                {
+                if !self.dialect.quotes || text[start..end].iter().any(|&byte| byte != b' ') {
+                    continue;
+                }
+                if let Some(after) = self.close_soon(base, stops) {
+                    (base, stops) = after;
+                } else if let Some(after) = self.close(end)? {
                     (base, stops) = (after, find_stops(text, after, separator));
                 }
                 continue;
@@ -101,10 +135,31 @@ impl<'t> Records<'t> {
             if byte == b'\n' || byte == b'\r' {
                 if byte == b'\r' && text.get(start) == Some(&b'\n') {
                     start += 1;
-                    (base, stops) = (start, find_stops(text, start, separator));
+                    (base, stops) = match stops {
+                        0 => (start, find_stops(text, start, separator)),
+                        _ => (base, stops & (stops - 1)),
+                    };
                 }
                 (self.at, self.stops, self.base) = (start.min(text.len()), stops, base);
                 return Ok(());
+            }
+        }
+    }
+
+    /// The stops after the next quote, if that is near and plainly ends its cell, as most do.
+    #[inline(always)]
+    fn close_soon(&self, mut base: usize, mut stops: u64) -> Option<(usize, u64)> {
+        let (text, separator, first) = (self.text, self.dialect.separator, base);
+        loop {
+            while stops == 0 {
+                base += 64;
+                stops = (base < first + 256).then(|| find_stops(text, base, separator))?;
+            }
+            let at = base + stops.trailing_zeros() as usize;
+            stops &= stops - 1;
+            if let &[b'"', next] = text.get(at..)?.first_chunk()? {
+                return (next == separator || matches!(next, b'\n' | b'\r'))
+                    .then_some((base, stops));
             }
         }
     }
@@ -130,32 +185,6 @@ impl<'t> Records<'t> {
         }
         if separator == b'\t' { Ok(None) } else { Err(Unclosed(open)) }
     }
-}
-
-/// A bit for each separator, quote and line end among 64 bytes. The text ends in line ends.
-#[inline]
-fn find_stops(text: &[u8], from: usize, separator: u8) -> u64 {
-    let rest = text.get(from..).unwrap_or_default();
-    let mut padded = [b'\n'; 64];
-    let block = rest.first_chunk().unwrap_or_else(|| {
-        padded[..rest.len()].copy_from_slice(rest);
-        &padded
-    });
-    let other = if separator == b' ' { b'\t' } else { separator };
-    let mut flags = [0; 64];
-    for (flag, &b) in flags.iter_mut().zip(block) {
-        *flag =
-            u8::from((b == separator) | (b == other) | (b == b'"') | (b == b'\n') | (b == b'\r'));
-    }
-    // The product gathers the lowest bit of each of eight bytes in its top byte.
-    let gather =
-        |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags
-        .as_chunks()
-        .0
-        .iter()
-        .enumerate()
-        .fold(0, |stops, (k, eight)| stops | gather(eight) << (8 * k))
 }
 
 /// The start of the line after the one that holds `at`, or the end of the text.

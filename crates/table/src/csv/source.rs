@@ -2,55 +2,59 @@
 //! spelled.
 
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::chunk::Grid;
-use super::piece::Words;
-use super::records::{Dialect, count_lines};
+use super::Written;
+use super::chunk::{Chunk, Grid, Shape};
+use super::encode::spellings;
+use super::records::count_lines;
 use crate::Text;
 use crate::cells::Conventions;
+use crate::slots::Slots;
 
 pub(super) struct Source {
-    pub(super) text: String,
+    pub(super) text: Arc<String>,
     pub(super) first_line: usize,
-    pub(super) dialect: Dialect,
-    pub(super) width: usize,
-    /// The text and the number of rows of each chunk.
-    pub(super) chunks: Vec<(Range<usize>, usize)>,
-    pub(super) conventions: Conventions,
+    pub(super) shape: Shape,
+    pub(super) chunks: Vec<Chunk>,
+    pub(super) conventions: Arc<Conventions>,
 }
 
-/// The cells of these columns as they are written, from chunks that have been read before.
-pub(super) fn spellings(
-    text: &str,
-    chunks: &[(Range<usize>, usize)],
-    dialect: Dialect,
-    width: usize,
-    fields: &[usize],
-) -> Vec<Text> {
-    if fields.is_empty() {
-        return Vec::new();
+impl Source {
+    pub(super) fn n_rows(&self) -> usize {
+        self.chunks.iter().map(|chunk| chunk.n_rows).sum()
     }
-    let grids = chunks
-        .par_iter()
-        .filter_map(|(range, _)| Grid::cut(text, range.clone(), dialect, width).ok());
-    let words =
-        |grid: Grid| fields.iter().map(|&field| Words::collect(text, grid.column(field))).collect();
-    let by_field = transpose(grids.map(words).collect(), fields.len());
-    by_field.into_par_iter().map(|pieces| Words::join(pieces, dialect)).collect()
-}
 
-/// Each chunk's piece of each column, as each column's piece from each chunk.
-pub(super) fn transpose<T>(by_chunk: Vec<Vec<T>>, n_columns: usize) -> Vec<Vec<T>> {
-    let mut by_column: Vec<_> =
-        (0..n_columns).map(|_| Vec::with_capacity(by_chunk.len())).collect();
-    for pieces in by_chunk {
-        by_column.iter_mut().zip(pieces).for_each(|(column, piece)| column.push(piece));
+    pub(super) fn written(&self, spans: Slots) -> Written {
+        let (text, conventions) = (self.text.clone(), self.conventions.clone());
+        Written { text, dialect: self.shape.dialect, conventions, spans }
     }
-    by_column
+
+    /// The cells of these columns, cut from the text again.
+    pub(super) fn cut_again(&self, fields: &[usize]) -> Vec<Written> {
+        if fields.is_empty() {
+            return Vec::new();
+        }
+        let cut = |grid: &mut Grid, chunk: &Chunk| -> Vec<Vec<f64>> {
+            self.cut(grid, chunk);
+            let slots =
+                |field| (0..chunk.n_rows).map(|row| grid.span(row, field).to_slot()).collect();
+            fields.iter().copied().map(slots).collect()
+        };
+        let by_chunk: Vec<_> = self.chunks.par_iter().map_init(Grid::default, cut).collect();
+        let join = |at: usize| {
+            let spans: Vec<f64> = by_chunk.iter().flat_map(|spans| &spans[at]).copied().collect();
+            self.written(spans.into())
+        };
+        (0..fields.len()).into_par_iter().map(join).collect()
+    }
+
+    fn cut(&self, grid: &mut Grid, chunk: &Chunk) {
+        let again = grid.cut(&self.text, chunk.range.clone(), self.shape);
+        debug_assert!(again.is_ok_and(|again| again.n_rows == chunk.n_rows));
+    }
 }
 
 /// Where in a file a column's cells are.
@@ -78,24 +82,24 @@ impl Origin {
 
     /// The line on which a row of the source starts.
     pub(crate) fn line(&self, mut row: usize) -> usize {
-        let Source { text, first_line, dialect, width, chunks, .. } = &*self.source;
-        let mut start = text.len();
-        for (range, n_rows) in chunks {
-            if row < *n_rows {
-                start = Grid::cut(text, range.clone(), *dialect, *width)
-                    .map_or(start, |grid| grid.starts[row]);
+        let source = &*self.source;
+        let mut start = source.text.len();
+        for chunk in &source.chunks {
+            if row < chunk.n_rows {
+                let mut grid = Grid::default();
+                source.cut(&mut grid, chunk);
+                start = grid.start(row);
                 break;
             }
-            row -= n_rows;
+            row -= chunk.n_rows;
         }
-        first_line + count_lines(&text[..start])
+        source.first_line + count_lines(&source.text[..start])
     }
 
     /// The column's cells as they are written.
     pub(crate) fn spelling(&self) -> Text {
-        let Source { text, dialect, width, chunks, .. } = &*self.source;
-        let all = spellings(text, chunks, *dialect, *width, &[self.field]).remove(0);
-        self.rows.as_ref().map_or(all.clone(), |rows| all.take(rows))
+        let all = self.source.cut_again(&[self.field]).remove(0);
+        spellings(&[&self.rows.as_ref().map_or(all.clone(), |rows| all.take(rows))]).remove(0)
     }
 
     pub(crate) fn take(&self, rows: &Arc<[usize]>) -> Self {

@@ -5,7 +5,7 @@ use std::io::Read;
 use fitwright_core::{IntoFeatures, Result, Schema};
 use fitwright_table::{ReadOptions, Table};
 
-use crate::{assert_refused, cells};
+use crate::{assert_refused, cells, read};
 
 /// Some megabytes of rows, each of two lines.
 fn rows(count: usize) -> String {
@@ -67,4 +67,25 @@ fn the_options_of_training_serve_for_a_file_without_the_target() {
     let unnamed = Schema::named(["column_1"]).unwrap();
     let batch = options.batches_from(&b"1,a\n2,b\n"[..], &unnamed).unwrap().next().unwrap();
     assert_eq!(cells(&batch.unwrap(), "column_1"), ["1", "2"]);
+}
+
+#[test]
+fn a_row_of_only_separators_keeps_its_place_among_predictions() {
+    let text = "id,half\n1,2\n,\n\n3,4\n,\n,\n";
+    let batch = ReadOptions::new().batches_from(text.as_bytes(), &schema()).unwrap().next();
+    let batch = batch.unwrap().unwrap();
+    assert_eq!(cells(&batch, "id"), ["1", "∅", "3"]);
+    assert_eq!(batch.notes(), ["left out the rows from line 6 on, which have no values"]);
+    assert_eq!(cells(&read(text), "id"), ["1", "3"]);
+    assert_eq!(read(text).notes()[1], "left out a row that has no values");
+}
+
+#[test]
+fn padding_longer_than_a_batch_is_rows_only_if_values_follow() {
+    let padding = format!("{},\n", " ".repeat(1000)).repeat(13_000);
+    for (last, n_rows) in [("", 1), ("3,4\n", 13_002)] {
+        let text = format!("id,half\n1,2\n{padding}{last}");
+        let batches = ReadOptions::new().batches_from(text.as_bytes(), &schema()).unwrap();
+        assert_eq!(batches.map(|batch| batch.unwrap().n_rows()).sum::<usize>(), n_rows);
+    }
 }

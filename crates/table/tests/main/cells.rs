@@ -152,3 +152,31 @@ fn the_order_of_day_and_month_is_never_guessed() {
         ["2024-02-01"]
     );
 }
+
+#[test]
+fn a_column_of_keys_behaves_as_any_text() {
+    let key = |row: usize| match row % 10 {
+        0 => None,
+        1 => Some(format!("a long start that all of these have, {}", row * 7919 % 6000)),
+        _ => Some(format!("clé {}", row * 7919 % 3000)),
+    };
+    let spelled: Vec<_> = (0..6000).map(|row| key(row).unwrap_or("NA".into())).collect();
+    let table = table(ReadOptions::new(), &spelled.join(" |")).drop(["label"]).unwrap();
+    let plain = Table::new([Column::from_optional_text("x", (0..6000).map(key))]).unwrap();
+    for (table, plain) in
+        [(table.filter(|row| row % 3 > 0), plain.filter(|row| row % 3 > 0)), (table, plain)]
+    {
+        let summary = |column: &Column| {
+            (column.kind(), column.n_missing(), column.n_distinct(), column.text().unwrap())
+        };
+        assert!(table == plain && summary(&table.columns()[0]) == summary(&plain.columns()[0]));
+        assert!(table.columns()[0].text().unwrap().levels().is_sorted_by(|a, b| a < b));
+    }
+}
+
+#[test]
+fn many_words_among_far_more_numbers_are_still_strays() {
+    let cell = |row: usize| if row < 600 { format!("word{row}") } else { row.to_string() };
+    let kind = |rows| column(&Vec::from_iter((0..rows).map(cell)).join("|")).kind();
+    assert_eq!([kind(5900), kind(6100)], [Text, Unclear]);
+}

@@ -203,3 +203,20 @@ fn errors_name_the_file() {
     assert_refused(Table::read("no/such.csv"), &["no/such.csv"]);
     assert_refused(Table::read("book.XLSX"), &["book.XLSX", "save the table as CSV"]);
 }
+
+#[test]
+fn an_empty_line_in_a_lone_column_is_a_missing_cell() {
+    for end in ["\n", "\r\n", "\r", "\r\r\n"] {
+        let table = read("x\n\n1\n\n\n2\n\n\n".replace('\n', end));
+        assert_eq!(cells(&table, "x"), ["∅", "1", "∅", "∅", "2"], "{end:?}");
+    }
+}
+
+#[test]
+fn a_large_file_on_disk_is_read_as_from_memory() {
+    let text: String =
+        (0..5000).map(|row| format!("{row},{}\n", "x".repeat(900 + row % 7))).collect();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, &text).unwrap();
+    assert!(Table::read_csv(&file).unwrap() == read(&text));
+}

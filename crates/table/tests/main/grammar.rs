@@ -3,9 +3,8 @@
 use fitwright_core::IntoFeatures;
 use fitwright_table::{ColumnKind, ReadOptions};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-use crate::{assert_refused, cells, read, read_with};
+use crate::{assert_refused, cells, read, read_with, seeded};
 
 fn refused(text: &str, words: &[&str]) {
     assert_refused(ReadOptions::new().read_from(text.as_bytes()), words);
@@ -92,7 +91,7 @@ fn a_late_word_is_found_with_its_line() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn what_the_csv_crate_writes_reads_back(
@@ -111,7 +110,13 @@ proptest! {
 
     #[test]
     fn numbers_parse_as_the_standard_library_parses_them(
-        spelled in prop::collection::vec("-?(0|[1-9][0-9]{0,9})(\\.[0-9]{0,12})?(e-?[0-9]{1,2})?|-?\\.[0-9]{1,9}", 1..30),
+        spelled in prop_oneof![
+            prop::collection::vec("-?(0|[1-9][0-9]{0,2})(\\.[0-9]{0,3})?|-?\\.[0-9]{1,6}", 1..90),
+            prop::collection::vec("-?(0|[1-9][0-9]{0,6})(\\.[0-9]{0,7})?|[1-9][0-9]{7,14}", 1..90),
+            prop::collection::vec("-?(0|[1-9][0-9]{0,9})\\.0{0,6}[0-9]{0,19}(e-?[0-9]{1,2})?", 1..90),
+            // Half way between two floats, and just beside it.
+            prop::collection::vec("900719925474099[0-9]\\.(0|00|01|99)?|450359962737049[7-9]\\.(5|50|49|51)", 1..90),
+        ],
     ) {
         let table = read_with(ReadOptions::new().header(true), format!("x\n{}\n", spelled.join("\n")));
         let bits: Vec<u64> = table.columns()[0].numbers().unwrap().iter().map(|x| x.to_bits()).collect();
@@ -119,13 +124,27 @@ proptest! {
     }
 
     #[test]
-fn any_cell_is_read_without_a_panic(cells in prop::collection::vec("[-0-2/.,:+ TNé$(e]{1,9}", 40)) {
-    let options = ReadOptions::new().separator('|').header(false).footer(0).skip(0);
-    let table = read_with(options, format!("x|{}", cells.join("|")));
-    prop_assert_eq!(table.n_rows(), 1);
-}
+    fn a_cell_is_the_same_among_many_numbers_as_alone(cell in "[-0-2.]{1,9}|[-0-2/.,:+ TNé$(e]{1,9}") {
+        let options = ReadOptions::new().separator('|').header(false).footer(0).skip(0).decimal('.');
+        let column = |cells: String| read_with(options.clone().numbers(["column_1"]), cells);
+        // Padding sends a cell to the general parser.
+        let value = |cell: &str| {
+            let rows = format!("{0}1|{cell}\n{0}", "1|2.5\n".repeat(9));
+            column(rows).columns()[1].cell(9).map(String::from)
+        };
+        prop_assert_eq!(value(&cell), value(&format!(" {cell}")));
+    }
 
-#[test] fn any_text_gives_a_usable_table_or_an_error(
+    #[test]
+    fn a_usual_time_is_read_as_any_other(
+        cell in "[0-9]{4}-[01][0-9]-[0-3][0-9]([T ][0-2][0-9]:[0-6][0-9]:[0-6][0-9](\\.[0-9]{1,9})?Z?)?",
+    ) {
+        let read = |cell: &str| read_with(ReadOptions::new().header(true), format!("a,b\n1,{cell}\n"));
+        prop_assert_eq!(read(&cell), read(&format!(" {cell}")));
+    }
+
+    #[test]
+    fn any_text_gives_a_usable_table_or_an_error(
         text in "([,;\t \"\r\n.:/#é−$()'-]|\n|,|[0-9]{1,4}|Total|N|A|NA|2024-01-31|Jan|true|sep=|1/2/2024|T08:30|\\+01){0,60}",
     ) {
         if let Ok(table) = ReadOptions::new().read_from(text.as_bytes()) {

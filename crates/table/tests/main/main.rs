@@ -2,6 +2,7 @@
 
 mod batches;
 mod cells;
+mod damage;
 mod features;
 mod files;
 mod grammar;
@@ -10,6 +11,11 @@ mod sources;
 mod writing;
 
 use fitwright_table::{ReadOptions, Table};
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
 
 fn read_with(options: ReadOptions, text: impl AsRef<[u8]>) -> Table {
     let text = text.as_ref();

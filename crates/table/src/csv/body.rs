@@ -1,0 +1,123 @@
+//! Parsing all the rows, many chunks at once, straight into the columns' memory.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use fitwright_core::{Result, check_memory};
+use fitwright_kernel::{prefer_huge_pages, vectorized};
+use rayon::prelude::*;
+
+use super::chunk::{Chunk, Fault, Grid, Shape};
+use super::piece::{Parser, Piece};
+use super::records::{Dialect, count_lines, next_line};
+use crate::slots::Slots;
+
+const CHUNK_BYTES: usize = 1 << 16;
+
+/// A column to read: its position in the file, and whether it must be text or must be numbers.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Wanted {
+    pub(super) field: usize,
+    pub(super) as_text: Option<bool>,
+}
+
+pub(super) struct Body {
+    pub(super) chunks: Vec<Chunk>,
+    /// Each wanted column's slots, and what is in them.
+    pub(super) columns: Vec<(Piece, Slots)>,
+}
+
+impl Body {
+    /// Parses the rows that start in `rows`. Every chunk is parsed at once as if it began outside
+    /// quotes, and again in turn if the one before shows that it did not.
+    ///
+    /// The outer error is that the columns do not fit in memory.
+    pub(super) fn parse(
+        parser: &Parser<'_>,
+        rows: Range<usize>,
+        shape: Shape,
+        wanted: &[Wanted],
+    ) -> Result<Result<Self, Fault>> {
+        let (text, step) = (parser.text, CHUNK_BYTES.max(256 * shape.width));
+        let from =
+            |at: usize| (at < rows.end).then(|| at..next_line(text, at + step).min(rows.end));
+        let guesses: Vec<_> =
+            std::iter::successors(from(rows.start), |last| from(last.end)).collect();
+        // A chunk has room for a row on each of its lines.
+        let room = |guess: &Range<usize>| {
+            let lines = &text[guess.clone()];
+            count_lines(lines) + usize::from(!lines.ends_with(['\n', '\r']))
+        };
+        let rooms: Vec<usize> = guesses.par_iter().map(room).collect();
+        let height: usize = rooms.iter().sum();
+        check_memory::<f64>("a table", &[height, wanted.len()])?;
+        let mut block = vec![0.0; height * wanted.len()];
+        prefer_huge_pages(&mut block);
+
+        let parse = |grid: &mut Grid, range: Range<usize>, slots: &mut [&mut [f64]]| {
+            let chunk = grid.cut(text, range, shape)?;
+            let quotes = shape.dialect.quotes
+                && memchr::memchr(b'"', &text.as_bytes()[chunk.range.clone()]).is_some();
+            let parser = Parser { dialect: Dialect { quotes, ..shape.dialect }, ..*parser };
+            let piece = |(wanted, slots): (&Wanted, &mut &mut [f64])| {
+                let slots = &mut slots[..chunk.n_rows];
+                vectorized(
+                    #[inline(always)]
+                    || parser.parse(|row| grid.span(row, wanted.field), wanted.as_text, slots),
+                )
+            };
+            let pieces: Vec<Piece> = wanted.iter().zip(slots).map(piece).collect();
+            Ok((chunk, pieces))
+        };
+        let mut slots = share_out(&mut block, &rooms, height);
+        let parsed: Vec<Result<_, Fault>> = (guesses.par_iter().zip(&mut slots))
+            .map_init(Grid::default, |grid, (guess, slots)| parse(grid, guess.clone(), slots))
+            .collect();
+
+        let (mut chunks, mut at) = (Vec::with_capacity(parsed.len()), rows.start);
+        let (mut grid, mut wholes) = (Grid::default(), vec![None::<Piece>; wanted.len()]);
+        for ((guess, slots), parsed) in guesses.into_iter().zip(&mut slots).zip(parsed) {
+            let parsed =
+                if guess.start == at { parsed } else { parse(&mut grid, at..guess.end, slots) };
+            let (chunk, pieces) = match parsed {
+                Ok(parsed) => parsed,
+                Err(fault) => return Ok(Err(fault)),
+            };
+            for (whole, piece) in wholes.iter_mut().zip(pieces).filter(|_| chunk.n_rows > 0) {
+                *whole = Some(whole.map_or(piece, |whole| whole.and(piece)));
+            }
+            at = chunk.range.end;
+            chunks.push(chunk);
+        }
+
+        let n_rows: usize = chunks.iter().map(|chunk| chunk.n_rows).sum();
+        if n_rows < height {
+            block.par_chunks_mut(height).for_each(|column| close_gaps(column, &rooms, &chunks));
+        }
+        let block = Arc::new(block);
+        let column = |(at, whole): (usize, Option<Piece>)| {
+            let slots = Slots::within(&block, at * height..at * height + n_rows);
+            (whole.unwrap_or(Piece::Missing), slots)
+        };
+        Ok(Ok(Self { chunks, columns: wholes.into_iter().enumerate().map(column).collect() }))
+    }
+}
+
+/// For each chunk, its room in each column.
+fn share_out<'a>(block: &'a mut [f64], rooms: &[usize], height: usize) -> Vec<Vec<&'a mut [f64]>> {
+    let mut columns: Vec<&mut [f64]> = block.chunks_mut(height.max(1)).collect();
+    let mut share =
+        |room: usize| columns.iter_mut().filter_map(|rest| rest.split_off_mut(..room)).collect();
+    rooms.iter().map(|&room| share(room)).collect()
+}
+
+/// Moves each chunk's rows up to the one before, where it had more lines than rows.
+fn close_gaps(column: &mut [f64], rooms: &[usize], chunks: &[Chunk]) {
+    let (mut from, mut to) = (0, 0);
+    for (room, chunk) in rooms.iter().zip(chunks) {
+        if from > to {
+            column.copy_within(from..from + chunk.n_rows, to);
+        }
+        (from, to) = (from + room, to + chunk.n_rows);
+    }
+}

@@ -12,7 +12,12 @@ use serde::Serialize;
 use super::{checked_rows, encode, show_weight};
 use crate::Truth;
 
+/// The most classes that print as a grid.
+const WIDEST: usize = 100;
+
 /// How much weight of each true class (the rows) went to each predicted class (the columns).
+///
+/// It prints as a grid, or with over 100 classes as a list of the pairs that occur.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ConfusionMatrix {
     classes: Vec<String>,
@@ -66,6 +71,15 @@ impl ConfusionMatrix {
 
 impl fmt::Display for ConfusionMatrix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.classes.len() > WIDEST {
+            let mut table = TextTable::new(["true", "predicted", "rows"]);
+            for (truth, counts) in self.classes.iter().zip(self.counts.outer_iter()) {
+                for (predicted, &count) in self.classes.iter().zip(counts).filter(|c| *c.1 > 0.0) {
+                    table.push([truth, predicted, &show_weight(count)]);
+                }
+            }
+            return table.fmt(f);
+        }
         let corner = "true \\ predicted".to_owned();
         let mut table = TextTable::new(once(&corner).chain(&self.classes));
         for (class, counts) in self.classes.iter().zip(self.counts.outer_iter()) {

@@ -3,9 +3,61 @@
 use fitwright_core::metric::Metric;
 use fitwright_core::{Label, Result, Sequence};
 
-use super::encode;
 use super::tally::{Rate, Tally};
+use super::{checked_rows, encode};
+use crate::rows::{BLOCK, Rows};
 use crate::{Average, Truth, metric};
+
+macro_rules! of_rows {
+    ($($(#[$doc:meta])* $function:ident, $type:ident, $direction:ident, $counts:expr;)*) => {$(
+        $(#[$doc])*
+        pub fn $function<'a, L: Label>(
+            truth: impl Truth<'a, Item = L>,
+            predicted: impl Sequence<'a, Item = L>,
+        ) -> Result<f64> {
+            let ((truth, weights), predicted) = (truth.into_parts(), predicted.into_buffer());
+            let rows = Rows::new(truth.len(), predicted.len(), weights.as_deref())?;
+            Ok(share(rows, &truth, &predicted, $counts))
+        }
+
+        #[doc = concat!("[`", stringify!($function), "`] as a metric of a model.")]
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+        pub struct $type;
+
+        metric!($type, Labels, $direction, |_| stringify!($function), |labels| {
+            Ok(share(checked_rows(labels)?, &labels.truth, &labels.predicted, $counts))
+        });
+    )*};
+}
+
+of_rows! {
+    /// The share of rows that are predicted right.
+    accuracy, Accuracy, Maximize, PartialEq::eq;
+    /// The share of rows that are predicted wrong.
+    error_rate, ErrorRate, Minimize, PartialEq::ne;
+}
+
+/// The share of the weight whose two labels `count`. It is exactly 1 if all do.
+fn share<L: Sync>(
+    rows: Rows<'_>,
+    truth: &[L],
+    predicted: &[L],
+    count: impl Fn(&L, &L) -> bool + Sync,
+) -> f64 {
+    let blocks = rows.map_blocks(BLOCK, |block| {
+        let pairs = truth[block.clone()].iter().zip(&predicted[block.clone()]);
+        let counted = pairs.map(|(truth, predicted)| count(truth, predicted));
+        match rows.weights {
+            None => (counted.filter(|&counts| counts).count() as f64, block.len() as f64),
+            Some(weights) => (counted.zip(&weights[block]))
+                .fold((0.0, 0.0), |(part, all), (counts, w)| {
+                    (part + w * f64::from(counts), all + w)
+                }),
+        }
+    });
+    blocks.iter().map(|block| block.0).sum::<f64>()
+        / blocks.iter().map(|block| block.1).sum::<f64>()
+}
 
 macro_rules! of_all_classes {
     ($($(#[$doc:meta])* $function:ident, $type:ident, $direction:ident;)*) => {$(
@@ -26,10 +78,6 @@ macro_rules! of_all_classes {
 }
 
 of_all_classes! {
-    /// The share of rows that are predicted right.
-    accuracy, Accuracy, Maximize;
-    /// The share of rows that are predicted wrong.
-    error_rate, ErrorRate, Minimize;
     /// The mean recall of the classes that have true rows.
     balanced_accuracy, BalancedAccuracy, Maximize;
     /// The correlation of truth and prediction, from −1 to 1. It is undefined if either is all

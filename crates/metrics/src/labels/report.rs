@@ -91,7 +91,7 @@ impl ClassificationReport {
             classes: classes.collect(),
             macro_average: mean("macro average", Average::Macro),
             weighted_average: mean("weighted average", Average::Weighted),
-            accuracy: tally.accuracy()?,
+            accuracy: tally.accuracy(),
         })
     }
 }

@@ -107,12 +107,12 @@ impl<'a> Tally<'a> {
         Ok(Self { classes: &labels.classes, counts, total })
     }
 
-    pub(super) fn accuracy(&self) -> Result<f64> {
-        Ok(self.sum(|counts| counts.hits) / self.total)
+    pub(super) fn accuracy(&self) -> f64 {
+        self.sum(|counts| counts.hits) / self.total
     }
 
-    pub(super) fn error_rate(&self) -> Result<f64> {
-        Ok(self.sum(|counts| counts.misses) / self.total)
+    fn error_rate(&self) -> f64 {
+        self.sum(|counts| counts.misses) / self.total
     }
 
     pub(super) fn balanced_accuracy(&self) -> Result<f64> {
@@ -129,7 +129,7 @@ impl<'a> Tally<'a> {
             "Matthews correlation is undefined where the truth or the prediction is all one class"
         );
         let by_chance = self.chance_of_difference(Counts::support, Counts::predicted);
-        Ok(((by_chance - self.error_rate()?) / spreads.sqrt()).clamp(-1.0, 1.0))
+        Ok(((by_chance - self.error_rate()) / spreads.sqrt()).clamp(-1.0, 1.0))
     }
 
     pub(super) fn cohen_kappa(&self) -> Result<f64> {
@@ -139,7 +139,7 @@ impl<'a> Tally<'a> {
             Undefined,
             "Cohen's kappa is undefined where only one class occurs"
         );
-        Ok(1.0 - self.error_rate()? / by_chance)
+        Ok(1.0 - self.error_rate() / by_chance)
     }
 
     pub(super) fn rate(&self, rate: Rate, average: &Average) -> Result<f64> {

@@ -111,10 +111,12 @@ fn against_the_rest(
     }
     let mut supports = vec![0.0; of.classes.len()];
     of.rows.present().for_each(|row| supports[of.truth[row] as usize] += of.rows.weight(row));
+    let present: Vec<usize> = (0..supports.len()).filter(|&class| supports[class] > 0.0).collect();
+    let areas = map_bounded(present.len(), |at| of_column(of, present[at], area));
     let (mut sum, mut total) = (0.0, 0.0);
-    for (class, support) in supports.into_iter().enumerate().filter(|(_, support)| *support > 0.0) {
-        sum += average.share(support) * of_column(of, class, area)?;
-        total += average.share(support);
+    for (class, area) in present.into_iter().zip(areas) {
+        sum += average.share(supports[class]) * area?;
+        total += average.share(supports[class]);
     }
     Ok(sum / total)
 }

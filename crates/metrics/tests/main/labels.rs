@@ -67,3 +67,19 @@ fn what_is_not_a_probability_is_refused() {
     assert_refused(binary_log_loss([0, 1], [0.5, f64::NAN], 1), Data, "row 1 has NaN");
     assert_near(binary_log_loss([true], [0.0], true), 52.0 * 2_f64.ln());
 }
+
+#[test]
+fn a_class_for_each_row_is_reported_but_has_no_matrix() {
+    let labels = Vec::from_iter(0..600_000_u32);
+    assert_refused(confusion_matrix(&labels, &labels), TooLarge, "600000 × 600000");
+    let report = classification_report(&labels[..50_000], &labels[..50_000]).unwrap();
+    assert_eq!((report.classes.len(), report.macro_average.f1), (50_000, Some(1.0)));
+}
+
+#[test]
+fn a_matrix_of_many_classes_prints_the_pairs_that_occur() {
+    let labels = Vec::from_iter(0..=200);
+    let printed = confusion_matrix(&labels[..200], &labels[1..]).unwrap().to_string();
+    assert!(printed.starts_with("true  predicted  rows\n   0          1     1\n"), "{printed}");
+    assert_eq!(printed.lines().count(), 201);
+}

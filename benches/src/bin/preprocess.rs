@@ -9,7 +9,13 @@ fn main() -> Result<()> {
 }
 
 fn step(run: &Run) -> Result<()> {
-    let (x, y) = (run.matrix::<f64>("x")?, run.vector::<f64>("y")?);
+    let form: String = run.setting("form")?;
+    let (x, y): (Features<'_>, _) = match form.as_str() {
+        "sparse" => (run.sparse("x")?.into(), run.vector::<f64>("target")?),
+        "f32" => (run.matrix::<f32>("x")?.into(), run.vector("y")?),
+        _ => (run.matrix::<f64>("x")?.into(), run.vector("y")?),
+    };
+    let weights = (form == "weighted").then(|| run.vector::<f64>("weights")).transpose()?;
     let (step, encodes) = match run.setting::<String>("step")?.as_str() {
         "standard" => (StandardScaler::new().boxed(), false),
         "min_max" => (MinMaxScaler::new().boxed(), false),
@@ -17,18 +23,31 @@ fn step(run: &Run) -> Result<()> {
         "robust" => (RobustScaler::new().boxed(), false),
         "mean" => (Imputer::mean().boxed(), false),
         "median" => (Imputer::median().boxed(), false),
+        "most_frequent" => (Imputer::most_frequent().boxed(), false),
         "polynomial" => (Polynomial::new(2).boxed(), false),
         "log1p" => (Function::Log1p.boxed(), false),
+        "log" => (Function::Log.boxed(), false),
+        "log10" => (Function::Log10.boxed(), false),
+        "sqrt" => (Function::Sqrt.boxed(), false),
+        "asinh" => (Function::Asinh.boxed(), false),
         "one_hot" => (OneHot::new().boxed(), true),
         "ordinal" => (Ordinal::new().boxed(), true),
         "target" => (TargetEncoder::new().boxed(), true),
         other => anyhow::bail!("there is no step `{other}`"),
     };
     // Finding the levels is part of the work, as it is for the peer.
-    let categories = 0..if encodes { x.ncols() } else { 0 };
-    let (fitted, _) = run.time(|| {
-        let data = Dataset::new(&x, &y)?.with_categories(categories.clone())?;
+    let categories = 0..if encodes { x.n_columns() } else { 0 };
+    let fit = || {
+        let mut data = Dataset::new(&x, &y)?.with_categories(categories.clone())?;
+        if let Some(weights) = &weights {
+            data = data.with_weights(weights)?;
+        }
         step.fit_transform(&data, &Context::new())
-    })?;
-    run.write("first", &fitted.transform(x.slice(ndarray::s![..100, ..]))?.to_array()?)
+    };
+    let (fitted, _) = if form == "one-row" { fit()? } else { run.time(fit)? };
+    if form == "one-row" {
+        let row = x.take_rows(&[0])?;
+        run.time(|| fitted.transform(&row))?;
+    }
+    run.write("first", &fitted.transform(x.take_rows(&Vec::from_iter(0..10))?)?.to_array()?)
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use fitwright_core::{
     Features, Matrix, Needs, Part, Persist, Result, Schema, Transform, bail, ensure,
 };
+use fitwright_kernel::{asinh, ln, ln_1p, log10};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::cells::{RowReader, has_infinite, map_cells, map_dense};
-use crate::logarithm::{ln, ln_1p};
+use crate::cells::{Mapped, RowReader, map_cells, map_dense};
 use crate::{names, step};
 
 /// A named function. It is a step that applies itself to every numeric column, naming the result
@@ -34,14 +34,14 @@ pub enum Function {
 }
 
 impl Function {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn forward(self, value: f64) -> f64 {
         match self {
             Self::Log => ln(value),
-            Self::Log10 => value.log10(),
+            Self::Log10 => log10(value),
             Self::Log1p => ln_1p(value),
             Self::Sqrt => value.sqrt(),
-            Self::Asinh => value.asinh(),
+            Self::Asinh => asinh(value),
         }
     }
 
@@ -169,7 +169,10 @@ impl FunctionModel {
             Some(_) => name,
             None => format!("{map:?}({name})"),
         };
-        let output = names::distinct(names::all(schema).enumerate().map(rename))?;
+        let output = match names::are_wanted(schema, schema.n_columns()) {
+            true => names::distinct(names::all(schema).enumerate().map(rename))?,
+            false => Schema::new(schema.n_columns()),
+        };
         Ok(Self { output: names::carry_levels(output, schema, 0)?, map, schema: schema.clone() })
     }
 
@@ -231,18 +234,27 @@ impl Transform for FunctionModel {
         );
         let is_number: Vec<bool> =
             (0..x.n_columns()).map(|at| x.schema().levels(at).is_none()).collect();
-        let mapped = match (x.matrix(), &self.map) {
-            (_, Map::Named(Function::Log)) => map_cells(x, &is_number, on_numbers(ln)),
-            (_, Map::Named(Function::Log1p)) => map_cells(x, &is_number, on_numbers(ln_1p)),
-            (Matrix::F32(x), Map::Closure(..)) => {
-                map_dense::<_, f64, _>(x, &is_number, on_numbers(|v| self.map.call(v)))
-            }
-            _ => map_cells(x, &is_number, on_numbers(|value| self.map.call(value))),
-        }?;
-        if has_infinite(&mapped) {
+        // Each function gets a loop of its own, so that it becomes vector code.
+        macro_rules! each {
+            ($($name:ident),*) => {
+                match (&self.map, x.matrix()) {
+                    $((Map::Named(Function::$name), _) => map_cells(
+                        x,
+                        &is_number,
+                        on_numbers(#[inline(always)] |value| Function::$name.forward(value)),
+                    ),)*
+                    (Map::Closure(_, map), Matrix::F32(x)) => {
+                        map_dense::<_, f64, _>(x, &is_number, on_numbers(&**map))
+                    }
+                    (Map::Closure(_, map), _) => map_cells(x, &is_number, on_numbers(&**map)),
+                }
+            };
+        }
+        let Mapped { features, has_infinite } = each!(Log, Log10, Log1p, Sqrt, Asinh)?;
+        if has_infinite {
             self.check_domain(x, &is_number)?;
         }
-        mapped.with_schema(names::carry_levels(self.output.clone(), x.schema(), 0)?)
+        features.with_schema(names::carry_levels(self.output.clone(), x.schema(), 0)?)
     }
 
     fn to_part(&self) -> Result<Part> {

@@ -125,10 +125,9 @@ impl ImputerModel {
     fn indicators(&self, x: &Features<'_>) -> Result<Features<'static>> {
         let shape = (x.n_rows(), self.flagged.len());
         if let Matrix::Sparse(x) = x.matrix() {
-            let stored = x.values().iter().filter(|value| value.is_nan()).count();
             return sparse_rows(
                 shape,
-                stored,
+                |row| x.row(row).1.iter().filter(|value| value.is_nan()).count(),
                 || (),
                 |(), row, out| {
                     let (columns, values) = x.row(row);
@@ -163,7 +162,7 @@ impl Transform for ImputerModel {
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
         let fill = |&fill: &f64, value: f64| if value.is_nan() { fill } else { value };
         let filled = match x.has_missing() {
-            true => map_cells(x, &self.fills, fill)?.with_schema(x.schema().clone())?,
+            true => map_cells(x, &self.fills, fill)?.features.with_schema(x.schema().clone())?,
             false => x.clone(),
         };
         match &self.output {

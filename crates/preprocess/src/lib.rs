@@ -20,7 +20,6 @@ mod cells;
 mod encode;
 mod function;
 mod impute;
-mod logarithm;
 mod markers;
 mod names;
 mod per_column;

@@ -11,8 +11,6 @@ use crate::{names, step};
 
 /// Beyond this even 2 to the degree overflows.
 const MAX_DEGREE: usize = 1023;
-/// Columns without names get names for their terms up to this many.
-const MAX_NAMED: usize = 1 << 16;
 
 /// Replaces the columns by all their products up to a degree: `a`, `b`, `a^2`, `a*b`, `b^2`.
 ///
@@ -116,7 +114,7 @@ impl Polynomial {
             _ => check_memory::<f64>("a matrix of polynomial terms", &[x.n_rows(), width])?,
         }
         let mut model = PolynomialModel { settings: *self, schema, output: Schema::new(width) };
-        if model.schema.names().is_some() || width <= MAX_NAMED {
+        if names::are_wanted(&model.schema, width) {
             // The terms, their names, and the copies that keep the names distinct.
             check_memory::<[u8; 256]>("a list of polynomial names", &[width])?;
             let factor = |&(column, power): &(usize, usize)| match power {
@@ -191,7 +189,8 @@ impl PolynomialModel {
             .walk(x.n_columns(), &mut Vec::new(), |_, _, lower, at| moves.push(at - lower.start));
         let shape = (x.n_rows(), self.output.n_columns());
         let scratch = || (Vec::new(), Vec::new());
-        sparse_rows(shape, self.settings.stored(x), scratch, |(terms, starts), row, out| {
+        let room = |row: usize| self.settings.count(x.row(row).0.len()) as usize;
+        sparse_rows(shape, room, scratch, |(terms, starts), row, out| {
             let (columns, values) = x.row(row);
             terms.clear();
             terms.extend(

@@ -204,7 +204,7 @@ impl ScalerModel {
             self.offsets.iter().copied().zip(self.scales.iter().copied()).collect();
         let moves_zeros = x.is_sparse() && self.offsets.iter().any(|&offset| offset != 0.0);
         let cells = if moves_zeros { x.to_array()?.into() } else { x.clone() };
-        map_cells(&cells, &settings, map)?.with_schema(x.schema().clone())
+        map_cells(&cells, &settings, map)?.features.with_schema(x.schema().clone())
     }
 }
 

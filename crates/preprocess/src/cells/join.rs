@@ -21,13 +21,16 @@ pub(crate) fn side_by_side(
         width += part.n_columns();
     }
     let joined = if parts.iter().any(Features::is_sparse) && schema.categories().len() == 0 {
-        let stored = parts.iter().map(|part| match part.matrix() {
-            Matrix::Sparse(part) => part.values().len(),
-            _ => n_rows * part.n_columns(),
-        });
+        let room = |row: usize| {
+            let rooms = parts.iter().map(|part| match part.matrix() {
+                Matrix::Sparse(part) => part.row(row).0.len(),
+                _ => part.n_columns(),
+            });
+            rooms.sum()
+        };
         let readers =
             || parts.iter().map(|p| (!p.is_sparse()).then(|| RowReader::new(p))).collect();
-        sparse_rows((n_rows, width), stored.sum(), readers, |readers: &mut Vec<_>, row, out| {
+        sparse_rows((n_rows, width), room, readers, |readers: &mut Vec<_>, row, out| {
             for ((part, reader), start) in parts.iter().zip(readers).zip(&starts) {
                 if let Some(reader) = reader {
                     reader

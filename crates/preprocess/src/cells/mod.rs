@@ -2,32 +2,20 @@
 
 mod build;
 mod join;
+mod map;
 mod order;
 mod summary;
 
-pub(crate) use build::{dense_rows, map_cells, map_dense, sparse_rows};
+pub(crate) use build::{dense_rows, sparse_rows};
 use fitwright_core::{Features, Float, Matrix};
 pub(crate) use join::side_by_side;
+pub(crate) use map::{Mapped, map_cells, map_dense};
 use ndarray::ArrayView2;
 pub(crate) use order::{heaviest, map_columns};
-use rayon::prelude::*;
 pub(crate) use summary::{Summary, moments, summaries};
 
 /// Cells that one task handles, enough to hide the cost of handing it to a thread.
 const CELLS_PER_TASK: usize = 1 << 16;
-
-/// Whether any value is infinite, in a matrix that [`map_cells`] made.
-pub(crate) fn has_infinite(x: &Features<'_>) -> bool {
-    fn any<F: Float>(cells: Option<&[F]>) -> bool {
-        let any = |cells: &[F]| cells.iter().fold(false, |any, &v| any | v.into().is_infinite());
-        cells.is_none_or(|cells| cells.par_chunks(CELLS_PER_TASK).any(any))
-    }
-    match x.matrix() {
-        Matrix::F32(x) => any(x.as_slice_memory_order()),
-        Matrix::F64(x) => any(x.as_slice_memory_order()),
-        Matrix::Sparse(x) => any(Some(x.values())),
-    }
-}
 
 pub(crate) fn is_single(x: &Features<'_>) -> bool {
     matches!(x.matrix(), Matrix::F32(_))

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use fitwright_core::{Features, Float, Matrix, Result, SparseRows, bail};
-use fitwright_kernel::vectorized;
+use fitwright_kernel::{prefetch, vectorized};
 use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
 
@@ -197,29 +197,40 @@ fn fold_strip<F: Float, const N: usize>(
     }
 }
 
+/// A column's state, and the number and the share of its stored cells, in one line of the cache.
+#[repr(align(64))]
+struct Stored<const N: usize>([f64; N], usize, f64);
+
 fn fold_sparse<const N: usize>(
     x: &SparseRows<'_>,
     shares: Shares<'_>,
     start: &(impl Fn(usize) -> [f64; N] + Sync),
     step: impl Fn([f64; N], f64, f64) -> [f64; N] + Sync,
 ) -> Vec<Vec<[f64; N]>> {
+    const AHEAD: usize = 24;
     // Each run has a state for every column, so there are few.
-    let n_runs = (x.values().len() / CELLS_PER_TASK.max(8 * x.n_columns())).clamp(1, 16);
+    let n_runs =
+        1 << (x.values().len() / CELLS_PER_TASK.max(24 * x.n_columns())).clamp(1, 64).ilog2();
     let length = x.n_rows().div_ceil(n_runs);
     let run = |run: usize| {
-        let mut states: Vec<_> = (0..x.n_columns()).map(|column| (start(column), 0, 0.0)).collect();
+        let mut states: Vec<_> =
+            (0..x.n_columns()).map(|column| Stored(start(column), 0, 0.0)).collect();
         let (mut n_present, mut total) = (0_usize, 0.0);
         for row in run * length..x.n_rows().min((run + 1) * length) {
             let Some(share) = shares.of(row) else { continue };
             (n_present, total) = (n_present + 1, total + share);
             let (columns, values) = x.row(row);
-            for (&column, &value) in columns.iter().zip(values) {
-                let (state, count, stored) = &mut states[column as usize];
+            let ahead = x.columns().get(x.offsets()[row] + AHEAD..).unwrap_or_default();
+            for (at, (&column, &value)) in columns.iter().zip(values).enumerate() {
+                if let Some(&column) = ahead.get(at) {
+                    prefetch(states.as_ptr().wrapping_add(column as usize));
+                }
+                let Stored(state, count, stored) = &mut states[column as usize];
                 (*state, *count, *stored) =
                     (step(*state, value, share), *count + 1, *stored + share);
             }
         }
-        let add_zeros = |(state, count, stored): ([f64; N], usize, f64)| {
+        let add_zeros = |Stored(state, count, stored)| {
             if count < n_present { step(state, 0.0, total - stored) } else { state }
         };
         states.into_iter().map(add_zeros).collect()

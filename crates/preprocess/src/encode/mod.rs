@@ -27,6 +27,11 @@ fn entry(code: f64, n_levels: usize) -> usize {
     }
 }
 
+/// The fewest category columns that are worth handing to a thread.
+fn columns_per_task(x: &Features<'_>) -> usize {
+    (1_usize << 14).div_ceil(x.n_rows().max(1))
+}
+
 /// The result of `job(column, number of levels, entry of each row)` on each category column.
 fn map_categories<R: Send>(
     x: &Features<'_>,
@@ -38,10 +43,9 @@ fn map_categories<R: Send>(
         let entries = x.column(column)?.into_iter().map(|code| entry(code, n_levels) as u32);
         job(column, n_levels, &entries.collect::<Vec<_>>())
     };
-    let least = (1_usize << 14).div_ceil(x.n_rows().max(1));
     categories
         .into_par_iter()
-        .with_min_len(least)
+        .with_min_len(columns_per_task(x))
         .map(read)
         .collect::<Vec<_>>()
         .into_iter()

@@ -1,9 +1,12 @@
 //! One-hot encoding.
 
-use fitwright_core::{Features, Needs, Part, Persist, Result, Schema, Transform, ensure};
+use fitwright_core::{
+    Features, Needs, Part, Persist, Result, Schema, Transform, check_memory, ensure,
+};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{entry, level_weights, unseen};
+use super::{columns_per_task, entry, level_weights, unseen};
 use crate::cells::{RowReader, dense_rows, is_single, sparse_rows};
 use crate::{names, step};
 
@@ -74,48 +77,53 @@ impl OneHot {
                 sparse: false,
             });
         }
-        let mut totals = level_weights(x, weights)?.into_iter().map(|(_, totals)| totals);
+        let plan = |(column, totals): (usize, Vec<f64>)| {
+            let levels = schema.levels(column).map(|levels| levels.names()).unwrap_or_default();
+            self.plan(&schema.name(column), &levels, &totals)
+        };
+        let totals = level_weights(x, weights)?.into_par_iter();
+        let plans: Vec<_> = totals.with_min_len(columns_per_task(x)).map(plan).collect();
+        let mut plans = plans.into_iter();
         let (mut names, mut columns) = (Vec::new(), Vec::new());
         for (column, name) in names::all(&schema).enumerate() {
-            columns.push(match schema.levels(column) {
-                Some(levels) => self.plan(
-                    &name,
-                    &levels.names(),
-                    &totals.next().unwrap_or_default(),
-                    &mut names,
-                ),
+            let first = names.len();
+            columns.push(match schema.levels(column).and_then(|_| plans.next()) {
+                Some(Plan { names: added, mut ones, refused }) => {
+                    names.extend(added);
+                    ones.iter_mut().flatten().for_each(|place| *place += first);
+                    OneHotColumn::Encoded { ones, refused }
+                }
                 None => {
                     names.push(name);
-                    OneHotColumn::Kept(names.len() - 1)
+                    OneHotColumn::Kept(first)
                 }
             });
         }
         let is_large = x.n_rows().saturating_mul(names.len()) > LARGE;
         let sparse = self.sparse.unwrap_or(is_large && names.len() >= 4 * x.n_columns());
+        if !sparse && is_large {
+            check_memory::<f32>("a dense one-hot encoding", &[x.n_rows(), names.len()])?;
+        }
         Ok(OneHotModel { schema, output: names::distinct(names)?, columns, sparse })
     }
 
-    /// Gives each entry of one category its place, and adds the new columns to `names`.
-    fn plan(
-        &self,
-        name: &str,
-        levels: &[String],
-        totals: &[f64],
-        names: &mut Vec<String>,
-    ) -> OneHotColumn {
+    /// Gives each entry of one category its place.
+    fn plan(&self, name: &str, levels: &[String], totals: &[f64]) -> Plan {
         let seen: Vec<usize> = (0..totals.len()).filter(|&at| totals[at] > 0.0).collect();
         let mut common = seen.clone();
         common.retain(|&at| totals[at] >= self.min_count as f64);
-        common.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
-        common.truncate(self.max_levels.unwrap_or(usize::MAX));
-        common.sort_unstable();
+        if let Some(most) = self.max_levels {
+            common.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
+            common.truncate(most);
+            common.sort_unstable();
+        }
 
-        let mut to_drop = self.drop_first;
+        let (mut names, mut to_drop) = (Vec::new(), self.drop_first);
         let mut add = |level: &str| {
             if std::mem::take(&mut to_drop) {
                 return None;
             }
-            names.push(format!("{name}={level}"));
+            names.push([name, "=", level].concat());
             Some(names.len() - 1)
         };
         let places: Vec<_> =
@@ -126,8 +134,15 @@ impl OneHot {
         let mut refused = vec![refuses; levels.len() + 2];
         common.into_iter().zip(places).for_each(|(at, place)| ones[at] = place);
         seen.into_iter().for_each(|at| refused[at] = false);
-        OneHotColumn::Encoded { ones, refused }
+        Plan { names, ones, refused }
     }
+}
+
+/// The columns that one category makes, and its [`OneHotColumn::Encoded`] counted from the first.
+struct Plan {
+    names: Vec<String>,
+    ones: Vec<Option<usize>>,
+    refused: Vec<bool>,
 }
 
 step!(OneHot => OneHotModel, |_, next| Needs { encoding: false, ..next });
@@ -203,9 +218,14 @@ impl Transform for OneHotModel {
         }
         let (shape, reader) = ((x.n_rows(), self.output.n_columns()), || RowReader::new(x));
         let encoded = if self.sparse {
-            sparse_rows(shape, x.n_rows() * x.n_columns(), reader, |reader, row, out| {
-                self.encode(x, row, reader.read(row), |place, value| out.push(place, value))
-            })
+            sparse_rows(
+                shape,
+                |_| x.n_columns(),
+                reader,
+                |reader, row, out| {
+                    self.encode(x, row, reader.read(row), |place, value| out.push(place, value))
+                },
+            )
         } else {
             dense_rows(shape, is_single(x), reader, |reader, row, out| {
                 self.encode(x, row, reader.read(row), |place, value| out[place] = value)

@@ -101,3 +101,23 @@ fn a_target_encoding_does_not_reveal_the_training_targets() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_million_levels_are_encoded_sparsely_and_refused_densely() -> Result<()> {
+    let names = (0..1_000_000).map(|level| format!("{level:06}"));
+    let codes = Array2::from_shape_fn((1_000_000, 1), |(row, _)| row as f64);
+    let data = rows(Features::from(codes).with_levels(0, names)?);
+    let x = fit_and_apply(&OneHot::new(), &data)?;
+    assert!(x.is_sparse() && x.n_columns() == 1_000_000);
+    assert_refused(OneHot::new().sparse(false).fit(&data), TooLarge, "1000000 × 1000000");
+    Ok(())
+}
+
+#[test]
+fn a_long_sparse_encoding_with_zeros_is_the_dense_one() -> Result<()> {
+    let cells = Array2::from_shape_fn((70_000, 3), |(row, at)| (row * (at + 1) % 5) as f64);
+    let data = rows(cells).with_categories([1])?;
+    let encoded = |sparse| fit_and_apply(&OneHot::new().drop_first(true).sparse(sparse), &data);
+    assert!(encoded(true)?.to_array()? == encoded(false)?.to_array()?);
+    Ok(())
+}

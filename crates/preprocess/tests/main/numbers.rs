@@ -106,3 +106,40 @@ fn a_polynomial_that_cannot_fit_is_refused_with_its_size() {
     assert_refused(Polynomial::new(6).fit(&data), TooLarge, "10000 × 1705904745");
     assert_refused(Polynomial::new(50).fit(&data), TooLarge, "e40 columns");
 }
+
+#[test]
+fn every_cell_is_mapped_by_its_own_column_in_any_shape_and_layout() -> Result<()> {
+    let mut random = Random::new(3, 0);
+    let mut shapes =
+        vec![(1, 1), (1, 1300), (1300, 1), (2, 511), (3, 513), (9001, 17), (131, 1025)];
+    shapes.extend(
+        (0..20).map(|_| (1 + random.bits() as usize % 70, 1 + random.bits() as usize % 70)),
+    );
+    for (n_rows, n_columns) in shapes {
+        let cell = |(row, at): (usize, usize)| ((row * 31 + at * 17) % 5 * (at + 1)) as f64;
+        let x = Array2::from_shape_fn((n_rows, n_columns), cell);
+        let by_column = Array2::from_shape_fn((n_rows, n_columns).f(), cell);
+        let wider = Array2::from_shape_fn((n_rows, n_columns + 1), cell);
+        let model = MaxAbsScaler::new().fit(&rows(&x))?;
+        let due = Array2::from_shape_fn(x.dim(), |at| cell(at) / model.scales()[at.1]);
+        let strided = wider.view().split_at(Axis(1), n_columns).0;
+        for x in [x.view().into(), by_column.into(), strided.into(), Features::from(sparse(&x))] {
+            assert!(model.transform(&x)?.to_array()? == due, "{n_rows} × {n_columns}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn each_function_agrees_with_the_standard_library() {
+    let values = Vec::from_iter((1..200).map(|k| 1.37_f64.powi(k - 100)));
+    let data = rows(Vec::from_iter(values.iter().map(|&value| [value])));
+    let check = |function: Function, plain: fn(f64) -> f64| {
+        assert_cells(fit_and_apply(&function, &data), values.iter().copied().map(plain));
+    };
+    check(Function::Log, f64::ln);
+    check(Function::Log10, f64::log10);
+    check(Function::Log1p, f64::ln_1p);
+    check(Function::Sqrt, f64::sqrt);
+    check(Function::Asinh, f64::asinh);
+}

@@ -1,12 +1,12 @@
-//! Fitting each kind of step and transforming its rows.
+//! Fitting each kind of step and transforming rows with it.
 
-use criterion::{Criterion, criterion_group, criterion_main};
+use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use fitwright_benches::synthetic;
 use fitwright_core::prelude::*;
 use fitwright_preprocess::prelude::*;
 
 fn steps(criterion: &mut Criterion) {
-    for rows in [100, 100_000] {
+    for rows in [100, 20_000] {
         let (x, y) = synthetic::linear(rows, 20);
         let numbers = Dataset::new(&x, &y).unwrap();
         let holed = Dataset::new(x.mapv(|v| if v > 1.5 { f64::NAN } else { v }), &y).unwrap();
@@ -18,13 +18,19 @@ fn steps(criterion: &mut Criterion) {
             ("robust_scaler", RobustScaler::new().boxed(), &numbers),
             ("imputer", Imputer::mean().indicators(true).boxed(), &holed),
             ("polynomial", Polynomial::new(2).boxed(), &numbers),
+            ("asinh", Function::Asinh.boxed(), &numbers),
             ("one_hot", OneHot::new().boxed(), &codes),
             ("target_encoder", TargetEncoder::new().boxed(), &codes),
         ];
         let mut group = criterion.benchmark_group(format!("preprocess/{rows}"));
+        group.throughput(Throughput::Elements(rows as u64));
         for (name, step, data) in cases {
-            let work = || step.fit_transform(data, &Context::new()).unwrap();
-            group.bench_function(name, |bencher| bencher.iter(work));
+            let fit = || step.fit(data).unwrap();
+            group.bench_function(format!("{name}/fit"), |bencher| bencher.iter(fit));
+            group.bench_function(format!("{name}/transform"), |bencher| {
+                let fitted = fit();
+                bencher.iter(|| fitted.transform(data).unwrap());
+            });
         }
     }
 }

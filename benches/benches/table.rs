@@ -28,7 +28,7 @@ fn written(table: &Table) -> Vec<u8> {
 }
 
 fn csv(criterion: &mut Criterion) {
-    for rows in [100, 100_000] {
+    for rows in [100, 20_000] {
         let table = table(rows);
         let text = String::from_utf8(written(&table)).unwrap();
         let european = text.replace(',', ";").replace('.', ",");

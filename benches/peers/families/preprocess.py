@@ -21,7 +21,7 @@ def table(
     order: str = "C",
     dtype: str = "float64",
 ) -> Arrays:
-    """Normal columns `x` with some cells missing, or codes from 1 to `levels`; `y` and `weights`."""
+    """Normal columns `x`, or codes from 1 to `levels`, with some missing; `y` and `weights`."""
     random = np.random.default_rng(0)
     shape = (rows, columns)
     x = 1.0 + random.integers(levels, size=shape) if levels else random.normal(3, 2, shape)

@@ -2,8 +2,8 @@
 
 Ours is told nothing, and works out the separator, the header and each column's kind from all its
 cells. Polars is given every column's type and the format of its times, which is its fastest way,
-and runs once with each of its engines. Both parse times. Ours gives codes to text with few different
-cells as it reads, and leaves other text as it is; Polars leaves all text as it is.
+and runs once with each of its engines. Both parse times. Ours gives codes to text with few
+different cells as it reads, and leaves other text as it is; Polars leaves all text as it is.
 
 The `features` workloads go on to a float matrix, in which text is the rank of its level.
 """

@@ -12,6 +12,10 @@
 //! assert!(page.to_string().contains("Volume of &lt;cherry&gt; trees"));
 //! # Ok::<(), fitwright_core::Error>(())
 //! ```
+//!
+//! | Cargo feature | Adds |
+//! |---|---|
+//! | `tree` (default) | The picture of a decision tree, and so a dependency on `fitwright-tree` |
 
 mod bars;
 mod chart;

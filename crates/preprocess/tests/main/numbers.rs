@@ -105,6 +105,8 @@ fn a_polynomial_that_cannot_fit_is_refused_with_its_size() {
     let data = rows(Array2::<f64>::zeros((10_000, 100)));
     assert_refused(Polynomial::new(6).fit(&data), TooLarge, "10000 × 1705904745");
     assert_refused(Polynomial::new(50).fit(&data), TooLarge, "e40 columns");
+    let wide = rows(Array2::<f64>::zeros((2, 1000)));
+    assert_refused(Polynomial::new(10).fit(&wide), TooLarge, "2.911e23 columns");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fitwright_core::{
     ClassWeight, Classification, Context, Dataset, DecisionScores, Each, Features, Fit,
     IntoFeatures, Label, Part, Persist, Predict, PredictProba, Result, Schema, Signature, Task,
-    group_alike, most_likely,
+    group_alike,
 };
 use ndarray::Array2;
 use serde::de::DeserializeOwned;
@@ -101,7 +101,7 @@ impl<L: Label> Predict for KnnClassifierModel<L> {
     }
 
     fn compute(&self, x: &Features<'_>) -> Result<Vec<u32>> {
-        Ok(most_likely(&self.compute_proba(x)?))
+        self.voters.elect(x, &self.codes)
     }
 
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {

@@ -113,26 +113,50 @@ impl Voters {
         ballot: &(dyn Fn(usize) -> (usize, f64) + Sync),
     ) -> Result<Array2<f64>> {
         self.map_rows(x, width, |neighbors, means| {
-            let nearest = neighbors[0].distance;
-            let votes = neighbors.iter().map(|&Neighbor { distance, row }| {
-                let row = self.row(row as usize);
-                // Relative to the nearest, so that a distance of 0 needs no case of its own.
-                let is_farther = self.by_distance && distance > nearest;
-                (row, self.weight(row) * if is_farther { nearest / distance } else { 1.0 })
-            });
-            // Relative to the heaviest, so that weights of any size leave the sums in range.
-            let heaviest = votes.clone().fold(0.0, |most: f64, vote| most.max(vote.1));
             let mut total = 0.0;
-            for (row, weight) in votes {
+            for (row, weight) in self.votes(neighbors) {
                 let (at, value) = ballot(row);
-                means[at] += weight / heaviest * value;
-                total += weight / heaviest;
+                means[at] += weight * value;
+                total += weight;
             }
             means.iter_mut().for_each(|sum: &mut f64| *sum /= total);
         })
     }
 
+    /// For each row of `x`, the first class that [`vote`](Self::vote) gives the greatest share.
+    /// Only the neighbours' classes are counted, so it does not matter how many others there are.
+    pub(crate) fn elect(&self, x: &Features<'_>, classes: &[u32]) -> Result<Vec<u32>> {
+        let winners = self.map_rows(x, 1, |neighbors, winner| {
+            let votes = self.votes(neighbors).map(|(row, weight)| (classes[row], weight));
+            let mut votes: Vec<(u32, f64)> = votes.collect();
+            let (total, mut most) = (votes.iter().map(|vote| vote.1).sum::<f64>(), 0.0);
+            votes.sort_by_key(|vote| vote.0);
+            for of_class in votes.chunk_by(|a, b| a.0 == b.0) {
+                let share = of_class.iter().map(|vote| vote.1).sum::<f64>() / total;
+                if share > most {
+                    (winner[0], most) = (of_class[0].0, share);
+                }
+            }
+        })?;
+        Ok(winners.into_raw_vec_and_offset().0)
+    }
+
+    /// The training row of each neighbour, and the weight of its vote.
+    fn votes(&self, neighbors: &[Neighbor]) -> impl Iterator<Item = (usize, f64)> {
+        let nearest = neighbors[0].distance;
+        let votes = neighbors.iter().map(move |&Neighbor { distance, row }| {
+            let row = self.row(row as usize);
+            // Relative to the nearest, so that a distance of 0 needs no case of its own.
+            let is_farther = self.by_distance && distance > nearest;
+            (row, self.weight(row) * if is_farther { nearest / distance } else { 1.0 })
+        });
+        // Relative to the heaviest, so that weights of any size leave the sums in range.
+        let heaviest = votes.clone().fold(0.0, |most: f64, vote| most.max(vote.1));
+        votes.map(move |(row, weight)| (row, weight / heaviest))
+    }
+
     pub(crate) fn neighbors(&self, x: &Features<'_>) -> Result<Neighbors> {
+        check_memory::<[Neighbor; 2]>("a table of neighbours", &[x.n_rows(), self.k])?;
         let found = self.map_rows(x, self.k, |neighbors, out| out.copy_from_slice(neighbors))?;
         let rows = found.map(|neighbor| self.row(neighbor.row as usize));
         Ok(Neighbors { rows, distances: found.map(|neighbor| neighbor.distance) })
@@ -149,9 +173,10 @@ impl Voters {
             Some(memo) => {
                 let found = memo.recall(&self.index, x)?;
                 let mut cells = zeros(x.n_rows(), width)?;
-                let lines = cells.as_slice_mut().unwrap_or_default().chunks_exact_mut(width);
-                let found = found.as_slice().unwrap_or_default().chunks_exact(memo.k);
-                lines.zip(found).for_each(|(out, neighbors)| write(&neighbors[..self.k], out));
+                let lines = cells.as_slice_mut().unwrap_or_default().par_chunks_mut(width);
+                let found = found.as_slice().unwrap_or_default().par_chunks(memo.k);
+                (lines.zip(found).with_min_len(1 << 10))
+                    .for_each(|(out, neighbors)| write(&neighbors[..self.k], out));
                 Ok(cells)
             }
             None => search(&self.index, x, self.k, width, write),
@@ -180,7 +205,7 @@ fn search<C: Clone + Default + Send>(
 }
 
 fn zeros<C: Clone + Default>(n_rows: usize, width: usize) -> Result<Array2<C>> {
-    check_memory::<C>("a matrix of results", &[n_rows, width])?;
+    check_memory::<C>("a table of predictions", &[n_rows, width])?;
     Ok(Array2::from_elem((n_rows, width), C::default()))
 }
 

@@ -9,87 +9,121 @@ pub(crate) struct Neighbor {
     pub(crate) row: u32,
 }
 
+/// A cost above a row. No cost is negative, so these compare by cost and then by row.
+#[inline(always)]
+fn rank(cost: f64, row: u32) -> u128 {
+    u128::from(cost.to_bits()) << 64 | u128::from(row)
+}
+
 /// The k least costs so far, with the earlier row first in a tie.
 pub(super) struct Best {
     k: usize,
-    /// No cost is negative, so their bits are in the same order.
-    heap: BinaryHeap<(u64, u32)>,
-    worst: f64,
+    heap: BinaryHeap<u128>,
+    /// The rank of the last of k rows, and until there are k, one above that of any row.
+    last: u128,
 }
 
 impl Best {
     pub(super) fn new(k: usize) -> Self {
-        Self { k, heap: BinaryHeap::with_capacity(k), worst: f64::INFINITY }
+        Self { k, heap: BinaryHeap::with_capacity(k), last: rank(f64::MAX, u32::MAX) }
     }
 
-    /// The cost above which a row cannot be among the best.
-    #[inline]
+    /// The cost above which a row cannot be among the best. It is finite.
+    #[inline(always)]
     pub(super) fn worst(&self) -> f64 {
-        self.worst
+        f64::from_bits((self.last >> 64) as u64)
     }
 
-    #[inline]
+    /// Whether this row would be among the best so far.
+    #[inline(always)]
+    pub(super) fn admits(&self, cost: f64, row: u32) -> bool {
+        rank(cost, row) < self.last
+    }
+
+    #[inline(always)]
     pub(super) fn offer(&mut self, cost: f64, row: u32) {
-        let entry = (cost.to_bits(), row);
         if self.heap.len() < self.k {
-            self.heap.push(entry);
-        } else if let Some(mut last) = self.heap.peek_mut().filter(|last| entry < **last) {
-            *last = entry;
+            self.heap.push(rank(cost, row));
+        } else if let Some(mut last) =
+            self.admits(cost, row).then(|| self.heap.peek_mut()).flatten()
+        {
+            *last = rank(cost, row);
         }
-        if let Some(last) = self.heap.peek().filter(|_| self.heap.len() == self.k) {
-            self.worst = f64::from_bits(last.0);
+        if let Some(&last) = self.heap.peek().filter(|_| self.heap.len() == self.k) {
+            self.last = last;
         }
     }
 
-    /// The rows in order, nearest first.
-    pub(super) fn finish(self) -> impl Iterator<Item = Neighbor> {
-        let mut sorted = self.heap.into_vec();
+    /// Writes the rows, nearest first, and starts afresh.
+    pub(super) fn finish(&mut self, found: &mut [Neighbor]) {
+        let mut sorted = std::mem::take(&mut self.heap).into_vec();
         sorted.sort_unstable();
-        sorted.into_iter().map(|(cost, row)| Neighbor { distance: f64::from_bits(cost), row })
+        for (to, rank) in found.iter_mut().zip(sorted.drain(..)) {
+            *to = Neighbor { distance: f64::from_bits((rank >> 64) as u64), row: rank as u32 };
+        }
+        (self.heap, self.last) = (sorted.into(), rank(f64::MAX, u32::MAX));
     }
 }
+
+/// A row whose cost is known to lie between two bounds, which may be on any scale.
+#[derive(Clone, Copy)]
+pub(super) struct Bounded {
+    pub(super) row: u32,
+    pub(super) floor: f64,
+    pub(super) ceiling: f64,
+}
+
+/// Offers each of these rows at its exact cost.
+pub(super) type Measure<'a> = &'a dyn Fn(&[Bounded], &mut Best);
 
 /// The k best rows, found from cheap bounds on their costs. The exact cost is computed only for
 /// the few rows that the bounds cannot rule out.
 pub(super) struct Shortlist {
-    ceilings: Best,
-    /// Rows whose cost is not yet known, each with a floor under it.
-    pending: Vec<(f64, u32)>,
+    /// Some k rows cost no more than this.
+    limit: f64,
+    pending: Vec<Bounded>,
     exact: Best,
 }
 
 impl Shortlist {
     pub(super) fn new(k: usize) -> Self {
-        Self { ceilings: Best::new(k), pending: Vec::new(), exact: Best::new(k) }
+        Self { limit: f64::INFINITY, pending: Vec::with_capacity(2 * k + 2), exact: Best::new(k) }
     }
 
-    /// The floor above which a row need not be offered. The bounds may be on any scale.
-    #[inline]
+    /// The floor above which a row need not be offered.
+    #[inline(always)]
     pub(super) fn limit(&self) -> f64 {
-        self.ceilings.worst()
+        self.limit
     }
 
-    #[inline]
-    pub(super) fn offer(&mut self, row: u32, floor: f64, ceiling: f64, cost: impl Fn(u32) -> f64) {
-        self.ceilings.offer(if ceiling > 0.0 { ceiling } else { 0.0 }, row);
-        self.pending.push((floor, row));
-        let room = 2 * self.exact.k + 32;
-        if self.pending.len() >= 2 * room {
-            self.pending.retain(|&(floor, _)| floor <= self.ceilings.worst());
-            if self.pending.len() > room {
-                self.settle(cost);
+    /// Rows are weeded in batches, which costs far less for each than a heap would.
+    #[inline(always)]
+    pub(super) fn offer(&mut self, row: Bounded, measure: Measure<'_>) {
+        let k = self.exact.k;
+        self.pending.push(Bounded { ceiling: row.ceiling.max(f64::MIN_POSITIVE), ..row });
+        if self.pending.len() >= 2 * k + 2 {
+            self.weed();
+            // The bounds cannot part these rows, and more like them would pile up.
+            if self.pending.len() > k + k / 2 + 1 {
+                measure(&self.pending, &mut self.exact);
+                self.pending.clear();
             }
         }
     }
 
-    pub(super) fn finish(mut self, cost: impl Fn(u32) -> f64) -> impl Iterator<Item = Neighbor> {
-        self.settle(cost);
-        self.exact.finish()
+    /// Writes the k best rows, nearest first.
+    pub(super) fn finish(mut self, measure: Measure<'_>, found: &mut [Neighbor]) {
+        self.weed();
+        measure(&self.pending, &mut self.exact);
+        self.exact.finish(found);
     }
 
-    fn settle(&mut self, cost: impl Fn(u32) -> f64) {
-        let contenders =
-            self.pending.drain(..).filter(|&(floor, _)| floor <= self.ceilings.worst());
-        contenders.for_each(|(_, row)| self.exact.offer(cost(row), row));
+    fn weed(&mut self) {
+        let k = self.exact.k;
+        if self.pending.len() >= k {
+            let last = self.pending.select_nth_unstable_by_key(k - 1, |row| row.ceiling.to_bits());
+            self.limit = self.limit.min(last.1.ceiling);
+        }
+        self.pending.retain(|row| row.floor <= self.limit);
     }
 }

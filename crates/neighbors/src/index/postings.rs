@@ -2,7 +2,7 @@
 
 use fitwright_core::{Result, SparseRows, check_memory};
 
-use super::best::{Neighbor, Shortlist};
+use super::best::{Best, Bounded, Neighbor, Shortlist};
 use crate::Distance;
 
 /// The cost between two rows is the sum of their costs from the origin, corrected in the columns
@@ -23,20 +23,18 @@ impl Postings {
         Ok(Self { distance, rows: rows.clone(), by_column: rows.transposed(), sizes })
     }
 
-    pub(super) fn search(&self, queries: &[f64], k: usize) -> Vec<Neighbor> {
+    pub(super) fn search(&self, queries: &[Vec<(u32, f64)>], k: usize) -> Vec<Neighbor> {
         let (distance, n_columns) = (self.distance, self.rows.n_columns());
         let tolerance = 8.0 * (n_columns + 8) as f64 * f64::EPSILON;
-        let (mut found, mut estimates) = (Vec::new(), Vec::new());
-        for query in queries.chunks_exact(n_columns) {
-            let cells: Vec<(u32, f64)> =
-                (0..).zip(query.iter().copied()).filter(|c| c.1 != 0.0).collect();
+        let (mut found, mut estimates) = (vec![Neighbor::default(); queries.len() * k], Vec::new());
+        for (cells, found) in queries.iter().zip(found.chunks_exact_mut(k)) {
             let size = distance.cost(cells.iter().map(|cell| cell.1));
             let slack = tolerance * size + f64::MIN_POSITIVE;
             estimates.clear();
             estimates.extend(
                 self.sizes.iter().map(|of_row| of_row * (1.0 - tolerance) + (size - slack)),
             );
-            for &(column, value) in &cells {
+            for &(column, value) in cells {
                 let (rows, others) = self.by_column.row(column as usize);
                 for (&row, &other) in rows.iter().zip(others) {
                     estimates[row as usize] -= match distance {
@@ -45,14 +43,17 @@ impl Postings {
                     };
                 }
             }
-            let (mut list, cost) = (Shortlist::new(k), |row| self.cost(&cells, row));
+            let measure = |rows: &[Bounded], best: &mut Best| {
+                rows.iter().for_each(|row| best.offer(self.cost(cells, row.row), row.row));
+            };
+            let mut list = Shortlist::new(k);
             for (row, &floor) in estimates.iter().enumerate() {
                 if floor <= list.limit() {
                     let ceiling = floor + 2.0 * (tolerance * self.sizes[row] + slack);
-                    list.offer(row as u32, floor, ceiling, cost);
+                    list.offer(Bounded { row: row as u32, floor, ceiling }, &measure);
                 }
             }
-            found.extend(list.finish(cost));
+            list.finish(&measure, found);
         }
         found
     }

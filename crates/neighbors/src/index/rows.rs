@@ -1,15 +1,19 @@
 //! The training rows, in the precision they came in.
 
 use fitwright_core::{Error, Features, Float, Matrix, Result, SparseRows, bail};
-use ndarray::{Array2, ArrayView2};
+use fitwright_kernel::vectorized;
+use ndarray::{Array2, ArrayView2, aview_mut1};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::WHO;
+use super::best::{Best, Bounded};
+use super::{WHO, aligned};
 use crate::Distance;
 
 /// The largest value whose squared differences can be summed.
 const LIMIT: f64 = 1e145;
+/// Cells that are worth handing to another thread.
+pub(super) const CELLS_PER_TASK: usize = 1 << 15;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,15 +26,16 @@ pub(super) enum Rows {
 impl Rows {
     /// A row-major copy of these rows.
     pub(super) fn copy(x: &Features<'_>, rows: &[usize]) -> Result<Self> {
-        fn dense<F: Float>(x: ArrayView2<'_, F>, rows: &[usize]) -> Array2<F> {
-            let mut copy = Array2::from_elem((rows.len(), x.ncols()), F::default());
-            let lines = copy.outer_iter_mut().into_par_iter().zip(rows).with_min_len(1 << 10);
-            lines.for_each(|(mut to, &row)| to.assign(&x.row(row)));
-            copy
+        fn dense<F: Float>(x: ArrayView2<'_, F>, rows: &[usize]) -> Result<Array2<F>> {
+            let mut copy = aligned::zeros(rows.len() * x.ncols())?;
+            let lines = copy.par_chunks_mut(x.ncols().max(1)).zip(rows);
+            (lines.with_min_len(CELLS_PER_TASK.div_ceil(x.ncols().max(1))))
+                .for_each(|(to, &row)| aview_mut1(to).assign(&x.row(row)));
+            Array2::from_shape_vec((rows.len(), x.ncols()), copy).map_err(Error::other)
         }
         Ok(match x.matrix() {
-            Matrix::F32(x) => Self::F32(dense(x, rows)),
-            Matrix::F64(x) => Self::F64(dense(x, rows)),
+            Matrix::F32(x) => Self::F32(dense(x, rows)?),
+            Matrix::F64(x) => Self::F64(dense(x, rows)?),
             Matrix::Sparse(all) if rows.len() == all.n_rows() => {
                 Self::Sparse(Sparse(all.clone().into_owned()))
             }
@@ -50,46 +55,88 @@ impl Rows {
 
     pub(super) fn is_in_range(&self) -> bool {
         match self {
-            Self::F32(x) => x.fold(true, |all, value| all & value.is_finite()),
-            Self::F64(x) => x.fold(true, |all, &value| all & is_in_range(value)),
-            Self::Sparse(x) => x.0.values().iter().all(|&value| is_in_range(value)),
+            Self::F32(x) => Dense::of(x).cells.par_chunks(CELLS_PER_TASK).all(are_in_range),
+            Self::F64(x) => Dense::of(x).cells.par_chunks(CELLS_PER_TASK).all(are_in_range),
+            Self::Sparse(x) => are_in_range(x.0.values()),
         }
     }
 
-    /// The exact cost between a row and a dense query.
-    pub(super) fn cost(&self, distance: Distance, row: usize, query: &[f64]) -> f64 {
-        let cells = query.iter().enumerate();
+    /// Offers each of `rows` at its exact cost from a dense query. These rows must be dense too.
+    pub(super) fn measure(
+        &self,
+        distance: Distance,
+        query: &[f64],
+        rows: &[Bounded],
+        best: &mut Best,
+    ) {
         match self {
-            Self::F32(x) => {
-                distance.cost(x.row(row).iter().zip(query).map(|(&a, b)| f64::from(a) - b))
-            }
-            Self::F64(x) => distance.cost(x.row(row).iter().zip(query).map(|(a, b)| a - b)),
-            Self::Sparse(_) => distance.cost(cells.map(|(at, value)| self.cell(row, at) - value)),
+            Self::F32(x) => Dense::of(x).measure(distance, query, rows, best),
+            Self::F64(x) => Dense::of(x).measure(distance, query, rows, best),
+            Self::Sparse(_) => unreachable!("sparse rows are searched through their postings"),
         }
+    }
+}
+
+/// Dense rows, end to end.
+#[derive(Clone, Copy)]
+pub(super) struct Dense<'a, F> {
+    pub(super) cells: &'a [F],
+    pub(super) n_columns: usize,
+}
+
+impl<'a, F: Float> Dense<'a, F> {
+    /// Rows are row-major, whether they were copied or loaded.
+    pub(super) fn of(x: &'a Array2<F>) -> Self {
+        Self { cells: x.as_slice().unwrap_or_default(), n_columns: x.ncols() }
     }
 
     #[inline(always)]
-    pub(super) fn cell(&self, row: usize, column: usize) -> f64 {
-        match self {
-            Self::F32(x) => x[[row, column]].into(),
-            Self::F64(x) => x[[row, column]],
-            Self::Sparse(x) => {
-                let (columns, values) = x.0.row(row);
-                columns.binary_search(&(column as u32)).map_or(0.0, |at| values[at])
+    pub(super) fn n_rows(self) -> usize {
+        self.cells.len() / self.n_columns
+    }
+
+    #[inline(always)]
+    pub(super) fn row(self, row: usize) -> &'a [F] {
+        &self.cells[row * self.n_columns..][..self.n_columns]
+    }
+
+    /// Each sum waits for its last term, so several keep step.
+    fn measure(self, distance: Distance, query: &[f64], rows: &[Bounded], best: &mut Best) {
+        const ABREAST: usize = 5;
+        for rows in rows.chunks(ABREAST) {
+            let cells: [&[F]; ABREAST] = std::array::from_fn(|at| {
+                &self.row(rows[at.min(rows.len() - 1)].row as usize)[..query.len()]
+            });
+            let mut costs = [0.0; ABREAST];
+            for (column, value) in query.iter().enumerate() {
+                for (cost, cells) in costs.iter_mut().zip(cells) {
+                    *cost += distance.term(cells[column].into() - value);
+                }
             }
+            costs.into_iter().zip(rows).for_each(|(cost, row)| best.offer(cost, row.row));
         }
     }
 }
 
-#[inline]
-fn is_in_range(value: f64) -> bool {
-    value.abs() <= LIMIT
+/// Whether distances from these cells are finite.
+pub(super) fn are_in_range<F: Float>(cells: &[F]) -> bool {
+    vectorized(
+        #[inline(always)]
+        || cells.iter().fold(true, |all, &cell| all & (cell.into().abs() <= LIMIT)),
+    )
 }
 
-/// Refuses the `cells` of a row of `x` if distances from them would not be finite.
-pub(super) fn check_row(x: &Features<'_>, row: usize, cells: &[f64]) -> Result<()> {
-    let Some(at) = cells.iter().position(|&value| !is_in_range(value)) else { return Ok(()) };
-    let (value, column) = (cells[at], x.schema().describe(at));
+/// The columns and values of a row's cells other than 0, unless one of them is out of range.
+pub(super) fn checked_cells(x: &Features<'_>, row: usize) -> Result<Vec<(u32, f64)>> {
+    let mut cells: Vec<(u32, f64)> = match x.matrix() {
+        Matrix::F32(x) => (0..).zip(x.row(row).iter().map(|&cell| cell.into())).collect(),
+        Matrix::F64(x) => (0..).zip(x.row(row).iter().copied()).collect(),
+        Matrix::Sparse(x) => x.row(row).0.iter().copied().zip(x.row(row).1.to_vec()).collect(),
+    };
+    cells.retain(|&(_, value)| value != 0.0);
+    let is_bad = |value: f64| value.is_nan() || value.abs() > LIMIT;
+    let Some(&(at, value)) = cells.iter().find(|cell| is_bad(cell.1)) else { return Ok(cells) };
+    let column = x.schema().describe(at as usize);
     if value.is_nan() {
         bail!(Data, "{WHO} cannot use a missing value (NaN) in row {row} of {column}; impute it");
     }

@@ -1,6 +1,6 @@
-use fitwright_core::ndarray::{Array2, ArrayView1};
+use fitwright_core::ndarray::{Array2, ArrayView1, s};
 use fitwright_core::prelude::*;
-use fitwright_core::{Random, sprs};
+use fitwright_core::{Random, SparseRows, sprs};
 use fitwright_neighbors::prelude::*;
 
 /// Each row's distance from the query, in order, with the earlier row first in a tie.
@@ -31,9 +31,10 @@ const SHAPES: [fn(usize, f64) -> f64; 9] = [
 #[test]
 fn every_search_finds_the_neighbours_of_a_plain_loop() -> Result<()> {
     let mut random = Random::new(0, 0);
-    let sizes = [(1, 1, 1), (33, 2, 33), (700, 1, 3), (900, 3, 1), (500, 7, 40), (200, 70, 5)];
+    let narrow = [(1, 1, 1), (33, 2, 33), (700, 1, 3), (900, 3, 1), (8300, 2, 4), (500, 7, 40)];
+    let sizes = [&narrow[..], &[(130, 70, 5), (70, 96, 2), (130, 300, 7)]].concat();
     for (at, shape) in SHAPES.into_iter().enumerate() {
-        for (n_rows, n_columns, k) in sizes {
+        for &(n_rows, n_columns, k) in &sizes {
             let mut draw =
                 |n| Array2::from_shape_fn((n, n_columns), |(_, j)| shape(j, random.normal()));
             let (x, queries) = (draw(n_rows), draw(29));
@@ -53,10 +54,27 @@ fn every_search_finds_the_neighbours_of_a_plain_loop() -> Result<()> {
                     let found = model.neighbors(&queries)?;
                     let found = Vec::from_iter(found.distances.into_iter().zip(found.rows));
                     assert!(found == due, "shape {at}, {n_rows} × {n_columns}, {estimator:?}");
+                    let alone = model.neighbors(queries.slice(s![..1, ..]))?;
+                    assert_eq!(
+                        Vec::from_iter(alone.distances.into_iter().zip(alone.rows)),
+                        due[..k]
+                    );
                 }
             }
         }
     }
+    Ok(())
+}
+
+#[test]
+fn sparse_queries_are_not_made_dense() -> Result<()> {
+    // As dense rows, the queries would take 400 GB to write.
+    let (n_rows, n_columns) = (5000, 10_000_000);
+    let columns = Vec::from_iter((0..n_rows as u32).map(|row| row * 2000));
+    let values = Vec::from_iter((1..=n_rows).map(|row| row as f64));
+    let x = SparseRows::new(n_columns, Vec::from_iter(0..=n_rows), columns, values.clone())?;
+    let data = Dataset::new(x, &values)?;
+    assert_eq!(KnnRegressor::new().n_neighbors(1).fit(&data)?.predict(&data)?.to_vec(), values);
     Ok(())
 }
 

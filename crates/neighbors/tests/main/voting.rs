@@ -1,6 +1,7 @@
 use fitwright_check::{Check, classifier, regressor};
 use fitwright_core::ndarray::{Array2, array, s};
 use fitwright_core::prelude::*;
+use fitwright_core::{Random, most_likely};
 use fitwright_datasets::iris;
 use fitwright_metrics::Accuracy;
 use fitwright_neighbors::prelude::*;
@@ -67,6 +68,48 @@ fn settings_fitted_together_predict_as_they_do_alone() -> Result<()> {
     });
     assert_eq!(seen.into_inner().unwrap(), 8);
     assert!(all[3].fit(&train)?.score(&test, Accuracy)? > 0.9);
+    Ok(())
+}
+
+#[test]
+fn the_class_predicted_is_the_first_with_the_greatest_share() -> Result<()> {
+    let mut random = Random::new(0, 0);
+    let x = Array2::from_shape_simple_fn((400, 2), || random.below(30) as f64);
+    let data = Dataset::new(&x, Vec::from_iter((0..400).map(|_| random.below(6) as u32)))?;
+    let weighted = data.clone().with_weights(Vec::from_iter((0..400).map(|i| f64::from(i % 3))))?;
+    for weights in [NeighborWeights::Uniform, NeighborWeights::Distance] {
+        for (data, k) in [(&data, 4), (&weighted, 30)] {
+            let model = KnnClassifier::new().n_neighbors(k).weights(weights).fit(data)?;
+            let queries = &x + 0.5;
+            let due = most_likely(&model.predict_proba(&queries)?);
+            assert_eq!(model.predict(&queries)?.to_vec(), due);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_class_for_every_row_gives_labels_but_no_table_that_cannot_fit() -> Result<()> {
+    let labels = Vec::from_iter(0..400_000_u32);
+    let data = Dataset::new(Vec::from_iter(labels.iter().map(|&i| [f64::from(i)])), &labels)?;
+    let model = KnnClassifier::new().n_neighbors(1).fit(&data)?;
+    assert!(model.predict(&data)?.to_vec() == labels);
+    let all = KnnClassifier::new().n_neighbors(usize::MAX).fit(&data)?;
+    for error in [model.predict_proba(&data).unwrap_err(), all.neighbors(&data).unwrap_err()] {
+        assert_eq!(error.kind(), ErrorKind::TooLarge);
+        assert!(error.to_string().contains("400000 × 400000"), "{error}");
+    }
+    Ok(())
+}
+
+#[test]
+fn ties_go_to_the_first_class_and_any_labels_will_do() -> Result<()> {
+    for labels in [["b", "a", "b", "a"], ["a", "b", "a", "b"]] {
+        let model = KnnClassifier::new().fit(&Dataset::new([[0.0]; 4], labels)?)?;
+        assert_eq!(model.predict_one(&[0.0])?, "a");
+    }
+    let model = KnnClassifier::new().fit(&Dataset::new([[0.0], [1.0]], [1, 1])?)?;
+    assert_eq!(model.predict_proba([[5.0]])?, array![[1.0]]);
     Ok(())
 }
 

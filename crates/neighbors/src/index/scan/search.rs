@@ -1,0 +1,296 @@
+//! Taking a block of queries past every panel.
+
+use fitwright_kernel::prefetch;
+use pulp::{Simd, WithSimd};
+
+use super::{Line, MAX_SIZE, PANEL, QUERIES, STRETCH, Scan};
+use crate::Distance;
+use crate::index::best::{Bounded, Neighbor, Shortlist};
+use crate::index::rows::Rows;
+
+/// Covers what underflows in single precision.
+const TINY: f64 = 1e-30;
+
+impl Scan {
+    pub(in crate::index) fn search(&self, x: &Rows, queries: &[f64], k: usize) -> Vec<Neighbor> {
+        pulp::Arch::new().dispatch(Search { scan: self, x, queries, k })
+    }
+}
+
+struct Search<'a> {
+    scan: &'a Scan,
+    x: &'a Rows,
+    queries: &'a [f64],
+    k: usize,
+}
+
+/// One query's progress.
+struct Seeker<'a> {
+    cells: &'a [f64],
+    list: Shortlist,
+    /// What turns the kernel's sum into a floor, and what its own error adds to the ceiling.
+    offset: f64,
+    slack: f64,
+}
+
+/// The sums of `R` vectors of rows with each of `Q` queries.
+type Tile<S, const R: usize, const Q: usize> = [[<S as Simd>::f32s; R]; Q];
+
+impl WithSimd for Search<'_> {
+    type Output = Vec<Neighbor>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Vec<Neighbor> {
+        match (self.queries.len() == self.scan.frame.centre.len(), S::REGISTER_COUNT >= 32) {
+            (true, _) => self.run::<S, 4, 1>(simd),
+            (false, true) => self.run::<S, 4, QUERIES>(simd),
+            (false, false) => self.run::<S, 2, QUERIES>(simd),
+        }
+    }
+}
+
+impl<'a> Search<'a> {
+    #[inline(always)]
+    fn run<S: Simd, const R: usize, const Q: usize>(&self, simd: S) -> Vec<Neighbor> {
+        let n_columns = self.scan.frame.centre.len();
+        let (mut seekers, packed) = self.start::<Q>();
+        let (n_groups, n_tiles) = (seekers.len().div_ceil(Q), PANEL / S::F32_LANES / R);
+        // Sums below these are worth a look. The places beyond the last query admit none.
+        let mut limits = vec![[f32::MIN; Q]; n_groups];
+        limits.as_flattened_mut()[..seekers.len()].fill(f32::MAX);
+        let n_early = (n_columns - 1) / STRETCH * STRETCH;
+        let (early, last) = packed.split_at(n_early * n_groups);
+        let mut partial = Vec::new();
+        for (at, panel) in self.scan.panels.get().chunks_exact(n_columns + 2).enumerate() {
+            let [starts, widths, columns @ ..] = panel else { continue };
+            if n_early > 0 {
+                self.sum_early::<S, R, Q>(simd, starts, &columns[..n_early], early, &mut partial);
+            }
+            let groups = last.chunks_exact(n_columns - n_early).zip(&mut limits).enumerate();
+            for ((group, (queries, limits)), seekers) in groups.zip(seekers.chunks_mut(Q)) {
+                for tile in 0..n_tiles {
+                    let sums = match partial.get(group * n_tiles + tile) {
+                        Some(&sums) => sums,
+                        None => [vectors::<S, R>(simd, starts, tile); Q],
+                    };
+                    let sums = self.add::<S, R, Q>(simd, sums, &columns[n_early..], tile, queries);
+                    let mut least = simd.splat_f32s(0.0);
+                    for q in 0..Q {
+                        let mut lowest = sums[q][0];
+                        for &sum in &sums[q][1..] {
+                            lowest = simd.min_f32s(lowest, sum);
+                        }
+                        let margin = simd.sub_f32s(lowest, simd.splat_f32s(limits[q]));
+                        least = simd.min_f32s(least, margin);
+                    }
+                    if simd.reduce_min_f32s(least) >= 0.0 {
+                        continue;
+                    }
+                    let (lane, spilled) = (tile * R * S::F32_LANES, sums);
+                    for (q, seeker) in seekers.iter_mut().enumerate() {
+                        let sums: &[f32] = pulp::bytemuck::cast_slice(&spilled[q]);
+                        let mut near = 0_u64;
+                        for (at, &sum) in sums.iter().enumerate() {
+                            near |= u64::from(sum < limits[q]) << at;
+                        }
+                        if near != 0 {
+                            let first = at * PANEL + lane;
+                            limits[q] = self.admit(seeker, near, sums, &widths[lane..], first);
+                        }
+                    }
+                }
+            }
+        }
+        let mut found = vec![Neighbor::default(); seekers.len() * self.k];
+        for (Seeker { cells, list, .. }, found) in seekers.into_iter().zip(found.chunks_mut(self.k))
+        {
+            let distance = self.scan.distance;
+            list.finish(&|rows, best| self.x.measure(distance, cells, rows, best), found);
+        }
+        found
+    }
+
+    /// Sums whole stretches of a panel's columns, for each tile of each group of queries.
+    #[inline(always)]
+    fn sum_early<S: Simd, const R: usize, const Q: usize>(
+        &self,
+        simd: S,
+        starts: &Line,
+        columns: &[Line],
+        packed: &[[f32; Q]],
+        partial: &mut Vec<Tile<S, R, Q>>,
+    ) {
+        let (n_groups, n_tiles) = (packed.len() / columns.len(), PANEL / S::F32_LANES / R);
+        partial.clear();
+        for at in 0..n_groups * n_tiles {
+            partial.push([vectors::<S, R>(simd, starts, at % n_tiles); Q]);
+        }
+        let stretches = columns.chunks_exact(STRETCH).zip(packed.chunks_exact(STRETCH * n_groups));
+        for (lines, packed) in stretches {
+            let groups = packed.chunks_exact(STRETCH).zip(partial.chunks_exact_mut(n_tiles));
+            // Each group asks for its share of the next stretch.
+            let (mut next, share) = (lines.as_ptr_range().end, STRETCH.div_ceil(n_groups).min(8));
+            for (queries, tiles) in groups {
+                for cell in (0..share * PANEL).step_by(16) {
+                    prefetch(next.cast::<f32>().wrapping_add(cell));
+                }
+                next = next.wrapping_add(share);
+                for (tile, totals) in tiles.iter_mut().enumerate() {
+                    let zeros = [[simd.splat_f32s(0.0); R]; Q];
+                    let sums = self.add::<S, R, Q>(simd, zeros, lines, tile, queries);
+                    for q in 0..Q {
+                        for r in 0..R {
+                            totals[q][r] = simd.add_f32s(totals[q][r], sums[q][r]);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds the terms of these columns to the sums of one tile.
+    #[inline(always)]
+    fn add<S: Simd, const R: usize, const Q: usize>(
+        &self,
+        simd: S,
+        sums: Tile<S, R, Q>,
+        lines: &[Line],
+        tile: usize,
+        queries: &[[f32; Q]],
+    ) -> Tile<S, R, Q> {
+        match self.scan.distance {
+            Distance::Euclidean => add_terms::<S, R, Q, true>(simd, sums, lines, tile, queries),
+            Distance::Manhattan => add_terms::<S, R, Q, false>(simd, sums, lines, tile, queries),
+        }
+    }
+
+    /// A seeker for each query, and the queries' cells: stretch by stretch, in groups of `Q`.
+    #[inline(always)]
+    fn start<const Q: usize>(&self) -> (Vec<Seeker<'a>>, Vec<[f32; Q]>) {
+        let Scan { distance, tolerance, ref frame, .. } = *self.scan;
+        let queries = self.queries.chunks_exact(frame.centre.len());
+        let (n_groups, mut rounded) = (queries.len().div_ceil(Q), vec![0.0; frame.centre.len()]);
+        let mut packed = vec![[0.0; Q]; n_groups * rounded.len()];
+        let mut seekers = Vec::with_capacity(queries.len());
+        let factor = if distance == Distance::Euclidean { -2.0 } else { 1.0 };
+        for (at, cells) in queries.enumerate() {
+            frame.round(cells, 0, &mut rounded);
+            let (size, list) = (size(distance, &rounded), Shortlist::new(self.k));
+            if size > MAX_SIZE {
+                seekers.push(Seeker { cells, list, offset: f64::MIN, slack: f64::MAX });
+                continue;
+            }
+            let slack = tolerance * size + TINY;
+            let offset = distance.own_share() * size - slack;
+            seekers.push(Seeker { cells, list, offset, slack });
+            for (from, all) in rounded.chunks(STRETCH).zip(packed.chunks_mut(STRETCH * n_groups)) {
+                for (to, cell) in all[at / Q * from.len()..].iter_mut().zip(from) {
+                    to[at % Q] = factor * cell;
+                }
+            }
+        }
+        (seekers, packed)
+    }
+
+    /// Offers the rows whose bits are set in `near`, and gives the seeker's new limit.
+    #[inline(never)]
+    fn admit(
+        &self,
+        seeker: &mut Seeker<'_>,
+        mut near: u64,
+        sums: &[f32],
+        widths: &[f32],
+        first: usize,
+    ) -> f32 {
+        let (Seeker { cells, list, offset, slack }, distance) = (seeker, self.scan.distance);
+        while near != 0 {
+            let lane = near.trailing_zeros() as usize;
+            let (floor, width) =
+                (f64::from(sums[lane]) + *offset, f64::from(widths[lane]) + 2.0 * *slack);
+            if floor <= list.limit() {
+                let ceiling = if width.is_finite() { floor + width } else { width };
+                let row = Bounded { row: (first + lane) as u32, floor, ceiling };
+                list.offer(row, &|rows, best| self.x.measure(distance, cells, rows, best));
+            }
+            near &= near - 1;
+        }
+        ((list.limit() - *offset) as f32).next_up().min(f32::MAX)
+    }
+}
+
+/// The cost from the centre, summed in an order that vectorises.
+#[inline(always)]
+fn size(distance: Distance, cells: &[f32]) -> f64 {
+    let mut sums = [0.0; 16];
+    let (whole, rest) = cells.as_chunks::<16>();
+    for cells in whole {
+        for (sum, &cell) in sums.iter_mut().zip(cells) {
+            *sum += distance.term(cell.into());
+        }
+    }
+    sums.iter().sum::<f64>() + distance.cost(rest.iter().map(|&cell| cell.into()))
+}
+
+#[inline(always)]
+fn add_terms<S: Simd, const R: usize, const Q: usize, const EUCLIDEAN: bool>(
+    simd: S,
+    mut sums: Tile<S, R, Q>,
+    lines: &[Line],
+    tile: usize,
+    queries: &[[f32; Q]],
+) -> Tile<S, R, Q> {
+    for (line, queries) in lines.iter().zip(queries) {
+        let cells = vectors::<S, R>(simd, line, tile);
+        for q in 0..Q {
+            let query = simd.splat_f32s(queries[q]);
+            for r in 0..R {
+                sums[q][r] = match EUCLIDEAN {
+                    true => simd.mul_add_e_f32s(cells[r], query, sums[q][r]),
+                    false => {
+                        simd.add_f32s(sums[q][r], simd.abs_f32s(simd.sub_f32s(cells[r], query)))
+                    }
+                };
+            }
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+fn vectors<S: Simd, const R: usize>(simd: S, line: &Line, tile: usize) -> [S::f32s; R] {
+    let mut vectors = [simd.splat_f32s(0.0); R];
+    // `copy_from_slice` would take them through the stack.
+    for (at, vector) in vectors.iter_mut().enumerate() {
+        *vector = S::as_simd_f32s(line).0[tile * R + at];
+    }
+    vectors
+}
+
+#[cfg(test)]
+mod tests {
+    use fitwright_core::Random;
+    use ndarray::Array2;
+
+    use super::*;
+    use crate::index::rows::Dense;
+
+    #[test]
+    fn every_vector_width_finds_the_same_neighbours() {
+        let mut random = Random::new(0, 0);
+        for n_columns in [9, 2 * STRETCH + 5] {
+            let cells = Array2::from_shape_simple_fn((300, n_columns), || random.normal());
+            let x = Rows::F64(cells.clone());
+            let queries: Vec<f64> = (0..13 * n_columns).map(|_| random.normal()).collect();
+            for distance in [Distance::Euclidean, Distance::Manhattan] {
+                let scan = Scan::new(Dense::of(&cells), distance).unwrap();
+                let search = || Search { scan: &scan, x: &x, queries: &queries, k: 4 };
+                let widest = scan.search(&x, &queries, 4);
+                assert_eq!(Simd::vectorize(pulp::Scalar::new(), search()), widest);
+                #[cfg(target_arch = "x86_64")]
+                if let Some(avx2) = pulp::x86::V3::try_new() {
+                    assert_eq!(Simd::vectorize(avx2, search()), widest);
+                }
+            }
+        }
+    }
+}

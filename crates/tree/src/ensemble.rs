@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use fitwright_core::{Error, Features, Result, Schema, check_memory, ensure};
 use ndarray::Array2;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{self, Engine};
+use crate::nodes::SavedTree;
 use crate::{Node, Split, Tree};
 
 /// How the trees of an [`Ensemble`] are put together.
@@ -21,7 +23,7 @@ pub enum Combine {
 }
 
 /// A tree, and the first of the consecutive outputs that its values feed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Member {
     pub(crate) tree: Arc<Tree>,
     pub(crate) output: usize,
@@ -34,13 +36,12 @@ pub(crate) struct Member {
 ///
 /// Features must already be [aligned](Schema::align) to the columns that the trees were grown on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "Saved")]
+#[serde(into = "Saved", try_from = "Saved")]
 pub struct Ensemble {
     n_columns: usize,
     combine: Combine,
     base: Vec<f64>,
     members: Vec<Member>,
-    #[serde(skip)]
     engine: Arc<Engine>,
 }
 
@@ -86,7 +87,10 @@ impl Ensemble {
         self.check_width(schema.n_columns())?;
         let found = self.n_outputs();
         ensure!(found == n_outputs, Shape, "the trees have {found} outputs, not {n_outputs}");
-        self.trees().try_for_each(|(tree, _)| tree.validate(schema))
+        self.members
+            .par_iter()
+            .find_map_first(|m| m.tree.validate(schema).err())
+            .map_or(Ok(()), Err)
     }
 
     /// Each tree, with the first output that it feeds.
@@ -234,12 +238,25 @@ impl PartialEq for Ensemble {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Saved {
     n_columns: usize,
     combine: Combine,
     base: Vec<f64>,
-    members: Vec<Member>,
+    members: Vec<SavedMember>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedMember {
+    tree: SavedTree,
+    output: usize,
+}
+
+impl From<Ensemble> for Saved {
+    fn from(Ensemble { n_columns, combine, base, members, .. }: Ensemble) -> Self {
+        let save = |Member { tree, output }| SavedMember { tree: SavedTree::from(&*tree), output };
+        Self { n_columns, combine, base, members: members.into_par_iter().map(save).collect() }
+    }
 }
 
 impl TryFrom<Saved> for Ensemble {
@@ -247,8 +264,9 @@ impl TryFrom<Saved> for Ensemble {
 
     fn try_from(saved: Saved) -> Result<Self> {
         let mut ensemble = Self::new(saved.n_columns, saved.combine, saved.base);
-        for Member { tree, output } in saved.members {
-            ensemble.push(tree, output)?;
+        let load = |SavedMember { tree, output }| (Tree::try_from(tree), output);
+        for (tree, output) in saved.members.into_par_iter().map(load).collect::<Vec<_>>() {
+            ensemble.push(tree?, output)?;
         }
         Ok(ensemble)
     }

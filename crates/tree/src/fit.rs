@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fitwright_core::{
-    ClassWeight, Context, Dataset, Each, Progress, Random, Result, Signature, Task, check_memory,
-    group_alike, map_bounded,
+    ClassWeight, Context, Dataset, Each, Progress, Random, Result, Signature, Task, group_alike,
+    map_bounded,
 };
 use rayon::prelude::*;
 
 use crate::forest::{Bagging, OutOfBag};
 use crate::grow::{Grower, Plan, Problem};
 use crate::prune::{Limits, prune};
+use crate::room;
 use crate::settings::Settings;
 use crate::{Combine, Ensemble, Tree};
 
@@ -98,7 +99,7 @@ fn groups<'a>(all: &[Member<'a>], alike: fn(&Settings, &Settings) -> bool) -> Ve
 
 fn check<T: Task>(settings: &Settings, data: &Dataset<'_, T>) -> Result<()> {
     settings.check(data.n_columns(), T::as_classes(data.y()).is_some())?;
-    check_memory::<Tree>("a forest (n_estimators)", &[settings.n_estimators])
+    room::check_settings(settings, data)
 }
 
 /// The caller's rows, and those of them that have weight once classes are weighted.
@@ -150,6 +151,9 @@ impl<'a> Grove<'a> {
             let (plan, samples) =
                 (Plan::new(problem, first, limits), problem.samples(copies.as_deref()));
             let grown = grower.grow(&plan, samples, random.bits(), cx)?;
+            if tree == 0 && n_trees > 1 {
+                room::check_trees(n_trees, grown.n_nodes(), grown.n_values())?;
+            }
             cx.report(Progress::new("trees", done.fetch_add(1, Ordering::Relaxed) + 1, n_trees))?;
             Ok((Arc::new(grown), limits))
         };

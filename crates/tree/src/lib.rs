@@ -2,6 +2,18 @@
 //!
 //! They take a table as it is: any scale, missing values, categories, weights, dense or sparse.
 //!
+//! ```
+//! use fitwright_core::prelude::*;
+//! use fitwright_tree::prelude::*;
+//!
+//! let petals = [[1.4, 0.2], [1.5, f64::NAN], [4.7, 1.4], [5.1, 1.9]];
+//! let data = Dataset::new(petals, ["short", "short", "long", "long"])?;
+//! let forest = ForestClassifier::new().n_estimators(50).fit(&data)?;
+//! assert_eq!(forest.predict_one(&[4.9, 1.5])?, "long");
+//! println!("{}", TreeClassifier::new().fit(&data)?.rules());
+//! # Ok::<(), Error>(())
+//! ```
+//!
 //! | For numbers | For classes | Model |
 //! |---|---|---|
 //! | [`TreeRegressor`] | [`TreeClassifier`] | [`TreeModel`] |
@@ -23,6 +35,7 @@ mod model;
 mod nodes;
 mod prune;
 mod ranked;
+mod room;
 mod settings;
 
 use fitwright_core::{Classification, Label, Loader, Regression};

@@ -1,11 +1,15 @@
 //! Taking rows down the trees of an ensemble.
 //!
-//! A processor cannot guess which way a row will go, so no path here branches on it. Many rows
-//! [`walk`] down one tree together, or one row down several trees. Large batches under small
-//! trees do not walk at all: they become [`bytes`], and meet each node a vector at a time
-//! ([`sweep`]). All paths add the trees in order, and so give the same bits.
+//! A processor cannot guess which way a dense row will go, so no path here branches on it. Many
+//! rows [`walk`] down one tree together, as [`keys`] if that pays, or one [`row`] down several
+//! trees. Large batches under small trees do not walk at all: they become [`bytes`], and meet each
+//! node a vector at a time ([`sweep`]). [`sparse`] rows go down as sets. All paths add the trees in
+//! order, and so give the same bits.
 
 mod bytes;
+mod keys;
+mod row;
+mod sparse;
 mod sweep;
 mod walk;
 
@@ -13,13 +17,15 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use fitwright_core::Features;
+use fitwright_core::{Features, Matrix};
+use ndarray::s;
 use rayon::prelude::*;
 
 use crate::Tree;
 use crate::ensemble::Member;
+pub(crate) use row::accumulate_row;
+pub(crate) use sparse::cell as sparse_cell;
 use sweep::Sweep;
-pub(crate) use walk::accumulate_row;
 
 /// Building a [`Sweep`] takes about as long as it saves on this many rows.
 const ROWS_TO_REPAY: usize = 1024;
@@ -27,6 +33,9 @@ const ROWS_TO_REPAY: usize = 1024;
 const DESCENTS_PER_TASK: usize = 4096;
 /// Each task reads every tree from memory, so tasks are long, but their rows must stay in cache.
 const ROWS_PER_TASK: usize = 32_768;
+
+/// Receives the position of a tree, the position of a row, and the leaves of the rows from it on.
+type Visit<'a> = dyn FnMut(usize, usize, &[u32]) + 'a;
 
 #[derive(Debug, Default)]
 pub(crate) struct Engine {
@@ -48,7 +57,7 @@ impl Engine {
         let (n_outputs, chosen) = (sums.len() / x.n_rows(), &members[trees.clone()]);
         for_each_task(x.n_rows(), chosen.len(), sums, |rows, sums| match sweep {
             Some(sweep) => sweep.accumulate(trees.clone(), x, rows, sums),
-            None => walk::descend(chosen, x, rows, &mut |at, first_row, leaves| {
+            None => descend(chosen, x, rows, &mut |at, first_row, leaves| {
                 add_leaves(&chosen[at], leaves, &mut sums[first_row * n_outputs..], n_outputs);
             }),
         });
@@ -73,7 +82,7 @@ pub(crate) fn list_leaves(members: &[Member], x: &Features<'_>, leaves: &mut [us
         return;
     }
     for_each_task(x.n_rows(), members.len(), leaves, |rows, table| {
-        walk::descend(members, x, rows, &mut |at, first_row, leaves| {
+        descend(members, x, rows, &mut |at, first_row, leaves| {
             let lines = table.chunks_exact_mut(members.len()).skip(first_row);
             lines.zip(leaves).for_each(|(line, &leaf)| line[at] = leaf as usize);
         });
@@ -83,8 +92,28 @@ pub(crate) fn list_leaves(members: &[Member], x: &Features<'_>, leaves: &mut [us
 /// The leaf that each of these rows reaches.
 pub(crate) fn find_leaves(tree: &Tree, x: &Features<'_>, rows: &[usize]) -> Vec<u32> {
     let mut all = Vec::with_capacity(rows.len());
-    walk::descend_listed(tree, x, rows, &mut |_, _, leaves| all.extend_from_slice(leaves));
+    let (listed, to) =
+        (rows.iter().copied(), &mut |_, leaves: &[u32]| all.extend_from_slice(leaves));
+    match x.matrix() {
+        Matrix::F32(x) => walk::descend_tree(tree, listed, false, |r, c| x[[r, c]].into(), to),
+        Matrix::F64(x) => walk::descend_tree(tree, listed, false, |r, c| x[[r, c]], to),
+        Matrix::Sparse(x) => {
+            sparse::descend([tree].into_iter(), x, rows, &mut |_, first, leaves| to(first, leaves));
+        }
+    }
     all
+}
+
+/// Takes a range of rows down each tree in turn. Rows are counted from the start of the range.
+fn descend(members: &[Member], x: &Features<'_>, rows: Range<usize>, to: &mut Visit<'_>) {
+    match x.matrix() {
+        Matrix::F32(x) => walk::descend(members, x.slice(s![rows, ..]), to),
+        Matrix::F64(x) => walk::descend(members, x.slice(s![rows, ..]), to),
+        Matrix::Sparse(x) => {
+            let trees = members.iter().map(|member| &*member.tree);
+            sparse::descend(trees, x, &Vec::from_iter(rows), to);
+        }
+    }
 }
 
 /// Shares out the rows, each with its part of `out`.

@@ -30,6 +30,11 @@ impl Bagging {
         Ok(Self { n_rows, n_draws, by_class })
     }
 
+    /// The share of the rows that a sample is expected to hold.
+    pub(crate) fn coverage(&self) -> f64 {
+        -(-(self.n_draws as f64) / self.n_rows as f64).exp_m1()
+    }
+
     /// How many times each row is drawn.
     pub(crate) fn draw(&self, random: &mut Random) -> Vec<u32> {
         let mut copies = vec![0; self.n_rows];

@@ -9,6 +9,8 @@ use crate::engine::find_leaves;
 use crate::model::likeliest;
 use crate::{Ensemble, Tree};
 
+const ROWS_PER_TASK: usize = 1 << 12;
+
 /// The predictions for training rows by the trees whose samples left them out.
 ///
 /// A row that every tree drew has no such prediction, and nor has one without weight. Both are
@@ -39,13 +41,22 @@ impl OutOfBag {
         // Trees are routed a few at a time, and added in order, so threads change no bits.
         for trees in trees.chunks(4 * rayon::current_num_threads()) {
             let routed: Vec<_> = trees.par_iter().map(route).collect();
-            for ((_, tree), (leaves, rows)) in trees.iter().zip(routed) {
-                for (leaf, row) in leaves.into_iter().zip(rows) {
-                    let value = tree.at(leaf as usize).value();
-                    sums[row * k..].iter_mut().zip(value).for_each(|(sum, value)| *sum += value);
-                    votes[row] += 1;
+            let parts =
+                sums.par_chunks_mut(ROWS_PER_TASK * k).zip(votes.par_chunks_mut(ROWS_PER_TASK));
+            parts.enumerate().for_each(|(part, (sums, votes))| {
+                let first = part * ROWS_PER_TASK;
+                for ((_, tree), (leaves, rows)) in trees.iter().zip(&routed) {
+                    let start = rows.partition_point(|&row| row < first);
+                    let places = rows[start..].iter().map(|row| row - first);
+                    for (at, &leaf) in
+                        places.take_while(|&at| at < ROWS_PER_TASK).zip(&leaves[start..])
+                    {
+                        let value = tree.at(leaf as usize).value();
+                        sums[at * k..].iter_mut().zip(value).for_each(|(sum, value)| *sum += value);
+                        votes[at] += 1;
+                    }
                 }
-            }
+            });
         }
         for (sums, &votes) in sums.chunks_exact_mut(k).zip(&votes) {
             sums.iter_mut().for_each(|sum| *sum /= f64::from(votes));

@@ -3,20 +3,28 @@
 //! For squared error and for two classes, the best division is a cut through the levels in the
 //! order of their mean target (Fisher 1958; Breiman and others 1984). For other losses such
 //! orders are a heuristic. Missing values count as one more level.
+//!
+//! Each further level lets a division fit more noise, until with a level for each row it fits
+//! anything. A random forest takes that share of the greatest possible gain away before it compares
+//! a division with other splits, as an adjusted R² does.
 
 use std::ops::Range;
 
-use super::Plan;
 use super::dice::Dice;
 use super::loss::Loss;
 use super::node::{Mass, NodeRows};
 use super::order::Line;
+use super::problem::entropy_term;
 use super::scan::{Bar, Scanner};
 use super::search::Cut;
 use super::sort::Entry;
+use super::{Plan, Thresholds};
 
 /// With many classes, levels are ordered by the share of each of this many of the heaviest.
 const MAX_ORDERS: usize = 8;
+/// Levels with this few rows in the whole table are held back in full. Larger ones are held back
+/// ever less: a small node has a level a row in any column, and still learns from those.
+const FEW_ROWS: f64 = 3.0;
 
 /// The entries of a line that have one level.
 struct Group {
@@ -30,11 +38,38 @@ struct Group {
 pub(super) struct Grouper {
     groups: Vec<Group>,
     order: Vec<Entry>,
-    classes: Vec<(u32, f64)>,
+    classes: Vec<Class>,
+}
+
+struct Class {
+    code: u32,
+    weight: f64,
+    first_row: usize,
 }
 
 impl Grouper {
-    /// The best division that clears the bar. With `dice`, only one random division is tried.
+    /// Takes in the levels of a node, in a column that has `n_levels` in all, and gives how much
+    /// more than other splits their division must gain.
+    pub(super) fn load(
+        &mut self,
+        plan: &Plan<'_>,
+        node: &NodeRows,
+        line: &Line<'_>,
+        n_levels: usize,
+    ) -> f64 {
+        self.group(line);
+        self.list_classes(plan, node);
+        if plan.is_alone || plan.thresholds == Thresholds::Random || self.groups.len() <= 2 {
+            return 0.0;
+        }
+        let share = |levels: usize, rows: usize| (levels - 2) as f64 / (rows - 2) as f64;
+        let in_all = share(n_levels, plan.problem.n_rows());
+        share(self.groups.len(), node.rows.len()).min(FEW_ROWS * in_all)
+            * self.greatest_gain(plan, node)
+    }
+
+    /// The best division of the loaded levels that clears the bar. With `dice`, only one random
+    /// division is tried.
     pub(super) fn best_cut(
         &mut self,
         plan: &Plan<'_>,
@@ -44,11 +79,9 @@ impl Grouper {
         scanner: &mut Scanner,
         bar: &mut Bar,
     ) -> Option<Cut> {
-        self.group(line);
-        self.choose_classes(plan, node, line);
+        let n_orders = if dice.is_some() || self.classes.len() == 2 { 1 } else { MAX_ORDERS };
         let mut best = None;
-        for turn in 0..if dice.is_some() { 1 } else { self.classes.len() } {
-            let class = self.classes[turn].0;
+        for &Class { code: class, .. } in self.classes.iter().take(n_orders) {
             let amount = |mass: &Mass| match plan.loss {
                 Loss::Squared => mass.residual,
                 // The share of the first row's class, whichever of the two that is.
@@ -88,22 +121,39 @@ impl Grouper {
         }
     }
 
-    /// Lists the classes whose shares order the levels: just class 0 if none are counted.
-    fn choose_classes(&mut self, plan: &Plan<'_>, node: &NodeRows, line: &Line<'_>) {
+    /// Lists the node's classes, the heaviest first: just class 0 if none are counted.
+    fn list_classes(&mut self, plan: &Plan<'_>, node: &NodeRows) {
         self.classes.clear();
-        self.classes.extend((0..plan.n_kinds as u32).map(|class| (class, 0.0)));
+        let codes = 0..plan.n_kinds as u32;
+        self.classes.extend(codes.map(|code| Class { code, weight: 0.0, first_row: usize::MAX }));
         if plan.loss.counts_classes() {
-            for mass in line.order.iter().map(|entry| &line.masses[entry.position()]) {
-                self.classes[mass.class as usize].1 += mass.weight;
+            for (row, mass) in node.masses.iter().enumerate() {
+                let class = &mut self.classes[mass.class as usize];
+                class.weight += mass.weight;
+                class.first_row = class.first_row.min(row);
             }
-            self.classes.retain(|&(_, weight)| weight > 0.0);
+            self.classes.retain(|class| class.weight > 0.0);
             // Ties are broken by the rows, so that the names of the classes make no difference.
-            let first_row = |class: u32| node.masses.iter().position(|mass| mass.class == class);
-            self.classes.sort_by(|a, b| {
-                b.1.total_cmp(&a.1).then_with(|| first_row(a.0).cmp(&first_row(b.0)))
+            self.classes.sort_unstable_by(|a, b| {
+                b.weight.total_cmp(&a.weight).then(a.first_row.cmp(&b.first_row))
             });
-            self.classes.truncate(if self.classes.len() == 2 { 1 } else { MAX_ORDERS });
         }
+    }
+
+    /// A little more than any split of the node can gain.
+    fn greatest_gain(&self, plan: &Plan<'_>, node: &NodeRows) -> f64 {
+        let (masses, shares) =
+            (node.masses.iter(), self.classes.iter().map(|class| class.weight / node.weight));
+        let most: f64 = match plan.loss {
+            Loss::Squared | Loss::BinaryGini => {
+                masses.map(|mass| mass.residual / mass.weight * mass.residual).sum()
+            }
+            Loss::Absolute => masses.map(|mass| mass.weight * mass.residual.abs()).sum(),
+            // Gershgorin's bound on the variance of the classes along any one direction.
+            Loss::Gini => node.weight * shares.map(|p| 2.0 * p * (1.0 - p)).fold(0.0, f64::max),
+            Loss::Entropy => node.weight * shares.map(|p| -entropy_term(p)).sum::<f64>().min(1.0),
+        };
+        most * (1.0 + 1e-9)
     }
 }
 

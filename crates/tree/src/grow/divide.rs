@@ -7,6 +7,7 @@ use super::search::Cut;
 use super::sort::room;
 use super::{Plan, Thresholds};
 use crate::Rule;
+use crate::ranked::between;
 
 #[derive(Default)]
 pub(super) struct Divider {
@@ -123,9 +124,8 @@ impl Gap {
 
     #[inline]
     pub(super) fn threshold(&self, problem: &Problem<'_>) -> f64 {
-        let [low, high] = self.rows.map(|row| problem.cell(row, self.column));
-        let between = low * (1.0 - self.share) + high * self.share;
-        // Between neighbouring floats it rounds to one of them, and between infinities it is NaN.
-        if (low..high).contains(&between) { between } else { low }
+        let low = problem.cell(self.rows[0], self.column);
+        let high = problem.cell(self.rows[1], self.column);
+        between(low, high, self.share)
     }
 }

@@ -20,8 +20,10 @@ use crate::{Leaf, Split, Tree};
 
 /// A lone tree shares out the columns of a node once it has this many cells to search.
 const SHARED_CELLS: usize = 1 << 15;
-/// A lone tree hands a subtree to one thread once it has under this fraction of the rows.
-const SUBTREES: usize = 16;
+/// A lone tree grows its subtrees side by side once they have under this fraction of its rows.
+const SUBTREES: usize = 8;
+/// A subtree with this many cells to search at its root is itself shared out in that way.
+const SHARED_SUBTREE_CELLS: usize = 1 << 19;
 
 /// A leaf that may yet be split.
 struct Open {
@@ -40,7 +42,8 @@ struct Job<'a> {
     samples: &'a mut [Sample],
     /// The weight at the root of the whole tree, in the user's units.
     total_weight: f64,
-    shares_columns: bool,
+    /// Whether its columns and subtrees are shared among threads.
+    is_shared: bool,
 }
 
 /// The buffers for growing trees, one after another.
@@ -74,19 +77,22 @@ impl Grower {
         let summary = plan.loss.summarize(&samples, problem.target_unit, &mut value);
         let weight = summary.weight * problem.weight_unit;
         let tree = Tree::new(Leaf { value: &value, weight, rows });
-        let (samples, shares_columns) = (&mut samples[..], plan.is_alone);
-        let mut job = Job { plan, cx, tree, samples, total_weight: weight, shares_columns };
+        let is_shared = plan.is_alone && rows * plan.n_tried >= SHARED_CELLS;
+        let mut job =
+            Job { plan, cx, tree, samples: &mut samples, total_weight: weight, is_shared };
         let root = Open { node: 0, samples: 0..rows, depth: 0, dice: Dice(seed), summary };
         match plan.max_leaves {
             Some(max_leaves) => self.grow_best_first(&mut job, root, max_leaves)?,
-            None if plan.is_alone && rows * plan.n_tried >= SHARED_CELLS => {
-                let small = self.grow_depth_first(&mut job, root, rows / SUBTREES)?;
-                job.grow_in_parallel(small)?;
-            }
-            None => drop(self.grow_depth_first(&mut job, root, 0)?),
+            None => self.grow_whole(&mut job, root)?,
         }
         job.tree.shrink_to_fit();
         Ok(job.tree)
+    }
+
+    fn grow_whole(&mut self, job: &mut Job<'_>, root: Open) -> Result<()> {
+        let small = if job.is_shared { root.samples.len() / SUBTREES } else { 0 };
+        let opens = self.grow_depth_first(job, root, small)?;
+        if opens.is_empty() { Ok(()) } else { job.grow_in_parallel(opens) }
     }
 
     /// Splits all nodes but those of at most `small` rows, which it gives back from left to right.
@@ -154,7 +160,7 @@ impl Grower {
                 self.columns.swap(at, self.swaps[at]);
             }
             let columns = &self.columns[drawn.clone()];
-            if job.shares_columns && n_rows * columns.len() >= SHARED_CELLS {
+            if job.is_shared && n_rows * columns.len() >= SHARED_CELLS {
                 best = self.search_in_parallel(plan, columns, for_cuts);
             } else {
                 self.searcher.search(plan, &self.node, columns, for_cuts, &mut best);
@@ -229,11 +235,12 @@ impl Job<'_> {
             (rest, taken) = (tail, open.samples.end);
             let tree = Tree::new(self.tree.at(open.node).as_leaf());
             let (plan, cx, total_weight) = (self.plan, self.cx, self.total_weight);
-            jobs.push((open, Job { plan, cx, tree, samples, total_weight, shares_columns: false }));
+            let is_shared = samples.len() * plan.n_tried >= SHARED_SUBTREE_CELLS;
+            jobs.push((open, Job { plan, cx, tree, samples, total_weight, is_shared }));
         }
         let grow = |grower: &mut Grower, (open, mut job): (Open, Job<'_>)| {
             let (node, root) = (open.node, Open { node: 0, samples: 0..job.samples.len(), ..open });
-            grower.grow_depth_first(&mut job, root, 0).map(|_| (node, job.tree))
+            grower.grow_whole(&mut job, root).map(|()| (node, job.tree))
         };
         let jobs = jobs.into_par_iter().with_max_len(1);
         for (node, subtree) in jobs.map_init(Grower::default, grow).collect::<Result<Vec<_>>>()? {

@@ -122,7 +122,7 @@ impl NodeRows {
     ) -> &'k mut [u32] {
         let (rows, keys) = (&self.rows[..], room(buffer, self.rows.len()));
         match &problem.ranks.columns[column] {
-            Column::Numbers(all) | Column::Levels(all) => match &problem.ranks.by_row {
+            Column::Numbers(all) | Column::Levels(all, _) => match &problem.ranks.by_row {
                 // Once rows are a cache line apart in a column, each costs a line either way.
                 Some(by_row) if rows.len() * CACHE_LINE < problem.n_rows() * all.width() => {
                     by_row.gather(column, problem.n_columns(), rows, keys);

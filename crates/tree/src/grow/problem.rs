@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use fitwright_core::{Dataset, Features, Matrix, Result, Task};
 
 use super::ranks::{Ranks, Spacing};
+use crate::engine::sparse_cell;
 
 /// One row of a tree's training set.
 #[derive(Debug, Clone, Copy, Default)]
@@ -68,10 +69,7 @@ impl<'a> Problem<'a> {
         match self.x.matrix() {
             Matrix::F32(x) => x[[row as usize, column]].into(),
             Matrix::F64(x) => x[[row as usize, column]],
-            Matrix::Sparse(x) => {
-                let (columns, values) = x.row(row as usize);
-                columns.binary_search(&(column as u32)).map_or(0.0, |at| values[at])
-            }
+            Matrix::Sparse(x) => sparse_cell(x.row(row as usize), column),
         }
     }
 
@@ -82,15 +80,14 @@ impl<'a> Problem<'a> {
 
     /// The rows in ascending order, each as many times over as `copies` says, or else once.
     pub(crate) fn samples(&self, copies: Option<&[u32]>) -> Vec<Sample> {
-        let mut samples = self.samples.clone();
-        if let Some(copies) = copies {
-            let mut kept = 0;
-            for (sample, &copies) in self.samples.iter().zip(copies) {
-                samples[kept] = Sample { weight: sample.weight * f64::from(copies), ..*sample };
-                kept += usize::from(copies > 0);
-            }
-            samples.truncate(kept);
+        let Some(copies) = copies else { return self.samples.clone() };
+        let n_drawn = copies.iter().filter(|&&copies| copies > 0).count();
+        let (mut samples, mut kept) = (vec![Sample::default(); n_drawn + 1], 0);
+        for (sample, &copies) in self.samples.iter().zip(copies) {
+            samples[kept] = Sample { weight: sample.weight * f64::from(copies), ..*sample };
+            kept += usize::from(copies > 0);
         }
+        samples.truncate(n_drawn);
         samples
     }
 

@@ -80,7 +80,8 @@ pub(super) struct SparseKeys {
 
 pub(super) enum Column {
     Numbers(Packed),
-    Levels(Packed),
+    /// With the number of levels that the rows hold.
+    Levels(Packed, usize),
     Sparse(SparseKeys),
 }
 
@@ -102,7 +103,7 @@ impl Ranks {
             Matrix::Sparse(cells) => rank_sparse(&cells.transposed(), spacing),
         };
         let dense = columns.iter().filter_map(|column| match column {
-            Column::Numbers(keys) | Column::Levels(keys) => Some(keys),
+            Column::Numbers(keys) | Column::Levels(keys, _) => Some(keys),
             Column::Sparse(_) => None,
         });
         let dense: Vec<&Packed> = dense.collect();
@@ -145,9 +146,12 @@ fn rank_dense<F: Float>(
         ndarray::aview_mut1(values)
             .zip_mut_with(&cells.column(column), |to, &from| *to = from.into());
         match x.schema().levels(column) {
-            // NaN is cast to 0.
-            Some(_) => {
-                Column::Levels(Packed::new(values.iter().map(|v| (v + 1.0) as u32).collect()))
+            Some(levels) => {
+                // NaN is cast to 0.
+                let keys: Vec<u32> = values.iter().map(|code| (code + 1.0) as u32).collect();
+                let mut is_held = vec![false; levels.len() + 1];
+                keys.iter().for_each(|&key| is_held[key as usize] = true);
+                Column::Levels(Packed::new(keys), is_held.into_iter().filter(|&is| is).count())
             }
             None => Column::Numbers(Packed::new(ranker.rank(values, spacing))),
         }

@@ -25,6 +25,16 @@ impl Bar {
         Self { gain, height: gain * (1.0 + 1e-10) + node.noise }
     }
 
+    /// The bar for splits that must gain `handicap` more than others, and more than nothing.
+    pub(super) fn raised(self, handicap: f64) -> Self {
+        if handicap > 0.0 { Self { height: self.height.max(0.0) + handicap, ..self } } else { self }
+    }
+
+    /// The bar that such a split sets for the others.
+    pub(super) fn lowered(self, handicap: f64) -> Self {
+        Self { height: self.height - handicap, ..self }
+    }
+
     pub(super) fn clears(&self, other: &Self) -> bool {
         self.gain >= other.height
     }

@@ -104,9 +104,13 @@ impl Searcher {
         };
         let span = Span::of(keys)?;
         let dice = (plan.thresholds == Thresholds::Random).then(|| dice.derive(position));
-        if let Column::Levels(_) = column {
+        if let Column::Levels(_, n_levels) = *column {
             let line = self.liner.line_up(plan, keys, span.high, masses);
-            return self.grouper.best_cut(plan, node, &line, dice, &mut self.scanner, bar);
+            let handicap = self.grouper.load(plan, node, &line, n_levels);
+            let mut raised = bar.raised(handicap);
+            let cut =
+                self.grouper.best_cut(plan, node, &line, dice, &mut self.scanner, &mut raised);
+            return cut.inspect(|_| *bar = raised.lowered(handicap));
         }
         let drawn = dice.map(|dice| span.low + dice.below((span.high - span.low) as usize) as u32);
         let shift = span.bin_shift(plan, node.rows.len());

@@ -9,7 +9,7 @@ use super::{Rule, Split, Tree};
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Fork {
     /// The threshold. For a category, its bit `level % 64` is set for each listed level.
-    pub(super) test: f64,
+    pub(crate) test: f64,
     column_and_flags: u32,
     left: u32,
 }
@@ -52,7 +52,7 @@ impl Fork {
     }
 
     #[inline(always)]
-    pub(super) fn missing_left(self) -> bool {
+    pub(crate) fn missing_left(self) -> bool {
         self.column_and_flags & MISSING_RIGHT == 0
     }
 

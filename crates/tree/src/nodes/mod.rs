@@ -4,11 +4,15 @@ mod fork;
 mod saved;
 mod view;
 
-use fitwright_core::{Result, Schema, ensure};
-use serde::{Deserialize, Serialize};
+use fitwright_core::{Result, Schema, check_memory, ensure};
+use serde::Deserialize;
 
 pub(crate) use fork::Fork;
+pub(crate) use saved::Saved as SavedTree;
 pub use view::{Node, Rule, Split};
+
+/// A tree grows this many values before it asks whether there is room for more.
+const UNCHECKED_VALUES: usize = 1 << 20;
 
 /// What the training rows say about a node.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -37,8 +41,8 @@ pub struct Leaf<'a> {
 /// assert_eq!(tree.leaf(|_column| f64::NAN).value(), [9.0]);
 /// # Ok::<(), fitwright_core::Error>(())
 /// ```
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(into = "saved::Saved", try_from = "saved::Saved")]
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "SavedTree")]
 pub struct Tree {
     forks: Vec<Fork>,
     records: Vec<Record>,
@@ -85,7 +89,7 @@ impl Tree {
     ///
     /// # Errors
     /// If `node` is not a leaf, a child has another number of values than the root, the
-    /// threshold is NaN, or the levels do not ascend.
+    /// threshold is NaN, the levels do not ascend, or the values would not fit in memory.
     pub fn split(
         &mut self,
         node: usize,
@@ -97,6 +101,9 @@ impl Tree {
         ensure!(is_leaf, Shape, "node {node} is not a leaf of this tree");
         let same_width = children.iter().all(|child| child.value.len() == n_values);
         ensure!(same_width, Shape, "every node of this tree must hold {n_values} values");
+        if self.values.len() + 2 * n_values > self.values.capacity().max(UNCHECKED_VALUES) {
+            check_memory::<f64>("a tree's table of values", &[2 * (left + 1), n_values])?;
+        }
         self.link(node, &split, left)?;
         self.push(children[0]);
         self.push(children[1]);
@@ -159,6 +166,11 @@ impl Tree {
         self.records.shrink_to_fit();
         self.values.shrink_to_fit();
         self.levels.shrink_to_fit();
+    }
+
+    /// The bytes that a node with this many values takes.
+    pub(crate) fn node_bytes(n_values: usize) -> usize {
+        size_of::<Fork>() + size_of::<Record>() + n_values * size_of::<f64>()
     }
 
     #[inline(always)]
@@ -271,15 +283,19 @@ impl Tree {
         node
     }
 
-    /// Checks that every split is on a column of `schema`, and on levels that it has.
+    /// Checks that every category split is on levels that `schema` has, which is wide enough.
     pub(crate) fn validate(&self, schema: &Schema) -> Result<()> {
-        for split in self.nodes().filter_map(Node::split) {
-            let column = schema.position(split.column)?;
-            if let Rule::OneOf(levels) = split.rule {
+        let nodes = self.nodes().take_while(|_| self.has_categories());
+        for Split { column, rule, .. } in nodes.filter_map(Node::split) {
+            if let Rule::OneOf(levels) = rule {
                 let n_levels = schema.levels(column).map(|known| known.len());
                 let are_known = n_levels.is_some_and(|n| levels.iter().all(|&l| (l as usize) < n));
-                let column = schema.describe(column);
-                ensure!(are_known, Column, "a split names a level that {column} lacks");
+                ensure!(
+                    are_known,
+                    Column,
+                    "a split names a level that {} lacks",
+                    schema.describe(column)
+                );
             }
         }
         Ok(())

@@ -4,13 +4,13 @@
 //! threshold has to survive formats that have no infinity.
 
 use fitwright_core::{Error, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
 use super::{Leaf, Node, Rule, Split, Tree};
 
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Saved {
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Saved {
     // For each node:
     n_values: usize,
     values: ByteBuf,
@@ -29,16 +29,31 @@ pub(super) struct Saved {
 const IS_CATEGORY: u8 = 1;
 const MISSING_LEFT: u8 = 2;
 
-impl From<Tree> for Saved {
-    fn from(tree: Tree) -> Self {
-        let mut saved = Self { n_values: tree.n_values, ..Self::default() };
-        saved.values.extend(tree.values.iter().flat_map(|value| value.to_le_bytes()));
-        for node in tree.nodes() {
-            let left = node.children().map_or(0, |[left, _]| left.index());
-            saved.weights.extend(node.weight().to_le_bytes());
-            saved.rows.extend((node.rows() as u32).to_le_bytes());
-            saved.lefts.extend((left as u32).to_le_bytes());
-        }
+impl Serialize for Tree {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Saved::from(self).serialize(serializer)
+    }
+}
+
+fn packed<const N: usize>(numbers: impl Iterator<Item = [u8; N]>) -> ByteBuf {
+    ByteBuf::from(numbers.collect::<Vec<_>>().into_flattened())
+}
+
+impl From<&Tree> for Saved {
+    fn from(tree: &Tree) -> Self {
+        let left = |node: Node<'_>| node.children().map_or(0, |[left, _]| left.index() as u32);
+        let for_splits = |bytes: usize| ByteBuf::with_capacity(bytes * (tree.n_leaves() - 1));
+        let mut saved = Self {
+            n_values: tree.n_values,
+            values: packed(tree.values.iter().map(|value| value.to_le_bytes())),
+            weights: packed(tree.records.iter().map(|record| record.weight.to_le_bytes())),
+            rows: packed(tree.records.iter().map(|record| record.rows.to_le_bytes())),
+            lefts: packed(tree.nodes().map(|node| left(node).to_le_bytes())),
+            columns: for_splits(4),
+            gains: for_splits(8),
+            flags: for_splits(1),
+            rules: for_splits(8),
+        };
         for split in tree.nodes().filter_map(Node::split) {
             let mut flags = if split.missing_left { MISSING_LEFT } else { 0 };
             match split.rule {
@@ -61,6 +76,7 @@ impl From<Tree> for Saved {
 struct Reader<'a>(&'a [u8]);
 
 impl Reader<'_> {
+    #[inline]
     fn bytes<const N: usize>(&mut self) -> Result<[u8; N]> {
         let Some((&first, rest)) = self.0.split_first_chunk() else {
             bail!(Format, "one of a tree's lists is too short");
@@ -69,10 +85,12 @@ impl Reader<'_> {
         Ok(first)
     }
 
+    #[inline]
     fn integer(&mut self) -> Result<u32> {
         self.bytes().map(u32::from_le_bytes)
     }
 
+    #[inline]
     fn float(&mut self) -> Result<f64> {
         self.bytes().map(f64::from_le_bytes)
     }
@@ -90,6 +108,9 @@ impl TryFrom<Saved> for Tree {
         let [mut columns, mut gains, mut flags, mut rules] =
             [columns, gains, flags, rules].map(|list| Reader(list));
         let (mut tree, n_nodes) = (Self::without_nodes(*n_values), saved.lefts.len() / 4);
+        tree.forks.reserve_exact(n_nodes);
+        tree.records.reserve_exact(n_nodes);
+        tree.values.reserve_exact(saved.values.len() / 8);
         let (mut has_parent, mut value, mut levels) = (vec![false; n_nodes], vec![], vec![]);
         for node in 0..n_nodes {
             ensure!(has_parent[node] == (node > 0), Format, "node {node} of a tree has no parent");

@@ -1,8 +1,8 @@
 //! Every way of predicting, against walking each row down each tree.
 
-use fitwright_core::Random;
 use fitwright_core::prelude::*;
-use fitwright_tree::{Combine, Ensemble, Leaf, Rule, Split, Tree};
+use fitwright_core::{Random, SparseRows};
+use fitwright_tree::{Combine, Ensemble, ExtraTreesRegressor, Leaf, Rule, Split, Tree};
 use ndarray::{Array2, ShapeBuilder};
 
 use crate::common::{assert_refused, to_sparse};
@@ -98,6 +98,30 @@ fn every_path_gives_the_bits_of_a_plain_walk() -> Result<()> {
                 );
             }
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn wide_sparse_rows_reach_the_leaves_of_a_plain_walk() -> Result<()> {
+    let (random, n_columns) = (&mut Random::new(0, 0), 30_000);
+    let (mut offsets, mut columns, mut values) = (vec![0], vec![], vec![]);
+    for _ in 0..600 {
+        // Columns that differ by a power of two share their sets of rows.
+        let stored = (0..28).filter(|_| random.below(14) == 0).map(|at| at * 1024 + at % 2);
+        columns.extend(stored);
+        values.resize_with(columns.len(), || random.normal());
+        offsets.push(columns.len());
+    }
+    let x = SparseRows::new(n_columns, offsets, columns, values)?;
+    let y = Vec::from_iter((0..600).map(|_| random.normal()));
+    let forest = ExtraTreesRegressor::new().n_estimators(2).max_depth(30);
+    let model = forest.fit(&Dataset::new(x.clone(), y)?)?;
+    for (row, leaves) in model.leaf_indices(x.clone())?.outer_iter().enumerate() {
+        let (columns, values) = x.row(row);
+        let cell = |c| columns.iter().position(|&at| at as usize == c).map_or(0.0, |k| values[k]);
+        let trees = model.ensemble().trees();
+        assert_eq!(leaves.to_vec(), Vec::from_iter(trees.map(|(tree, _)| tree.leaf(cell).index())));
     }
     Ok(())
 }

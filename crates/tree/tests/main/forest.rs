@@ -30,12 +30,12 @@ fn rows_that_every_tree_drew_have_no_out_of_bag_prediction() -> Result<()> {
 #[test]
 fn out_of_bag_predictions_come_from_the_trees_that_lack_the_row() -> Result<()> {
     // All targets differ, so a fully grown tree gives a row's own exactly if it drew that row.
-    let weights: Vec<f64> = (0..150).map(|i| f64::from(i % 4)).collect();
-    let data = mixed(150, 4, 0)?.with_weights(weights)?;
+    let weights: Vec<f64> = (0..5000).map(|i| f64::from(i % 4)).collect();
+    let data = mixed(5000, 4, 0)?.with_weights(weights)?;
     let model = ForestRegressor::new().n_estimators(11).oob_score(true).fit(&data)?;
     let (leaves, oob) = (model.leaf_indices(&data)?, model.out_of_bag().unwrap());
     let (mut rows, mut expected) = (Vec::new(), Vec::new());
-    for row in (0..150).filter(|row| row % 4 != 0) {
+    for row in (0..5000).filter(|row| row % 4 != 0) {
         let trees = model.ensemble().trees().zip(leaves.row(row));
         let values = trees.map(|((tree, _), &leaf)| tree.node(leaf).unwrap().value()[0]);
         let others: Vec<f64> = values.filter(|&value| value != data.y()[row]).collect();
@@ -136,6 +136,36 @@ fn each_split_chooses_among_as_many_columns_as_asked() -> Result<()> {
         let stumps = ForestRegressor::new().n_estimators(1000).max_depth(1);
         let counts = stumps.max_features(max_features).fit(&data)?.ensemble().split_counts();
         assert_close([&(counts[9] as f64 / 1000.0)], &[share], 0.05);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_category_of_identifiers_does_a_forest_no_harm() -> Result<()> {
+    let mut random = Random::new(0, 0);
+    for rows_a_level in [1, 3] {
+        let cell = |(row, column): (usize, usize)| match column {
+            0 => (row / rows_a_level) as f64,
+            _ => random.normal(),
+        };
+        let x = ndarray::Array2::from_shape_fn((900, 2), cell);
+        let y = Vec::from_iter(x.column(1).iter().map(|x| 2.0 * x + 0.3 * random.normal()));
+        let data = Dataset::new(x, y)?.with_categories([0])?;
+        let (train, test) = (Vec::from_iter(0..600), Vec::from_iter(600..900));
+        for criterion in [Criterion::SquaredError, Criterion::AbsoluteError] {
+            let forest = ForestRegressor::new().n_estimators(10).criterion(criterion);
+            let model = forest.fit(&data.take_rows(&train)?)?;
+            assert!(model.score(&data.take_rows(&test)?, R2)? > 0.9, "{criterion:?}");
+        }
+        for (criterion, edge) in
+            itertools::iproduct!([Criterion::Gini, Criterion::Entropy], [1.0, 99.0])
+        {
+            let class = |&y: &f64| u32::from(y > -1.0) + u32::from(y > edge);
+            let data = data.with_targets(Vec::from_iter(data.y().iter().map(class)))?;
+            let forest = ForestClassifier::new().n_estimators(20).criterion(criterion);
+            let model = forest.fit(&data.take_rows(&train)?)?;
+            assert!(model.score(&data.take_rows(&test)?, Accuracy)? > 0.85, "{criterion:?}");
+        }
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ mod engine;
 mod export;
 mod forest;
 mod reference;
+mod room;
 mod saving;
 mod settings;
 mod sharing;

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from peers import recipes
+from peers.families.boosting import flights, mnist
 from peers.run import Arrays, Run
 from peers.workload import Peer, Quality, Workload, no_lower
 
 TEST_ROWS = 50_000
+# The rows that are predicted one at a time.
+SINGLE_ROWS = 100
 
 
 def estimator(run: Run, library: str) -> Any:  # noqa: ANN401 (the peers have no type information)
@@ -20,7 +23,8 @@ def estimator(run: Run, library: str) -> Any:  # noqa: ANN401 (the peers have no
     model = run.settings["model"]
     task = "Regressor" if run.settings.get("regression") else "Classifier"
     if model == "tree":
-        return getattr(import_module("sklearn.tree"), f"DecisionTree{task}")(random_state=0)
+        tree = getattr(import_module("sklearn.tree"), f"DecisionTree{task}")(random_state=0)
+        return tree.set_params(criterion=run.settings.get("criterion", tree.criterion))
     name = {"forest": "RandomForest", "extra": "ExtraTrees"}[model] + task
     forest = getattr(import_module(f"{library}.ensemble"), name)
     return forest(run.settings.get("trees", 100), n_jobs=run.threads, random_state=0)
@@ -33,12 +37,18 @@ def peer(library: str) -> Callable[[Run], Arrays]:
             x, x_test = run.sparse("x"), run.sparse("x_test")
         else:
             x, x_test = run.data["x"], run.data["x_test"]
-        fit = partial(model.fit, x, run.data["target" if is_regression else "y"])
+        y, weights = run.data["target" if is_regression else "y"], run.data.get("weights")
+        fit = partial(model.fit, x, y, sample_weight=weights)
         predict = partial(model.predict if is_regression else model.predict_proba, x_test)
-        if run.settings.get("time") == "predict":
-            fit()
-            return {"predicted": run.time(predict)}
-        run.time(fit)
+        match run.settings.get("time"):
+            case "predict":
+                fit()
+                run.time(predict)
+            case "predict_one":
+                fit()
+                run.time(lambda: [model.predict(x_test[[row]]) for row in range(SINGLE_ROWS)])
+            case _:
+                run.time(fit)
         return {"predicted": predict()}
 
     return work
@@ -75,6 +85,30 @@ def sparse_halves(rows: int, columns: int, per_row: int) -> Arrays:
     return halves | {"y": y[:rows], "y_test": y[rows:]}
 
 
+def reshaped(rows: int, shape: str) -> Arrays:
+    """The usual table with `few values` in each column, `skewed` columns, or `weights`."""
+    arrays = recipes.trees(rows, test_rows=TEST_ROWS)
+    if shape == "weights":
+        return arrays | {"weights": np.random.default_rng(1).exponential(size=rows)}
+    change = {"few values": np.round, "skewed": lambda x: np.exp(3 * x)}[shape]
+    return arrays | {name: change(arrays[name]) for name in ("x", "x_test")}
+
+
+def categories(rows: int, columns: int, levels: int) -> Arrays:
+    """Codes as frequent as 1/(rank + 10), and two classes from the effects of their levels."""
+    random = np.random.default_rng(0)
+    frequency = 1 / (random.permutation(levels) + 10)
+    x = random.choice(levels, size=(2 * rows, columns), p=frequency / frequency.sum())
+    effects = random.standard_normal((levels, columns))
+    score = np.take_along_axis(effects, x, axis=0).sum(axis=1) + random.logistic(size=2 * rows)
+    x, y = x.astype(np.float32), (score > 0).astype(np.int32)
+    return {"x": x[:rows], "y": y[:rows], "x_test": x[rows:], "y_test": y[rows:]}
+
+
+def delays() -> Arrays:
+    return {name.replace("y", "target"): array for name, array in flights().items()}
+
+
 def normal(rows: int, dtype: str = "float32", order: str = "C") -> partial[Arrays]:
     return partial(recipes.trees, rows=rows, test_rows=TEST_ROWS, dtype=dtype, order=order)
 
@@ -98,12 +132,19 @@ def sweep(name: str, data: partial[Arrays], quality: Quality, **settings: object
         settings=settings,
         peers=peers,
         quality=quality,
+        must=1,
         sweep=True,
     )
 
 
 CLASSES = partial(many_classes, rows=20_000, columns=100, classes=10)
+MANY_CLASSES = partial(many_classes, rows=20_000, columns=40, classes=50)
 SPARSE = partial(sparse_halves, rows=10_000, columns=20_000, per_row=40)
+WIDE = partial(recipes.trees, rows=2_000, columns=5_000, test_rows=5_000)
+LEVELS = partial(categories, rows=40_000, columns=8, levels=1_000)
+FEW_VALUES, SKEWED, WEIGHTED = (
+    partial(reshaped, rows=30_000, shape=shape) for shape in ("few values", "skewed", "weights")
+)
 
 WORKLOADS = [
     Workload(
@@ -135,15 +176,37 @@ WORKLOADS = [
         quality=AUC,
         must=2,
     ),
-    sweep("cart-regression", normal(50_000, "float64", "F"), R2, model="tree", regression=True),
-    sweep("cart-classes", CLASSES, ACCURACY, model="tree"),
+    sweep("cart-100-rows", normal(100), NOISY_AUC, model="tree"),
+    sweep("cart-regression", normal(30_000, "float64", "F"), R2, model="tree", regression=True),
+    sweep("cart-50-classes", MANY_CLASSES, ACCURACY, model="tree"),
+    sweep("cart-entropy-weights", WEIGHTED, NOISY_AUC, model="tree", criterion="entropy"),
     sweep("cart-sparse", SPARSE, NOISY_AUC, model="tree", sparse=True),
+    sweep("cart-predict", normal(10_000), NOISY_AUC, model="tree", time="predict"),
+    sweep("cart-one-row", normal(10_000), NOISY_AUC, model="tree", time="predict_one"),
     sweep("forest-100-rows", normal(100), NOISY_AUC, model="forest"),
     sweep("forest-8000-rows", normal(8_000), AUC, model="forest"),
-    sweep("forest-tall", normal(1_000_000), AUC, model="forest", trees=8),
-    sweep("forest-regression", normal(30_000), R2, model="forest", trees=40, regression=True),
-    sweep("forest-classes", CLASSES, ACCURACY, model="forest", trees=50),
-    sweep("forest-sparse", SPARSE, NOISY_AUC, model="forest", sparse=True),
-    sweep("forest-sparse-predict", SPARSE, NOISY_AUC, model="forest", sparse=True, time="predict"),
-    sweep("extra-trees", normal(50_000), AUC, model="extra"),
+    sweep("forest-tall", normal(300_000), AUC, model="forest", trees=12),
+    sweep("forest-wide", WIDE, NOISY_AUC, model="forest"),
+    sweep("forest-regression", normal(15_000), R2, model="forest", trees=30, regression=True),
+    sweep("forest-classes", CLASSES, ACCURACY, model="forest", trees=30),
+    sweep("forest-50-classes", MANY_CLASSES, ACCURACY, model="forest", trees=20),
+    sweep("forest-categories", LEVELS, AUC, model="forest", trees=40, categories=True),
+    sweep("forest-few-values", FEW_VALUES, AUC, model="forest", trees=60),
+    sweep("forest-skewed", SKEWED, AUC, model="forest", trees=60),
+    sweep("forest-mnist", partial(mnist), ACCURACY, model="forest"),
+    sweep("forest-flights", partial(delays), R2, model="forest", trees=6, regression=True),
+    sweep("forest-sparse", SPARSE, NOISY_AUC, model="forest", trees=20, sparse=True),
+    sweep(
+        "forest-sparse-predict",
+        SPARSE,
+        NOISY_AUC,
+        model="forest",
+        trees=20,
+        sparse=True,
+        time="predict",
+    ),
+    sweep("forest-one-row", normal(8_000), AUC, model="forest", time="predict_one"),
+    sweep("extra-trees", normal(15_000), AUC, model="extra"),
+    # The peers' random forests draw rows by weight, which is another model. These draw none.
+    sweep("extra-trees-weights", WEIGHTED, AUC, model="extra", trees=30),
 ]

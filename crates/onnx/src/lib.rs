@@ -18,6 +18,14 @@
 //! for each column, under that column's name: strings for text, and doubles for the rest. Numeric
 //! columns without names are one matrix, `features`. A regressor gives `prediction`, and a
 //! classifier `label`, `probabilities` and `classes`.
+//!
+//! | Feature | Default | Exports |
+//! |---|---|---|
+//! | `linear` | on | Least squares, ridge, lasso and elastic net |
+//! | `logistic` | on | Logistic regression |
+//!
+//! Without both, no linear-algebra library is compiled. Trees, forests, boosting, baselines and
+//! preprocessing are always exported.
 
 mod export;
 mod functions;

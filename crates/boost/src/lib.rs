@@ -3,6 +3,17 @@
 //! They take missing values, categories and sparse features as they are, and need no scaling.
 //! With no settings they choose their own number of rounds. The same seed gives the same bits on
 //! any number of threads.
+//!
+//! ```
+//! use fitwright_boost::prelude::*;
+//! use fitwright_core::prelude::*;
+//!
+//! let x: Vec<[f64; 2]> = (0..400).map(|i| [f64::from(i % 20), f64::from(i / 20)]).collect();
+//! let y: Vec<bool> = x.iter().map(|[a, b]| a * b > 50.0).collect();
+//! let model = BoostClassifier::new().fit(&Dataset::new(&x, &y)?)?;
+//! assert_eq!(model.predict([[15.0, 15.0], [15.0, 1.0]])?.to_vec(), [true, false]);
+//! # Ok::<(), Error>(())
+//! ```
 
 mod booster;
 mod classifier;

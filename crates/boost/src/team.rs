@@ -98,7 +98,9 @@ fn fan_out<S: Send>(
         || {
             let state = fan_out(workers.start..middle, work, merge);
             let since = Instant::now();
-            while is_running.load(Ordering::Relaxed) && since.elapsed() < PATIENCE {}
+            while is_running.load(Ordering::Relaxed) && since.elapsed() < PATIENCE {
+                std::hint::spin_loop();
+            }
             state
         },
         || {

@@ -42,6 +42,14 @@ struct Rows<'a> {
     objective: Objective<'a>,
 }
 
+impl Rows<'_> {
+    /// Checks that one more run on these rows has room for its scores, cells and row numbers.
+    fn check_memory(&self) -> Result<()> {
+        let shape = [self.objective.n_rows, self.objective.outputs.len()];
+        fitwright_core::check_memory::<[f64; 4]>("the scores and gradients", &shape)
+    }
+}
+
 /// All that the runs of a fit share.
 #[derive(Debug, Clone, Copy)]
 struct Problem<'a> {
@@ -113,6 +121,7 @@ fn with_problem<T: Task, R: Send>(
     if let Some(validation) = &mut validation {
         validation.objective.outputs.clone_from(&training.objective.outputs);
     }
+    [&training].into_iter().chain(&validation).try_for_each(Rows::check_memory)?;
     let matrix = Matrix::new(data.features(), data.weights(), estimator.settings().max_bins)?;
     let weights = data.weights().unwrap_or_default().iter().copied();
     let (least, most) = weights.fold((f64::MAX, 0.0), |(a, b), w| (w.min(a), w.max(b)));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fitwright_core::{Features, Random, Result, check_memory};
+use fitwright_core::{Features, Random, Result};
 use fitwright_tree::{Combine, Ensemble, Tree};
 
 use super::gradients::Pass;
@@ -49,7 +49,7 @@ impl<'a> Run<'a> {
     ) -> Result<Self> {
         let objective = &problem.training.objective;
         let (n_rows, outputs) = (objective.n_rows, &objective.outputs);
-        check_memory::<[f64; 4]>("the scores and gradients", &[n_rows, outputs.len()])?;
+        problem.training.check_memory()?;
         let start = problem.start(watch.held_out());
         let scores_of = |x: &Features<'_>| -> Result<Vec<Vec<f64>>> {
             let ensemble = &start.ensemble;

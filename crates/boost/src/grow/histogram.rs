@@ -4,10 +4,12 @@
 //! from its parent's and its sibling's. Each column is totalled, subtracted and searched in one
 //! visit, while the nearest cache holds it, and is stored only if its node keeps its histogram.
 
+use std::ops::Range;
+
 use fitwright_kernel::vectorized;
 
 use super::cells::Sum;
-use super::matrix::{Panel, Slot};
+use super::panel::Panel;
 use super::pool::{Buffer, Workspace};
 use super::search::{Candidate, Search};
 use super::tally::Tally;
@@ -52,10 +54,12 @@ pub(super) struct Columns<'a> {
     pub(super) entries: &'a [Entry],
 }
 
-impl<'a> Columns<'a> {
+impl Columns<'_> {
+    /// Their parts of a tally, and those of all bundles.
     #[inline(always)]
-    pub(super) fn slots(self) -> impl Iterator<Item = &'a Slot> {
-        self.entries.iter().map(|entry| &self.panel.slots[entry.slot as usize])
+    pub(super) fn parts(self) -> impl Iterator<Item = Range<usize>> {
+        let own = self.entries.iter().map(|entry| self.panel.slots[entry.slot as usize].cells());
+        own.chain(self.panel.bundles.iter().map(|bundle| bundle.start..bundle.start + bundle.len))
     }
 
     pub(super) fn is_empty(self) -> bool {
@@ -95,7 +99,6 @@ pub(super) fn survey<'a>(
     own: &Survey<'_>,
     sibling: Option<(&Survey<'_>, Buffer<'a>)>,
 ) -> [Found<'a>; 2] {
-    tally.finish();
     let Columns { panel, entries } = tally.columns;
     let mut totals = match own.keeps_totals {
         true => workspace.kept.take(2 * panel.room),
@@ -108,6 +111,7 @@ pub(super) fn survey<'a>(
     vectorized(
         #[inline(always)]
         || {
+            tally.finish();
             let mut offset = 0;
             for entry in entries {
                 let slot = &panel.slots[entry.slot as usize];

@@ -4,6 +4,7 @@
 //! split; the best leaf is split next. All sums are integers, so a tree does not depend on how
 //! the work was shared among threads.
 
+mod bundle;
 mod cells;
 mod gain;
 mod histogram;
@@ -12,9 +13,11 @@ mod levels;
 mod matrix;
 mod node;
 mod order;
+mod panel;
 mod partition;
 mod pool;
 mod rows;
+mod running;
 mod scatter;
 mod search;
 mod tally;

@@ -10,7 +10,7 @@ use super::tally::{Tallier, Tally};
 use crate::numbers::keyed_bits;
 use crate::team;
 
-/// The histograms that one tree keeps may take this many bytes, or one for each cell if that is more.
+/// The histograms that one tree keeps may take this many bytes, or as many as the matrix does.
 const KEPT_BYTES: usize = 8 << 20;
 
 #[derive(Debug)]
@@ -160,13 +160,11 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// Where not every leaf can keep its histogram, those with the most rows do, unless even they
-    /// are added up afresh sooner than their totals come from memory.
+    /// Where not every leaf can keep its histogram, those with the most rows do.
     fn keeps_totals(self, node: &Node<'_>) -> bool {
-        let (matrix, rows) = (self.tallier.matrix, node.judge.rows());
-        let room = KEPT_BYTES.max(matrix.n_rows * matrix.width)
-            / (size_of::<Sum>() * matrix.n_bins).max(1);
-        let is_large = rows * room.max(2) >= matrix.n_rows && rows * matrix.width >= matrix.n_bins;
+        let matrix = self.tallier.matrix;
+        let room = KEPT_BYTES.max(matrix.size) / (size_of::<Sum>() * matrix.n_bins).max(1);
+        let is_large = node.judge.rows() * room >= matrix.n_rows;
         node.depth + 1 < self.rules.max_depth
             && self.rules.max_leaves > 2
             && (self.rules.max_leaves <= room || is_large)

@@ -5,7 +5,8 @@ use std::ops::Range;
 use fitwright_kernel::{prefetch, prefetch_row};
 use fitwright_tree::bins::Codes;
 
-use super::matrix::{BYTE_STRIDE, Column, Layout, Matrix, PANEL_WIDTH, Panel};
+use super::matrix::{Column, Matrix};
+use super::panel::{BYTE_STRIDE, Layout, PANEL_WIDTH, Panel};
 use super::rows::Piece;
 
 /// How many rows ahead their bins and cells are brought into the nearest cache.

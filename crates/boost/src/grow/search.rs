@@ -7,7 +7,8 @@ use super::cells::Sum;
 use super::gain::Judge;
 use super::histogram::Totals;
 use super::levels::LevelOrder;
-use super::matrix::{Matrix, Slot};
+use super::matrix::Matrix;
+use super::panel::Slot;
 use crate::numbers::keyed_bits;
 
 /// A way to split a node.

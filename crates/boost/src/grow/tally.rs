@@ -1,12 +1,16 @@
 //! For each column and bin of a panel, the total of the rows that fall in it.
 
+use std::ops::Range;
+
 use fitwright_kernel::vectorized;
 
 use super::cells::{Cells, Format, NARROW_ROWS, Sum};
 use super::histogram::Columns;
-use super::matrix::{Matrix, Slot};
+use super::matrix::Matrix;
+use super::panel::Slot;
 use super::pool::{Buffer, Workspace};
 use super::rows::Piece;
+use super::running::running_sums;
 use super::scatter::{add, add_rows};
 use crate::team::{self, SHARED_WORK};
 
@@ -72,7 +76,7 @@ impl<'a> Tallier<'a> {
         if columns.are_packed() {
             cells[..words * columns.panel.tally_len].fill(0);
         } else {
-            columns.slots().for_each(|slot| cells[slot.words(words)].fill(0));
+            columns.parts().for_each(|part| cells[in_words(&part, words)].fill(0));
         }
         cells
     }
@@ -131,14 +135,13 @@ impl Tally<'_> {
         vectorized(
             #[inline(always)]
             || {
-                for slot in columns.slots() {
-                    let cells = &mut cells[slot.words(1)];
+                for part in columns.parts() {
+                    let cells = &mut cells[part.clone()];
                     if cells.iter().fold(0, |any, cell| any | cell) & bits == 0 {
                         continue;
                     }
                     let wide = spilled.get_or_insert_with(|| tallier.zeros(*columns, 2));
-                    for (wide, cell) in wide[slot.words(2)].as_chunks_mut().0.iter_mut().zip(cells)
-                    {
+                    for (wide, cell) in wide.as_chunks_mut().0[part].iter_mut().zip(cells) {
                         let Sum { g, hc } = format.decode([std::mem::take(cell)]);
                         add(wide, [g, hc]);
                     }
@@ -154,9 +157,9 @@ impl Tally<'_> {
             vectorized(
                 #[inline(always)]
                 || {
-                    for slot in columns.slots() {
+                    for part in columns.parts() {
                         for (to, from) in
-                            to[slot.words(words)].iter_mut().zip(&from[slot.words(words)])
+                            to[in_words(&part, words)].iter_mut().zip(&from[in_words(&part, words)])
                         {
                             *to = to.wrapping_add(*from);
                         }
@@ -178,27 +181,46 @@ impl Tally<'_> {
         self
     }
 
-    /// Makes sure that the cells have room for their running totals.
+    /// Gives each column its own cells, with room for their running totals.
+    #[inline(always)]
     pub(super) fn finish(&mut self) {
         if !self.is_wide() && self.rows > NARROW_ROWS {
             self.spill(None, u64::MAX);
         }
+        let panel = self.columns.panel;
+        let (cells, is_narrow) = self.totals();
+        for bundle in &panel.bundles {
+            match is_narrow {
+                true => bundle.unpack::<1>(cells.as_chunks_mut().0),
+                false => bundle.unpack::<2>(cells.as_chunks_mut().0),
+            }
+        }
+    }
+
+    /// The cells that hold all rows in the end, and whether they are narrow.
+    #[inline(always)]
+    fn totals(&mut self) -> (&mut [u64], bool) {
+        let is_narrow = !self.is_wide() && self.spilled.is_none();
+        (self.spilled.as_mut().unwrap_or(&mut self.cells), is_narrow)
     }
 
     /// Writes the running totals of a column, once, after [`finish`](Self::finish).
     #[inline(always)]
     pub(super) fn accumulate(&mut self, slot: &Slot, g: &mut [u64], hc: &mut [u64]) {
-        let (format, is_narrow) = (self.format(), !self.is_wide() && self.spilled.is_none());
-        let cells = self.spilled.as_mut().unwrap_or(&mut self.cells);
+        let (format, (cells, is_narrow)) = (self.format(), self.totals());
         if is_narrow {
-            accumulate::<1>(&mut cells[slot.words(1)], format, g, hc);
+            accumulate::<1>(&mut cells[slot.cells()], format, g, hc);
         } else {
-            accumulate::<2>(&mut cells[slot.words(2)], format, g, hc);
+            accumulate::<2>(&mut cells[in_words(&slot.cells(), 2)], format, g, hc);
         }
     }
 }
 
-/// The totals are first formed in place, at one store a bin, and then parted by vectors.
+#[inline(always)]
+fn in_words(cells: &Range<usize>, words: usize) -> Range<usize> {
+    words * cells.start..words * cells.end
+}
+
 #[inline(always)]
 fn accumulate<const WORDS: usize>(
     cells: &mut [u64],
@@ -206,20 +228,8 @@ fn accumulate<const WORDS: usize>(
     g: &mut [u64],
     hc: &mut [u64],
 ) {
-    let (cells, mut running) = (cells.as_chunks_mut::<WORDS>().0, [0; WORDS]);
-    // Groups of eight unroll.
-    let (eights, rest) = cells.as_chunks_mut::<8>();
-    for eight in eights {
-        for cell in eight {
-            add(&mut running, *cell);
-            *cell = running;
-        }
-    }
-    for cell in rest {
-        add(&mut running, *cell);
-        *cell = running;
-    }
-    for ((g, hc), &cell) in g.iter_mut().zip(hc).zip(&*cells) {
+    running_sums::<WORDS>(cells);
+    for ((g, hc), &cell) in g.iter_mut().zip(hc).zip(cells.as_chunks::<WORDS>().0) {
         Sum { g: *g, hc: *hc } = format.decode(cell);
     }
 }

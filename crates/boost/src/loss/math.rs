@@ -1,6 +1,6 @@
-//! Exponentials and logarithms without branches, so that loops over them vectorise.
+//! The exponential without branches, so that loops over it vectorise.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+use std::f64::consts::{LN_2, LOG2_E};
 
 /// Adding it rounds a small number to an integer, which the low bits then hold.
 const ROUNDER: f64 = (3_u64 << 51) as f64;
@@ -32,26 +32,12 @@ pub(super) fn exp(x: f64) -> f64 {
     near_one * f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52)
 }
 
-/// The logarithm of a positive normal number, to 1e-12 relative.
-#[inline(always)]
-pub(super) fn ln(x: f64) -> f64 {
-    const ATANH: [f64; 8] = [2. / 15., 2. / 13., 2. / 11., 2. / 9., 2. / 7., 2. / 5., 2. / 3., 2.];
-    // x = 2ᵏ·m with m within a factor √2 of 1, and ln m = 2·atanh((m − 1) / (m + 1)).
-    let one = 1.0_f64.to_bits();
-    let biased = x.to_bits().wrapping_add(one - FRAC_1_SQRT_2.to_bits()) >> 52;
-    let m = f64::from_bits(x.to_bits().wrapping_add(one).wrapping_sub(biased << 52));
-    let k = f64::from_bits(ROUNDER.to_bits() + biased) - (ROUNDER + 1023.0);
-    let ratio = (m - 1.0) / (m + 1.0);
-    k * LN_2 + ratio * polynomial(ratio * ratio, ATANH)
-}
-
 #[cfg(test)]
 mod tests {
     #[test]
-    fn exp_and_ln_match_the_standard_library() {
+    fn exp_matches_the_standard_library() {
         for x in (-69_999..70_000).map(|i| f64::from(i) / 100.003) {
             assert!((super::exp(x) / x.exp() - 1.0).abs() < 1e-12, "exp {x}");
-            assert!((super::ln(x.exp()) - x.exp().ln()).abs() <= 1e-12 * x.abs(), "ln exp {x}");
         }
     }
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use fitwright_core::{Result, Sample, ensure};
+use fitwright_kernel::ln;
 
-use super::math::{exp, ln};
+use super::math::exp;
 use super::{CustomLoss, Link, Loss};
 
 /// The rows that are evaluated together.

@@ -52,3 +52,40 @@ fn a_single_class_is_certain() {
     let model = BoostClassifier::new().fit(&only_second).unwrap();
     assert_eq!(model.predict_proba([[5.0]]).unwrap(), ndarray::array![[0.0, 1.0]]);
 }
+
+#[test]
+fn a_class_for_every_row_is_refused_with_its_size() {
+    let data = table(1 << 20, |i| ([(i % 7) as f64], 0.0));
+    let data = data.with_targets((0..1 << 20).collect::<Vec<u32>>()).unwrap();
+    let result = BoostClassifier::new().fit(&data);
+    assert_refused(result, ErrorKind::TooLarge, "1048576 × 1048576");
+}
+
+#[test]
+fn classes_are_learnt_from_awkward_columns_and_from_few_rows() {
+    let features: [fn(f64, f64) -> f64; 5] = [
+        |x, _| 1.7e12 + x,
+        |x, _| x * 1e-40,
+        |_, y| 1.0 + (1.0 + y) * f64::EPSILON,
+        |_, y| 1.6e308 + y * 1e307,
+        |_, y| if y == 0.0 { 1.0 } else { f64::NAN },
+    ];
+    let few = step().take_rows(&Vec::from_iter(85..115)).unwrap();
+    for data in features.map(|feature| step_as(|x, y| (feature(x, y), y))).iter().chain([&few]) {
+        let data = labelled(data, 2);
+        let model = BoostClassifier::new().fit(&data).unwrap();
+        assert_eq!(model.predict(&data).unwrap().to_vec(), data.y());
+    }
+}
+
+#[test]
+fn a_very_deep_tree_needs_little_stack() {
+    let work = || {
+        let data = labelled(&table(3000, |i| ([i as f64], (i % 2) as f64)), 2);
+        let booster = BoostClassifier::new().n_estimators(1).max_depth(usize::MAX).max_bins(3000);
+        let model = booster.min_samples_leaf(1).l2(0.0).fit(&data).unwrap();
+        assert_eq!(model.split_counts(), [2999]);
+        assert_eq!(model.clone().predict(&data).unwrap().to_vec(), data.y());
+    };
+    rayon::ThreadPoolBuilder::new().stack_size(512 << 10).build().unwrap().install(work);
+}

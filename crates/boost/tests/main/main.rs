@@ -4,6 +4,7 @@ mod categories;
 mod classes;
 mod common;
 mod conformance;
+mod layouts;
 mod losses;
 mod precision;
 mod rounds;

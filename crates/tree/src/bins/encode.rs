@@ -10,6 +10,8 @@ use super::{ColumnBins, Kind};
 const TILE: (usize, usize) = (256, 32);
 /// Rows that one task encodes.
 const ROWS_PER_TASK: usize = 1 << 14;
+/// The stored cells of an average sparse row that repay a task the search for its own.
+const SPARSE_CELLS_PER_TASK: usize = 8;
 /// Binary searches that advance together, each hiding the latency of the others.
 const LANES: usize = 8;
 
@@ -37,11 +39,12 @@ enum Part<'a> {
     Shorts(&'a mut [u16]),
 }
 
-pub(super) fn columns(bins: &[ColumnBins], x: &Features<'_>) -> Vec<Codes> {
+/// Encodes a column for each of `bins`, from column `first` on.
+pub(super) fn columns(bins: &[ColumnBins], x: &Features<'_>, first: usize) -> Vec<Codes> {
     match x.matrix() {
-        Matrix::F32(x) => dense(bins, x),
-        Matrix::F64(x) => dense(bins, x),
-        Matrix::Sparse(x) => sparse(bins, x),
+        Matrix::F32(x) => dense(bins, x.slice_move(s![.., first..])),
+        Matrix::F64(x) => dense(bins, x.slice_move(s![.., first..])),
+        Matrix::Sparse(x) => sparse(bins, x, first),
     }
 }
 
@@ -115,13 +118,34 @@ fn find_bins(bins: &ColumnBins, values: &[f64], found: &mut [u16]) {
     }
 }
 
-fn sparse(bins: &[ColumnBins], x: &SparseRows<'_>) -> Vec<Codes> {
-    let by_column = x.transposed();
-    let encode = |(column, bins): (usize, &ColumnBins)| {
-        let ((rows, values), zero) = (by_column.row(column), bins.bin(0.0) as u16);
-        let cells = rows.iter().zip(values).map(|(&row, &value)| (row, bins.bin(value) as u16));
-        let (rows, bins) = cells.filter(|&(_, bin)| bin != zero).unzip();
-        Codes::Sparse { zero, rows, bins }
+/// Each task reads its own columns from every row, which needs no transposed copy of the values.
+fn sparse(bins: &[ColumnBins], x: &SparseRows<'_>, first: usize) -> Vec<Codes> {
+    let mut counts = vec![0; x.n_columns()];
+    (0..x.n_rows()).flat_map(|row| x.row(row).0).for_each(|&column| counts[column as usize] += 1);
+    let blank = |(bins, &count): (&ColumnBins, &usize)| {
+        let (zero, rows) = (bins.bin(0.0) as u16, Vec::with_capacity(count));
+        Codes::Sparse { zero, rows, bins: Vec::with_capacity(count) }
     };
-    bins.par_iter().enumerate().with_min_len(64).map(encode).collect()
+    let mut codes: Vec<Codes> = bins.iter().zip(&counts[first..]).map(blank).collect();
+    let per_row = counts.iter().sum::<usize>() / x.n_rows().max(1);
+    let tasks = (per_row / SPARSE_CELLS_PER_TASK).clamp(1, rayon::current_num_threads());
+    let per_task = bins.len().div_ceil(tasks).max(1);
+    let parts = codes.par_chunks_mut(per_task).zip(bins.par_chunks(per_task)).enumerate();
+    parts.for_each(|(task, (codes, of_columns))| {
+        let first = first + task * per_task;
+        for row in 0..x.n_rows() {
+            let (columns, values) = x.row(row);
+            let from = columns.partition_point(|&column| (column as usize) < first);
+            for (&column, &value) in columns[from..].iter().zip(&values[from..]) {
+                let at = column as usize - first;
+                let Some(Codes::Sparse { zero, rows, bins }) = codes.get_mut(at) else { break };
+                let bin = of_columns[at].bin(value) as u16;
+                if bin != *zero {
+                    rows.push(row as u32);
+                    bins.push(bin);
+                }
+            }
+        }
+    });
+    codes
 }

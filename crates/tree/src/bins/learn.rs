@@ -4,8 +4,9 @@ use fitwright_core::{Features, Float, Matrix, Random, Schema, SparseRows};
 use ndarray::{ArrayView1, ArrayView2};
 use rayon::prelude::*;
 
-use super::quantiles::{self, Mass, key};
+use super::quantiles::{self, Mass};
 use super::{Bins, ColumnBins, Kind};
+use crate::ranked::ordered;
 
 /// Rows sampled for each bin, which puts its share within about 6% of the aim.
 const SAMPLED_PER_BIN: usize = 256;
@@ -77,7 +78,7 @@ impl Learner<'_> {
             let sampled_share = sample.len() as f64 / column.len() as f64;
             missed.iter_mut().for_each(|(_, weight)| *weight *= sampled_share);
             distinct.append(&mut missed);
-            distinct.sort_by_key(|&(value, _)| key(value));
+            distinct.sort_by_key(|&(value, _)| ordered(value));
         }
         quantiles::bins(&distinct, self.max_bins)
     }
@@ -128,27 +129,27 @@ impl Learner<'_> {
 struct Known<'a> {
     values: &'a [Mass],
     /// One key for each hash; the others are found by searching `values`.
-    table: Vec<i64>,
+    table: Vec<u64>,
 }
 
 impl<'a> Known<'a> {
     const BITS: u32 = 12;
 
     fn new(values: &'a [Mass]) -> Self {
-        let mut table = vec![key(f64::NAN); 1 << Self::BITS];
-        values.iter().for_each(|&(value, _)| table[Self::hash(key(value))] = key(value));
+        let mut table = vec![ordered(f64::NAN); 1 << Self::BITS];
+        values.iter().for_each(|&(value, _)| table[Self::hash(ordered(value))] = ordered(value));
         Self { values, table }
     }
 
     #[inline]
-    fn hash(key: i64) -> usize {
-        ((key as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - Self::BITS)) as usize
+    fn hash(key: u64) -> usize {
+        (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - Self::BITS)) as usize
     }
 
     #[inline]
     fn holds(&self, value: f64) -> bool {
-        let wanted = key(value);
+        let wanted = ordered(value);
         self.table[Self::hash(wanted)] == wanted
-            || self.values.binary_search_by_key(&wanted, |&(value, _)| key(value)).is_ok()
+            || self.values.binary_search_by_key(&wanted, |&(value, _)| ordered(value)).is_ok()
     }
 }

@@ -9,7 +9,7 @@
 //!
 //! let x = Features::new(&[[7.0], [1.0], [f64::NAN], [2.0]])?;
 //! let bins = Bins::learn(&x, None, 255)?;
-//! assert_eq!(bins.encode(&x)?, [Codes::Bytes(vec![2, 0, 3, 1])]);
+//! assert_eq!(bins.encode(&x, 0..1)?, [Codes::Bytes(vec![2, 0, 3, 1])]);
 //! assert_eq!(bins.columns()[0].cut(1, 2), (1, 4.5));
 //! # Ok::<(), fitwright_core::Error>(())
 //! ```
@@ -20,7 +20,9 @@ mod quantiles;
 #[cfg(test)]
 mod tests;
 
-use fitwright_core::{Features, Result, ensure};
+use std::ops::Range;
+
+use fitwright_core::{Features, Result, bail, ensure};
 
 pub use encode::Codes;
 
@@ -58,14 +60,17 @@ impl Bins {
         &self.columns
     }
 
-    /// The bin of each cell, column by column. Sparse features stay sparse.
+    /// The bin of each cell of these columns. Sparse features stay sparse.
     ///
     /// # Errors
-    /// If `x` has another number of columns.
-    pub fn encode(&self, x: &Features<'_>) -> Result<Vec<Codes>> {
+    /// If `x` has another number of columns, or lacks some of these.
+    pub fn encode(&self, x: &Features<'_>, columns: Range<usize>) -> Result<Vec<Codes>> {
         let (have, want) = (x.n_columns(), self.columns.len());
         ensure!(have == want, Shape, "the bins are for {want} columns, but the data has {have}");
-        Ok(encode::columns(&self.columns, x))
+        let Some(bins) = self.columns.get(columns.clone()) else {
+            bail!(Shape, "there are no columns {columns:?} among {have}");
+        };
+        Ok(encode::columns(bins, x, columns.start))
     }
 }
 

@@ -20,7 +20,7 @@ fn listed(codes: &Codes, n_rows: usize) -> Vec<usize> {
 }
 
 fn codes(x: &Features<'_>, weights: Option<&[f64]>, max_bins: usize) -> Vec<usize> {
-    listed(&Bins::learn(x, weights, max_bins).unwrap().encode(x).unwrap()[0], x.n_rows())
+    listed(&Bins::learn(x, weights, max_bins).unwrap().encode(x, 0..1).unwrap()[0], x.n_rows())
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn dense_and_sparse_codes_match_a_plain_search() {
         let bins = Bins::learn(&dense.view().into(), None, max_bins).unwrap();
         for x in [Features::from(dense.view()), sparse.clone().into()] {
             assert_eq!(Bins::learn(&x, None, max_bins).unwrap(), bins);
-            for (j, codes) in bins.encode(&x).unwrap().iter().enumerate() {
+            for (j, codes) in (1..).zip(&bins.encode(&x, 1..shape.1).unwrap()) {
                 let plain = dense.column(j).map(|&value| bins.columns()[j].bin(value));
                 assert_eq!(listed(codes, shape.0), plain.to_vec());
                 assert!(bins.columns()[j].n_bins() <= max_bins);

@@ -106,9 +106,9 @@ impl PartialDependence {
         let mut curves: Vec<_> = names.into_iter().map(blank).collect();
         let mut shares = weights.map_or_else(|| Array1::ones(n_rows), |w| w.to_vec().into());
         shares /= shares.sum();
-        let mut varied = Varied::new(x, column)?;
+        let mut varied = Varied::new(x)?;
         for (point, &value) in grid.iter().enumerate() {
-            let predicted = outputs(model, &varied.with(|_| value)?)?;
+            let predicted = outputs(model, &varied.with(column, |_| value)?)?;
             for (curve, predicted) in curves.iter_mut().zip(predicted.columns()) {
                 curve.mean.push(predicted.dot(&shares));
                 curve.individual.column_mut(point).assign(&predicted.select(Axis(0), &rows));

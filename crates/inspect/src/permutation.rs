@@ -12,6 +12,10 @@ use fitwright_core::{
 use crate::outputs::{column_names, ranking};
 use crate::varied::Varied;
 
+/// Threads take columns of their own while their copies of the features fit in this many bytes.
+/// Beyond that there are rows enough for them to share each prediction.
+const COPIED_BYTES: usize = 128 << 20;
+
 /// Measures how much a score worsens when each of a model's own input columns is shuffled.
 ///
 /// The shuffle comes before any preprocessing, so a category is one column however it is encoded.
@@ -110,16 +114,24 @@ fn measure(
         Direction::Maximize => baseline - score,
     };
     let done = AtomicUsize::new(0);
-    let losses = map_bounded(x.n_columns(), |column| {
+    let of_column = |varied: &mut Varied<'_>, column: usize| {
         cx.check()?;
-        let (values, mut varied) = (x.column(column)?, Varied::new(x, column)?);
-        let shuffled = |from: &Vec<usize>| score(varied.with(|row| values[from[row]])?).map(loss);
+        let values = x.column(column)?;
+        let shuffled =
+            |from: &Vec<usize>| score(varied.with(column, |row| values[from[row]])?).map(loss);
         let losses = shuffles.iter().map(shuffled).collect::<Result<Vec<f64>>>();
         let done = done.fetch_add(1, Ordering::Relaxed) + 1;
         cx.report(Progress::new("columns", done, x.n_columns()))?;
         losses.map_err(|e| e.within(format_args!("shuffling {}", x.schema().describe(column))))
+    };
+    let copies = (COPIED_BYTES / Varied::size(x).max(1)).clamp(1, rayon::current_num_threads());
+    let per_copy = x.n_columns().div_ceil(copies).max(1);
+    let parts = map_bounded(x.n_columns().div_ceil(per_copy), |part| {
+        let mut varied = Varied::new(x)?;
+        let columns = (part * per_copy..x.n_columns()).take(per_copy);
+        columns.map(|column| of_column(&mut varied, column)).collect::<Result<Vec<_>>>()
     });
-    Ok((baseline, losses.into_iter().collect::<Result<_>>()?))
+    Ok((baseline, parts.into_iter().collect::<Result<Vec<_>>>()?.concat()))
 }
 
 /// The row whose value each row gets. Systematic sampling gives each its share by weight, and is a

@@ -94,7 +94,7 @@ fn explain<M: Predict<Task: ShapTask>>(
     names.drain(..names.len().saturating_sub(n_outputs));
     check_memory::<f64>("a table of SHAP values", &[x.n_rows(), x.n_columns(), n_outputs])?;
     let (base, values) = match last.form {
-        Form::Trees(ensemble) => trees::explain(ensemble, &x, background),
+        Form::Trees(ensemble) => trees::explain(ensemble, &x, background)?,
         Form::Linear(slopes) => linear::explain(&last.model, slopes, &x, background)?,
     };
     let scale = format!("{}{}", last.scale, adjustment.unwrap_or_default());

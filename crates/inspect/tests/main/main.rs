@@ -3,6 +3,7 @@
 
 mod common;
 mod dependence;
+mod limits;
 mod permutation;
 mod shap_models;
 mod shap_trees;

@@ -18,7 +18,7 @@ mod plan;
 mod quadrature;
 mod walk;
 
-use fitwright_core::Features;
+use fitwright_core::{Features, Result, check_memory};
 use fitwright_tree::{Combine, Ensemble, Node, Tree};
 use ndarray::{Array3, ArrayViewMut3, Axis};
 use plan::Plan;
@@ -29,6 +29,8 @@ use super::Background;
 
 /// The most blocks of rows that share one tree's plan.
 const BLOCKS_PER_TASK: usize = 16;
+/// Where rows are wide, a task takes only as many blocks as fit in this many bytes.
+const BYTES_PER_TASK: usize = 4 << 20;
 
 /// A tree, and how it weighs the sides of a split on an unknown column.
 struct Weighed<'t> {
@@ -77,7 +79,10 @@ pub(super) fn explain(
     ensemble: &Ensemble,
     x: &Features<'_>,
     background: Option<Background<'_>>,
-) -> (Vec<f64>, Array3<f64>) {
+) -> Result<(Vec<f64>, Array3<f64>)> {
+    let block = [LANES, x.n_columns(), ensemble.n_outputs() + 1];
+    let tasks = x.n_rows().div_ceil(LANES).min(rayon::current_num_threads());
+    check_memory::<f64>("a working table of SHAP values", &[tasks * LANES, block[1], block[2]])?;
     let trees: Vec<_> = ensemble.trees().collect();
     let weigh = |(tree, output)| {
         let background = background.map(|background| node_weights(tree, background));
@@ -92,14 +97,15 @@ pub(super) fn explain(
     let mut values = Array3::zeros((x.n_rows(), x.n_columns(), ensemble.n_outputs()));
     // Rows do not affect each other, so how they are dealt to threads changes no bit.
     let blocks = x.n_rows().div_ceil(LANES * rayon::current_num_threads());
-    let rows_per_task = LANES * blocks.clamp(1, BLOCKS_PER_TASK);
+    let fitting = BYTES_PER_TASK / (size_of::<f64>() * block.iter().product::<usize>()).max(1);
+    let rows_per_task = LANES * blocks.min(fitting).clamp(1, BLOCKS_PER_TASK);
     if !values.is_empty() {
         let tasks = values.axis_chunks_iter_mut(Axis(0), rows_per_task).into_par_iter();
         tasks
             .enumerate()
             .for_each(|(task, out)| fill(&trees, x, task * rows_per_task, divisor, out));
     }
-    (base, values)
+    Ok((base, values))
 }
 
 /// Writes the values of the rows from `first` on.

@@ -4,8 +4,8 @@
 
 use std::hint::select_unpredictable as select;
 
+use fitwright_kernel::vectorized;
 use fitwright_tree::{Rule, Split};
-use pulp::{Arch, Simd, WithSimd};
 
 use super::plan::{Edge, Plan};
 
@@ -65,7 +65,10 @@ impl Stack {
         grow(&mut self.sums, levels * plan.n_points * plan.n_values);
         self.states[0] = Lanes([STAYS; LANES]);
         self.products[..plan.n_points].fill(Lanes([1.0; LANES]));
-        Arch::new().dispatch(Walk { stack: self, plan, x, out });
+        vectorized(
+            #[inline(always)]
+            || Walk { stack: self, plan, x, out }.run(),
+        );
     }
 }
 
@@ -76,11 +79,9 @@ struct Walk<'a, 't> {
     out: &'a mut [Lanes],
 }
 
-impl WithSimd for Walk<'_, '_> {
-    type Output = ();
-
+impl Walk<'_, '_> {
     #[inline(always)]
-    fn with_simd<S: Simd>(mut self, _: S) {
+    fn run(mut self) {
         let edges = &self.plan.edges;
         for (at, edge) in edges.iter().enumerate() {
             self.descend(at, edge);
@@ -90,9 +91,7 @@ impl WithSimd for Walk<'_, '_> {
             }
         }
     }
-}
 
-impl Walk<'_, '_> {
     #[inline(always)]
     fn descend(&mut self, at: usize, edge: &Edge<'_>) {
         let (stack, n_points) = (&mut *self.stack, self.plan.n_points);

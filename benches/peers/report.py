@@ -13,6 +13,7 @@ from peers.workload import Workload
 OURS = "ours"
 BY_HAND = "ours by hand"
 MOST_OVERHEAD = 0.1
+VECTORS = {"avx512f": "AVX-512", "avx2": "AVX2", "asimd": "NEON"}
 
 
 @dataclass(frozen=True)
@@ -85,9 +86,12 @@ def table(comparison: Comparison) -> str:
 def machine() -> dict[str, object]:
     """The hardware, and the versions of everything but the peers."""
     cpuinfo = Path("/proc/cpuinfo")
-    models = re.findall(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else []
+    about = cpuinfo.read_text() if cpuinfo.exists() else ""
+    models = re.findall(r"model name\s*: (.*)", about)
+    vectors = [name for flag, name in VECTORS.items() if flag in about.split()]
     return {
         "processor": models[0] if models else platform.processor(),
+        "vectors": vectors[0] if vectors else "vectors unknown",
         "processors": os.cpu_count(),
         "system": platform.platform(),
         "python": platform.python_version(),

@@ -23,5 +23,6 @@ pages! {
     pictures: "docs/pictures.md",
     preprocessing: "docs/preprocessing.md",
     tables: "docs/tables.md",
+    tour: "docs/tour.md",
     trees: "docs/trees.md",
 }

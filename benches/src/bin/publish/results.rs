@@ -1,0 +1,97 @@
+//! The JSON that `cargo xtask peers` writes.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+/// The packages whose versions the pages give.
+const PEERS: [&str; 10] = [
+    "adelie",
+    "celer",
+    "cyanure",
+    "glmnet",
+    "lightgbm",
+    "numpy",
+    "polars",
+    "scikit-learn",
+    "scikit-learn-intelex",
+    "xgboost-cpu",
+];
+
+#[derive(Deserialize)]
+pub(crate) struct Results<W> {
+    machine: Machine,
+    threads: usize,
+    #[serde(default)]
+    packages: BTreeMap<String, BTreeMap<String, String>>,
+    pub(crate) workloads: Vec<W>,
+}
+
+#[derive(Deserialize)]
+struct Machine {
+    processor: String,
+    vectors: String,
+    rustc: String,
+}
+
+impl<W> Results<W> {
+    /// The hardware and the versions, in sentences.
+    pub(crate) fn setting(&self) -> String {
+        let (Machine { processor, vectors, rustc }, threads) = (&self.machine, self.threads);
+        let mut text =
+            format!("Taken on {threads} threads ({processor}, {vectors}), with {rustc}.\n");
+        for (environment, packages) in &self.packages {
+            let peers = packages.iter().filter(|(name, _)| PEERS.contains(&name.as_str()));
+            let versions: Vec<_> =
+                peers.map(|(name, version)| format!("{name} {version}")).collect();
+            text += &format!("The {environment} environment has {}.\n", versions.join(", "));
+        }
+        text
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Workload {
+    pub(crate) workload: String,
+    pub(crate) quality: String,
+    pub(crate) rows: Vec<Row>,
+    pub(crate) ratio: Option<f64>,
+    pub(crate) must: Option<f64>,
+    pub(crate) goal: Option<f64>,
+    pub(crate) overhead: Option<f64>,
+    pub(crate) faults: Vec<String>,
+}
+
+impl Workload {
+    pub(crate) fn row(&self, library: &str) -> Option<&Row> {
+        self.rows.iter().find(|row| row.library == library)
+    }
+
+    pub(crate) fn fastest_peer(&self) -> Option<&Row> {
+        let peers = self.rows.iter().filter(|row| !row.library.starts_with("ours"));
+        peers.min_by(|a, b| a.timing.seconds.total_cmp(&b.timing.seconds))
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Row {
+    pub(crate) library: String,
+    #[serde(flatten)]
+    pub(crate) timing: Timing,
+    pub(crate) quality: f64,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Timing {
+    pub(crate) seconds: f64,
+    pub(crate) memory: Option<f64>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Growth {
+    pub(crate) workload: String,
+    pub(crate) usual: Timing,
+    pub(crate) one_thread: Timing,
+    pub(crate) more_rows: Option<Timing>,
+    pub(crate) more_columns: Option<Timing>,
+}

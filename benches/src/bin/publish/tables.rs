@@ -1,0 +1,126 @@
+//! The results as Markdown.
+
+use fitwright_core::text::rounded;
+
+use crate::results::{Growth, Row, Timing, Workload};
+
+/// The README's rows, with words for each.
+const HEADLINES: [(&str, &str); 6] = [
+    ("boost", "Boosting, 1,000,000 × 28"),
+    ("forest", "Random forest, 100,000 × 28"),
+    ("ols", "Least squares, 500,000 × 100"),
+    ("lasso-cv-tall", "Cross-validated lasso, 100,000 × 200"),
+    ("lasso-path-wide", "Lasso path, 500 × 20,000"),
+    ("logistic-l2", "Logistic regression, 100,000 × 100, 10 classes"),
+];
+
+pub(crate) fn main(workloads: &[Workload]) -> String {
+    let lines = workloads.iter().flat_map(|w| {
+        let aims = [w.must, w.goal].into_iter().flatten().map(times).collect::<Vec<_>>().join(", ");
+        w.rows.iter().enumerate().map(move |(position, Row { library, timing, quality })| {
+            let (head, measure) = match position {
+                0 => (format!("`{}` | {} | {aims}", w.workload, verdict(w)), &*w.quality),
+                _ => (" | | ".to_owned(), ""),
+            };
+            let (time, memory, quality) = (duration(timing), megabytes(timing), rounded(*quality));
+            format!("{head} | {library} | {time} | {memory} | {quality} {measure}")
+        })
+    });
+    table("Workload | Ratio | Floor, goal | Library | Time | MB | Quality", lines)
+}
+
+pub(crate) fn headline(workloads: &[Workload]) -> String {
+    let lines = HEADLINES.iter().filter_map(|(name, words)| {
+        Some(format!("{words} | {}", race(workloads.iter().find(|w| w.workload == *name)?)))
+    });
+    table("Work | fitwright | Fastest peer | Ratio", lines)
+}
+
+pub(crate) fn sweep(workloads: &[Workload]) -> String {
+    table("Workload | Ours | Fastest peer | Ratio", workloads.iter().map(named_race))
+}
+
+/// How many rows are how far ahead, and those that are not twice as fast, the worst first.
+pub(crate) fn closest(workloads: &[Workload]) -> String {
+    let ratio = |workload: &Workload| workload.ratio.unwrap_or(0.0);
+    let mut close: Vec<_> = workloads.iter().filter(|w| ratio(w) < 2.0).collect();
+    close.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    let (all, behind) = (workloads.len(), close.iter().filter(|w| ratio(w) < 1.0).count());
+    let (twice, ahead) = (all - close.len(), close.len() - behind);
+    let listed = close.iter().map(|w| format!("`{}` | {}", w.workload, verdict(w)));
+    format!(
+        "Of its {all} workloads, {twice} are at least twice as fast as the fastest peer, {ahead} \
+         are ahead by less, and {behind} are behind.\n\n{}",
+        table("Under twice as fast | Ratio", listed)
+    )
+}
+
+pub(crate) fn wrappers(workloads: &[Workload]) -> String {
+    let lines = workloads.iter().filter_map(|w| {
+        let (by_hand, percent) = (duration(&w.row("ours by hand")?.timing), 100.0 * w.overhead?);
+        Some(format!("`{}` | {by_hand} | {percent:+.0}%", w.workload))
+    });
+    table("Workload | By hand | Through the wrapper", lines)
+}
+
+pub(crate) fn scale(growths: &[Growth]) -> String {
+    let lines =
+        growths.iter().map(|Growth { workload, usual, one_thread, more_rows, more_columns }| {
+            let more = |timing: &Option<Timing>| {
+                timing.as_ref().map_or(String::new(), |timing| {
+                    format!("{}, {} MB", times(timing.seconds / usual.seconds), megabytes(timing))
+                })
+            };
+            let (gain, memory) = (times(one_thread.seconds / usual.seconds), megabytes(usual));
+            format!(
+                "`{workload}` | {memory} MB | {} | {} | {gain}",
+                more(more_rows),
+                more(more_columns)
+            )
+        });
+    table("Workload | Usual memory | 10× the rows | 10× the columns | Time on one thread", lines)
+}
+
+fn table(header: &str, lines: impl Iterator<Item = String>) -> String {
+    let rule = "|---".repeat(header.split('|').count());
+    lines.fold(format!("| {header} |\n{rule}|\n"), |text, line| text + "| " + &line + " |\n")
+}
+
+fn named_race(workload: &Workload) -> String {
+    format!("`{}` | {}", workload.workload, race(workload))
+}
+
+/// Three cells: our time, the fastest peer's, and the ratio.
+fn race(workload: &Workload) -> String {
+    let ours = workload.row("ours").map_or(String::new(), |row| duration(&row.timing));
+    let peer =
+        workload.fastest_peer().map(|row| format!("{} {}", row.library, duration(&row.timing)));
+    format!("{ours} | {} | {}", peer.unwrap_or_default(), verdict(workload))
+}
+
+fn verdict(workload: &Workload) -> String {
+    let ratio = workload.ratio.map(|ratio| format!("**{}**", times(ratio)));
+    ratio.into_iter().chain(workload.faults.iter().cloned()).collect::<Vec<_>>().join("; ")
+}
+
+/// Three significant digits.
+fn figure(value: f64) -> String {
+    format!("{value:.*}", (2.0 - value.log10().floor()).max(0.0) as usize)
+}
+
+fn times(ratio: f64) -> String {
+    let figure = figure(ratio);
+    format!("{}×", figure.strip_suffix(".00").or(figure.strip_suffix(".0")).unwrap_or(&figure))
+}
+
+fn duration(timing: &Timing) -> String {
+    match timing.seconds {
+        seconds @ 1.0.. => format!("{} s", figure(seconds)),
+        seconds @ 1e-3.. => format!("{} ms", figure(seconds * 1e3)),
+        seconds => format!("{} µs", figure(seconds * 1e6)),
+    }
+}
+
+fn megabytes(timing: &Timing) -> String {
+    timing.memory.map_or(String::new(), |bytes| format!("{:.0}", bytes / 1e6))
+}

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use ndarray::Array2;
+use rayon::prelude::*;
 
+use super::dense::{lines_per_task, with_columns};
 use super::{Features, Levels, Matrix, Schema};
 use crate::{Result, bail, ensure};
 
@@ -32,24 +33,36 @@ impl Schema {
             );
         }
         let is_bare = x.schema().names().is_none() && x.schema().categories().len() == 0;
-        let mut schema = self.clone();
-        let mut recoded = Vec::new();
-        for (column, known) in self.categories() {
+        let recode = |&(column, known): &(usize, &Levels)| {
             let (levels, codes) = match (known, x.schema().levels(column)) {
-                (_, Some(given)) if given == known => continue,
+                (_, Some(given)) if given == known => return Ok(None),
                 (_, Some(given)) => match_levels(known, given, x.column(column)?),
                 (Levels::Numbers(known), None) => match_numbers(known, x.column(column)?),
-                (Levels::Text(_), None) if is_bare => continue,
+                (Levels::Text(_), None) if is_bare => return Ok(None),
                 (Levels::Text(_), None) => bail!(
                     Column,
                     "{} was a category when the model was fitted, but has no levels here",
                     self.describe(column)
                 ),
             };
-            schema = schema.with_levels(column, levels)?;
-            recoded.push((column, codes));
+            Ok(Some((column, levels, codes)))
+        };
+        let categories: Vec<_> = self.categories().collect();
+        let columns = categories.par_iter().with_min_len(lines_per_task(x.n_rows()));
+        let (mut schema, mut recoded) = (self.clone(), Vec::new());
+        for outcome in columns.map(recode).collect::<Vec<Result<_>>>() {
+            if let Some((column, levels, codes)) = outcome? {
+                schema = schema.with_levels(column, levels)?;
+                recoded.push((column, codes));
+            }
         }
-        replace_columns(x, &recoded)?.with_schema(schema)
+        let x = replace_columns(x, &recoded)?;
+        // Only the codes of a bare matrix come straight from the caller.
+        if is_bare && recoded.len() < categories.len() {
+            x.with_schema(schema)
+        } else {
+            Ok(x.relabelled(schema))
+        }
     }
 
     /// [`align`](Self::align) for one bare row. It allocates only where levels are numbers.
@@ -144,13 +157,6 @@ fn match_numbers(known: &[f64], mut values: Vec<f64>) -> (Levels, Vec<f64>) {
 }
 
 fn replace_columns<'a>(x: Features<'a>, columns: &[(usize, Vec<f64>)]) -> Result<Features<'a>> {
-    fn replace<F: super::Float>(mut x: Array2<F>, with: &[(usize, Vec<f64>)]) -> Features<'static> {
-        for (column, codes) in with {
-            let mut cells = x.column_mut(*column);
-            cells.iter_mut().zip(codes).for_each(|(cell, &code)| *cell = F::from_f64(code));
-        }
-        x.into()
-    }
     if columns.is_empty() {
         return Ok(x);
     }
@@ -158,9 +164,9 @@ fn replace_columns<'a>(x: Features<'a>, columns: &[(usize, Vec<f64>)]) -> Result
     let fits_f32 =
         || columns.iter().flat_map(|(_, codes)| codes).all(|&c| c.max(0.0) <= 16_777_216.0);
     Ok(match x.matrix() {
-        Matrix::F32(x) if fits_f32() => replace(x.to_owned(), columns),
-        Matrix::F32(x) => replace(x.mapv(f64::from), columns),
-        Matrix::F64(x) => replace(x.to_owned(), columns),
+        Matrix::F32(x) if fits_f32() => with_columns::<_, f32>(x, columns).into(),
+        Matrix::F32(x) => with_columns::<_, f64>(x, columns).into(),
+        Matrix::F64(x) => with_columns::<_, f64>(x, columns).into(),
         Matrix::Sparse(_) => bail!(Unsupported, "sparse features cannot hold category columns"),
     })
 }

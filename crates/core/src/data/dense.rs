@@ -83,11 +83,8 @@ impl<F: Float> Dense<'_, F> {
 
 /// The given rows, in the layout of `x`, so that both reading and writing run along memory.
 pub(super) fn take_rows<F: Float>(x: ArrayView2<'_, F>, rows: &[usize]) -> Array2<F> {
-    let by_column = x.ncols() > 1 && x.strides()[0].abs() < x.strides()[1].abs();
-    // Zeros come from the system untouched, so the threads that fill the pages also fault them in.
-    let mut taken = Array2::from_elem((rows.len(), x.ncols()).set_f(by_column), F::default());
-    prefer_huge_pages(taken.as_slice_memory_order_mut().unwrap_or_default());
-    if by_column {
+    let mut taken = zeros_like(x, rows.len());
+    if is_by_column(x) {
         (taken.axis_iter_mut(Axis(1)).into_par_iter().zip(x.axis_iter(Axis(1))))
             .with_min_len(lines_per_task(rows.len()))
             .for_each(|(mut to, from)| {
@@ -99,6 +96,37 @@ pub(super) fn take_rows<F: Float>(x: ArrayView2<'_, F>, rows: &[usize]) -> Array
             .for_each(|(mut to, &row)| to.assign(&x.row(row)));
     }
     taken
+}
+
+/// A copy of `x` in which each listed column holds the values beside it.
+pub(super) fn with_columns<F: Float, G: Float>(
+    x: ArrayView2<'_, F>,
+    columns: &[(usize, Vec<f64>)],
+) -> Array2<G> {
+    let (mut copy, n_rows) = (zeros_like(x, x.nrows()), lines_per_task(x.ncols()));
+    let blocks = copy.axis_chunks_iter_mut(Axis(0), n_rows).into_par_iter();
+    blocks.zip(x.axis_chunks_iter(Axis(0), n_rows)).enumerate().for_each(
+        |(block, (mut to, from))| {
+            to.zip_mut_with(&from, |to, &from| *to = G::from_f64(from.into()));
+            for (column, values) in columns {
+                let cells = to.column_mut(*column).into_iter().zip(&values[block * n_rows..]);
+                cells.for_each(|(cell, &value)| *cell = G::from_f64(value));
+            }
+        },
+    );
+    copy
+}
+
+fn is_by_column<F>(x: ArrayView2<'_, F>) -> bool {
+    x.ncols() > 1 && x.strides()[0].abs() < x.strides()[1].abs()
+}
+
+/// Zeros with the columns and layout of `x`. They come from the system untouched, so the threads
+/// that fill the pages also fault them in.
+fn zeros_like<F, G: Float>(x: ArrayView2<'_, F>, n_rows: usize) -> Array2<G> {
+    let mut zeros = Array2::from_elem((n_rows, x.ncols()).set_f(is_by_column(x)), G::default());
+    prefer_huge_pages(zeros.as_slice_memory_order_mut().unwrap_or_default());
+    zeros
 }
 
 /// The row and column of the first cell, in reading order, that `is_bad`.
@@ -115,6 +143,6 @@ pub(super) fn find<F: Float>(
     }
 }
 
-fn lines_per_task(line_length: usize) -> usize {
+pub(super) fn lines_per_task(line_length: usize) -> usize {
     CELLS_PER_TASK.div_ceil(line_length.max(1))
 }

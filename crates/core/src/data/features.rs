@@ -188,6 +188,17 @@ impl<'a> Features<'a> {
         Ok(array)
     }
 
+    /// The same sparse pattern and schema, with other stored values.
+    ///
+    /// # Errors
+    /// If the features are dense, or store another number of values.
+    pub fn with_sparse_values(&self, values: Vec<f64>) -> Result<Self> {
+        let Storage::Sparse(x) = &self.storage else {
+            bail!(Unsupported, "the features are dense")
+        };
+        Ok(Self { storage: Storage::Sparse(x.with_values(values)?), schema: self.schema.clone() })
+    }
+
     /// A copy of these rows, in this order.
     pub fn take_rows(&self, rows: &[usize]) -> Result<Features<'static>> {
         let n_rows = self.n_rows();

@@ -108,7 +108,8 @@ impl Schema {
     /// Makes a column a category with these levels, which must differ.
     pub fn with_levels(mut self, column: impl Into<ColumnRef>, levels: Levels) -> Result<Self> {
         let column = self.position(column)?;
-        if let Some(level) = first_repeat(&levels.names()) {
+        let ascends = matches!(&levels, Levels::Numbers(all) if all.is_sorted_by(|a, b| a < b));
+        if !ascends && let Some(level) = first_repeat(&levels.names()) {
             bail!(Column, "{} lists the level `{level}` twice", self.describe(column));
         }
         self.categories.insert(column, levels);

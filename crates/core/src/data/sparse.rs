@@ -1,9 +1,12 @@
 //! Compressed sparse rows.
 
 use fitwright_kernel::prefer_huge_pages;
+use rayon::prelude::*;
 
 use super::Buffer;
-use crate::{Result, ensure};
+use crate::{Result, bail, ensure};
+
+const ROWS_PER_TASK: usize = 4096;
 
 /// A sparse matrix in compressed-row form. A cell that is not stored is 0; NaN is missing.
 ///
@@ -54,14 +57,14 @@ impl<'a> SparseRows<'a> {
             "a sparse matrix of {} × {n_columns} is beyond the limit of 2³² − 1 each way",
             self.n_rows()
         );
-        for row in 0..self.n_rows() {
+        let is_bad = |&row: &usize| {
             let (columns, _) = self.row(row);
-            ensure!(
-                columns.is_sorted_by(|a, b| a < b)
-                    && columns.last().is_none_or(|&last| (last as usize) < n_columns),
-                Shape,
-                "the column indices in row {row} must ascend and be below {n_columns}"
-            );
+            !columns.is_sorted_by(|a, b| a < b)
+                || columns.last().is_some_and(|&last| last as usize >= n_columns)
+        };
+        let rows = (0..self.n_rows()).into_par_iter().with_min_len(ROWS_PER_TASK);
+        if let Some(row) = rows.filter(is_bad).min() {
+            bail!(Shape, "the column indices in row {row} must ascend and be below {n_columns}");
         }
         Ok(self)
     }
@@ -111,6 +114,16 @@ impl<'a> SparseRows<'a> {
         let cells = self.columns.iter().zip(self.values.iter());
         let values: Vec<f64> = cells.map(|(&column, &value)| map(column as usize, value)).collect();
         Self { values: values.into(), ..self.clone() }
+    }
+
+    pub(super) fn with_values(&self, values: Vec<f64>) -> Result<Self> {
+        let (stored, given) = (self.values.len(), values.len());
+        ensure!(
+            given == stored,
+            Shape,
+            "a sparse matrix of {stored} cells was given {given} values"
+        );
+        Ok(Self { values: values.into(), ..self.clone() })
     }
 
     /// The transpose, whose rows are the columns of this matrix.

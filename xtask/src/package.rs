@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -102,7 +102,7 @@ fn command(home: &Path, source: &Source) -> Result<()> {
     let fitwright = |before: &str, after: &str| {
         let mut command = Command::new(home.join("bin/fitwright"));
         command.args(before.split(' ')).arg(penguins()).args(after.split(' ')).current_dir(home);
-        shell::run(&mut command)
+        shell::run(command.stdout(Stdio::null()))
     };
     fitwright("fit", "--target species --model logistic --save penguins.fw")?;
     fitwright("predict penguins.fw", "--output predicted.csv")?;

@@ -61,7 +61,6 @@ pub mod prelude {
     pub use fitwright_boost::prelude::*;
     #[cfg(feature = "calibrate")]
     pub use fitwright_calibrate::prelude::*;
-    pub use fitwright_core::prelude::*;
     #[cfg(feature = "inspect")]
     pub use fitwright_inspect::prelude::*;
     #[cfg(feature = "linear")]

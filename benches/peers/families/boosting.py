@@ -196,7 +196,7 @@ def predict_one(run: Run) -> Arrays:
 
     settings = lightgbm_settings(run) | {"num_leaves": run.settings["leaves"]}
     model = lgb.train(settings, lgb.Dataset(run.data["x"], run.data["y"]), run.settings["rounds"])
-    x, library, config = run.data["x_test"], lgb.basic._LIB, c.c_void_p()
+    x, library, config = run.data["x_test"], vars(lgb.basic)["_LIB"], c.c_void_p()
     # Ordinary predictions by all rounds, from f64.
     library.LGBM_BoosterPredictForMatSingleRowFastInit(
         model._handle, 0, 0, -1, 1, x.shape[1], b"num_threads=1", c.byref(config)
@@ -264,7 +264,7 @@ def own_loss(run: Run, result: Arrays) -> float:
     """The mean of the loss that was minimised; half the deviance, under a log link."""
     from scipy.special import huber, kl_div
 
-    y, p, alpha = run.data["y_test"], result["predicted"], run.settings.get("alpha")
+    y, p, alpha = run.data["y_test"], result["predicted"], run.settings.get("alpha", 0.0)
     losses: dict[str, Callable[[], Untyped]] = {
         "l1": lambda: np.abs(y - p),
         "huber": lambda: huber(alpha, y - p),

@@ -1,12 +1,15 @@
-"""SHAP values. Each library explains its own booster, and all boosters have as many leaves."""
+"""Explanations. Each library explains its own booster, and all boosters have as many leaves."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from peers import recipes
 from peers.run import Arrays, Run
-from peers.workload import Peer, Quality, Result, Workload
+from peers.workload import Peer, Quality, Result, Workload, agree
+
+Untyped = Any  # A value from a library that has no type information.
 
 
 def lightgbm(run: Run) -> Arrays:
@@ -45,6 +48,54 @@ def xgboost(run: Run) -> Arrays:
     }
 
 
+def fitted(run: Run) -> Untyped:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    booster = HistGradientBoostingClassifier(
+        max_iter=run.settings["rounds"], max_leaf_nodes=run.settings["leaves"], early_stopping=False
+    )
+    return booster.fit(run.data["x"], run.data["y"])
+
+
+def permutation(run: Run) -> Arrays:
+    from sklearn.inspection import permutation_importance
+
+    model, x, y = fitted(run), run.data["x_test"], run.data["y_test"]
+    shuffled = partial(permutation_importance, scoring="neg_log_loss", random_state=0)
+    return {"found": run.time(lambda: shuffled(model, x, y)).importances_mean}
+
+
+def dependence(run: Run) -> Arrays:
+    """Its quicker method gives neither probabilities nor individual curves."""
+    from sklearn.inspection import partial_dependence
+
+    model, x, column = fitted(run), run.data["x_test"], run.settings["column"]
+    low, high = np.quantile(x[:, column], [0.05, 0.95])
+    grid = {column: np.linspace(low, high, 30)}
+    sweep = partial(partial_dependence, custom_values=grid, method="brute")
+    curves = run.time(lambda: sweep(model, x, [column]))
+    return {"found": curves["average"][0]}
+
+
+def largest(_: Run, result: Arrays) -> float:
+    return float(result["found"].max())
+
+
+def against_scikit_learn(name: str, job: str, rows: int, gap: float) -> Workload:
+    """The two boosters and their shuffles differ a little, and so may the results, by `gap`."""
+    return Workload(
+        name=name,
+        job=job,
+        data=partial(recipes.trees, rows=50_000, test_rows=rows),
+        settings={"rounds": 100, "leaves": 31, "column": 2},
+        peers=[Peer("scikit-learn", {"permutation": permutation, "dependence": dependence}[job])],
+        quality=Quality("largest value", largest, agree("found", absolute=gap)),
+        must=1,
+        goal=2,
+        sweep=True,
+    )
+
+
 def worst_gap(_: Run, result: Arrays) -> float:
     """The furthest that a row's values are from adding up to its raw prediction."""
     return float(np.abs(result["totals"] - result["raw"]).max())
@@ -73,4 +124,7 @@ WORKLOADS = [
     workload("tree-shap", rows=5_000, rounds=100, leaves=63, sweep=False),
     workload("tree-shap-100-rows", rows=100, rounds=100, leaves=63, sweep=True),
     workload("tree-shap-deep", rows=500, rounds=20, leaves=1000, sweep=True),
+    against_scikit_learn("permutation", "permutation", rows=5_000, gap=0.02),
+    against_scikit_learn("dependence", "dependence", rows=20_000, gap=0.03),
+    against_scikit_learn("dependence-100-rows", "dependence", rows=100, gap=0.03),
 ]

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use fitwright_core::split::{Fold, Splitter};
 use fitwright_core::{
     AnyTransform, Context, Dataset, Error, ErrorKind, Features, Fit, PipelineModel, Predict,
-    Prepare, Progress, Result, Signature, Task, bail, ensure, map_bounded,
+    Prepare, Progress, Result, Signature, Task, bail, check_memory, ensure, map_bounded,
 };
 use ndarray::{Array2, Axis, concatenate};
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,8 @@ impl Output {
         })
     }
 
-    /// One column for a number, and otherwise one for each class. None holds NaN.
+    /// One column for a number, and otherwise one for each class, in row-major order. None holds
+    /// NaN.
     pub(crate) fn read<M: Predict>(self, model: &M, x: &Features<'_>) -> Result<Array2<f64>> {
         let width = model.task().class_names().len().max(1);
         let values = match self {
@@ -51,7 +52,13 @@ impl Output {
         };
         let (given, due) = (values.dim(), (x.n_rows(), width));
         ensure!(given == due, Shape, "the model's output has shape {given:?}, not {due:?}");
-        if let Some(at) = values.iter().position(|value| value.is_nan()) {
+        let values = match values.is_standard_layout() {
+            true => values,
+            false => values.as_standard_layout().into_owned(),
+        };
+        // Looking at every value without a branch is faster than stopping at the first.
+        if values.fold(false, |any, value| any | value.is_nan()) {
+            let at = values.iter().take_while(|value| !value.is_nan()).count();
             bail!(Undefined, "the model predicts NaN for row {}", at / width);
         }
         Ok(values)
@@ -73,6 +80,7 @@ impl<Code: Copy> HeldOut<Code> {
     ) -> Result<Self> {
         let signature = Signature { schema: model.schema().clone(), task: model.task().clone() };
         let data = data.without_validation().present_rows()?.aligned_to(&signature)?;
+        check_room(data.n_rows(), model.task())?;
         let (output, values) = Output::finest(model, data.features())?;
         let weights = (0..data.n_rows()).map(|row| data.weight(row)).collect();
         Ok(Self { output, values, truth: data.y().to_vec(), weights })
@@ -82,13 +90,19 @@ impl<Code: Copy> HeldOut<Code> {
         let output = parts[0].output;
         let are_alike = parts.iter().all(|part| part.output == output);
         ensure!(are_alike, Unsupported, "the models of only some folds give probabilities");
-        let values: Vec<_> = parts.iter().map(|part| part.values.view()).collect();
+        let shape = (parts.iter().map(|part| part.truth.len()).sum(), parts[0].values.ncols());
+        let cells = parts.iter().map(Self::cells).collect::<Vec<_>>().concat();
         Ok(Self {
             output,
-            values: concatenate(Axis(0), &values).map_err(Error::other)?,
+            values: Array2::from_shape_vec(shape, cells).map_err(Error::other)?,
             truth: parts.iter().flat_map(|part| &part.truth).copied().collect(),
             weights: parts.iter().flat_map(|part| &part.weights).copied().collect(),
         })
+    }
+
+    /// The outputs, row after row.
+    pub(crate) fn cells(&self) -> &[f64] {
+        self.values.as_slice().unwrap_or_default()
     }
 
     /// The weights over the largest, so that their sums cannot overflow, and on that scale what
@@ -99,6 +113,12 @@ impl<Code: Copy> HeldOut<Code> {
         let copy = self.weights.iter().copied().fold(1.0, f64::min);
         (self.weights.iter().copied().map(relative).collect(), relative(copy))
     }
+}
+
+/// Refuses outputs that would not fit beside what is made of them.
+fn check_room(n_rows: usize, task: &impl Task) -> Result<()> {
+    let width = task.class_names().len().max(1);
+    check_memory::<[f64; 3]>("a table of held-out rows and classes", &[n_rows, width])
 }
 
 /// The model to keep, and the outputs for the test rows of every fold.
@@ -115,6 +135,7 @@ pub(crate) fn cross_fit<T: Task, E: Fit<T>>(
     let refits = folds.len() > 1;
     folds.retain(|(_, fold)| fold.test().iter().any(|&row| data.weight(row) > 0.0));
     ensure!(!folds.is_empty(), Data, "the test rows of every fold have weights of zero");
+    check_room(folds.iter().map(|(_, fold)| fold.test().len()).sum(), data.task())?;
 
     let (done, total) = (AtomicUsize::new(0), folds.len() + usize::from(refits));
     let fit = |rows: &Dataset<'_, T>| {

@@ -6,6 +6,17 @@
 //! | [`TunedThreshold`] | The decisions that are best for a metric, or for the [`Costs`] of errors |
 //! | [`Conformal`] | [Intervals](PredictIntervals) or [sets of classes](PredictSets) that hold the truth at a chosen rate |
 //!
+//! ```
+//! use fitwright_calibrate::prelude::*;
+//! use fitwright_core::prelude::*;
+//! use fitwright_tree::prelude::*;
+//!
+//! let (train, test) = fitwright_datasets::iris_split();
+//! let model = Calibrated::new(TreeClassifier::new()).fit(&train)?;
+//! assert!(Reliability::new().of(&model, &test)?.error() < 0.2);
+//! # Ok::<(), Error>(())
+//! ```
+//!
 //! Each learns from predictions for rows that the model inside did not see. With several folds,
 //! their predictions are pooled and the estimator is refitted on all rows. With one fold, such as
 //! a `Holdout`, the model is the one that was fitted on that fold's training rows.

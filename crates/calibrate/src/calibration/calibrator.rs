@@ -1,13 +1,14 @@
 //! The fitted map from a model's outputs to probabilities.
 
 use fitwright_core::{Result, ensure};
-use ndarray::{Array2, ArrayView1, ArrayViewMut1, Zip};
+use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::isotonic::Isotonic;
+use super::reading::Reading;
 use super::sigmoid::Sigmoid;
-use super::{BLOCK, Calibration, temperature};
+use super::{Calibration, rows_per_block, temperature};
 use crate::held_out::{HeldOut, Output};
 
 /// The map of a [`CalibratedModel`](super::CalibratedModel). It is the last of that model's
@@ -29,54 +30,6 @@ enum Map {
     Temperature(f64),
 }
 
-/// How outputs become finite numbers on a logarithmic scale.
-///
-/// A forest's probability of 0 means "less than one vote". A fixed tiny floor would make outliers
-/// of those rows, and one mistake among them would flatten the whole map. So outputs are held to a
-/// little beyond the range that was seen.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Reading {
-    Probabilities { floor: f64 },
-    Scores { limit: f64 },
-}
-
-impl Reading {
-    fn of(held_out: &HeldOut<u32>) -> Self {
-        let values = held_out.values.iter().copied();
-        if held_out.output == Output::Probabilities {
-            let least = values.filter(|&p| p > 0.0).fold(1.0, f64::min);
-            return Self::Probabilities { floor: (least / 2.0).max(f64::MIN_POSITIVE) };
-        }
-        let largest = values.filter(|score| score.is_finite()).map(f64::abs).fold(0.0, f64::max);
-        Self::Scores { limit: (2.0 * largest).min(1e100) }
-    }
-
-    fn logit(self, value: f64) -> f64 {
-        match self {
-            Self::Probabilities { floor } => value.max(floor).ln(),
-            Self::Scores { limit } => value.min(limit).max(-limit),
-        }
-    }
-
-    /// The logits of a row's classes. Two scores are each other's negative, so they are halved.
-    fn logits(self, row: ArrayView1<'_, f64>) -> impl Iterator<Item = f64> {
-        let is_doubled = row.len() == 2 && matches!(self, Self::Scores { .. });
-        row.into_iter().map(move |&value| self.logit(value) * if is_doubled { 0.5 } else { 1.0 })
-    }
-
-    fn log_odds(self, row: ArrayView1<'_, f64>, class: usize) -> f64 {
-        let own = row[class];
-        let rest = match self {
-            Self::Scores { .. } => return self.logit(own),
-            _ if own < 0.5 && row.len() > 2 => 1.0 - own,
-            // Near 1, only the other probabilities still have their digits.
-            _ => row.iter().enumerate().filter(|&(other, _)| other != class).map(|(_, p)| p).sum(),
-        };
-        self.logit(own) - self.logit(rest)
-    }
-}
-
 impl Calibrator {
     pub(super) fn fit(
         method: Calibration,
@@ -84,30 +37,30 @@ impl Calibrator {
         possible: Vec<bool>,
     ) -> Result<Self> {
         let (reading, (weights, copy)) = (Reading::of(held_out), held_out.relative_weights());
-        let rows = || held_out.values.outer_iter();
-        let classes = (usize::from(possible.len() == 2)..possible.len()).into_par_iter();
-        let against_rest = |class: usize| -> Vec<Point> {
-            let point = |((row, &truth), &weight)| Point {
-                z: reading.log_odds(row, class),
-                is_class: truth == class as u32,
-                weight,
-            };
-            rows().zip(&held_out.truth).zip(&weights).map(point).collect()
-        };
+        let (cells, n_classes, n_maps) = (held_out.cells(), possible.len(), n_maps(possible.len()));
+        let n_rows = rows_per_block(n_classes);
+        if method == Calibration::Temperature {
+            let mut logits = cells.to_vec();
+            let blocks = logits.par_chunks_mut(n_rows * n_classes);
+            blocks.for_each(|block| reading.to_logits(block, n_classes));
+            let temperature = temperature::fit(logits, &held_out.truth, &weights, copy, &possible)?;
+            return Ok(Self { reading, possible, map: Map::Temperature(temperature) });
+        }
+        let mut z = vec![0.0; weights.len() * n_maps];
+        let blocks = z.par_chunks_mut(n_rows * n_maps).zip(cells.par_chunks(n_rows * n_classes));
+        blocks.for_each(|(z, cells)| reading.log_odds(cells, n_classes, z));
+        let against_rest = (0..n_maps).into_par_iter().map(|at| {
+            let class = (n_classes - n_maps + at) as u32;
+            let rows = z[at..].iter().step_by(n_maps).zip(&held_out.truth).zip(&weights);
+            rows.map(|((&z, &truth), &weight)| Point::new(z, truth == class, weight)).collect()
+        });
         let map = match method {
-            Calibration::Sigmoid => {
-                let fit = |class| Sigmoid::fit(against_rest(class), copy);
-                Map::Sigmoid(classes.map(fit).collect::<Result<_>>()?)
-            }
             Calibration::Isotonic => {
-                Map::Isotonic(classes.map(|k| Isotonic::fit(against_rest(k), copy)).collect())
+                Map::Isotonic(against_rest.map(|points| Isotonic::fit(points, copy)).collect())
             }
-            Calibration::Temperature => {
-                let kept = |row| reading.logits(row).zip(&possible).filter(|(_, kept)| **kept);
-                let logits = rows().flat_map(kept).map(|(logit, _)| logit).collect();
-                let rank = |&class: &u32| possible[..class as usize].iter().filter(|p| **p).count();
-                let truth: Vec<usize> = held_out.truth.iter().map(rank).collect();
-                Map::Temperature(temperature::fit(logits, &truth, &weights, copy)?)
+            _ => {
+                let maps = against_rest.map(|points| Sigmoid::fit(points, copy));
+                Map::Sigmoid(maps.collect::<Result<_>>()?)
             }
         };
         Ok(Self { reading, possible, map })
@@ -128,51 +81,85 @@ impl Calibrator {
     }
 
     pub(super) fn reads(&self) -> Output {
-        match self.reading {
-            Reading::Probabilities { .. } => Output::Probabilities,
-            Reading::Scores { .. } => Output::Scores,
-        }
+        self.reading.output()
     }
 
-    pub(super) fn apply(&self, outputs: &Array2<f64>) -> Array2<f64> {
-        let mut proba = Array2::zeros(outputs.dim());
-        let rows = Zip::from(proba.rows_mut()).and(outputs.rows());
-        rows.into_par_iter().with_min_len(BLOCK).for_each(|(out, row)| self.apply_row(row, out));
-        proba
-    }
-
-    fn apply_row(&self, row: ArrayView1<'_, f64>, mut out: ArrayViewMut1<'_, f64>) {
-        let mut by_class = |chances: &dyn Fn(usize, f64) -> [f64; 2]| match row.len() {
-            2 => [out[0], out[1]] = chances(0, self.reading.log_odds(row, 1)),
-            n => (0..n).for_each(|k| out[k] = chances(k, self.reading.log_odds(row, k))[1]),
-        };
-        match &self.map {
-            Map::Sigmoid(maps) => by_class(&|at, z| maps[at].chances(z)),
-            Map::Isotonic(maps) => by_class(&|at, z| maps[at].chances(z)),
-            Map::Temperature(temperature) => {
-                out.iter_mut().zip(self.reading.logits(row)).for_each(|(to, logit)| *to = logit);
-                let kept = out.iter().zip(&self.possible).filter(|(_, kept)| **kept);
-                let top = kept.map(|(&logit, _)| logit).fold(f64::MIN, f64::max);
-                out.mapv_inplace(|logit| ((logit - top) / temperature).exp());
+    /// Turns outputs, in row-major order, into probabilities.
+    pub(super) fn apply(&self, mut outputs: Array2<f64>) -> Array2<f64> {
+        let n_classes = self.possible.len();
+        let cells = outputs.as_slice_mut().unwrap_or_default();
+        cells.par_chunks_mut(rows_per_block(n_classes) * n_classes).for_each(|cells| {
+            match &self.map {
+                Map::Sigmoid(maps) => self.map_each_class(cells, maps, |map, z| map.chances(z)),
+                Map::Isotonic(maps) => self.map_each_class(cells, maps, Isotonic::chances),
+                Map::Temperature(temperature) => self.cool(cells, *temperature),
             }
+            // A length that is known unrolls the loops.
+            match self.possible[..] {
+                [first, second] => normalize(cells, &[first, second]),
+                _ => normalize(cells, &self.possible),
+            }
+        });
+        outputs
+    }
+
+    /// `chances` gives the probabilities of the rest and of a class.
+    fn map_each_class<M>(
+        &self,
+        cells: &mut [f64],
+        maps: &[M],
+        chances: impl Fn(&M, f64) -> [f64; 2],
+    ) {
+        let n_classes = self.possible.len();
+        let mut z = vec![0.0; cells.len() / n_classes * maps.len()];
+        self.reading.log_odds(cells, n_classes, &mut z);
+        if n_classes == 2 {
+            let rows = cells.as_chunks_mut().0.iter_mut();
+            return rows.zip(z).for_each(|(row, z)| *row = chances(&maps[0], z));
         }
-        for (p, &possible) in out.iter_mut().zip(&self.possible) {
-            *p = if possible { p.max(f64::MIN_POSITIVE) } else { 0.0 };
+        for ((cell, z), map) in cells.iter_mut().zip(z).zip(maps.iter().cycle()) {
+            *cell = chances(map, z)[1];
         }
-        let total = out.sum();
-        out /= total;
+    }
+
+    fn cool(&self, cells: &mut [f64], temperature: f64) {
+        self.reading.to_logits(cells, self.possible.len());
+        for row in cells.chunks_exact_mut(self.possible.len()) {
+            let kept = row.iter().zip(&self.possible).filter(|(_, kept)| **kept);
+            let top = kept.map(|(&logit, _)| logit).fold(f64::MIN, f64::max);
+            row.iter_mut().for_each(|logit| *logit = ((*logit - top) / temperature).exp());
+        }
     }
 
     pub(super) fn validate(&self, n_classes: usize) -> Result<()> {
-        let n_maps = if n_classes == 2 { 1 } else { n_classes };
+        let n_maps = n_maps(n_classes);
         let is_sound = match &self.map {
-            Map::Sigmoid(maps) => maps.len() == n_maps,
+            Map::Sigmoid(maps) => maps.len() == n_maps && maps.iter().all(Sigmoid::is_sound),
             Map::Isotonic(maps) => maps.len() == n_maps && maps.iter().all(Isotonic::is_sound),
             Map::Temperature(temperature) => *temperature > 0.0,
         };
-        let fits = is_sound && self.possible.len() == n_classes && self.possible.contains(&true);
+        let fits = is_sound
+            && self.reading.is_sound()
+            && self.possible.len() == n_classes
+            && self.possible.contains(&true);
         ensure!(fits, Format, "the calibration does not suit a model of {n_classes} classes");
         Ok(())
+    }
+}
+
+fn n_maps(n_classes: usize) -> usize {
+    if n_classes == 2 { 1 } else { n_classes }
+}
+
+/// Scales each row to sum to 1, with 0 for the classes that are not possible and for no other.
+#[inline(always)]
+fn normalize(cells: &mut [f64], possible: &[bool]) {
+    for row in cells.chunks_exact_mut(possible.len()) {
+        for (p, &possible) in row.iter_mut().zip(possible) {
+            *p = if possible { p.max(f64::MIN_POSITIVE) } else { 0.0 };
+        }
+        let total: f64 = row.iter().sum();
+        row.iter_mut().for_each(|p| *p /= total);
     }
 }
 
@@ -180,6 +167,28 @@ impl Calibrator {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Point {
     pub(super) z: f64,
-    pub(super) is_class: bool,
-    pub(super) weight: f64,
+    /// Negative if the row is of another class.
+    signed_weight: f64,
+}
+
+impl Point {
+    fn new(z: f64, is_class: bool, weight: f64) -> Self {
+        Self { z, signed_weight: if is_class { weight } else { -weight } }
+    }
+
+    #[inline]
+    pub(super) fn weight(self) -> f64 {
+        self.signed_weight.abs()
+    }
+
+    #[inline]
+    pub(super) fn is_class(self) -> bool {
+        self.signed_weight > 0.0
+    }
+
+    /// The weight if the row is of the class, and otherwise 0.
+    #[inline]
+    pub(super) fn own_weight(self) -> f64 {
+        self.signed_weight.max(0.0)
+    }
 }

@@ -28,13 +28,13 @@ impl Pool {
 impl Isotonic {
     /// `copy` is the weight of one row.
     pub(super) fn fit(mut points: Vec<Point>, copy: f64) -> Self {
-        points.par_sort_by(|a, b| a.z.total_cmp(&b.z));
+        points.par_sort_unstable_by(|a, b| a.z.total_cmp(&b.z));
         let mut pools: Vec<Pool> = Vec::new();
         for tied in points.chunk_by(|a, b| a.z == b.z) {
             let mut pool = Pool {
                 ends: [tied[0].z; 2],
-                own: tied.iter().filter(|point| point.is_class).map(|point| point.weight).sum(),
-                weight: tied.iter().map(|point| point.weight).sum(),
+                own: tied.iter().map(|point| point.own_weight()).sum(),
+                weight: tied.iter().map(|point| point.weight()).sum(),
             };
             while let Some(last) = pools.pop_if(|last| last.share() >= pool.share()) {
                 pool.ends[0] = last.ends[0];

@@ -3,9 +3,11 @@
 mod calibrator;
 mod isotonic;
 mod model;
+mod reading;
 mod sigmoid;
 mod temperature;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use calibrator::Calibrator;
@@ -98,16 +100,31 @@ where
     fit_methods!(Classification<L>);
 }
 
-/// Rows that one task handles.
+/// The cells that one task handles.
 const BLOCK: usize = 4096;
+
+fn rows_per_block(n_classes: usize) -> usize {
+    BLOCK.div_ceil(n_classes)
+}
 
 /// Newton's method needs a dozen steps on these problems, and bisection about sixty.
 const MAX_STEPS: usize = 200;
 
-/// The sums of each row's terms, with the same bits on any number of threads.
-fn sum_rows<const N: usize>(n_rows: usize, terms: impl Fn(usize) -> [f64; N] + Sync) -> [f64; N] {
-    let add = |a: [f64; N], b: [f64; N]| std::array::from_fn(|at| a[at] + b[at]);
-    let block = |start: usize| (start..n_rows.min(start + BLOCK)).map(&terms).fold([0.0; N], add);
-    let blocks: Vec<_> = (0..n_rows).into_par_iter().step_by(BLOCK).map(block).collect();
-    blocks.into_iter().fold([0.0; N], add)
+/// The total of what each block of rows sums to, with the same bits on any number of threads.
+fn sum_blocks<const N: usize>(
+    n_rows: usize,
+    per_block: usize,
+    sums: impl Fn(Range<usize>) -> [f64; N] + Sync,
+) -> [f64; N] {
+    let block = |start: usize| sums(start..n_rows.min(start + per_block));
+    total((0..n_rows).into_par_iter().step_by(per_block).map(block).collect::<Vec<_>>())
+}
+
+#[inline(always)]
+fn total<const N: usize>(terms: impl IntoIterator<Item = [f64; N]>) -> [f64; N] {
+    let mut sums = [0.0; N];
+    for terms in terms {
+        sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+    }
+    sums
 }

@@ -58,7 +58,7 @@ impl<L: Label, M: Predict<Task = Classification<L>>> Predict for CalibratedModel
     }
 
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        Ok(self.calibrator.apply(&self.calibrator.reads().read(&self.model, x)?))
+        Ok(self.calibrator.apply(self.calibrator.reads().read(&self.model, x)?))
     }
 
     fn stages(&self) -> Vec<&dyn Any> {

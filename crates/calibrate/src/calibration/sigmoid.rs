@@ -4,7 +4,8 @@ use fitwright_core::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::calibrator::Point;
-use super::{MAX_STEPS, sum_rows};
+use super::reading::take_logarithms;
+use super::{BLOCK, MAX_STEPS, sum_blocks, total};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Sigmoid {
@@ -15,9 +16,8 @@ pub(super) struct Sigmoid {
 impl Sigmoid {
     /// Newton's method with backtracking. `copy` is the weight of one row.
     pub(super) fn fit(mut points: Vec<Point>, copy: f64) -> Result<Self> {
-        let [others, own] = sum_rows(points.len(), |row| {
-            let Point { is_class, weight, .. } = points[row];
-            if is_class { [0.0, weight] } else { [weight, 0.0] }
+        let [others, own] = sum_blocks(points.len(), BLOCK, |rows| {
+            total(points[rows].iter().map(|p| [p.weight() - p.own_weight(), p.own_weight()]))
         });
         let targets = [copy / (others + 2.0 * copy), (own + copy) / (own + 2.0 * copy)];
 
@@ -27,16 +27,8 @@ impl Sigmoid {
         let (centre, radius) = (low.midpoint(high), ((high - low) / 2.0).max(1e-300));
         points.iter_mut().for_each(|point| point.z = (point.z - centre) / radius);
 
-        let measure = |map: Self| {
-            sum_rows(points.len(), |row| {
-                let Point { z, is_class, weight } = points[row];
-                let (score, target) = (map.score(z), targets[usize::from(is_class)]);
-                let [q, p] = map.chances(z);
-                let loss = score.max(0.0) - target * score - p.max(q).ln();
-                let (pull, bend) = (p - target, p * q);
-                [loss, pull * z, pull, bend * z * z, bend * z, bend].map(|term| weight * term)
-            })
-        };
+        let measure =
+            |map: Self| sum_blocks(points.len(), BLOCK, |rows| map.measure(&points[rows], targets));
         let mut map = Self { slope: 0.0, intercept: ((own + copy) / (others + copy)).ln() };
         let mut sums = measure(map);
         for _ in 0..MAX_STEPS {
@@ -64,16 +56,43 @@ impl Sigmoid {
         bail!(Convergence, "sigmoid calibration found no optimum; use isotonic calibration")
     }
 
+    /// The loss against these targets for the rest and for the class, its derivatives by slope and
+    /// intercept, and its three second derivatives.
+    fn measure(self, points: &[Point], targets: [f64; 2]) -> [f64; 6] {
+        let odds: Vec<f64> =
+            points.iter().map(|point| (-self.score(point.z).abs()).exp()).collect();
+        let mut logs: Vec<f64> = odds.iter().map(|odds| 1.0 + odds).collect();
+        take_logarithms(&mut logs, 1.0);
+        total(points.iter().zip(odds).zip(logs).map(|((point, odds), log)| {
+            let (z, weight, target) =
+                (point.z, point.weight(), targets[usize::from(point.is_class())]);
+            let (score, [q, p]) = (self.score(z), shares(self.score(z), odds));
+            let (pull, bend) = (weight * (p - target), weight * p * q);
+            let loss = weight * (score.max(0.0) - target * score + log);
+            [loss, pull * z, pull, bend * z * z, bend * z, bend]
+        }))
+    }
+
+    #[inline]
     fn score(self, z: f64) -> f64 {
         self.slope * z + self.intercept
     }
 
-    /// The probabilities of the rest and of the class. The smaller keeps its digits.
-    pub(super) fn chances(self, z: f64) -> [f64; 2] {
-        let score = self.score(z);
-        let odds = (-score.abs()).exp();
-        let mut pair = [1.0, odds].map(|share| share / (1.0 + odds));
-        pair.rotate_left(usize::from(score > 0.0));
-        pair
+    pub(super) fn is_sound(&self) -> bool {
+        self.slope.is_finite() && self.intercept.is_finite()
     }
+
+    /// The probabilities of the rest and of the class. The smaller keeps its digits.
+    #[inline]
+    pub(super) fn chances(self, z: f64) -> [f64; 2] {
+        shares(self.score(z), (-self.score(z).abs()).exp())
+    }
+}
+
+/// The probabilities of the rest and of the class, from a score and the odds of the less likely.
+#[inline(always)]
+fn shares(score: f64, odds: f64) -> [f64; 2] {
+    let both = [1.0 / (1.0 + odds), odds / (1.0 + odds)];
+    let is_likely = usize::from(score > 0.0);
+    [both[is_likely], both[1 - is_likely]]
 }

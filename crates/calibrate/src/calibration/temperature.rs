@@ -2,21 +2,29 @@
 
 use fitwright_core::{Result, bail};
 
-use super::{MAX_STEPS, sum_rows};
+use super::{MAX_STEPS, rows_per_block, sum_blocks, total};
 
 /// Logits that tell nothing are flattened this far, and still keep their order.
 const LEAST_SHARPNESS: f64 = 1e-6;
 
-/// The temperature of least log loss, for logits listed row by row. `copy` is the weight of one row.
+/// The temperature of least log loss, for logits listed row by row, among the classes that are
+/// `possible`. `copy` is the weight of one row.
 ///
 /// The loss is convex in the sharpness, 1 / temperature. Spreading one row's weight over all the
 /// classes gives it a minimum even where the model makes no mistakes.
 pub(super) fn fit(
     mut logits: Vec<f64>,
-    truth: &[usize],
+    truth: &[u32],
     weights: &[f64],
     copy: f64,
+    possible: &[bool],
 ) -> Result<f64> {
+    let count = |n: &mut usize, &is: &bool| Some(std::mem::replace(n, *n + usize::from(is)));
+    let places: Vec<usize> = possible.iter().scan(0, count).collect();
+    if possible.contains(&false) {
+        let mut is_kept = possible.iter().cycle();
+        logits.retain(|_| is_kept.next() == Some(&true));
+    }
     let n_classes = logits.len() / truth.len();
     for row in logits.chunks_mut(n_classes) {
         let top = row.iter().copied().fold(f64::MIN, f64::max);
@@ -30,18 +38,20 @@ pub(super) fn fit(
     let doubt = copy / (weights.iter().sum::<f64>() + copy);
 
     let derivatives = |sharpness: f64| {
-        sum_rows(truth.len(), |row| {
+        let terms = |row: usize| {
             let logits = &logits[row * n_classes..][..n_classes];
-            let [mut total, mut first, mut second, mut plain] = [0.0; 4];
+            let [mut all, mut first, mut second, mut plain] = [0.0; 4];
             for &z in logits {
                 let odds = (sharpness * z).exp();
-                (total, first, second) = (total + odds, first + odds * z, second + odds * z * z);
+                (all, first, second) = (all + odds, first + odds * z, second + odds * z * z);
                 plain += z;
             }
-            let due = (1.0 - doubt) * logits[truth[row]] + doubt * plain / n_classes as f64;
-            let mean = first / total;
-            [mean - due, second / total - mean * mean].map(|term| weights[row] * term)
-        })
+            let due = (1.0 - doubt) * logits[places[truth[row] as usize]]
+                + doubt * plain / n_classes as f64;
+            let mean = first / all;
+            [weights[row] * (mean - due), weights[row] * (second / all - mean * mean)]
+        };
+        sum_blocks(truth.len(), rows_per_block(n_classes), |rows| total(rows.map(&terms)))
     };
     let (mut low, mut high) = (LEAST_SHARPNESS, f64::INFINITY);
     let mut sharpness = low;

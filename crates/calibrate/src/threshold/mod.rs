@@ -22,7 +22,8 @@ use crate::wrapper::{check_classes, fit_methods};
 ///
 /// The threshold is the best for the metric on the pooled held-out rows. Every gap between two of
 /// their probabilities is tried, and of equally good ones the nearest to ½ wins. A metric of your
-/// own that does not read weights is tried at 256 gaps.
+/// own that does not read weights is tried at 256 gaps, and gaps are thinned where there are very
+/// many classes.
 ///
 /// ```
 /// # use fitwright_calibrate::prelude::*;

@@ -11,6 +11,8 @@ use crate::held_out::{HeldOut, Output};
 
 /// The thresholds tried when each costs a pass over the rows.
 const FEW: usize = 256;
+/// The most cells of confusion matrices that are read. Only hundreds of classes come near it.
+const MAX_CELLS: usize = 1 << 30;
 
 struct Row {
     value: f64,
@@ -51,10 +53,11 @@ pub(super) fn best(
     let [low, high] =
         if held_out.output == Output::Probabilities { [0.0, 1.0] } else { [f64::MIN, f64::MAX] };
     let mut cuts = sweep.cuts(low, high);
+    let n_cells = names.len().saturating_pow(2).min(sweep.rows.len()) + names.len();
+    thin(&mut cuts, (MAX_CELLS / n_cells).max(FEW));
     let mut scores = sweep.by_tally(&cuts)?;
     if !sweep.agrees_with_rows(&cuts, &scores)? {
-        let (last, kept) = (cuts.len() - 1, cuts.len().min(FEW));
-        cuts = (0..kept).map(|at| cuts[at * last / (kept - 1)]).collect();
+        thin(&mut cuts, FEW);
         scores = cuts.par_iter().map(|cut| sweep.by_rows(cut.1)).collect::<Result<_>>()?;
     }
     let distance = |threshold: f64| (threshold - low.midpoint(high)).abs();
@@ -66,6 +69,13 @@ pub(super) fn best(
         let message = format!("{} is undefined at every threshold", metric.name());
         Error::new(ErrorKind::Undefined, message)
     })
+}
+
+/// Keeps at most so many cuts, evenly spread.
+fn thin(cuts: &mut Vec<Cut>, most: usize) {
+    if cuts.len() > most {
+        *cuts = (0..most).map(|at| cuts[at * (cuts.len() - 1) / (most - 1)]).collect();
+    }
 }
 
 impl Sweep<'_> {

@@ -54,6 +54,59 @@ fn nested_wrappers_load_without_their_types() -> Result<()> {
     Ok(())
 }
 
+fn wrappers<E>(inner: E) -> Vec<AnyEstimator<Classes>>
+where
+    E: Fit<Classes, Model: DecisionScores> + Clone + std::fmt::Debug + 'static,
+{
+    let mut all =
+        METHODS.map(|method| Calibrated::new(inner.clone()).method(method).boxed()).to_vec();
+    all.push(TunedThreshold::new(inner.clone(), Accuracy).positive(0_usize).boxed());
+    all.push(Conformal::new(inner).boxed());
+    all
+}
+
+fn a_class_a_row(n_rows: usize) -> Result<Dataset<'static, Classes>> {
+    Dataset::new(
+        Array2::from_shape_fn((n_rows, 1), |(row, _)| row as f64),
+        Vec::from_iter(0..n_rows),
+    )
+}
+
+#[test]
+fn a_class_for_every_row_works_where_it_fits() -> Result<()> {
+    let data = a_class_a_row(150)?;
+    for estimator in wrappers(TreeClassifier::new()) {
+        let proba = estimator.fit(&data)?.predict_proba(&data)?;
+        assert!(proba.outer_iter().all(|row| (row.sum() - 1.0).abs() < 1e-12));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_class_for_every_row_is_refused_before_any_fit_where_it_does_not() -> Result<()> {
+    let data = a_class_a_row(500_000)?;
+    let never = |_: &Progress| -> ControlFlow<()> { panic!("a model was fitted") };
+    for estimator in wrappers(Echo::Probabilities) {
+        assert_refused(estimator.fit_with(&data, &Context::observed_by(&never)), "× 500000 would");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_class_without_weight_gets_no_probability() -> Result<()> {
+    let data = LinearClasses::new(300, 3).classes(3).generate()?;
+    let weights = Vec::from_iter(data.y().iter().map(|&class| f64::from(class != 1)));
+    let data = data.with_weights(weights)?;
+    for method in METHODS {
+        let model =
+            Calibrated::new(TreeClassifier::new().max_depth(2)).method(method).fit(&data)?;
+        let proba = model.predict_proba(&data)?;
+        assert!(proba.outer_iter().all(|p| p[1] == 0.0 && (p[0] + p[2] - 1.0).abs() < 1e-12));
+        assert!(model.score(&data, Accuracy)? > 0.7, "{method:?}");
+    }
+    Ok(())
+}
+
 /// Notes how many rows each step is fitted on.
 #[derive(Default)]
 struct Counting(Mutex<Vec<usize>>);

@@ -1,30 +1,37 @@
 //! The wrappers, around a model so cheap that their own work shows.
 
-use criterion::{Criterion, criterion_group, criterion_main};
+use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use fitwright_benches::synthetic;
 use fitwright_calibrate::CalibratedModel;
 use fitwright_calibrate::prelude::*;
 use fitwright_core::prelude::*;
+use fitwright_logistic::prelude::*;
 use fitwright_metrics::BalancedAccuracy;
-use fitwright_tree::prelude::*;
 
 fn calibrate(criterion: &mut Criterion) {
-    for n_rows in [100, 100_000] {
+    let mut group = criterion.benchmark_group("calibrate");
+    for n_rows in [100, 3_000, 50_000] {
         let (x, y) = synthetic::logistic(n_rows, 4, 2);
-        let (data, tree) = (Dataset::new(x, y).unwrap(), TreeClassifier::new().max_depth(6));
-        let inner = tree.fit(&data).unwrap();
-        let mut group = criterion.benchmark_group(format!("calibrate/{n_rows}"));
+        let data = Dataset::new(x, y).unwrap();
+        let inner = Logistic::new().fit(&data).unwrap();
+        let id = |name: &str| BenchmarkId::new(name, n_rows);
+        group.throughput(Throughput::Elements(n_rows as u64));
         for method in [Calibration::Sigmoid, Calibration::Isotonic, Calibration::Temperature] {
             let fit = || CalibratedModel::new(inner.clone(), method, &data).unwrap();
-            group.bench_function(format!("{method:?}/fit"), |b| b.iter(fit));
-            let model = fit();
-            let predict = || model.predict_proba(&data).unwrap();
-            group.bench_function(format!("{method:?}/predict"), |b| b.iter(predict));
+            group.bench_function(id(&format!("{method:?}/fit")), |bench| bench.iter(fit));
+            group.bench_function(id(&format!("{method:?}/predict")), |bench| {
+                let model = fit();
+                bench.iter(|| model.predict_proba(&data).unwrap());
+            });
         }
-        let tuned = TunedThreshold::new(tree.clone(), BalancedAccuracy);
-        group.bench_function("threshold", |b| b.iter(|| tuned.fit(&data).unwrap()));
-        let conformal = Conformal::new(tree);
-        group.bench_function("conformal", |b| b.iter(|| conformal.fit(&data).unwrap()));
+        let tuned = TunedThreshold::new(Logistic::new(), BalancedAccuracy);
+        group.bench_function(id("threshold/fit"), |bench| bench.iter(|| tuned.fit(&data).unwrap()));
+        let fit = || Conformal::new(Logistic::new()).fit(&data).unwrap();
+        group.bench_function(id("conformal/fit"), |bench| bench.iter(fit));
+        group.bench_function(id("conformal/predict"), |bench| {
+            let model = fit();
+            bench.iter(|| model.predict_sets(&data).unwrap());
+        });
     }
 }
 

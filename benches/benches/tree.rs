@@ -1,9 +1,33 @@
 //! Growing trees and forests, and predicting with them.
 
-use criterion::{Criterion, criterion_group, criterion_main};
+use std::cell::LazyCell;
+
+use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use fitwright_benches::synthetic;
 use fitwright_core::prelude::*;
-use fitwright_tree::{ExtraTreesClassifier, ForestClassifier, ForestRegressor, TreeClassifier};
+use fitwright_tree::{ExtraTreesClassifier, ForestClassifier, TreeClassifier};
+
+type Data = Dataset<'static, Classification<u32>>;
+
+/// A name, a number of rows, and what makes them.
+type Input = (&'static str, usize, fn(usize) -> Data);
+
+const INPUTS: [Input; 4] = [
+    ("100", 100, dense),
+    ("2000", 2_000, dense),
+    ("12000", 12_000, dense),
+    ("sparse", 1_000, sparse),
+];
+
+fn dense(n_rows: usize) -> Data {
+    let (x, y) = synthetic::trees(n_rows, 28);
+    Dataset::new(x, y).unwrap()
+}
+
+fn sparse(n_rows: usize) -> Data {
+    let (x, y) = synthetic::sparse(n_rows, 2_000, 20);
+    Dataset::new(x, y).unwrap()
+}
 
 fn fit(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("fit");
@@ -12,41 +36,42 @@ fn fit(criterion: &mut Criterion) {
     let estimators = [
         ("tree", TreeClassifier::new().boxed()),
         ("entropy", entropy.boxed()),
-        ("forest", ForestClassifier::new().n_estimators(20).boxed()),
-        ("out-of-bag", ForestClassifier::new().n_estimators(20).oob_score(true).boxed()),
-        ("extra", ExtraTreesClassifier::new().n_estimators(20).boxed()),
+        ("forest", ForestClassifier::new().n_estimators(8).boxed()),
+        ("out-of-bag", ForestClassifier::new().n_estimators(8).oob_score(true).boxed()),
+        ("extra", ExtraTreesClassifier::new().n_estimators(8).boxed()),
     ];
-    let (small, large) = (synthetic::trees(100, 28), synthetic::trees(20_000, 28));
-    let sparse = synthetic::sparse(5_000, 10_000, 40);
-    let inputs = [
-        ("100", Dataset::new(small.0, small.1).unwrap()),
-        ("20000", Dataset::new(large.0, large.1).unwrap()),
-        ("sparse", Dataset::new(sparse.0, sparse.1).unwrap()),
-    ];
-    for (input, data) in &inputs {
+    for (input, n_rows, make) in INPUTS {
+        let data = LazyCell::new(|| make(n_rows));
+        group.throughput(Throughput::Elements(n_rows as u64));
         for (name, estimator) in &estimators {
-            let name = format!("{name}/{input}");
-            group.bench_function(name, |bench| bench.iter(|| estimator.fit(data).unwrap()));
+            group.bench_function(BenchmarkId::new(*name, input), |bench| {
+                let data = &*data;
+                bench.iter(|| estimator.fit(data).unwrap());
+            });
         }
     }
 }
 
 fn predict(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("predict");
-    let (x, y) = synthetic::trees(20_000, 28);
-    let data = Dataset::new(&x, y.into_iter().map(f64::from).collect::<Vec<_>>()).unwrap();
-    let rows = x.mapv(f64::from);
-    for (name, max_leaves) in [("63-leaves", Some(63)), ("deep", None)] {
-        let forest = ForestRegressor::new().max_features(5).max_leaves(max_leaves);
-        let model = forest.fit(&data).unwrap();
-        group.bench_function(format!("{name}/batch"), |bench| {
-            bench.iter(|| model.predict(&x).unwrap());
-        });
-        // Always the same row would let the processor learn its path.
-        let mut rows = rows.as_slice().unwrap().chunks(28).cycle();
-        group.bench_function(format!("{name}/one-row"), |bench| {
-            bench.iter(|| model.predict_one(rows.next().unwrap()).unwrap());
-        });
+    for (input, n_rows, make) in INPUTS {
+        let data = LazyCell::new(|| make(n_rows));
+        for (name, max_leaves) in [("63-leaves", Some(63)), ("deep", None)] {
+            let forest = ForestClassifier::new().n_estimators(16).max_leaves(max_leaves);
+            let model = LazyCell::new(|| forest.fit(&data).unwrap());
+            group.throughput(Throughput::Elements(n_rows as u64));
+            group.bench_function(BenchmarkId::new(name, input), |bench| {
+                let model = &*model;
+                bench.iter(|| model.predict_proba(&*data).unwrap());
+            });
+            group.throughput(Throughput::Elements(1));
+            group.bench_function(BenchmarkId::new(format!("{name}-one-row"), input), |bench| {
+                let (model, x) = (&*model, data.features().to_array().unwrap());
+                // Always the same row would let the processor learn its path.
+                let mut rows = x.as_slice().unwrap().chunks(x.ncols()).cycle();
+                bench.iter(|| model.predict_one(rows.next().unwrap()).unwrap());
+            });
+        }
     }
 }
 

@@ -90,8 +90,10 @@ def reshaped(rows: int, shape: str) -> Arrays:
     arrays = recipes.trees(rows, test_rows=TEST_ROWS)
     if shape == "weights":
         return arrays | {"weights": np.random.default_rng(1).exponential(size=rows)}
-    change = {"few values": np.round, "skewed": lambda x: np.exp(3 * x)}[shape]
-    return arrays | {name: change(arrays[name]) for name in ("x", "x_test")}
+    tables = {name: arrays[name] for name in ("x", "x_test")}
+    return arrays | {
+        n: np.exp(3 * x) if shape == "skewed" else x.round() for n, x in tables.items()
+    }
 
 
 def categories(rows: int, columns: int, levels: int) -> Arrays:

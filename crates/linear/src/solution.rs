@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use fitwright_core::{Matrix, Result, ensure};
-use fitwright_numeric::{Sample, product, reduce_ranges, sparse_dot};
+use fitwright_numeric::{Subset, product, reduce_ranges, sparse_dot};
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
@@ -41,22 +41,22 @@ impl Solution {
     }
 }
 
-/// Each solution's weighted sum of squared residuals on the sample. With no target in the sample,
+/// Each solution's weighted sum of squared residuals on the subset. With no target in the subset,
 /// the residuals are the predictions.
-pub(crate) fn squared_errors(sample: &Sample<'_>, solutions: &[&Solution]) -> Vec<f64> {
-    let target = |row: usize| sample.y.map_or(0.0, |y| y[row]);
-    if let Matrix::Sparse(x) = sample.x.matrix() {
-        let rows = sample.present(0..sample.n_rows());
+pub(crate) fn squared_errors(subset: &Subset<'_>, solutions: &[&Solution]) -> Vec<f64> {
+    let target = |row: usize| subset.y.map_or(0.0, |y| y[row]);
+    if let Matrix::Sparse(x) = subset.x.matrix() {
+        let rows = subset.present(0..subset.n_rows());
         let errors = solutions.iter().map(|solution| {
             let slopes = solution.dense(x.n_columns());
             fitwright_numeric::sum(rows.len(), |k| {
                 let predicted = sparse_dot(x.row(rows[k]), &slopes) + solution.intercept;
-                sample.weight(rows[k]) * (target(rows[k]) - predicted).powi(2)
+                subset.weight(rows[k]) * (target(rows[k]) - predicted).powi(2)
             })
         });
         return errors.collect();
     }
-    let mut places = vec![None; sample.n_columns()];
+    let mut places = vec![None; subset.n_columns()];
     solutions.iter().flat_map(|solution| &solution.columns).for_each(|&j| places[j] = Some(0));
     let used: Vec<usize> = (0..places.len()).filter(|&j| places[j].is_some()).collect();
     used.iter().enumerate().for_each(|(place, &j)| places[j] = Some(place));
@@ -65,17 +65,17 @@ pub(crate) fn squared_errors(sample: &Sample<'_>, solutions: &[&Solution]) -> Ve
         solution.nonzeros().for_each(|(j, slope)| row[places[j].unwrap_or(0)] = slope);
     }
     let piece = |positions: Range<usize>| {
-        let rows = sample.present(positions);
-        let block = Sample { rows: Some(&rows), columns: Some(&used), ..*sample };
+        let rows = subset.present(positions);
+        let block = Subset { rows: Some(&rows), columns: Some(&used), ..*subset };
         let scores = product(block.block(0..rows.len(), &mut Vec::new()), slopes.t());
         let mut errors = Array1::zeros(solutions.len());
         for (scores, &row) in scores.outer_iter().zip(&rows) {
             for ((error, score), solution) in errors.iter_mut().zip(scores).zip(solutions) {
-                *error += sample.weight(row) * (target(row) - (score + solution.intercept)).powi(2);
+                *error += subset.weight(row) * (target(row) - (score + solution.intercept)).powi(2);
             }
         }
         errors
     };
     let leaf = ((1 << 16) / (used.len() + solutions.len() + 1)).max(64);
-    reduce_ranges(0..sample.n_rows(), leaf, &piece, &|a: Array1<f64>, b| a + b).to_vec()
+    reduce_ranges(0..subset.n_rows(), leaf, &piece, &|a: Array1<f64>, b| a + b).to_vec()
 }

@@ -10,7 +10,7 @@ mod inference;
 mod moments;
 mod product;
 mod quadratic;
-mod sample;
+mod subset;
 mod sum;
 mod vector;
 
@@ -19,6 +19,6 @@ pub use inference::{Coefficient, CoefficientTable, Reference, chi_squared_test, 
 pub use moments::{Moments, gram};
 pub use product::{add_product, linear_scores, product};
 pub use quadratic::{Penalty, Quadratic, Support};
-pub use sample::Sample;
+pub use subset::Subset;
 pub use sum::{reduce_ranges, sum};
 pub use vector::{add_scaled, dot, dot_each, sparse_dot};

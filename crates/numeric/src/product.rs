@@ -6,7 +6,7 @@ use fitwright_core::{Features, Matrix};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
-use crate::{Sample, dot, sparse_dot};
+use crate::{Subset, dot, sparse_dot};
 
 /// Cells of a feature matrix that one task reads.
 const CELLS_PER_TASK: usize = 1 << 16;
@@ -61,7 +61,7 @@ pub fn linear_scores(
             *score = product(&slopes[k * width..][..width]) + intercepts[k];
         }
     };
-    let (sample, cells_per_row) = (Sample::new(x), Sample::new(x).cells_per_row());
+    let (subset, cells_per_row) = (Subset::new(x), Subset::new(x).cells_per_row());
     let step = (CELLS_PER_TASK / cells_per_row).max(8);
     let score_block = |buffer: &mut Vec<f64>, (block, mut out): (usize, ArrayViewMut2<'_, f64>)| {
         let rows: Vec<usize> = (block * step..).take(out.nrows()).collect();
@@ -70,7 +70,7 @@ pub fn linear_scores(
             Matrix::Sparse(x) => out.zip(rows).for_each(|(scores, row)| {
                 score_row(scores, &|slopes| sparse_dot(x.row(row), slopes));
             }),
-            _ => out.zip(sample.read_rows(&rows, buffer)).for_each(|(scores, row)| {
+            _ => out.zip(subset.read_rows(&rows, buffer)).for_each(|(scores, row)| {
                 score_row(scores, &|slopes| dot(row, slopes));
             }),
         }

@@ -6,7 +6,7 @@
 
 use fitwright_core::split::Fold;
 use fitwright_core::{Result, map_bounded};
-use fitwright_numeric::{Moments, Sample, product};
+use fitwright_numeric::{Moments, Subset, product};
 use ndarray::{Array2, aview1};
 
 use crate::path::Fits;
@@ -23,7 +23,7 @@ const CANCELLED: f64 = 1e-6;
 pub(super) type Errors = Vec<Result<f64>>;
 
 pub(super) struct Parts<'a> {
-    sample: Sample<'a>,
+    subset: Subset<'a>,
     folds: &'a [Fold],
     frame: Frame,
     /// A binary tree in an array: node `i` merges `2i` and `2i + 1`, and the last half are the
@@ -32,17 +32,17 @@ pub(super) struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    pub(super) fn new(sample: Sample<'a>, folds: &'a [Fold], frame: Frame) -> Result<Self> {
-        let cells = (sample.n_columns() + 1).saturating_pow(2).saturating_mul(2 * folds.len());
-        let shares = is_tall(&sample)
-            && cells <= CELLS.max(sample.n_rows() * sample.cells_per_row() / 2)
+    pub(super) fn new(subset: Subset<'a>, folds: &'a [Fold], frame: Frame) -> Result<Self> {
+        let cells = (subset.n_columns() + 1).saturating_pow(2).saturating_mul(2 * folds.len());
+        let shares = is_tall(&subset)
+            && cells <= CELLS.max(subset.n_rows() * subset.cells_per_row() / 2)
             && folds.iter().all(Fold::trains_on_the_rest)
             && Fold::partition(folds);
         let mut tree = Vec::new();
         if shares {
             tree.resize(folds.len(), Moments::empty(0));
             let of_fold =
-                |k: usize| checked_moments(&Sample { rows: Some(folds[k].test()), ..sample });
+                |k: usize| checked_moments(&Subset { rows: Some(folds[k].test()), ..subset });
             for moments in map_bounded(folds.len(), of_fold) {
                 tree.push(moments?);
             }
@@ -52,11 +52,11 @@ impl<'a> Parts<'a> {
                 tree[node] = merged;
             }
         }
-        Ok(Self { sample, folds, frame, tree })
+        Ok(Self { subset, folds, frame, tree })
     }
 
     pub(super) fn whole(&self) -> Result<Problem<'a>> {
-        self.problem(self.sample, self.tree.get(1).cloned())
+        self.problem(self.subset, self.tree.get(1).cloned())
     }
 
     /// The problem of fold `k`, whose training rows are `rows`.
@@ -70,20 +70,20 @@ impl<'a> Parts<'a> {
             }
             others
         });
-        self.problem(Sample { rows: Some(rows), ..self.sample }, others)
+        self.problem(Subset { rows: Some(rows), ..self.subset }, others)
     }
 
-    fn problem<'b>(&self, sample: Sample<'b>, moments: Option<Moments>) -> Result<Problem<'b>> {
+    fn problem<'b>(&self, subset: Subset<'b>, moments: Option<Moments>) -> Result<Problem<'b>> {
         match moments {
             Some(moments) => {
-                Ok(Problem::tall(sample.x.schema(), Some(sample), moments, self.frame))
+                Ok(Problem::tall(subset.x.schema(), Some(subset), moments, self.frame))
             }
-            None => Problem::new(sample, self.frame),
+            None => Problem::new(subset, self.frame),
         }
     }
 
     pub(super) fn errors(&self, k: usize, fits: Fits) -> Errors {
-        let test = Sample { rows: Some(self.folds[k].test()), ..self.sample };
+        let test = Subset { rows: Some(self.folds[k].test()), ..self.subset };
         let moments =
             self.tree.get(self.folds.len() + k).filter(|_| test.n_rows() > test.n_columns());
         errors_on(&test, moments, fits)
@@ -91,7 +91,7 @@ impl<'a> Parts<'a> {
 }
 
 /// The errors of these fits on the test rows, from their `moments` where that is accurate.
-pub(super) fn errors_on(test: &Sample<'_>, moments: Option<&Moments>, fits: Fits) -> Errors {
+pub(super) fn errors_on(test: &Subset<'_>, moments: Option<&Moments>, fits: Fits) -> Errors {
     let solutions: Vec<&Solution> = fits.iter().flatten().collect();
     let sums = moments.and_then(|moments| from_moments(moments, &solutions));
     let mut sums = sums.unwrap_or_else(|| squared_errors(test, &solutions)).into_iter();

@@ -15,7 +15,7 @@ use folds::{Errors, Parts};
 pub use model::{CvPoint, GridEnd, LinearCvModel};
 
 use crate::path::{Fits, Grid};
-use crate::problem::{Problem, sample_of};
+use crate::problem::{Problem, subset_of};
 use crate::settings::Frame;
 use crate::solution::Solution;
 use crate::{Alphas, FailedAlpha, LinearModel, LinearPath};
@@ -92,7 +92,7 @@ impl Selection<'_> {
         };
         let folds = self.folds()?;
         let (fitted, prepared) = step.fit_dataset(self.data, self.cx)?;
-        let problem = Problem::new(sample_of(&prepared), self.frame)?;
+        let problem = Problem::new(subset_of(&prepared), self.frame)?;
         let grids = self.family.grids(&problem, self.cx)?;
         let errors = self.each_fold(&folds, |k| self.errors_after(&step, &folds[k], &grids))?;
         Ok(PipelineModel::new(
@@ -102,13 +102,13 @@ impl Selection<'_> {
     }
 
     pub(crate) fn fit(&self) -> Result<LinearCvModel> {
-        let (sample, folds) = (sample_of(self.data), self.folds()?);
+        let (subset, folds) = (subset_of(self.data), self.folds()?);
         let is_leave_one_out = folds.len() == self.n_present()
             && folds.iter().all(|fold| fold.test().len() == 1 && fold.trains_on_the_rest())
             && folds.is_sorted_by(|a, b| a.test() < b.test());
         let mut whole = None;
         if is_leave_one_out {
-            let problem = whole.insert(Problem::new(sample, self.frame)?);
+            let problem = whole.insert(Problem::new(subset, self.frame)?);
             if let [grid] = &self.family.grids(problem, self.cx)?[..]
                 && let Some((points, fits)) = self.family.leave_one_out(problem, grid, self.cx)?
             {
@@ -120,7 +120,7 @@ impl Selection<'_> {
                 );
             }
         }
-        let parts = Parts::new(sample, &folds, self.frame)?;
+        let parts = Parts::new(subset, &folds, self.frame)?;
         let problem = whole.map_or_else(|| parts.whole(), Ok)?;
         let grids = self.family.grids(&problem, self.cx)?;
         let errors = self.each_fold(&folds, |k| {
@@ -181,8 +181,8 @@ impl Selection<'_> {
     ) -> Result<Vec<Errors>> {
         let (train, test) = self.data.without_validation().take_fold(fold)?;
         let (_, train) = step.fit_dataset(&train.with_validation(&test)?, self.cx)?;
-        let test = sample_of(train.validation().expect("a step keeps the validation rows"));
-        let problem = Problem::new(sample_of(&train), self.frame)?;
+        let test = subset_of(train.validation().expect("a step keeps the validation rows"));
+        let problem = Problem::new(subset_of(&train), self.frame)?;
         let walk =
             |grid| Ok(folds::errors_on(&test, None, self.family.walk(&problem, grid, self.cx)?));
         grids.iter().map(walk).collect()

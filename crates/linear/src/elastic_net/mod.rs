@@ -12,7 +12,7 @@ use path::Solver;
 
 use crate::cv::{Family, Tuning, cross_validated};
 use crate::path::{Fits, Grid};
-use crate::problem::{Problem, sample_of};
+use crate::problem::{Problem, subset_of};
 use crate::settings::{Frame, check_alpha, default_is_new, frame_methods};
 use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
 
@@ -245,11 +245,11 @@ impl Single<'_> {
     /// One sparse fit needs few of the cross-products. With many columns it screens a copy of
     /// them instead, unless the rows are so many that the copy would be the larger cost.
     fn problem<'a>(&self, data: &'a Dataset<'a, Regression>) -> Result<Problem<'a>> {
-        let (sample, p) = (sample_of(data), data.n_columns());
-        let copies_well = sample.x.is_sparse() || data.n_rows() <= 20 * p;
+        let (subset, p) = (subset_of(data), data.n_columns());
+        let copies_well = subset.x.is_sparse() || data.n_rows() <= 20 * p;
         match self.alpha * self.l1_ratio > 0.0 && p > 500 && copies_well {
-            true => Problem::wide(sample, self.frame),
-            false => Problem::new(sample, self.frame),
+            true => Problem::wide(subset, self.frame),
+            false => Problem::new(subset, self.frame),
         }
     }
 
@@ -261,7 +261,7 @@ impl Single<'_> {
     fn path(&self, data: &Dataset<'_, Regression>, alphas: &Alphas) -> Result<LinearPath> {
         self.solver.check(self.l1_ratio)?;
         alphas.check()?;
-        let (problem, cx) = (Problem::new(sample_of(data), self.frame)?, Context::new());
+        let (problem, cx) = (Problem::new(subset_of(data), self.frame)?, Context::new());
         let grid = self.solver.grid(&problem, self.l1_ratio, alphas, &cx)?;
         let fits = self.solver.walk(&problem, self.l1_ratio, &grid.alphas, &cx)?;
         LinearPath::new(data.schema(), &grid, fits)
@@ -284,7 +284,7 @@ fn fit_many(
             groups.iter().map(|group| group.iter().map(|&k| members[k]).collect()).collect()
         };
     for framed in grouped(&valid, |a, b| a.frame == b.frame) {
-        let problem = Problem::new(sample_of(data), all[framed[0]].frame);
+        let problem = Problem::new(subset_of(data), all[framed[0]].frame);
         for path in grouped(&framed, |a, b| a.l1_ratio == b.l1_ratio && a.solver == b.solver) {
             let Single { l1_ratio, solver, .. } = all[path[0]];
             let alphas: Vec<f64> = path.iter().map(|&i| all[i].alpha).collect();

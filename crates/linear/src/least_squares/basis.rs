@@ -1,6 +1,6 @@
 //! Independent columns, their triangular factor, and how the other columns depend on them.
 
-use fitwright_numeric::{Cholesky, Sample, dot};
+use fitwright_numeric::{Cholesky, Subset, dot};
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 
 use super::REPAIRABLE;
@@ -58,11 +58,11 @@ impl Basis {
             }
         }
         // Cross-products cannot tell a column that nearly depends on others from one that does.
-        let floor = if problem.sample.is_some() { 1.0 / REPAIRABLE } else { 1e-13 };
+        let floor = if problem.subset.is_some() { 1.0 / REPAIRABLE } else { 1e-13 };
         let basis = Self::new(pivot::cholesky(&scaled, &target, floor), &columns, &lengths);
         let confirmed =
-            |sample| alpha == 0.0 && basis.condition <= limit && basis.holds_on(problem, sample);
-        problem.sample.is_none_or(confirmed).then_some(basis)
+            |subset| alpha == 0.0 && basis.condition <= limit && basis.holds_on(problem, subset);
+        problem.subset.is_none_or(confirmed).then_some(basis)
     }
 
     /// The basis from a matrix whose columns have the problem's cross-products.
@@ -132,10 +132,10 @@ impl Basis {
     }
 
     /// Whether the rows bear out every recipe.
-    fn holds_on(&self, problem: &Problem<'_>, sample: Sample<'_>) -> bool {
+    fn holds_on(&self, problem: &Problem<'_>, subset: Subset<'_>) -> bool {
         let null_space = self.null_space(problem);
         let errors =
-            squared_errors(&Sample { y: None, ..sample }, &null_space.iter().collect::<Vec<_>>());
+            squared_errors(&Subset { y: None, ..subset }, &null_space.iter().collect::<Vec<_>>());
         let allowed =
             self.dependents.iter().map(|&j| DEPENDENT.powi(2) * problem.spread.squares[j]);
         errors.into_iter().zip(allowed).all(|(error, allowed)| error <= allowed)

@@ -67,7 +67,7 @@ impl<'a> LeastSquares<'a> {
     ) -> Result<Solution> {
         self.cx.check()?;
         let problem = self.problem;
-        if alpha > 0.0 || problem.sample.is_none() {
+        if alpha > 0.0 || problem.subset.is_none() {
             problem.check_range()?;
         }
         if let Form::Wide(columns) = &problem.form {
@@ -89,8 +89,8 @@ impl<'a> LeastSquares<'a> {
     /// The solution on a basis that was made for this `alpha`.
     pub(crate) fn solve_on(&self, basis: &Basis, alpha: f64, trusted: f64) -> Result<Solution> {
         let mut solution = basis.solution(self.problem);
-        if let Some(sample) = self.problem.sample.filter(|_| basis.condition() > trusted) {
-            solution = refine::refine(self.problem, &sample, basis, alpha, solution);
+        if let Some(subset) = self.problem.subset.filter(|_| basis.condition() > trusted) {
+            solution = refine::refine(self.problem, &subset, basis, alpha, solution);
         }
         let solution = basis.shortest(self.problem, solution);
         Solution { rank: (alpha == 0.0).then(|| basis.columns().len()), ..solution }.finite()
@@ -101,7 +101,7 @@ impl<'a> LeastSquares<'a> {
     pub(crate) fn basis(&self, alpha: f64, limit: f64) -> Result<Basis> {
         let problem = self.problem;
         if let Form::Tall(products) = &problem.form
-            && (problem.extreme.is_empty() || problem.sample.is_none())
+            && (problem.extreme.is_empty() || problem.subset.is_none())
             && let Some(basis) = Basis::of_products(problem, products, alpha, limit)
         {
             return Ok(basis);

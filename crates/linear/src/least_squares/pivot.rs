@@ -77,27 +77,27 @@ pub(super) fn gram_schmidt(mut vectors: Array2<f64>, floors: &[f64]) -> Pivoted 
 /// A matrix, no taller than it is wide, whose columns have the cross-products of the centred and
 /// weighted columns and target. Blocks of rows are reduced to triangles, and those to one.
 pub(super) fn root(problem: &Problem<'_>) -> Result<Array2<f64>> {
-    let Some(sample) = &problem.sample else {
+    let Some(subset) = &problem.subset else {
         bail!(Convergence, "the moments are too badly conditioned to solve; fit on the rows");
     };
     let width = problem.n_columns() + 1;
     check_memory::<f64>(
         "the work of a QR factorisation",
-        &[4 * width.min(sample.n_rows()), width],
+        &[4 * width.min(subset.n_rows()), width],
     )?;
     let reduce = |rows: Array2<f64>| match rows.nrows() > width {
         true => Cholesky::of_rows(rows.view()).upper().clone(),
         false => rows,
     };
     let piece = |positions: Range<usize>| {
-        let (rows, mut block) = problem.centred_rows(sample, positions);
+        let (rows, mut block) = problem.centred_rows(subset, positions);
         for (mut values, &row) in block.outer_iter_mut().zip(&rows) {
-            values *= sample.weight(row).sqrt();
+            values *= subset.weight(row).sqrt();
         }
         reduce(block)
     };
     let merge = |a: Array2<f64>, b: Array2<f64>| reduce(concatenate![Axis(0), a, b]);
-    let root = reduce_ranges(0..sample.n_rows(), (4 * width).max(1024), &piece, &merge);
+    let root = reduce_ranges(0..subset.n_rows(), (4 * width).max(1024), &piece, &merge);
     if !root.iter().all(|cell| cell.is_finite()) {
         problem.check_range()?;
     }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use fitwright_numeric::{Sample, reduce_ranges};
+use fitwright_numeric::{Subset, reduce_ranges};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::Basis;
@@ -49,20 +49,20 @@ struct Sums {
 }
 
 impl Sums {
-    fn of(sample: &Sample<'_>, slopes: &[f64], intercept: f64) -> Self {
+    fn of(subset: &Subset<'_>, slopes: &[f64], intercept: f64) -> Self {
         let piece = |positions: Range<usize>| {
             let (high, low) = (vec![0.0; slopes.len()], vec![0.0; slopes.len()]);
             let mut sums = Self { high, low, residuals: Wide::default(), squares: 0.0 };
             let mut buffer = Vec::new();
-            for rows in sample.present(positions).chunks(16) {
-                let values = sample.read_rows(rows, &mut buffer);
-                let block = AddRows { sums: &mut sums, sample, rows, values, slopes, intercept };
+            for rows in subset.present(positions).chunks(16) {
+                let values = subset.read_rows(rows, &mut buffer);
+                let block = AddRows { sums: &mut sums, subset, rows, values, slopes, intercept };
                 Arch::new().dispatch(block);
             }
             sums
         };
         let leaf = ((1 << 17) / (slopes.len() + 8)).max(64);
-        reduce_ranges(0..sample.n_rows(), leaf, &piece, &|mut a: Self, b| {
+        reduce_ranges(0..subset.n_rows(), leaf, &piece, &|mut a: Self, b| {
             for j in 0..slopes.len() {
                 Wide(a.high[j], a.low[j]) = a.column(j).plus(b.column(j));
             }
@@ -88,7 +88,7 @@ impl Sums {
 /// Plain loops, compiled once for each instruction set so that `mul_add` is one instruction.
 struct AddRows<'a> {
     sums: &'a mut Sums,
-    sample: &'a Sample<'a>,
+    subset: &'a Subset<'a>,
     rows: &'a [usize],
     values: Vec<&'a [f64]>,
     slopes: &'a [f64],
@@ -101,8 +101,8 @@ impl WithSimd for AddRows<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
         for (x, &row) in self.values.iter().zip(self.rows) {
-            let y = self.sample.y.map_or(0.0, |y| y[row]);
-            self.sums.add(x, residual(x, y, self.slopes, self.intercept), self.sample.weight(row));
+            let y = self.subset.y.map_or(0.0, |y| y[row]);
+            self.sums.add(x, residual(x, y, self.slopes, self.intercept), self.subset.weight(row));
         }
     }
 }
@@ -128,7 +128,7 @@ fn residual(x: &[f64], y: f64, slopes: &[f64], intercept: f64) -> Wide {
 
 pub(super) fn refine(
     problem: &Problem<'_>,
-    sample: &Sample<'_>,
+    subset: &Subset<'_>,
     basis: &Basis,
     alpha: f64,
     start: Solution,
@@ -137,7 +137,7 @@ pub(super) fn refine(
     let spread = &problem.spread;
     let mut last_size = f64::INFINITY;
     for _ in 0..MAX_STEPS {
-        let sums = Sums::of(sample, &slopes, intercept);
+        let sums = Sums::of(subset, &slopes, intercept);
         let descent = basis.columns().iter().map(|&j| {
             let centred = (sums.column(j).plus(sums.residuals.times(-spread.origin[j])))
                 .plus(sums.residuals.times(-spread.offset[j]));
@@ -166,8 +166,8 @@ pub(super) fn refine(
 }
 
 /// The weighted sum of squared residuals at the best intercept, free of cancellation.
-pub(crate) fn residual_squares(problem: &Problem<'_>, sample: &Sample<'_>, fit: &Solution) -> f64 {
-    let sums = Sums::of(sample, &fit.dense(problem.n_columns()), fit.intercept);
+pub(crate) fn residual_squares(problem: &Problem<'_>, subset: &Subset<'_>, fit: &Solution) -> f64 {
+    let sums = Sums::of(subset, &fit.dense(problem.n_columns()), fit.intercept);
     let bias = if problem.frame.fit_intercept { sums.residuals.value() } else { 0.0 };
     (sums.squares - bias * bias / problem.spread.weight).max(0.0)
 }

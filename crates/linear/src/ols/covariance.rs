@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use fitwright_core::{Features, Result, bail};
-use fitwright_numeric::{Cholesky, Sample, gram, product, reduce_ranges};
+use fitwright_numeric::{Cholesky, Subset, gram, product, reduce_ranges};
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1, s};
 
 use crate::least_squares::Basis;
@@ -57,13 +57,13 @@ impl Covariance {
     pub(super) fn robust(
         self,
         problem: &Problem<'_>,
-        sample: &Sample<'_>,
+        subset: &Subset<'_>,
         fit: &Solution,
         (inflation, power): (f64, i32),
     ) -> Result<Self> {
         let (p, slopes) = (problem.n_columns(), fit.dense(problem.n_columns()));
         let piece = |positions: Range<usize>| {
-            let (rows, block) = problem.centred_rows(sample, positions);
+            let (rows, block) = problem.centred_rows(subset, positions);
             let x = block.slice(s![.., ..p]);
             let residuals = &block.column(p) - &x.dot(&aview1(&slopes));
             let coordinates = self.coordinates(x);
@@ -77,12 +77,12 @@ impl Covariance {
                     );
                 }
                 weights
-                    .push(sample.weight(row) * inflation * residual * residual / room.powi(power));
+                    .push(subset.weight(row) * inflation * residual * residual / room.powi(power));
             }
             Ok(gram(&Features::from(coordinates), Some(&weights)))
         };
         let add = |a: Result<Array2<f64>>, b: Result<Array2<f64>>| Ok(a? + b?);
-        let matrix = reduce_ranges(0..sample.n_rows(), p.max(1024), &piece, &add)?;
+        let matrix = reduce_ranges(0..subset.n_rows(), p.max(1024), &piece, &add)?;
         Ok(Self { matrix, ..self })
     }
 

@@ -8,7 +8,7 @@ use fitwright_core::{Context, Dataset, Fit, Needs, Regression, Result};
 pub use summary::{Interval, OlsSummary};
 
 use crate::least_squares::LeastSquares;
-use crate::problem::{Problem, sample_of};
+use crate::problem::{Problem, subset_of};
 use crate::settings::{Frame, default_is_new};
 use crate::{LinearModel, LinearMoments};
 
@@ -63,7 +63,7 @@ impl Ols {
         data: &Dataset<'_, Regression>,
         errors: StandardErrors,
     ) -> Result<OlsSummary> {
-        OlsSummary::new(sample_of(data), self.frame, errors)
+        OlsSummary::new(subset_of(data), self.frame, errors)
     }
 }
 
@@ -76,7 +76,7 @@ impl Fit<Regression> for Ols {
     type Model = LinearModel;
 
     fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<LinearModel> {
-        solve(&Problem::new(sample_of(data), self.frame)?, cx)
+        solve(&Problem::new(subset_of(data), self.frame)?, cx)
     }
 
     fn needs(&self) -> Needs {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use fitwright_core::text::rounded;
 use fitwright_core::{Context, IntoFeatures, Predict, Result, ensure};
-use fitwright_numeric::{CoefficientTable, Reference, Sample, f_test};
+use fitwright_numeric::{CoefficientTable, Reference, Subset, f_test};
 use ndarray::Array2;
 
 use super::covariance::{Covariance, StandardErrors};
@@ -39,9 +39,9 @@ pub struct OlsSummary {
 }
 
 impl OlsSummary {
-    pub(super) fn new(sample: Sample<'_>, frame: Frame, errors: StandardErrors) -> Result<Self> {
-        let (schema, cx) = (sample.x.schema(), Context::new());
-        let problem = Problem::tall(schema, Some(sample), checked_moments(&sample)?, frame);
+    pub(super) fn new(subset: Subset<'_>, frame: Frame, errors: StandardErrors) -> Result<Self> {
+        let (schema, cx) = (subset.x.schema(), Context::new());
+        let problem = Problem::tall(schema, Some(subset), checked_moments(&subset)?, frame);
         problem.check_range()?;
         let solver = LeastSquares::new(&problem, &cx);
         let basis = solver.basis(0.0, BENIGN)?;
@@ -61,16 +61,16 @@ impl OlsSummary {
             "weights count as copies of rows, and their sum {weight} does not exceed the {fitted} \
              fitted coefficients; scale them to sum to the number of rows"
         );
-        let residual_squares = residual_squares(&problem, &sample, &fit);
+        let residual_squares = residual_squares(&problem, &subset, &fit);
         let classical = Covariance::classical(&problem, &basis, residual_squares / residual_df);
         let covariance = match errors {
             StandardErrors::Classical => classical,
-            StandardErrors::Hc0 => classical.robust(&problem, &sample, &fit, (1.0, 0))?,
+            StandardErrors::Hc0 => classical.robust(&problem, &subset, &fit, (1.0, 0))?,
             StandardErrors::Hc1 => {
-                classical.robust(&problem, &sample, &fit, (weight / residual_df, 0))?
+                classical.robust(&problem, &subset, &fit, (weight / residual_df, 0))?
             }
-            StandardErrors::Hc2 => classical.robust(&problem, &sample, &fit, (1.0, 1))?,
-            StandardErrors::Hc3 => classical.robust(&problem, &sample, &fit, (1.0, 2))?,
+            StandardErrors::Hc2 => classical.robust(&problem, &subset, &fit, (1.0, 1))?,
+            StandardErrors::Hc3 => classical.robust(&problem, &subset, &fit, (1.0, 2))?,
         };
 
         let model = LinearModel::fitted(schema, &fit, None, None);
@@ -171,10 +171,10 @@ impl OlsSummary {
     ) -> Result<Vec<Interval>> {
         const BLOCK: usize = 256;
         let critical = Reference::StudentT(self.residual_df).critical_value(level)?;
-        let (sample, mut buffer, mut intervals) = (Sample::new(x), Vec::new(), Vec::new());
+        let (subset, mut buffer, mut intervals) = (Subset::new(x), Vec::new(), Vec::new());
         for predictions in self.model.compute(x)?.chunks(BLOCK) {
             let rows =
-                sample.block(intervals.len()..intervals.len() + predictions.len(), &mut buffer);
+                subset.block(intervals.len()..intervals.len() + predictions.len(), &mut buffer);
             for (&prediction, variance) in
                 predictions.iter().zip(self.covariance.fitted_variances(rows))
             {

@@ -5,7 +5,7 @@
 //! drops out of a column's product with them.
 
 use fitwright_core::{Features, Matrix, Result, SparseRows, check_memory};
-use fitwright_numeric::{Sample, add_scaled, dot, dot_each, gram, sparse_dot};
+use fitwright_numeric::{Subset, add_scaled, dot, dot_each, gram, sparse_dot};
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
@@ -63,10 +63,10 @@ impl Weighing {
 }
 
 impl Columns {
-    /// The sample's columns, centred if `centre`, and their spread about their means.
-    pub(super) fn new(sample: &Sample<'_>, centre: bool) -> Result<(Self, Spread)> {
-        let rows = sample.present(0..sample.n_rows());
-        let weights: Vec<f64> = rows.iter().map(|&row| sample.weight(row)).collect();
+    /// The subset's columns, centred if `centre`, and their spread about their means.
+    pub(super) fn new(subset: &Subset<'_>, centre: bool) -> Result<(Self, Spread)> {
+        let rows = subset.present(0..subset.n_rows());
+        let weights: Vec<f64> = rows.iter().map(|&row| subset.weight(row)).collect();
         let weighing = Weighing {
             roots: weights.iter().map(|weight| weight.sqrt()).collect(),
             total: weights.iter().sum(),
@@ -74,16 +74,16 @@ impl Columns {
             weights,
             centre,
         };
-        let (store, mut summaries) = match sample.x.is_sparse() {
-            true if rows.len() == sample.x.n_rows() => copy_sparse(sample.x, &weighing)?,
-            true => copy_sparse(&sample.x.take_rows(&rows)?, &weighing)?,
-            false => copy_dense(sample, &rows, &weighing)?,
+        let (store, mut summaries) = match subset.x.is_sparse() {
+            true if rows.len() == subset.x.n_rows() => copy_sparse(subset.x, &weighing)?,
+            true => copy_sparse(&subset.x.take_rows(&rows)?, &weighing)?,
+            false => copy_dense(subset, &rows, &weighing)?,
         };
-        let mut y: Vec<f64> = rows.iter().map(|&row| sample.y.map_or(0.0, |y| y[row])).collect();
+        let mut y: Vec<f64> = rows.iter().map(|&row| subset.y.map_or(0.0, |y| y[row])).collect();
         summaries.push(weighing.apply(&mut y, &mut Vec::new()));
         let [origin, offset, squares] = [0, 1, 2].map(|k| summaries.iter().map(|s| s[k]).collect());
         let spread = Spread { n_rows: rows.len(), weight: weighing.total, origin, offset, squares };
-        Ok((Self { store, n_columns: sample.n_columns(), y, roots: weighing.roots }, spread))
+        Ok((Self { store, n_columns: subset.n_columns(), y, roots: weighing.roots }, spread))
     }
 
     pub(crate) fn n_rows(&self) -> usize {
@@ -192,17 +192,17 @@ impl Columns {
 }
 
 fn copy_dense(
-    sample: &Sample<'_>,
+    subset: &Subset<'_>,
     rows: &[usize],
     weighing: &Weighing,
 ) -> Result<(Store, Vec<Summary>)> {
-    let (n, p) = (rows.len(), sample.n_columns());
+    let (n, p) = (rows.len(), subset.n_columns());
     check_memory::<f64>("a copy of the columns", &[n, p])?;
     let (mut cells, mut summaries) = (vec![0.0; n * p], vec![[0.0; 3]; p]);
     let strips = cells.par_chunks_mut(STRIP * n).zip(summaries.par_chunks_mut(STRIP)).enumerate();
     strips.for_each_init(Vec::new, |buffer, (strip, (cells, summaries))| {
         let columns: Vec<usize> = (strip * STRIP..).take(summaries.len()).collect();
-        let strip = Sample { columns: Some(&columns), ..*sample };
+        let strip = Subset { columns: Some(&columns), ..*subset };
         // Eight rows at a time, so that each column's write fills a cache line.
         for (group, rows) in strip.read_rows(rows, buffer).chunks(8).enumerate() {
             for (j, column) in cells.chunks_exact_mut(n).enumerate() {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 pub(crate) use columns::Columns;
 use fitwright_core::{Dataset, Regression, Result, Schema, bail, check_memory};
-use fitwright_numeric::{Moments, Sample, add_scaled};
+use fitwright_numeric::{Moments, Subset, add_scaled};
 use ndarray::Array2;
 
 use crate::LinearMoments;
@@ -40,7 +40,7 @@ pub(crate) struct Spread {
 pub(crate) struct Problem<'a> {
     pub(crate) schema: &'a Schema,
     /// The rows, unless only their moments are known.
-    pub(crate) sample: Option<Sample<'a>>,
+    pub(crate) subset: Option<Subset<'a>>,
     pub(crate) frame: Frame,
     pub(crate) form: Form,
     /// About the means, or about zero if there is no intercept.
@@ -51,46 +51,46 @@ pub(crate) struct Problem<'a> {
     pub(crate) extreme: Vec<usize>,
 }
 
-pub(crate) fn sample_of<'a>(data: &'a Dataset<'a, Regression>) -> Sample<'a> {
-    Sample { y: Some(data.y()), weights: data.weights(), ..Sample::new(data.features()) }
+pub(crate) fn subset_of<'a>(data: &'a Dataset<'a, Regression>) -> Subset<'a> {
+    Subset { y: Some(data.y()), weights: data.weights(), ..Subset::new(data.features()) }
 }
 
 /// Whether the [`Form::Tall`] suits these rows.
-pub(crate) fn is_tall(sample: &Sample<'_>) -> bool {
-    let most = if sample.x.is_sparse() { LARGEST_SPARSE_ORDER } else { usize::MAX };
-    sample.n_columns() <= sample.n_rows().clamp(FEW_COLUMNS, most)
+pub(crate) fn is_tall(subset: &Subset<'_>) -> bool {
+    let most = if subset.x.is_sparse() { LARGEST_SPARSE_ORDER } else { usize::MAX };
+    subset.n_columns() <= subset.n_rows().clamp(FEW_COLUMNS, most)
 }
 
 /// The moments of the rows, unless they hold categories or values that are not finite.
-pub(crate) fn checked_moments(sample: &Sample<'_>) -> Result<Moments> {
-    sample.x.schema().check_numeric(WHO)?;
-    check_memory::<f64>("a matrix of cross-products", &[sample.n_columns() + 1; 2])?;
-    let moments = Moments::of(sample);
-    check_finite(sample, &moments.offset)?;
+pub(crate) fn checked_moments(subset: &Subset<'_>) -> Result<Moments> {
+    subset.x.schema().check_numeric(WHO)?;
+    check_memory::<f64>("a matrix of cross-products", &[subset.n_columns() + 1; 2])?;
+    let moments = Moments::of(subset);
+    check_finite(subset, &moments.offset)?;
     Ok(moments)
 }
 
 /// A bad value spoils its column's mean, so the rows are searched only when there is one to name.
-fn check_finite(sample: &Sample<'_>, means: &[f64]) -> Result<()> {
-    if means.iter().all(|mean| mean.is_finite()) { Ok(()) } else { sample.x.check_finite(WHO) }
+fn check_finite(subset: &Subset<'_>, means: &[f64]) -> Result<()> {
+    if means.iter().all(|mean| mean.is_finite()) { Ok(()) } else { subset.x.check_finite(WHO) }
 }
 
 impl<'a> Problem<'a> {
-    pub(crate) fn new(sample: Sample<'a>, frame: Frame) -> Result<Self> {
-        match is_tall(&sample) {
+    pub(crate) fn new(subset: Subset<'a>, frame: Frame) -> Result<Self> {
+        match is_tall(&subset) {
             true => {
-                Ok(Self::tall(sample.x.schema(), Some(sample), checked_moments(&sample)?, frame))
+                Ok(Self::tall(subset.x.schema(), Some(subset), checked_moments(&subset)?, frame))
             }
-            false => Self::wide(sample, frame),
+            false => Self::wide(subset, frame),
         }
     }
 
-    pub(crate) fn wide(sample: Sample<'a>, frame: Frame) -> Result<Self> {
-        let schema = sample.x.schema();
+    pub(crate) fn wide(subset: Subset<'a>, frame: Frame) -> Result<Self> {
+        let schema = subset.x.schema();
         schema.check_numeric(WHO)?;
-        let (columns, spread) = Columns::new(&sample, frame.fit_intercept)?;
-        check_finite(&sample, &spread.offset)?;
-        Ok(Self::assemble(schema, Some(sample), Form::Wide(columns), spread, frame))
+        let (columns, spread) = Columns::new(&subset, frame.fit_intercept)?;
+        check_finite(&subset, &spread.offset)?;
+        Ok(Self::assemble(schema, Some(subset), Form::Wide(columns), spread, frame))
     }
 
     pub(crate) fn of_batches(batches: &'a LinearMoments, frame: Frame) -> Self {
@@ -99,7 +99,7 @@ impl<'a> Problem<'a> {
 
     pub(crate) fn tall(
         schema: &'a Schema,
-        sample: Option<Sample<'a>>,
+        subset: Option<Subset<'a>>,
         moments: Moments,
         frame: Frame,
     ) -> Self {
@@ -111,13 +111,13 @@ impl<'a> Problem<'a> {
             squares: moments.products.diag().to_vec(),
         };
         let moments = if frame.fit_intercept { moments } else { moments.about_zero() };
-        Self::assemble(schema, sample, Form::Tall(moments.products), spread, frame)
+        Self::assemble(schema, subset, Form::Tall(moments.products), spread, frame)
     }
 
     /// `spread` is about the means, whatever the frame.
     fn assemble(
         schema: &'a Schema,
-        sample: Option<Sample<'a>>,
+        subset: Option<Subset<'a>>,
         form: Form,
         mut spread: Spread,
         frame: Frame,
@@ -139,7 +139,7 @@ impl<'a> Problem<'a> {
                 extreme.push(j);
             }
         }
-        Self { schema, sample, frame, form, spread, scales, extreme }
+        Self { schema, subset, frame, form, spread, scales, extreme }
     }
 
     /// Refuses values whose squares cannot be held, for solvers that work with squares.
@@ -195,20 +195,20 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// The present rows at these positions of the sample, and their centred values with the
+    /// The present rows at these positions of the subset, and their centred values with the
     /// target last. They are not weighted.
     pub(crate) fn centred_rows(
         &self,
-        sample: &Sample<'_>,
+        subset: &Subset<'_>,
         positions: Range<usize>,
     ) -> (Vec<usize>, Array2<f64>) {
-        let (rows, mut buffer) = (sample.present(positions), Vec::new());
+        let (rows, mut buffer) = (subset.present(positions), Vec::new());
         let Spread { origin, offset, .. } = &self.spread;
         let p = self.n_columns();
         let mut cells = Vec::with_capacity(rows.len() * (p + 1));
-        for (values, &row) in sample.read_rows(&rows, &mut buffer).into_iter().zip(&rows) {
+        for (values, &row) in subset.read_rows(&rows, &mut buffer).into_iter().zip(&rows) {
             cells.extend(values.iter().zip(origin).zip(offset).map(|((x, a), b)| (x - a) - b));
-            cells.push(sample.y.map_or(0.0, |y| (y[row] - origin[p]) - offset[p]));
+            cells.push(subset.y.map_or(0.0, |y| (y[row] - origin[p]) - offset[p]));
         }
         let block = Array2::from_shape_vec((rows.len(), p + 1), cells).expect("whole rows");
         (rows, block)

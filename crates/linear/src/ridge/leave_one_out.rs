@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use fitwright_core::{Context, Result};
-use fitwright_numeric::{Sample, product, reduce_ranges};
+use fitwright_numeric::{Subset, product, reduce_ranges};
 use ndarray::{Array1, Array2, ArrayView1, Axis, aview1, s};
 
 use super::path::{Spectrum, completed, walk};
@@ -56,7 +56,7 @@ pub(super) fn curve(
     cx: &Context<'_>,
 ) -> Result<Option<(Vec<CvPoint>, Fits)>> {
     let solver = LeastSquares::new(problem, cx);
-    let Some(sample) = problem.sample.filter(|_| !problem.frame.standardize) else {
+    let Some(subset) = problem.subset.filter(|_| !problem.frame.standardize) else {
         return Ok(None);
     };
     let Some(spectrum) = Spectrum::of(problem, &solver)? else { return Ok(None) };
@@ -69,19 +69,19 @@ pub(super) fn curve(
     let unit =
         Some(weight / problem.target_squares()).filter(|unit| unit.is_finite()).unwrap_or(1.0);
     let mut totals = match &problem.form {
-        Form::Tall(_) => tall(problem, &sample, &solver, &spectrum, (alphas, &solutions), unit)?,
+        Form::Tall(_) => tall(problem, &subset, &solver, &spectrum, (alphas, &solutions), unit)?,
         Form::Wide(columns) if alphas.iter().all(|&alpha| spectrum.serves(alpha)) => {
             wide(&spectrum, &columns.roots, alphas, unit)
         }
         Form::Wide(_) => return Ok(None),
     };
     for row in std::mem::take(&mut totals.to_refit) {
-        let others: Vec<usize> = (0..sample.n_rows()).filter(|&other| other != row).collect();
-        let rest = Problem::new(Sample { rows: Some(&others), ..sample }, problem.frame)?;
+        let others: Vec<usize> = (0..subset.n_rows()).filter(|&other| other != row).collect();
+        let rest = Problem::new(Subset { rows: Some(&others), ..subset }, problem.frame)?;
         let refits = walk(&rest, alphas, cx)?.into_iter().collect::<Result<Vec<_>>>()?;
-        let alone = Sample { rows: Some(&[row]), weights: None, ..sample };
+        let alone = Subset { rows: Some(&[row]), weights: None, ..subset };
         let errors = squared_errors(&alone, &refits.iter().collect::<Vec<_>>());
-        totals.add(sample.weight(row), aview1(&errors), unit);
+        totals.add(subset.weight(row), aview1(&errors), unit);
     }
     let points = alphas.iter().zip(totals.squares).zip(totals.fourths).map(
         |((&alpha, squares), fourths)| {
@@ -96,7 +96,7 @@ pub(super) fn curve(
 
 fn tall(
     problem: &Problem<'_>,
-    sample: &Sample<'_>,
+    subset: &Subset<'_>,
     solver: &LeastSquares<'_>,
     spectrum: &Spectrum,
     (alphas, solutions): (&[f64], &[&Solution]),
@@ -120,7 +120,7 @@ fn tall(
     }
     let constant = f64::from(problem.frame.fit_intercept) / problem.spread.weight;
     let piece = |positions: Range<usize>| {
-        let (rows, block) = problem.centred_rows(sample, positions);
+        let (rows, block) = problem.centred_rows(subset, positions);
         let squared =
             |matrix: &Array2<f64>| product(block.view(), matrix.view()).mapv_into(|z| z * z);
         let mut reach = Array2::zeros((rows.len(), alphas.len()));
@@ -134,19 +134,19 @@ fn tall(
         for ((mut errors, reach), &row) in
             errors.outer_iter_mut().zip(reach.outer_iter()).zip(&rows)
         {
-            let room = |reach: f64| 1.0 - sample.weight(row) * (constant + reach);
+            let room = |reach: f64| 1.0 - subset.weight(row) * (constant + reach);
             // Leverage is highest at the smallest penalty, which is the last.
             if room(reach[alphas.len() - 1]) < LEAST_ROOM {
                 totals.to_refit.push(row);
             } else {
                 errors.zip_mut_with(&reach, |error, &reach| *error /= room(reach).powi(2));
-                totals.add(sample.weight(row), errors.view(), unit);
+                totals.add(subset.weight(row), errors.view(), unit);
             }
         }
         totals
     };
     let leaf = ((1 << 15) / (p + alphas.len())).max(192);
-    Ok(reduce_ranges(0..sample.n_rows(), leaf, &piece, &Totals::merged))
+    Ok(reduce_ranges(0..subset.n_rows(), leaf, &piece, &Totals::merged))
 }
 
 /// With `A = (K + alpha·I)⁻¹` on centred vectors, the residuals are `(A y)ᵢ / Aᵢᵢ`, which has no

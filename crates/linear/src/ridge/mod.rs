@@ -9,7 +9,7 @@ pub(crate) use path::{grid_span, walk};
 use crate::cv::{CvPoint, Family, Tuning, cross_validated};
 use crate::least_squares::LeastSquares;
 use crate::path::{Fits, Grid};
-use crate::problem::{Problem, sample_of};
+use crate::problem::{Problem, subset_of};
 use crate::settings::{Frame, check_alpha, default_is_new, frame_methods};
 use crate::solution::Solution;
 use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
@@ -60,7 +60,7 @@ impl Ridge {
     ) -> Result<LinearPath> {
         let alphas = alphas.into();
         alphas.check()?;
-        let problem = Problem::new(sample_of(data), self.frame)?;
+        let problem = Problem::new(subset_of(data), self.frame)?;
         let grid = grid(&problem, &alphas)?;
         LinearPath::new(data.schema(), &grid, walk(&problem, &grid.alphas, &Context::new())?)
     }
@@ -81,7 +81,7 @@ impl Fit<Regression> for Ridge {
 
     fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<LinearModel> {
         check_alpha(self.alpha)?;
-        let problem = Problem::new(sample_of(data), self.frame)?;
+        let problem = Problem::new(subset_of(data), self.frame)?;
         self.solve(&problem, &LeastSquares::new(&problem, cx))
     }
 
@@ -93,7 +93,7 @@ impl Fit<Regression> for Ridge {
         each: &Each<'_, LinearModel>,
     ) {
         for group in group_alike(all, |a, b| a.frame == b.frame) {
-            match Problem::new(sample_of(data), all[group[0]].frame) {
+            match Problem::new(subset_of(data), all[group[0]].frame) {
                 Ok(problem) => {
                     let solver = LeastSquares::new(&problem, cx);
                     group.iter().for_each(|&i| each(i, all[i].solve(&problem, &solver)));

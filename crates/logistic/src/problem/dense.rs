@@ -80,8 +80,8 @@ impl<'a, S: Simd> Block<'a, S> {
     /// Holds these rows, followed by zeros.
     #[inline(always)]
     pub(crate) fn load(&mut self, rows: &[usize]) {
-        let (simd, stride, sample) = (self.simd, self.stride(), self.design.sample());
-        let (sources, origin) = (sample.read_rows(rows, &mut self.converted), &*self.origin);
+        let (simd, stride, subset) = (self.simd, self.stride(), self.design.subset());
+        let (sources, origin) = (subset.read_rows(rows, &mut self.converted), &*self.origin);
         for (to, from) in self.cells.chunks_exact_mut(stride).zip(sources) {
             let (whole, tail) = S::as_simd_f64s(from);
             for ((to, &from), &origin) in to.iter_mut().zip(whole).zip(origin) {
@@ -206,7 +206,7 @@ impl WithSimd for DensePass<'_, '_> {
         let Self { problem, pass, blocks, visit, sums } = self;
         // As many outputs as leave a tile in the registers.
         let group = if S::REGISTER_COUNT >= 32 { 5 } else { 3 };
-        let (mut block, sample) = (Block::new(simd, &problem.design), problem.design.sample());
+        let (mut block, subset) = (Block::new(simd, &problem.design), problem.design.subset());
         let stride = block.stride();
         let coefficients = pass.scores.map(|values| by_output(simd, values, pass.outputs));
         let mut gathered = Vectors::<S>::zeros(usize::from(pass.sums) * pass.outputs * stride);
@@ -225,7 +225,7 @@ impl WithSimd for DensePass<'_, '_> {
             rows.clear();
             rows.extend(problem.rows_of(number + 1));
             if let Some(coefficients) = &coefficients {
-                let mut next = sample.borrow_rows(&rows).unwrap_or_default();
+                let mut next = subset.borrow_rows(&rows).unwrap_or_default();
                 for (from, to) in coefficients.chunks(group * stride).zip(strips.chunks_mut(group))
                 {
                     for_group!(to.len(), block.score(from, to, &next));

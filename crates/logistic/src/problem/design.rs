@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 
 use fitwright_core::{Features, Matrix, Result, SparseRows};
-use fitwright_numeric::Sample;
+use fitwright_numeric::Subset;
 
 /// The origin is the median of this many rows: near the bulk, whatever the outliers, and exactly
 /// the value of a constant column.
@@ -37,8 +37,8 @@ impl<'a> Design<'a> {
     }
 
     /// The stored values. Dense ones still have the origin in them.
-    pub(crate) fn sample(&self) -> Sample<'_> {
-        Sample::new(&self.x)
+    pub(crate) fn subset(&self) -> Subset<'_> {
+        Subset::new(&self.x)
     }
 
     /// What has to be taken from a stored value of this column.
@@ -104,8 +104,8 @@ fn origin(x: &Features<'_>, weights: &[f64]) -> Vec<f64> {
             }
         }
     } else {
-        let (sample, mut buffer) = (Sample::new(x), Vec::new());
-        let rows = sample.read_rows(&probes, &mut buffer);
+        let (subset, mut buffer) = (Subset::new(x), Vec::new());
+        let rows = subset.read_rows(&probes, &mut buffer);
         for (column, origin) in origin.iter_mut().enumerate() {
             values.clear();
             values.extend(rows.iter().map(|row| row[column]));

@@ -1,7 +1,7 @@
 //! Second derivatives of the loss: exact, with the classes pooled, or the diagonal alone.
 
 use fitwright_core::{Features, Result, bail, check_memory};
-use fitwright_numeric::{Cholesky, Moments, Sample, gram, reduce_ranges};
+use fitwright_numeric::{Cholesky, Moments, Subset, gram, reduce_ranges};
 use ndarray::{Array2, Axis, s};
 
 use super::link::{curvature, probability};
@@ -99,11 +99,11 @@ impl Problem<'_> {
         let weights: Vec<f64> =
             (self.weights().iter().enumerate()).map(|(row, w)| w * factor(row)).collect();
         let stored = self.stored(columns);
-        let sample =
-            Sample { weights: Some(&weights), columns: Some(stored), ..self.design.sample() };
+        let subset =
+            Subset { weights: Some(&weights), columns: Some(stored), ..self.design.subset() };
         let moments = match stored {
             [] => Moments { weight: weights.iter().sum(), ..Moments::empty(0) },
-            _ => Moments::of(&sample),
+            _ => Moments::of(&subset),
         };
         let mean = |(a, &column): (usize, &usize)| {
             (moments.origin[a] - self.design.shift(column)) + moments.offset[a]
@@ -123,14 +123,14 @@ impl Problem<'_> {
     fn probability_gram(&self, at: &Point, set: &[usize]) -> Array2<f64> {
         let columns = self.columns_of(set);
         let (stored, cells) = (self.stored(&columns), self.places(set, &columns));
-        let sample =
-            Sample { columns: Some(stored), weights: Some(self.weights()), ..self.design.sample() };
+        let subset =
+            Subset { columns: Some(stored), weights: Some(self.weights()), ..self.design.subset() };
         let chunk = |positions| {
-            let (rows, mut buffer) = (sample.present(positions), Vec::new());
+            let (rows, mut buffer) = (subset.present(positions), Vec::new());
             let mut products = Array2::zeros((rows.len(), set.len()));
             let mut moved = vec![self.design.constant; columns.len()];
             let mut factors = vec![0.0; self.outputs];
-            let sources = rows.iter().zip(sample.read_rows(&rows, &mut buffer));
+            let sources = rows.iter().zip(subset.read_rows(&rows, &mut buffer));
             for (mut to, (&row, values)) in products.axis_iter_mut(Axis(0)).zip(sources) {
                 for ((moved, value), &column) in moved.iter_mut().zip(values).zip(stored) {
                     *moved = value - self.design.shift(column);
@@ -150,7 +150,7 @@ impl Problem<'_> {
 
     /// The time of a Gram matrix of so many columns, in the units of [`pass_cost`](Self::pass_cost).
     pub(crate) fn gram_cost(&self, n_columns: usize) -> f64 {
-        let (size, cells) = (n_columns as f64, self.design.sample().cells_per_row() as f64);
+        let (size, cells) = (n_columns as f64, self.design.subset().cells_per_row() as f64);
         let mut per_row = size * (size + 40.0);
         if self.design.sparse().is_some() {
             per_row = per_row.min(30.0 * cells * cells) + 100.0 * cells;

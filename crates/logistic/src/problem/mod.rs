@@ -242,7 +242,7 @@ impl<'a> Problem<'a> {
     /// The time of [`evaluate`](Self::evaluate). All costs are estimated from the shape alone, in
     /// units of one operation of the Gram kernel.
     pub(crate) fn pass_cost(&self) -> f64 {
-        let (cells, outputs) = (self.design.sample().cells_per_row() as f64, self.outputs as f64);
+        let (cells, outputs) = (self.design.subset().cells_per_row() as f64, self.outputs as f64);
         let per_cell = match self.design.sparse() {
             Some(_) if self.interleaved.is_some() => 60.0,
             Some(_) => 80.0 + 30.0 * outputs,

@@ -36,9 +36,9 @@ impl Problem<'_> {
         let all: Vec<usize> = (0..design.n_columns()).collect();
         let (mut products, mut buffer) = (Array2::zeros((n_rows, n_rows)), Vec::new());
         for (columns, origin) in all.chunks(CHUNK).zip(design.origin.chunks(CHUNK)) {
-            let sample = fitwright_numeric::Sample { columns: Some(columns), ..design.sample() };
+            let subset = fitwright_numeric::Subset { columns: Some(columns), ..design.subset() };
             let mut moved = Array2::zeros((n_rows, columns.len()));
-            for (&row, values) in rows.iter().zip(sample.read_rows(&rows, &mut buffer)) {
+            for (&row, values) in rows.iter().zip(subset.read_rows(&rows, &mut buffer)) {
                 let cells = ndarray::Zip::from(moved.row_mut(row)).and(values).and(origin);
                 cells.for_each(|to, value, origin| *to = value - origin);
             }

@@ -3,8 +3,8 @@
 //! A back end supplies three functions: `cholesky`, `qr_triangle` and `symmetric_eigen`. Products
 //! and triangular solves are the same on both.
 
-#[cfg_attr(not(feature = "lapack-unlinked"), path = "with_faer.rs")]
-#[cfg_attr(feature = "lapack-unlinked", path = "with_lapack.rs")]
+#[cfg_attr(not(feature = "lapack"), path = "with_faer.rs")]
+#[cfg_attr(feature = "lapack", path = "with_lapack.rs")]
 mod backend;
 
 use faer::linalg::triangular_solve::solve_upper_triangular_in_place;

@@ -8,7 +8,7 @@ use fitwright_kernel::prefetch_row;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::{Moments, from_lower};
-use crate::Sample;
+use crate::Subset;
 
 /// Rows in a block. Three panels of this height stay in the first-level cache.
 const BLOCK: usize = 128;
@@ -16,12 +16,12 @@ const BLOCK: usize = 128;
 const LINE: usize = 8;
 
 /// The moments of these rows, which all have weight. Unless `centre`, they are about zero.
-pub(super) fn moments(sample: &Sample<'_>, rows: &[usize], centre: bool) -> Moments {
-    Arch::new().dispatch(Piece { sample, rows, centre })
+pub(super) fn moments(subset: &Subset<'_>, rows: &[usize], centre: bool) -> Moments {
+    Arch::new().dispatch(Piece { subset, rows, centre })
 }
 
 struct Piece<'a> {
-    sample: &'a Sample<'a>,
+    subset: &'a Subset<'a>,
     rows: &'a [usize],
     centre: bool,
 }
@@ -31,17 +31,17 @@ impl WithSimd for Piece<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Moments {
-        let Self { sample, rows, centre } = self;
-        let width = sample.n_columns() + usize::from(sample.y.is_some());
-        let heavier = |a: usize, b: usize| if sample.weight(b) > sample.weight(a) { b } else { a };
+        let Self { subset, rows, centre } = self;
+        let width = subset.n_columns() + usize::from(subset.y.is_some());
+        let heavier = |a: usize, b: usize| if subset.weight(b) > subset.weight(a) { b } else { a };
         let Some(heaviest) = rows.iter().copied().reduce(heavier) else {
             return Moments::empty(width);
         };
         let padded = width.next_multiple_of(S::F64_LANES);
         let mut origin = Vec::new();
         if centre {
-            sample.copy_rows(&[heaviest], &mut origin);
-            origin.extend(sample.y.map(|y| y[heaviest]));
+            subset.copy_rows(&[heaviest], &mut origin);
+            origin.extend(subset.y.map(|y| y[heaviest]));
         }
         origin.resize(padded, 0.0);
         let (mut offset, mut weight) = (vec![0.0; padded], 0.0);
@@ -54,11 +54,11 @@ impl WithSimd for Piece<'_> {
         let (mut buffer, mut roots) = (Vec::new(), Vec::with_capacity(BLOCK));
         let mut blocks = rows.chunks(BLOCK).peekable();
         while let Some(block) = blocks.next() {
-            let targets = sample.y.map(|y| (y, block));
-            pack(simd, panels, height, &sample.read_rows(block, &mut buffer), targets, &origin);
+            let targets = subset.y.map(|y| (y, block));
+            pack(simd, panels, height, &subset.read_rows(block, &mut buffer), targets, &origin);
             let panels = S::as_mut_simd_f64s(panels).0;
             let mut block_weight = block.len() as f64;
-            if let Some(weights) = sample.weights {
+            if let Some(weights) = subset.weights {
                 block_weight = block.iter().map(|&row| weights[row]).sum();
                 roots.clear();
                 roots.extend(block.iter().map(|&row| weights[row].sqrt()));
@@ -77,7 +77,7 @@ impl WithSimd for Piece<'_> {
                 *offset = simd.mul_add_e_f64s(between, simd.splat_f64s(share), *offset);
             }
             weight += block_weight;
-            let next = blocks.peek().map(|next| sample.memory_of(next)).unwrap_or_default();
+            let next = blocks.peek().map(|next| subset.memory_of(next)).unwrap_or_default();
             let products = S::as_mut_simd_f64s(products).0;
             add_lower(simd, products, panels, height, block.len() + 1, &next);
         }
@@ -222,9 +222,9 @@ mod tests {
         let mut random = Random::new(0, 0);
         let x = Features::from(Array2::from_shape_fn((300, 29), |_| random.normal()));
         let y: Vec<f64> = (0..300).map(|_| random.uniform()).collect();
-        let sample = Sample { y: Some(&y), weights: Some(&y), ..Sample::new(&x) };
-        let rows = sample.present(0..300);
-        let piece = || Piece { sample: &sample, rows: &rows, centre: true };
+        let subset = Subset { y: Some(&y), weights: Some(&y), ..Subset::new(&x) };
+        let rows = subset.present(0..300);
+        let piece = || Piece { subset: &subset, rows: &rows, centre: true };
         let plain = pulp::Scalar::new().vectorize(piece());
         let mut others = vec![Arch::new().dispatch(piece())];
         #[cfg(target_arch = "x86_64")]

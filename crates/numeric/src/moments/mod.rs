@@ -7,7 +7,7 @@ use fitwright_core::{Features, Matrix};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::{Sample, add_scaled, reduce_ranges};
+use crate::{Subset, add_scaled, reduce_ranges};
 
 /// The total weight, the means and the centred cross-products of some rows.
 ///
@@ -35,14 +35,14 @@ impl Moments {
         Self { n_rows: 0, weight: 0.0, origin, offset, products: Array2::zeros((width, width)) }
     }
 
-    /// The moments of the sample's columns, followed by its target if it has one.
+    /// The moments of the subset's columns, followed by its target if it has one.
     ///
     /// A value that is not finite makes its column's moments so. The caller checks that a square
     /// matrix of this width fits in memory.
-    pub fn of(sample: &Sample<'_>) -> Self {
-        match sample.x.matrix() {
-            Matrix::Sparse(x) if sparse::is_cheaper(x) => sparse::moments(sample, x),
-            _ => in_pieces(sample, true),
+    pub fn of(subset: &Subset<'_>) -> Self {
+        match subset.x.matrix() {
+            Matrix::Sparse(x) if sparse::is_cheaper(x) => sparse::moments(subset, x),
+            _ => in_pieces(subset, true),
         }
     }
 
@@ -96,16 +96,16 @@ impl Moments {
 
 /// The uncentred Gram matrix `Σ w x xᵀ`, for weights that are not negative.
 pub fn gram(x: &Features<'_>, weights: Option<&[f64]>) -> Array2<f64> {
-    let sample = Sample { weights, ..Sample::new(x) };
-    let moments = if x.is_sparse() { Moments::of(&sample) } else { in_pieces(&sample, false) };
+    let subset = Subset { weights, ..Subset::new(x) };
+    let moments = if x.is_sparse() { Moments::of(&subset) } else { in_pieces(&subset, false) };
     moments.about_zero().products
 }
 
-fn in_pieces(sample: &Sample<'_>, centre: bool) -> Moments {
-    let (n_rows, width) = (sample.n_rows(), sample.n_columns() + 8);
+fn in_pieces(subset: &Subset<'_>, centre: bool) -> Moments {
+    let (n_rows, width) = (subset.n_rows(), subset.n_columns() + 8);
     // A piece must outweigh both its hand-over to a thread and the merging of its matrix.
     let leaf = (n_rows / 24).max(2048).max((1 << 22) / (width * width));
-    let piece = |positions| dense::moments(sample, &sample.present(positions), centre);
+    let piece = |positions| dense::moments(subset, &subset.present(positions), centre);
     reduce_ranges(0..n_rows, leaf, &piece, &merged)
 }
 

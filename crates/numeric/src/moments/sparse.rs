@@ -8,22 +8,22 @@ use std::ops::Range;
 use fitwright_core::SparseRows;
 
 use super::{Moments, add_outer, from_lower};
-use crate::{Sample, add_scaled, reduce_ranges};
+use crate::{Subset, add_scaled, reduce_ranges};
 
 /// Whether scattering each row's products beats the dense kernel.
 pub(super) fn is_cheaper(x: &SparseRows<'_>) -> bool {
     x.values().len() < x.n_rows().saturating_mul(x.n_columns()) / 6
 }
 
-pub(super) fn moments(sample: &Sample<'_>, x: &SparseRows<'_>) -> Moments {
-    let n_columns = sample.n_columns();
-    let width = n_columns + usize::from(sample.y.is_some());
-    let rows = sample.present(0..sample.n_rows());
+pub(super) fn moments(subset: &Subset<'_>, x: &SparseRows<'_>) -> Moments {
+    let n_columns = subset.n_columns();
+    let width = n_columns + usize::from(subset.y.is_some());
+    let rows = subset.present(0..subset.n_rows());
     if rows.is_empty() {
         return Moments::empty(width);
     }
     let mut places = vec![usize::MAX; x.n_columns()];
-    (0..n_columns).for_each(|at| places[sample.columns.map_or(at, |c| c[at])] = at);
+    (0..n_columns).for_each(|at| places[subset.columns.map_or(at, |c| c[at])] = at);
     // Writes a row's chosen cells and counts them, without a branch, which would be mispredicted.
     let choose = |row: usize, cells: &mut [(usize, f64)]| {
         let ((stored, values), mut count) = (x.row(row), 0);
@@ -32,10 +32,10 @@ pub(super) fn moments(sample: &Sample<'_>, x: &SparseRows<'_>) -> Moments {
             cells[count] = (at, value);
             count += usize::from(at != usize::MAX);
         }
-        if let Some(y) = sample.y {
+        if let Some(y) = subset.y {
             cells[count] = (n_columns, y[row]);
         }
-        count + usize::from(sample.y.is_some())
+        count + usize::from(subset.y.is_some())
     };
 
     // Each mean is measured from the column's first stored value, so a constant is its own mean.
@@ -43,7 +43,7 @@ pub(super) fn moments(sample: &Sample<'_>, x: &SparseRows<'_>) -> Moments {
     let (mut first, mut sums) = (vec![0.0; width], vec![0.0; width]);
     let mut cells = vec![(0, 0.0); width + 1];
     for &row in &rows {
-        let w = sample.weight(row);
+        let w = subset.weight(row);
         weight += w;
         let count = choose(row, &mut cells);
         for &(at, value) in &cells[..count] {
@@ -74,7 +74,7 @@ pub(super) fn moments(sample: &Sample<'_>, x: &SparseRows<'_>) -> Moments {
             }
             shifted.extend(full.map(|gap| (gap, -origin[gap])));
             for (k, &(i, value)) in shifted.iter().enumerate() {
-                let weighted = sample.weight(row) * value;
+                let weighted = subset.weight(row) * value;
                 totals[width * width + i] += weighted;
                 let line = &mut totals[i * width..][..width];
                 shifted[..=k].iter().for_each(|&(j, other)| line[j] += weighted * other);
@@ -84,7 +84,7 @@ pub(super) fn moments(sample: &Sample<'_>, x: &SparseRows<'_>) -> Moments {
     };
     // A piece must outweigh both its hand-over to a thread and the merging of its matrix.
     let least_cells = (width * width).max(1 << 17);
-    let leaf = (rows.len() / 12).max(4096).max(least_cells / sample.cells_per_row());
+    let leaf = (rows.len() / 12).max(4096).max(least_cells / subset.cells_per_row());
     let totals = reduce_ranges(0..rows.len(), leaf, &piece, &|mut left: Vec<f64>, right| {
         add_scaled(&mut left, 1.0, &right);
         left

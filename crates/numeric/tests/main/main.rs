@@ -66,8 +66,8 @@ proptest! {
         let slopes = normal(seed, 3, p);
         for features in layouts(&x) {
             let (rows, columns) = (Some(&rows[..]), Some(&columns[..]));
-            let sample = Sample { x: &features, y: Some(&y), weights: Some(&weights), rows, columns };
-            assert_close(&Moments::of(&sample).products, &expected, 1e-13);
+            let subset = Subset { x: &features, y: Some(&y), weights: Some(&weights), rows, columns };
+            assert_close(&Moments::of(&subset).products, &expected, 1e-13);
             let uncentred = (&x.t() * &ndarray::aview1(&weights)).dot(&x);
             assert_close(&gram(&features, Some(&weights)), &uncentred, 1e-13);
             let scores = linear_scores(&features, slopes.view(), &[1.0; 3]);
@@ -102,8 +102,8 @@ fn merged_moments_keep_offset_and_constant_columns_exact() {
     let cell = |(i, j): (usize, usize)| [1.7e12 + (i % 7) as f64, 0.1, 0.0][j.min(2)];
     for features in layouts(&Array2::from_shape_fn((70_000, 20), cell)).into_iter().step_by(4) {
         let (first, second): (Vec<usize>, Vec<usize>) = (0..70_000).partition(|i| i % 3 == 1);
-        let mut moments = Moments::of(&Sample { rows: Some(&first), ..Sample::new(&features) });
-        moments.merge(&Moments::of(&Sample { rows: Some(&second), ..Sample::new(&features) }));
+        let mut moments = Moments::of(&Subset { rows: Some(&first), ..Subset::new(&features) });
+        moments.merge(&Moments::of(&Subset { rows: Some(&second), ..Subset::new(&features) }));
         assert!((moments.products[(0, 0)] / 280_000.0 - 1.0).abs() < 1e-12);
         assert_eq!(moments.products.row(1).to_vec(), [0.0; 20]);
         assert_eq!(moments.means()[..2], [1.7e12 + 3.0, 0.1]);

@@ -34,7 +34,7 @@ impl WithSimd for Steps<'_, '_> {
         let mut coefficients = by_output(simd, &at.coefficients, outputs);
         let mut gradient = by_output(simd, &at.gradient, outputs);
 
-        let (mut block, sample) = (Block::new(simd, design), design.sample());
+        let (mut block, subset) = (Block::new(simd, design), design.subset());
         let (stride, mut changes) = (block.stride(), vec![0.0; outputs]);
         let (descents, thresholds, decays) =
             (&descents[..stride], &thresholds[..stride], &decays[..stride]);
@@ -43,7 +43,7 @@ impl WithSimd for Steps<'_, '_> {
         while let Some(rows) = batches.next() {
             rows.iter().for_each(|&row| epoch.expect(row));
             block.load(rows);
-            let next = batches.peek().and_then(|rows| sample.borrow_rows(rows)).unwrap_or_default();
+            let next = batches.peek().and_then(|rows| subset.borrow_rows(rows)).unwrap_or_default();
             for (position, &row) in rows.iter().enumerate() {
                 prefetch_row(next.get(position).copied().unwrap_or_default());
                 let (x, rarity) = (block.row(position), epoch.rarity[row]);

@@ -9,7 +9,7 @@ use ndarray::{ArrayView2, s};
 ///
 /// `weights` and `y` are indexed by the rows of `x`, whichever `rows` are chosen.
 #[derive(Debug, Clone, Copy)]
-pub struct Sample<'a> {
+pub struct Subset<'a> {
     /// The whole matrix.
     pub x: &'a Features<'a>,
     /// A target, which counts as one more column after the others.
@@ -22,7 +22,7 @@ pub struct Sample<'a> {
     pub columns: Option<&'a [usize]>,
 }
 
-impl<'a> Sample<'a> {
+impl<'a> Subset<'a> {
     /// All of `x`, with no target and no weights.
     pub fn new(x: &'a Features<'a>) -> Self {
         Self { x, y: None, weights: None, rows: None, columns: None }

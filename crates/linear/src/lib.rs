@@ -18,6 +18,10 @@
 //! assert!(model.model().coefficient("bmi")? > 500.0);
 //! # Ok::<(), Error>(())
 //! ```
+//!
+//! | Cargo feature | Effect |
+//! |---|---|
+//! | `lapack` | Factorises with the system's OpenBLAS in place of faer |
 
 mod alphas;
 mod batches;

@@ -20,7 +20,12 @@ pub(crate) struct Solution {
 
 impl Solution {
     pub(crate) fn new(slopes: impl IntoIterator<Item = (usize, f64)>, intercept: f64) -> Self {
-        let (columns, slopes) = slopes.into_iter().filter(|&(_, slope)| slope != 0.0).unzip();
+        let all = slopes.into_iter();
+        let most = all.size_hint().0;
+        let mut kept = (Vec::with_capacity(most), Vec::with_capacity(most));
+        kept.extend(all.filter(|&(_, slope)| slope != 0.0));
+        // Fresh copies of a few slopes leave no large holes among a path's allocations.
+        let (columns, slopes) = if 2 * kept.0.len() < most { kept.clone() } else { kept };
         Self { columns, slopes, intercept, duality_gap: None, rank: None }
     }
 

@@ -62,8 +62,7 @@ macro_rules! shared_settings {
             self
         }
 
-        /// The most steps, or for saga epochs. The default is 10,000 steps, or from 1,000 epochs
-        /// on large data to 200,000 on small.
+        /// The most steps, or for saga epochs. The default is 10,000.
         #[must_use]
         pub fn max_iter(mut self, max_iter: usize) -> Self {
             self$(.$base)?.options.max_iter = Some(max_iter);

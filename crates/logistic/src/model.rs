@@ -19,6 +19,8 @@ use crate::problem::link::exp_each;
 
 /// Rows whose probabilities make one thread's task.
 const ROWS_PER_TASK: usize = 2048;
+/// Scores that one thread checks at a time.
+const CELLS_PER_CHECK: usize = 1 << 17;
 
 /// The part of a model that does not depend on the type of its labels.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -52,7 +54,8 @@ impl Fitted {
     fn scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
         check_memory::<f64>("the scores", &[x.n_rows(), self.present.len()])?;
         let mut scores = linear_scores(x, self.slopes.view(), &self.intercepts);
-        if !scores.fold(true, |all, score| all & score.is_finite()) {
+        let blocks = scores.as_slice().expect("a new array").par_chunks(CELLS_PER_CHECK);
+        if !blocks.all(|block| block.iter().fold(true, |all, score| all & score.is_finite())) {
             x.check_finite(crate::NAME)?;
             let row = scores.iter().take_while(|score| score.is_finite()).count() / scores.ncols();
             bail!(Data, "the values in row {row} are so large that its score overflows");
@@ -72,7 +75,8 @@ impl Fitted {
         let cells = scores.as_slice_mut().expect("a new array");
         cells.par_chunks_mut(ROWS_PER_TASK * n_classes).for_each(|block| {
             for row in block.chunks_exact_mut(n_classes) {
-                let top = row.iter().copied().fold(f64::MIN, f64::max);
+                let top =
+                    row.iter().fold(f64::MIN, |top, &score| if score > top { score } else { top });
                 row.iter_mut().for_each(|score| *score -= top);
             }
             finish(block, n_classes);

@@ -9,6 +9,7 @@ use fitwright_core::{
 use fitwright_numeric::{CoefficientTable, Reference, chi_squared_test, symmetric_eigen};
 use ndarray::{Array1, Array2};
 
+use crate::problem::check_hessian;
 use crate::training::Training;
 use crate::{Logistic, LogisticModel};
 
@@ -59,6 +60,7 @@ impl<L: Label> LogisticSummary<L> {
             Unsupported,
             "a summary is for 2 classes, but there are {n_classes}"
         );
+        check_hessian(data.n_columns() + 1)?;
         let training = Training::new(settings, data)?;
         let (fitted, optimum) = training.fit(settings, None, &Context::new())?;
         let (problem, model) = (&training.problem, LogisticModel::new(data.signature(), fitted));

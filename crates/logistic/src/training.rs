@@ -1,12 +1,15 @@
 //! From a dataset to the solvers' problem, and from their optimum back to the user's terms.
 
-use fitwright_core::{Classification, Context, Dataset, Label, Result, Task, bail};
+use fitwright_core::{Classification, Context, Dataset, Label, Result, Task, bail, ensure};
 use ndarray::Array2;
 
 use crate::Logistic;
 use crate::model::Fitted;
 use crate::problem::{Point, Problem};
 use crate::solver::minimize;
+
+/// More classes than this need two rows each on average. Otherwise the work is quadratic in the rows.
+const MANY_CLASSES: usize = 1000;
 
 /// Rows that are ready to be fitted with any penalty.
 pub(crate) struct Training<'a> {
@@ -27,6 +30,13 @@ impl<'a> Training<'a> {
             let only = &data.task().class_names()[only];
             bail!(Data, "{} needs two classes, but there is only one class, `{only}`", crate::NAME);
         }
+        let (n_classes, n_rows) = (classes.len(), data.n_rows());
+        ensure!(
+            n_classes <= MANY_CLASSES.max(n_rows / 2),
+            Data,
+            "the target has {n_classes} classes in {n_rows} rows, so it looks continuous; \
+             fit a regression, or group its values"
+        );
         let mut codes = vec![0; present.len()];
         classes.iter().zip(0..).for_each(|(&class, code)| codes[class] = code);
         let (y, weights) = (data.y(), data.weights());

@@ -4,6 +4,19 @@
 //! data alone, and partial sums are joined in a fixed order. Vector code is chosen at run time.
 //!
 //! Callers check their users' input. A size that does not agree is a bug here, and panics.
+//!
+//! ```
+//! use fitwright_core::Features;
+//! use fitwright_numeric::{Moments, Subset};
+//!
+//! let x = Features::from(ndarray::array![[1.0, 5.0], [3.0, 5.0]]);
+//! let moments = Moments::of(&Subset::new(&x));
+//! assert_eq!((moments.means(), moments.products[(0, 0)]), (vec![2.0, 5.0], 2.0));
+//! ```
+//!
+//! | Cargo feature | Effect |
+//! |---|---|
+//! | `lapack` | Factorises with the system's OpenBLAS in place of faer |
 
 mod factor;
 mod inference;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use fitwright_core::{Features, Float, Matrix};
+use fitwright_kernel::vectorized;
 use ndarray::{ArrayView2, s};
 
 /// Some rows and columns of a feature matrix, with their weights and targets. Nothing is copied.
@@ -177,7 +178,7 @@ impl<'a> Subset<'a> {
             for (to, &row) in buffer.chunks_exact_mut(width).zip(rows) {
                 let from = &cells[row * x.ncols()..][..x.ncols()];
                 match run.clone() {
-                    Some(run) => to.iter_mut().zip(&from[run]).for_each(|(t, &f)| *t = f.into()),
+                    Some(run) => widen(&from[run], to),
                     None => (0..width).for_each(|at| to[at] = from[column(at)].into()),
                 }
             }
@@ -201,4 +202,15 @@ impl<'a> Subset<'a> {
             }
         }
     }
+}
+
+fn widen<F: Float>(from: &[F], to: &mut [f64]) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for (to, &from) in to.iter_mut().zip(from) {
+                *to = from.into();
+            }
+        },
+    );
 }

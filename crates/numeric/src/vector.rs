@@ -11,24 +11,30 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 
         #[inline(always)]
         fn with_simd<S: Simd>(self, simd: S) -> f64 {
-            let ((a, a_tail), (b, b_tail)) = (S::as_simd_f64s(self.0), S::as_simd_f64s(self.1));
-            let ((a_fours, a_rest), (b_fours, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-            let mut sums = [simd.splat_f64s(0.0); 4];
-            for (a, b) in a_fours.iter().zip(b_fours) {
-                for k in 0..4 {
-                    sums[k] = simd.mul_add_e_f64s(a[k], b[k], sums[k]);
-                }
-            }
-            for (&a, &b) in a_rest.iter().zip(b_rest) {
-                sums[0] = simd.mul_add_e_f64s(a, b, sums[0]);
-            }
-            let halves = (simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3]));
-            simd.reduce_sum_f64s(simd.add_f64s(halves.0, halves.1)) + tail_dot(a_tail, b_tail)
+            dot_with(simd, self.0, self.1)
         }
     }
 
     assert_eq!(a.len(), b.len());
     Arch::new().dispatch(Dot(a, b))
+}
+
+/// [`dot`], for a kernel that has chosen its instructions already.
+#[inline(always)]
+pub(crate) fn dot_with<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_tail), (b, b_tail)) = (S::as_simd_f64s(a), S::as_simd_f64s(&b[..a.len()]));
+    let ((a_fours, a_rest), (b_fours, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let mut sums = [simd.splat_f64s(0.0); 4];
+    for (a, b) in a_fours.iter().zip(b_fours) {
+        for k in 0..4 {
+            sums[k] = simd.mul_add_e_f64s(a[k], b[k], sums[k]);
+        }
+    }
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        sums[0] = simd.mul_add_e_f64s(a, b, sums[0]);
+    }
+    let halves = (simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3]));
+    simd.reduce_sum_f64s(simd.add_f64s(halves.0, halves.1)) + tail_dot(a_tail, b_tail)
 }
 
 /// For the values that do not fill a vector, where a masked load would cost a call.

@@ -3,6 +3,9 @@
 //! On tall data whose folds test every row once, one pass gives the moments of each fold's test
 //! rows. A fold trains on the merged moments of the others. Subtracting its own from the total
 //! would cancel whenever it held an outlier, or all of a column's variance.
+//!
+//! Where folds are too many to keep moments for each, as with one for every row, neighbours are
+//! kept together. A fold then reads only its neighbours' rows, so the work is linear in the rows.
 
 use fitwright_core::split::Fold;
 use fitwright_core::{Result, map_bounded};
@@ -16,6 +19,10 @@ use crate::solution::{Solution, squared_errors};
 
 /// The most cells that the moments of all folds may take, unless the data is larger still.
 const CELLS: usize = 1 << 23;
+/// The most leaves of the tree. Beyond this, a leaf costs more to keep than its rows do to read.
+const MOST_LEAVES: usize = 1 << 14;
+/// The most folds that may go back to their rows to refine a fit. More use the moments alone.
+const MOST_REREADS: usize = 1000;
 /// An error below this share of the terms that it is summed from is taken from the rows instead.
 const CANCELLED: f64 = 1e-6;
 
@@ -26,68 +33,99 @@ pub(super) struct Parts<'a> {
     subset: Subset<'a>,
     folds: &'a [Fold],
     frame: Frame,
+
+    /// The number of folds in a leaf of the tree.
+    per_leaf: usize,
     /// A binary tree in an array: node `i` merges `2i` and `2i + 1`, and the last half are the
-    /// folds' test rows. It is empty where each fold reads its own rows.
+    /// leaves' test rows. It is empty where each fold reads its own rows.
     tree: Vec<Moments>,
 }
 
 impl<'a> Parts<'a> {
     pub(super) fn new(subset: Subset<'a>, folds: &'a [Fold], frame: Frame) -> Result<Self> {
-        let cells = (subset.n_columns() + 1).saturating_pow(2).saturating_mul(2 * folds.len());
-        let shares = is_tall(&subset)
-            && cells <= CELLS.max(subset.n_rows() * subset.cells_per_row() / 2)
-            && folds.iter().all(Fold::trains_on_the_rest)
-            && Fold::partition(folds);
-        let mut tree = Vec::new();
-        if shares {
-            tree.resize(folds.len(), Moments::empty(0));
-            let of_fold =
-                |k: usize| checked_moments(&Subset { rows: Some(folds[k].test()), ..subset });
-            for moments in map_bounded(folds.len(), of_fold) {
-                tree.push(moments?);
-            }
-            for node in (1..folds.len()).rev() {
-                let mut merged = tree[2 * node].clone();
-                merged.merge(&tree[2 * node + 1]);
-                tree[node] = merged;
-            }
+        let cells = CELLS.max(subset.n_rows() * subset.cells_per_row() / 2);
+        let most_leaves = (cells / 2 / (subset.n_columns() + 1).saturating_pow(2)).min(MOST_LEAVES);
+        let per_leaf = folds.len().div_ceil(most_leaves.max(1));
+        let mut parts = Self { subset, folds, frame, per_leaf, tree: Vec::new() };
+        if is_tall(&subset) && most_leaves > 1 && shares_rows(&subset, folds) {
+            parts.grow_tree()?;
         }
-        Ok(Self { subset, folds, frame, tree })
+        Ok(parts)
+    }
+
+    fn grow_tree(&mut self) -> Result<()> {
+        let n_leaves = self.folds.len().div_ceil(self.per_leaf);
+        let mut tree = vec![Moments::empty(0); n_leaves];
+        for moments in map_bounded(n_leaves, |leaf| self.moments_of(leaf, None)) {
+            tree.push(moments?);
+        }
+        for node in (1..n_leaves).rev() {
+            let mut merged = tree[2 * node].clone();
+            merged.merge(&tree[2 * node + 1]);
+            tree[node] = merged;
+        }
+        self.tree = tree;
+        Ok(())
+    }
+
+    /// The moments of a leaf's test rows, without those of the fold that is `left_out`.
+    fn moments_of(&self, leaf: usize, left_out: Option<usize>) -> Result<Moments> {
+        let folds = leaf * self.per_leaf..self.folds.len().min((leaf + 1) * self.per_leaf);
+        let tests = folds.filter(|&k| Some(k) != left_out).map(|k| self.folds[k].test());
+        let rows = tests.collect::<Vec<_>>().concat();
+        checked_moments(&Subset { rows: Some(&rows), ..self.subset })
     }
 
     pub(super) fn whole(&self) -> Result<Problem<'a>> {
-        self.problem(self.subset, self.tree.get(1).cloned())
-    }
-
-    /// The problem of fold `k`, whose training rows are `rows`.
-    pub(super) fn training<'b>(&'b self, k: usize, rows: &'b [usize]) -> Result<Problem<'b>> {
-        let others = (!self.tree.is_empty()).then(|| {
-            let (mut node, mut others) =
-                (self.folds.len() + k, Moments::empty(self.tree[1].width()));
-            while node > 1 {
-                others.merge(&self.tree[node ^ 1]);
-                node /= 2;
-            }
-            others
-        });
-        self.problem(Subset { rows: Some(rows), ..self.subset }, others)
-    }
-
-    fn problem<'b>(&self, subset: Subset<'b>, moments: Option<Moments>) -> Result<Problem<'b>> {
-        match moments {
-            Some(moments) => {
-                Ok(Problem::tall(subset.x.schema(), Some(subset), moments, self.frame))
-            }
-            None => Problem::new(subset, self.frame),
+        match self.tree.get(1) {
+            Some(all) => Ok(self.tall(Some(self.subset), all.clone())),
+            None => Problem::new(self.subset, self.frame),
         }
+    }
+
+    /// The problem of fold `k`. Its training rows are listed in `buffer` if they must be.
+    pub(super) fn training<'b>(
+        &'b self,
+        k: usize,
+        buffer: &'b mut Vec<usize>,
+    ) -> Result<Problem<'b>> {
+        let subset = (self.tree.is_empty() || self.folds.len() <= MOST_REREADS).then(|| {
+            *buffer = self.folds[k].train();
+            Subset { rows: Some(&*buffer), ..self.subset }
+        });
+        if let Some(subset) = subset.filter(|_| self.tree.is_empty()) {
+            return Problem::new(subset, self.frame);
+        }
+        let leaf = k / self.per_leaf;
+        let (mut others, mut node) = (self.moments_of(leaf, Some(k))?, self.tree.len() / 2 + leaf);
+        while node > 1 {
+            others.merge(&self.tree[node ^ 1]);
+            node /= 2;
+        }
+        Ok(self.tall(subset, others))
+    }
+
+    fn tall<'b>(&self, subset: Option<Subset<'b>>, moments: Moments) -> Problem<'b>
+    where
+        'a: 'b,
+    {
+        Problem::tall(self.subset.x.schema(), subset, moments, self.frame)
     }
 
     pub(super) fn errors(&self, k: usize, fits: Fits) -> Errors {
         let test = Subset { rows: Some(self.folds[k].test()), ..self.subset };
-        let moments =
-            self.tree.get(self.folds.len() + k).filter(|_| test.n_rows() > test.n_columns());
+        let has_own = self.per_leaf == 1 && test.n_rows() > test.n_columns();
+        let moments = self.tree.get(self.folds.len() + k).filter(|_| has_own);
         errors_on(&test, moments, fits)
     }
+}
+
+/// Whether the folds test each row that has weight once, and train on all others.
+fn shares_rows(subset: &Subset<'_>, folds: &[Fold]) -> bool {
+    let mut tests = vec![0_u8; subset.n_rows()];
+    folds.iter().flat_map(Fold::test).for_each(|&row| tests[row] = tests[row].saturating_add(1));
+    folds.iter().all(Fold::trains_on_the_rest)
+        && tests.iter().enumerate().all(|(row, &count)| count == 1 || subset.weight(row) == 0.0)
 }
 
 /// The errors of these fits on the test rows, from their `moments` where that is accurate.

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use fitwright_core::split::{DefaultFolds, Fold, Splitter};
 use fitwright_core::{
     AnyStep, AnyTransform, Context, Dataset, FitTransform, Needs, PipelineModel, Prepare, Progress,
-    Regression, Result, ensure, map_bounded,
+    Regression, Result, check_memory, ensure, map_bounded,
 };
 use folds::{Errors, Parts};
 pub use model::{CvPoint, GridEnd, LinearCvModel};
@@ -94,7 +94,8 @@ impl Selection<'_> {
         let (fitted, prepared) = step.fit_dataset(self.data, self.cx)?;
         let problem = Problem::new(subset_of(&prepared), self.frame)?;
         let grids = self.family.grids(&problem, self.cx)?;
-        let errors = self.each_fold(&folds, |k| self.errors_after(&step, &folds[k], &grids))?;
+        let errors =
+            self.each_fold(&folds, &grids, |k| self.errors_after(&step, &folds[k], &grids))?;
         Ok(PipelineModel::new(
             fitted,
             self.choose(&problem, &grids, self.curve(&folds, &grids, &errors)?, None)?,
@@ -123,9 +124,9 @@ impl Selection<'_> {
         let parts = Parts::new(subset, &folds, self.frame)?;
         let problem = whole.map_or_else(|| parts.whole(), Ok)?;
         let grids = self.family.grids(&problem, self.cx)?;
-        let errors = self.each_fold(&folds, |k| {
-            let train = folds[k].train();
-            let problem = parts.training(k, &train)?;
+        let errors = self.each_fold(&folds, &grids, |k| {
+            let mut rows = Vec::new();
+            let problem = parts.training(k, &mut rows)?;
             let walk = |grid| Ok(parts.errors(k, self.family.walk(&problem, grid, self.cx)?));
             grids.iter().map(walk).collect()
         })?;
@@ -161,8 +162,11 @@ impl Selection<'_> {
     fn each_fold(
         &self,
         folds: &[Fold],
+        grids: &[Grid],
         job: impl Fn(usize) -> Result<Vec<Errors>> + Sync,
     ) -> Result<Vec<Vec<Errors>>> {
+        let n_candidates = grids.iter().map(|grid| grid.alphas.len()).sum();
+        check_memory::<Result<f64>>("a table of held-out errors", &[folds.len(), n_candidates])?;
         let done = AtomicUsize::new(0);
         let outcomes = map_bounded(folds.len(), |k| {
             self.cx.check()?;

@@ -16,7 +16,7 @@ const MEMORY: usize = 5;
 /// Moves the slopes `b` of these `members` to their optimum, and says whether it got there.
 pub(super) fn descend(
     problem: &Problem<'_>,
-    columns: &Columns,
+    columns: &Columns<'_>,
     members: &[usize],
     level: &Level,
     b: &mut Vec<f64>,
@@ -42,7 +42,7 @@ pub(super) fn descend(
         // The true residuals are these plus `shift` times the roots of the weights.
         let (mut shift, mut within) = (0.0, true);
         for (k, &j) in members.iter().enumerate() {
-            let mean = columns.stored_mean(j);
+            let mean = columns.stored_means[j];
             let descent = columns.stored_dot(j, &residuals) + shift * mean * problem.spread.weight;
             let settled = penalty.violation(k, b[k], descent) <= slack[k];
             within &= settled;
@@ -85,7 +85,7 @@ fn extrapolate(history: &[Vec<f64>]) -> Option<Vec<f64>> {
     let mut products = Array2::from_shape_fn([steps.len(); 2], |(i, j)| dot(&steps[i], &steps[j]));
     products.diag_mut().mapv_inplace(|cell| cell * (1.0 + 1e-12));
     let mut shares = vec![1.0; steps.len()];
-    Cholesky::new(products.view())?.solve(&mut shares);
+    Cholesky::new(products)?.solve(&mut shares);
     let total: f64 = shares.iter().sum();
     let mut guess = vec![0.0; history[0].len()];
     shares

@@ -1,10 +1,17 @@
 //! The duality gap: a bound on how far a fit's objective is above the minimum.
 
-use ndarray::ArrayView1;
+use fitwright_core::{Result, bail};
+use fitwright_numeric::Cholesky;
+use ndarray::{ArrayView1, Axis};
 
 use super::penalty::Weights;
 use crate::problem::Problem;
 use crate::solution::Solution;
+
+/// The share of a slope's penalty that rounding may blur before its condition counts as untested.
+const BLUR: f64 = 1e-3;
+/// A smaller eigenvalue of a correlation matrix is mostly rounding.
+const RESOLVED: f64 = 1e-13;
 
 /// The solution with its gap, given every column's `descent` and the sum of squared residuals.
 ///
@@ -18,7 +25,8 @@ pub(super) fn certified(
     solution: Solution,
     descent: ArrayView1<'_, f64>,
     residual_squares: f64,
-) -> Solution {
+) -> Result<Solution> {
+    check_resolution(problem, weights, alpha, &solution)?;
     let (mut shrink, mut gap) = (1.0_f64, 0.0);
     let excess = |j: usize, descent: f64| weights.pull(descent) - alpha * weights.l1[j];
     let over: Vec<usize> = (descent.iter().enumerate())
@@ -41,5 +49,43 @@ pub(super) fn certified(
         gap += if penalty > 0.0 { penalty - shrink * descent[j] * b } else { 0.0 };
     }
     gap += 0.5 * (1.0 - shrink).powi(2) * residual_squares;
-    Solution { duality_gap: Some(gap.max(0.0) / problem.spread.weight), ..solution }
+    Solution { duality_gap: Some(gap.max(0.0) / problem.spread.weight), ..solution }.finite()
+}
+
+/// Refuses a fit whose optimality conditions are lost in rounding. One huge column does no harm,
+/// but between two that nearly repeat each other, a gain can hide from the solver.
+fn check_resolution(
+    problem: &Problem<'_>,
+    weights: &Weights,
+    alpha: f64,
+    solution: &Solution,
+) -> Result<()> {
+    let squares = &problem.spread.squares;
+    let size: f64 = solution.nonzeros().map(|(j, b)| b.abs() * squares[j].sqrt()).sum();
+    let rounding = 8.0 * f64::EPSILON * (size + problem.target_squares().sqrt()) / BLUR;
+    let is_blurred = |&j: &usize| {
+        let (l1, l2) = (alpha * weights.l1[j], alpha * weights.l2[j]);
+        (l1 / rounding).powi(2) < squares[j] && l2 < RESOLVED * squares[j] && l1 + l2 > 0.0
+    };
+    let blurred: Vec<usize> = (0..problem.n_columns()).filter(is_blurred).collect();
+    let are_independent = |columns: &[usize]| {
+        let products = problem.products_of(columns);
+        let lengths = products.diag().mapv(f64::sqrt);
+        let factor = Cholesky::new(products / &lengths / lengths.view().insert_axis(Axis(1)));
+        factor.is_some_and(|factor| factor.smallest_eigenvalue() > RESOLVED)
+    };
+    if blurred.len() < 2 || (blurred.len() <= problem.spread.n_rows && are_independent(&blurred)) {
+        return Ok(());
+    }
+    let counts: Vec<usize> = (2..=blurred.len().min(problem.spread.n_rows + 1)).collect();
+    let last = blurred[counts
+        .partition_point(|&count| are_independent(&blurred[..count]))
+        .min(blurred.len() - 2)
+        + 1];
+    bail!(
+        Convergence,
+        "the fit at alpha {alpha} is lost in rounding, because {} all but repeats earlier columns \
+         and dwarfs the penalty; look for rows of huge values, drop the column or raise alpha",
+        problem.schema.describe(last)
+    )
 }

@@ -135,7 +135,7 @@ impl Solver {
                 (problem.solution(b.iter().copied().enumerate()), loss.descent());
             let explained: f64 = solution.nonzeros().map(|(j, b)| b * (c[j] + descent[j])).sum();
             let left = (problem.target_squares() - explained).max(0.0);
-            Ok(certified(problem, weights, alpha, solution, aview1(descent), left).finite())
+            Ok(certified(problem, weights, alpha, solution, aview1(descent), left))
         };
         alphas.iter().map(fit).collect()
     }

@@ -79,6 +79,12 @@ pub(super) struct Level {
 }
 
 impl Level {
+    /// The same penalties, with room for a fit that only serves as a start.
+    pub(super) fn roughened(mut self) -> Self {
+        self.slack.iter_mut().zip(&self.l1).for_each(|(slack, l1)| *slack = slack.max(0.05 * l1));
+        self
+    }
+
     pub(super) fn penalty(&self) -> Penalty<'_> {
         Penalty { l1: &self.l1, l2: &self.l2, positive: self.positive }
     }

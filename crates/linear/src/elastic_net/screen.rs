@@ -37,7 +37,7 @@ struct Trial {
 
 struct Screen<'a> {
     problem: &'a Problem<'a>,
-    columns: &'a Columns,
+    columns: &'a Columns<'a>,
     weights: &'a Weights,
     working: WorkingSet<'a>,
     /// In ascending order.
@@ -49,7 +49,7 @@ struct Screen<'a> {
 pub(super) fn walk(
     solver: &Solver,
     problem: &Problem<'_>,
-    columns: &Columns,
+    columns: &Columns<'_>,
     weights: &Weights,
     alphas: &[f64],
     cx: &Context<'_>,
@@ -66,9 +66,9 @@ pub(super) fn walk(
         let within_reach =
             stops[next..].iter().take(BATCH).take_while(|s| s.0 >= BATCH_REACH * stops[next].0);
         let mut trials: Vec<Trial> = Vec::new();
-        for &(alpha, _) in within_reach {
+        for &stop in within_reach {
             let start = trials.last().map_or(&latest, |trial| &trial.solution);
-            trials.push(screen.solve(alpha, start.clone(), solver.max_iter, cx)?);
+            trials.push(screen.solve(stop, start.clone(), solver.max_iter, cx)?);
         }
         let residuals: Vec<&[f64]> = trials.iter().map(|trial| &trial.residuals[..]).collect();
         let descents = columns.times_each(None, &residuals);
@@ -86,10 +86,7 @@ pub(super) fn walk(
             }
             if wanted && trial.converged {
                 let squares = dot(&trial.residuals, &trial.residuals);
-                fits.push(
-                    certified(problem, weights, alpha, trial.solution.clone(), all, squares)
-                        .finite(),
-                );
+                fits.push(certified(problem, weights, alpha, trial.solution.clone(), all, squares));
             } else if wanted {
                 fits.push(Err(solver.out_of_sweeps(alpha)));
             }
@@ -152,7 +149,7 @@ impl Screen<'_> {
 
     fn solve(
         &mut self,
-        alpha: f64,
+        (alpha, wanted): (f64, bool),
         mut fit: Solution,
         max_iter: usize,
         cx: &Context<'_>,
@@ -163,7 +160,8 @@ impl Screen<'_> {
             cx.check()?;
             members.extend(entering);
             members.sort_unstable();
-            let (slopes, converged) = self.working.solve(alpha, &members, &fit, max_iter, cx)?;
+            let (slopes, converged) =
+                self.working.solve((alpha, wanted), &members, &fit, max_iter, cx)?;
             fit = self.problem.solution(slopes);
             // The working set may have moved a column that it still held from an earlier pool.
             members.extend(&fit.columns);

@@ -19,7 +19,7 @@ const PATIENCE: usize = 200;
 /// A column keeps its slot until another needs it, so both stay valid from one solve to the next.
 pub(super) struct WorkingSet<'a> {
     problem: &'a Problem<'a>,
-    columns: &'a Columns,
+    columns: &'a Columns<'a>,
     weights: &'a Weights,
     /// Whether sweeps over the rows have proved slow on this data.
     stubborn: bool,
@@ -37,7 +37,7 @@ pub(super) struct WorkingSet<'a> {
 impl<'a> WorkingSet<'a> {
     pub(super) fn new(
         problem: &'a Problem<'a>,
-        columns: &'a Columns,
+        columns: &'a Columns<'a>,
         weights: &'a Weights,
     ) -> Self {
         Self {
@@ -56,16 +56,22 @@ impl<'a> WorkingSet<'a> {
     }
 
     /// Minimises over at least these `members`, which include the nonzero slopes of `start`. Gives
-    /// the slopes in ascending order of column, and whether they converged.
+    /// the slopes in ascending order of column, and whether they converged. Unless the fit is
+    /// `wanted` for itself, a rough one will do.
     pub(super) fn solve(
         &mut self,
-        alpha: f64,
+        (alpha, wanted): (f64, bool),
         members: &[usize],
         start: &Solution,
         max_iter: usize,
         cx: &Context<'_>,
     ) -> Result<(Vec<(usize, f64)>, bool)> {
         let mut slopes: Vec<(usize, f64)> = start.nonzeros().collect();
+        let weights = self.weights;
+        let level_of = |columns: &[usize]| match wanted {
+            true => weights.at(alpha, columns),
+            false => weights.at(alpha, columns).roughened(),
+        };
         let fits_slots = members.len() <= MOST_SLOTS;
         // A sweep over short or sparse columns is cheaper than one over their cross-products.
         let rows_are_cheaper =
@@ -75,7 +81,7 @@ impl<'a> WorkingSet<'a> {
                 |j: &usize| start.columns.binary_search(j).map_or(0.0, |at| start.slopes[at]);
             let mut b: Vec<f64> = members.iter().map(slope).collect();
             let sweeps = if fits_slots { max_iter.min(PATIENCE) } else { max_iter };
-            let level = self.weights.at(alpha, members);
+            let level = level_of(members);
             let converged =
                 descend(self.problem, self.columns, members, &level, &mut b, sweeps, cx)?;
             slopes = members.iter().copied().zip(b).collect();
@@ -88,7 +94,7 @@ impl<'a> WorkingSet<'a> {
         let held: Vec<usize> = self.slots.iter().map(|&(column, _)| column).collect();
         let mut b = vec![0.0; held.len()];
         slopes.iter().for_each(|&(j, slope)| b[self.slot_of[j].expect("just admitted")] = slope);
-        let level = self.weights.at(alpha, &held);
+        let level = level_of(&held);
         let q = self.products.slice(s![..held.len(), ..]);
         let mut loss =
             Quadratic::new(q, &self.targets).with_support(std::mem::take(&mut self.support));
@@ -136,11 +142,7 @@ impl<'a> WorkingSet<'a> {
         }
         let held: Vec<usize> = self.slots.iter().map(|&(column, _)| column).collect();
         for new in new.chunks(32) {
-            let centred: Vec<Vec<f64>> =
-                new.iter().map(|&j| self.columns.combine([(j, 1.0)].into_iter())).collect();
-            let products = self
-                .columns
-                .times_each(Some(&held), &centred.iter().map(Vec::as_slice).collect::<Vec<_>>());
+            let products = self.columns.products(&held, new);
             for (&j, products) in new.iter().zip(products.columns()) {
                 let slot = self.slot_of[j].expect("just seated");
                 self.products.slice_mut(s![slot, ..count]).assign(&products);

@@ -33,13 +33,19 @@ impl Basis {
         let (p, columns) = (problem.n_columns(), problem.varying());
         let ridged = |j: usize| products[(j, j)] + alpha * problem.scales[j].powi(2);
         let lengths: Vec<f64> = columns.iter().map(|&j| ridged(j).sqrt()).collect();
-        let scaled = Array2::from_shape_fn([columns.len(); 2], |(i, j)| match i == j {
-            true => 1.0,
-            false => products[(columns[i], columns[j])] / lengths[i] / lengths[j],
-        });
+        let inverses: Vec<f64> = lengths.iter().map(|length| length.recip()).collect();
+        let scaled = || {
+            let mut cells = Vec::with_capacity(columns.len().pow(2));
+            for (at, (&i, of_row)) in columns.iter().zip(&inverses).enumerate() {
+                let row = products.row(i).to_slice().expect("row-major");
+                cells.extend(columns.iter().zip(&inverses).map(|(&j, by)| row[j] * of_row * by));
+                cells[at * columns.len() + at] = 1.0;
+            }
+            Array2::from_shape_vec([columns.len(); 2], cells).expect("a square")
+        };
         let target: Vec<f64> =
             columns.iter().zip(&lengths).map(|(&j, l)| products[(p, j)] / l).collect();
-        if let Some(factor) = Cholesky::new(scaled.view()) {
+        if let Some(factor) = Cholesky::new(scaled()) {
             let condition = factor.smallest_eigenvalue().recip().min(f64::MAX);
             if condition <= limit || columns.is_empty() {
                 let mut slopes = target;
@@ -59,7 +65,7 @@ impl Basis {
         }
         // Cross-products cannot tell a column that nearly depends on others from one that does.
         let floor = if problem.subset.is_some() { 1.0 / REPAIRABLE } else { 1e-13 };
-        let basis = Self::new(pivot::cholesky(&scaled, &target, floor), &columns, &lengths);
+        let basis = Self::new(pivot::cholesky(&scaled(), &target, floor), &columns, &lengths);
         let confirmed =
             |subset| alpha == 0.0 && basis.condition <= limit && basis.holds_on(problem, subset);
         problem.subset.is_none_or(confirmed).then_some(basis)

@@ -27,7 +27,7 @@ fn inverse_diagonal(problem: &Problem<'_>, alpha: f64) -> Vec<f64> {
 /// shortest in those units.
 pub(super) fn solve(
     problem: &Problem<'_>,
-    columns: &Columns,
+    columns: &Columns<'_>,
     alpha: f64,
     start: Option<&Solution>,
     cx: &Context<'_>,
@@ -74,7 +74,7 @@ struct Shifted {
 /// some of the smallest may not converge, and are left off.
 pub(crate) fn solve_together(
     problem: &Problem<'_>,
-    columns: &Columns,
+    columns: &Columns<'_>,
     alphas: &[f64],
     cx: &Context<'_>,
 ) -> Result<Vec<Solution>> {

@@ -9,9 +9,7 @@ use crate::problem::{Columns, Problem};
 use crate::solution::Solution;
 
 /// `K = X Xᵀ` for the centred and scaled columns. The slopes are `Xᵀ (K + alpha·I)⁻¹ y`.
-pub(crate) struct Kernel<'a> {
-    problem: &'a Problem<'a>,
-    pub(crate) columns: &'a Columns,
+pub(crate) struct Kernel {
     /// Centring leaves `K` singular along `constant`. Here that direction has a middling
     /// eigenvalue instead, which changes nothing for a centred `y`.
     pub(crate) matrix: Array2<f64>,
@@ -19,8 +17,8 @@ pub(crate) struct Kernel<'a> {
     pub(crate) constant: Array1<f64>,
 }
 
-impl<'a> Kernel<'a> {
-    pub(super) fn new(problem: &'a Problem<'a>, columns: &'a Columns) -> Result<Self> {
+impl Kernel {
+    pub(crate) fn new(problem: &Problem<'_>, columns: &Columns<'_>) -> Result<Self> {
         let weights: Vec<f64> = problem.scales.iter().map(|scale| scale.powi(-2)).collect();
         let mut matrix = columns.stored_kernel(&weights)?;
         let length =
@@ -31,41 +29,52 @@ impl<'a> Kernel<'a> {
         for ((i, j), cell) in matrix.indexed_iter_mut() {
             *cell += corner * (u[i] * u[j]) - (u[i] * along[j] + along[i] * u[j]);
         }
-        Ok(Self { problem, columns, matrix, constant })
+        Ok(Self { matrix, constant })
     }
 
     /// The slopes that these multiples of the rows add up to.
-    pub(crate) fn slopes(&self, multiples: &mut [f64]) -> Vec<f64> {
+    fn slopes(
+        &self,
+        problem: &Problem<'_>,
+        columns: &Columns<'_>,
+        multiples: &mut [f64],
+    ) -> Vec<f64> {
         let constant = self.constant.as_slice().expect("contiguous");
         add_scaled(multiples, -dot(multiples, constant), constant);
-        let mut slopes = self.columns.times(multiples);
-        slopes.iter_mut().zip(&self.problem.scales).for_each(|(b, scale)| *b /= scale * scale);
+        let mut slopes = columns.times(multiples);
+        slopes.iter_mut().zip(&problem.scales).for_each(|(b, scale)| *b /= scale * scale);
         slopes
     }
 
     /// The solution, unless the rows are too nearly dependent.
-    pub(super) fn solve(&self, alpha: f64) -> Option<Solution> {
+    pub(super) fn solve(
+        &self,
+        problem: &Problem<'_>,
+        columns: &Columns<'_>,
+        alpha: f64,
+    ) -> Option<Solution> {
         let mut ridged = self.matrix.clone();
         ridged.diag_mut().mapv_inplace(|cell| cell + alpha);
-        let factor = Cholesky::new(ridged.view())?;
-        let condition = ridged.diag().sum() / factor.smallest_eigenvalue();
-        if condition > REPAIRABLE || !self.problem.extreme.is_empty() {
+        let trace = ridged.diag().sum();
+        let factor = Cholesky::new(ridged)?;
+        let condition = trace / factor.smallest_eigenvalue();
+        if condition > REPAIRABLE || !problem.extreme.is_empty() {
             return None;
         }
-        let n_rows = self.columns.n_rows();
-        let (mut multiples, mut slopes) = (vec![0.0; n_rows], vec![0.0; self.problem.n_columns()]);
-        let mut step = self.columns.y.clone();
+        let n_rows = columns.n_rows();
+        let (mut multiples, mut slopes) = (vec![0.0; n_rows], vec![0.0; problem.n_columns()]);
+        let mut step = columns.y.clone();
         let refinements = if condition > 1e5 { 2 } else { 0 };
         for round in 0..=refinements {
             if round > 0 {
-                step = self.columns.residuals(slopes.iter().copied().enumerate());
+                step = columns.residuals(slopes.iter().copied().enumerate());
                 add_scaled(&mut step, -alpha, &multiples);
             }
             factor.solve(&mut step);
-            add_scaled(&mut slopes, 1.0, &self.slopes(&mut step));
+            add_scaled(&mut slopes, 1.0, &self.slopes(problem, columns, &mut step));
             add_scaled(&mut multiples, 1.0, &step);
         }
-        let rank = (alpha == 0.0).then(|| n_rows - usize::from(self.problem.frame.fit_intercept));
-        Some(Solution { rank, ..self.problem.solution(slopes.into_iter().enumerate()) })
+        let rank = (alpha == 0.0).then(|| n_rows - usize::from(problem.frame.fit_intercept));
+        Some(Solution { rank, ..problem.solution(slopes.into_iter().enumerate()) })
     }
 }

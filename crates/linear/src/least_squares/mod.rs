@@ -41,13 +41,13 @@ const SMALL: usize = 1 << 17;
 pub(crate) struct LeastSquares<'a> {
     problem: &'a Problem<'a>,
     cx: &'a Context<'a>,
-    kernel: OnceCell<Result<Kernel<'a>>>,
+
     root: OnceCell<Result<Array2<f64>>>,
 }
 
 impl<'a> LeastSquares<'a> {
     pub(crate) fn new(problem: &'a Problem<'a>, cx: &'a Context<'a>) -> Self {
-        Self { problem, cx, kernel: OnceCell::new(), root: OnceCell::new() }
+        Self { problem, cx, root: OnceCell::new() }
     }
 
     /// The minimiser of `Σ w·r² + alpha·Σ (scale·b)²`, as exact as the data allows. Among equals
@@ -71,8 +71,9 @@ impl<'a> LeastSquares<'a> {
             problem.check_range()?;
         }
         if let Form::Wide(columns) = &problem.form {
-            let kernel = self.kernel()?;
-            if let Some(solution) = kernel.and_then(|kernel| kernel.solve(alpha)) {
+            let kernel = problem.kernel()?;
+            if let Some(solution) = kernel.and_then(|kernel| kernel.solve(problem, columns, alpha))
+            {
                 return solution.finite();
             }
             // A ridge adds a row for each column, which makes the factorisation square.
@@ -109,15 +110,5 @@ impl<'a> LeastSquares<'a> {
         let root = self.root.get_or_init(|| pivot::root(problem)).as_ref().map_err(Clone::clone)?;
         self.cx.check()?;
         Ok(Basis::of_root(problem, root, alpha))
-    }
-
-    /// The rows' products with each other, if the problem is wide and they are few enough.
-    pub(crate) fn kernel(&self) -> Result<Option<&Kernel<'a>>> {
-        let Form::Wide(columns) = &self.problem.form else { return Ok(None) };
-        if columns.is_sparse() && columns.n_rows() > LARGEST_SPARSE_ORDER {
-            return Ok(None);
-        }
-        let kernel = self.kernel.get_or_init(|| Kernel::new(self.problem, columns));
-        kernel.as_ref().map(Some).map_err(Clone::clone)
     }
 }

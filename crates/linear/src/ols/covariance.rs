@@ -109,7 +109,7 @@ impl Covariance {
     /// Wald's statistic for all slopes being zero, over their number.
     pub(super) fn f_statistic(&self, basis: &Basis) -> f64 {
         let slopes = basis.whitened_slopes();
-        let Some(factor) = Cholesky::new(self.matrix.slice(s![..-1, ..-1])) else {
+        let Some(factor) = Cholesky::new(self.matrix.slice(s![..-1, ..-1]).to_owned()) else {
             let is_exact = self.matrix.iter().all(|&cell| cell == 0.0);
             return if is_exact { slopes.dot(&slopes) / 0.0 } else { f64::NAN };
         };

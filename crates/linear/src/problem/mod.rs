@@ -1,8 +1,10 @@
 //! The training rows, centred and weighted, in the form that suits their shape.
 
 mod columns;
+mod store;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 pub(crate) use columns::Columns;
 use fitwright_core::{Dataset, Regression, Result, Schema, bail, check_memory};
@@ -10,6 +12,7 @@ use fitwright_numeric::{Moments, Subset, add_scaled};
 use ndarray::Array2;
 
 use crate::LinearMoments;
+use crate::least_squares::Kernel;
 use crate::model::WHO;
 use crate::settings::Frame;
 use crate::solution::Solution;
@@ -19,11 +22,11 @@ const FEW_COLUMNS: usize = 64;
 /// The most columns or rows of sparse data for which a dense square matrix is worth factoring.
 pub(crate) const LARGEST_SPARSE_ORDER: usize = 3000;
 
-pub(crate) enum Form {
+pub(crate) enum Form<'a> {
     /// The cross-products of the columns, with the target last. No copy of the rows is made.
     Tall(Array2<f64>),
-    /// A copy of the columns.
-    Wide(Columns),
+    /// The columns themselves.
+    Wide(Columns<'a>),
 }
 
 /// The centre and spread of each column, with the target last.
@@ -42,13 +45,14 @@ pub(crate) struct Problem<'a> {
     /// The rows, unless only their moments are known.
     pub(crate) subset: Option<Subset<'a>>,
     pub(crate) frame: Frame,
-    pub(crate) form: Form,
+    pub(crate) form: Form<'a>,
     /// About the means, or about zero if there is no intercept.
     pub(crate) spread: Spread,
     /// What each slope is multiplied by before it is penalised.
     pub(crate) scales: Vec<f64>,
     /// The columns, or the target, whose squares overflow or underflow.
     pub(crate) extreme: Vec<usize>,
+    kernel: OnceLock<Result<Kernel>>,
 }
 
 pub(crate) fn subset_of<'a>(data: &'a Dataset<'a, Regression>) -> Subset<'a> {
@@ -64,7 +68,8 @@ pub(crate) fn is_tall(subset: &Subset<'_>) -> bool {
 /// The moments of the rows, unless they hold categories or values that are not finite.
 pub(crate) fn checked_moments(subset: &Subset<'_>) -> Result<Moments> {
     subset.x.schema().check_numeric(WHO)?;
-    check_memory::<f64>("a matrix of cross-products", &[subset.n_columns() + 1; 2])?;
+    // The matrix, its stripes or its factor, and an eigendecomposition's work.
+    check_memory::<[f64; 4]>("the work on cross-products", &[subset.n_columns() + 1; 2])?;
     let moments = Moments::of(subset);
     check_finite(subset, &moments.offset)?;
     Ok(moments)
@@ -118,7 +123,7 @@ impl<'a> Problem<'a> {
     fn assemble(
         schema: &'a Schema,
         subset: Option<Subset<'a>>,
-        form: Form,
+        form: Form<'a>,
         mut spread: Spread,
         frame: Frame,
     ) -> Self {
@@ -139,7 +144,7 @@ impl<'a> Problem<'a> {
                 extreme.push(j);
             }
         }
-        Self { schema, subset, frame, form, spread, scales, extreme }
+        Self { schema, subset, frame, form, spread, scales, extreme, kernel: OnceLock::new() }
     }
 
     /// Refuses values whose squares cannot be held, for solvers that work with squares.
@@ -154,6 +159,16 @@ impl<'a> Problem<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The rows' products with each other, if the problem is wide and they are few enough.
+    pub(crate) fn kernel(&self) -> Result<Option<&Kernel>> {
+        let Form::Wide(columns) = &self.form else { return Ok(None) };
+        if columns.is_sparse() && columns.n_rows() > LARGEST_SPARSE_ORDER {
+            return Ok(None);
+        }
+        let kernel = self.kernel.get_or_init(|| Kernel::new(self, columns));
+        kernel.as_ref().map(Some).map_err(Clone::clone)
     }
 
     pub(crate) fn n_columns(&self) -> usize {
@@ -192,6 +207,16 @@ impl<'a> Problem<'a> {
                 descent
             }
             Form::Wide(columns) => columns.times(&columns.residuals(solution.nonzeros())),
+        }
+    }
+
+    /// The cross-products of these columns.
+    pub(crate) fn products_of(&self, chosen: &[usize]) -> Array2<f64> {
+        match &self.form {
+            Form::Tall(products) => {
+                Array2::from_shape_fn([chosen.len(); 2], |(i, j)| products[(chosen[i], chosen[j])])
+            }
+            Form::Wide(columns) => columns.products(chosen, chosen),
         }
     }
 

@@ -59,8 +59,8 @@ pub(super) fn curve(
     let Some(subset) = problem.subset.filter(|_| !problem.frame.standardize) else {
         return Ok(None);
     };
-    let Some(spectrum) = Spectrum::of(problem, &solver)? else { return Ok(None) };
-    let fits = completed(spectrum.fits(problem, &solver, alphas)?, &solver, alphas);
+    let Some(spectrum) = Spectrum::of(problem)? else { return Ok(None) };
+    let fits = completed(spectrum.fits(problem, alphas), &solver, alphas);
     let Ok(solutions) = fits.iter().map(Result::as_ref).collect::<Result<Vec<_>, _>>() else {
         return Ok(None);
     };

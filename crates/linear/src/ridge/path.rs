@@ -3,6 +3,7 @@
 use fitwright_core::{Context, Result};
 use fitwright_numeric::{product, symmetric_eigen};
 use ndarray::{Array1, Array2, ArrayView1, Axis, aview1};
+use rayon::prelude::*;
 
 use crate::least_squares::{Kernel, LeastSquares, TOLERABLE, solve_together};
 use crate::path::Fits;
@@ -35,10 +36,12 @@ pub(super) struct Spectrum {
 }
 
 impl Spectrum {
-    pub(super) fn of(problem: &Problem<'_>, solver: &LeastSquares<'_>) -> Result<Option<Self>> {
+    pub(super) fn of(problem: &Problem<'_>) -> Result<Option<Self>> {
         match &problem.form {
             Form::Tall(products) => Self::of_products(problem, products).map(Some),
-            Form::Wide(_) => solver.kernel()?.map(Self::of_kernel).transpose(),
+            Form::Wide(columns) => {
+                problem.kernel()?.map(|kernel| Self::of_kernel(kernel, &columns.y)).transpose()
+            }
         }
     }
 
@@ -56,13 +59,13 @@ impl Spectrum {
         Ok(Self { values: values.into(), vectors, target })
     }
 
-    fn of_kernel(kernel: &Kernel<'_>) -> Result<Self> {
+    fn of_kernel(kernel: &Kernel, y: &[f64]) -> Result<Self> {
         let (values, mut vectors) = symmetric_eigen(kernel.matrix.view())?;
         let along = kernel.constant.dot(&vectors);
         for (mut row, &constant) in vectors.outer_iter_mut().zip(&kernel.constant) {
             row.scaled_add(-constant, &along);
         }
-        let target = aview1(&kernel.columns.y).dot(&vectors);
+        let target = aview1(y).dot(&vectors);
         Ok(Self { values: values.into(), vectors, target })
     }
 
@@ -86,22 +89,22 @@ impl Spectrum {
     }
 
     /// The fits at as many of these descending penalties as it [serves](Self::serves).
-    pub(super) fn fits(
-        &self,
-        problem: &Problem<'_>,
-        solver: &LeastSquares<'_>,
-        alphas: &[f64],
-    ) -> Result<Fits> {
+    pub(super) fn fits(&self, problem: &Problem<'_>, alphas: &[f64]) -> Fits {
         let mut slopes = self.solve(&alphas[..alphas.partition_point(|&alpha| self.serves(alpha))]);
-        if let Some(kernel) = solver.kernel()? {
-            let multiples: Vec<_> = slopes.columns().into_iter().map(|c| c.to_vec()).collect();
-            let multiples: Vec<_> = multiples.iter().map(Vec::as_slice).collect();
-            slopes = kernel.columns.times_each(None, &multiples);
+        if let Form::Wide(columns) = &problem.form {
+            slopes = columns.times_matrix(&slopes);
             slopes /= &aview1(&problem.scales).pow2().insert_axis(Axis(1));
         }
         let fit =
             |slopes: ArrayView1<'_, f64>| problem.solution(slopes.iter().copied().enumerate());
-        Ok(slopes.columns().into_iter().map(fit).map(Solution::finite).collect())
+        let least = (1 << 15) / (problem.n_columns() + 1);
+        slopes
+            .axis_iter(Axis(1))
+            .into_par_iter()
+            .with_min_len(least.max(1))
+            .map(fit)
+            .map(Solution::finite)
+            .collect()
     }
 }
 
@@ -109,9 +112,9 @@ impl Spectrum {
 pub(crate) fn walk(problem: &Problem<'_>, alphas: &[f64], cx: &Context<'_>) -> Result<Fits> {
     problem.check_range()?;
     let solver = LeastSquares::new(problem, cx);
-    let spectrum = if alphas.len() < FEW_ALPHAS { None } else { Spectrum::of(problem, &solver)? };
+    let spectrum = if alphas.len() < FEW_ALPHAS { None } else { Spectrum::of(problem)? };
     let first = match (&spectrum, &problem.form) {
-        (Some(spectrum), _) => spectrum.fits(problem, &solver, alphas)?,
+        (Some(spectrum), _) => spectrum.fits(problem, alphas),
         (None, Form::Wide(columns)) if alphas.len() >= FEW_ALPHAS => {
             let penalised = &alphas[..alphas.partition_point(|&alpha| alpha > 0.0)];
             let solutions = solve_together(problem, columns, penalised, cx)?;

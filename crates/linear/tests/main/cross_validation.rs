@@ -103,6 +103,29 @@ fn leave_one_out_equals_refitting_on_awkward_data() {
 }
 
 #[test]
+fn scaled_leave_one_out_on_many_rows_equals_the_closed_form() {
+    // So many folds share moments with their neighbours.
+    let n = 24_000;
+    let ((x, y), w) = (generated(5, n, 1, 1.0), uneven(n));
+    let data = Dataset::new(x.clone(), y.clone()).unwrap().with_weights(w.clone()).unwrap();
+    let model = RidgeCv::new().alphas([500.0]).standardize(true).folds(LeaveOneOut).fit(&data);
+
+    let terms = |i: usize| {
+        w[i] * ndarray::arr1(&[1.0, x[(i, 0)], y[i], x[(i, 0)].powi(2), x[(i, 0)] * y[i]])
+    };
+    let all = (0..n).fold(Array1::<f64>::zeros(5), |sum, i| sum + terms(i));
+    let error = |i: usize| {
+        let rest = &all - terms(i);
+        let mean = &rest / rest[0];
+        let (variance, covariance) = (mean[3] - mean[1] * mean[1], mean[4] - mean[1] * mean[2]);
+        let slope = covariance / variance / (1.0 + 500.0 / rest[0]);
+        w[i] * (y[i] - mean[2] - slope * (x[(i, 0)] - mean[1])).powi(2)
+    };
+    let expected = (0..n).map(error).sum::<f64>() / all[0];
+    assert_relative(&[model.unwrap().best().mean_error], &[expected], 1e-10);
+}
+
+#[test]
 fn every_splitter_gives_the_errors_of_plain_refits() {
     for (n, p, sparse) in [(200, 8, false), (200, 30, true), (40, 100, false), (40, 100, true)] {
         let (x, y) = generated(9, n, p, if sparse { 0.1 } else { 1.0 });

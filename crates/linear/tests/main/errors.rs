@@ -86,6 +86,39 @@ fn an_unconverged_fit_is_an_error_and_cannot_win() {
 }
 
 #[test]
+fn cross_products_that_cannot_fit_are_avoided_or_refused_with_their_size() {
+    // Each row has a column to itself, and one that tells its target.
+    let columns: Vec<u32> = (0..8).flat_map(|row| [row % 2, 5000 * row + 9]).collect();
+    let offsets: Vec<usize> = (0..=8).map(|row| 2 * row).collect();
+    let x = Features::from(
+        fitwright_core::SparseRows::new(200_000, offsets, columns, vec![1.0; 16]).unwrap(),
+    );
+    let y: Vec<f64> = (0..8).map(|row| f64::from(row % 2)).collect();
+    for x in [x.to_array().unwrap().into(), x] {
+        let data = Dataset::new(x, &y).unwrap();
+        let estimators = [
+            Ols::new().boxed(),
+            Ridge::new().alpha(1e-3).boxed(),
+            Lasso::new().alpha(1e-3).boxed(),
+            ElasticNet::new().alpha(1e-3).boxed(),
+            RidgeCv::new().n_alphas(4).folds(LeaveOneOut).boxed(),
+            LassoCv::new().n_alphas(2).folds(ContiguousKFold::new(2)).boxed(),
+            ElasticNetCv::new().n_alphas(2).folds(ContiguousKFold::new(2)).boxed(),
+        ];
+        for estimator in estimators {
+            assert_near(&estimator.fit(&data).unwrap().predict(&data).unwrap().to_vec(), &y, 0.01);
+        }
+        let size = "200001 × 200001 would need";
+        assert_refused(
+            Ols::new().summary(&data, StandardErrors::Classical),
+            ErrorKind::TooLarge,
+            size,
+        );
+        assert_refused(LinearMoments::of(&data), ErrorKind::TooLarge, size);
+    }
+}
+
+#[test]
 fn an_observer_can_stop_cross_validation() {
     let stop = |_: &fitwright_core::Progress| ControlFlow::Break(());
     assert_refused(

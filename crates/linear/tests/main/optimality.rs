@@ -150,6 +150,52 @@ fn the_duality_gap_bounds_the_distance_to_the_minimum() {
 }
 
 #[test]
+fn wide_columns_that_are_read_in_place_give_the_fits_of_a_copy() {
+    let (mut x, y) = generated(6, 30, 90, 1.0);
+    x.column_mut(7).fill(0.0);
+    let by_column = x.t().as_standard_layout().into_owned().reversed_axes();
+    let [copied, in_place] = [x, by_column].map(|x| Dataset::new(x, y.clone()).unwrap());
+    for intercept in [true, false] {
+        for estimator in [
+            Ols::new().fit_intercept(intercept).boxed(),
+            RidgeCv::new().folds(LeaveOneOut).fit_intercept(intercept).boxed(),
+            ElasticNet::new()
+                .alpha(0.05)
+                .tol(1e-12)
+                .standardize(true)
+                .fit_intercept(intercept)
+                .boxed(),
+        ] {
+            assert_near(&fit(estimator.clone(), &in_place), &fit(estimator, &copied), 1e-9);
+        }
+    }
+}
+
+#[test]
+fn a_row_of_huge_values_gives_the_optimum_or_an_error_that_names_a_column() {
+    for (n, p) in [(200, 6), (40, 90)] {
+        let (x, y) = generated(8, n, p, 1.0);
+        let fit_with = |code: f64, n_columns: usize| {
+            let mut x = x.clone();
+            x.row_mut(3).iter_mut().take(n_columns).for_each(|cell| *cell = code);
+            let model = Lasso::new().alpha(0.1).fit(&Dataset::new(&x, &y).unwrap())?;
+            let errors = (model.predict(&x)? - aview1(&y)).pow2().sum() / (2 * n) as f64;
+            Ok::<_, Error>(errors + 0.1 * aview1(model.coefficients()).abs().sum())
+        };
+        for code in [1e6, 1e7, 1e9, 1e15, 1e38] {
+            assert_relative(&[fit_with(code, 1).unwrap()], &[fit_with(1e5, 1).unwrap()], 1e-3);
+            match fit_with(code, 2) {
+                Ok(objective) => assert_relative(&[objective], &[fit_with(1e5, 2).unwrap()], 1e-3),
+                Err(error) => assert!(
+                    code > 1e6 && error.to_string().contains("column 1 all but"),
+                    "{code} {error}"
+                ),
+            }
+        }
+    }
+}
+
+#[test]
 fn an_offset_in_a_wide_column_moves_only_the_intercept() {
     let (mut x, y) = generated(8, 40, 100, 0.2);
     x.column_mut(1).mapv_inplace(f64::round);

@@ -6,8 +6,9 @@
 
 use std::borrow::Cow;
 
-use fitwright_core::{Features, Matrix, Result, SparseRows};
+use fitwright_core::{Features, Matrix, Result, SparseRows, check_memory};
 use fitwright_numeric::Subset;
+use ndarray::{Array2, Axis, aview1};
 
 /// The origin is the median of this many rows: near the bulk, whatever the outliers, and exactly
 /// the value of a constant column.
@@ -34,6 +35,27 @@ impl<'a> Design<'a> {
     /// Features that are already near their origin.
     pub(super) fn unmoved(x: Features<'a>, constant: f64) -> Self {
         Self { origin: vec![0.0; x.n_columns()], x, constant }
+    }
+
+    /// A copy of the moved rows, each times its factor.
+    pub(super) fn shrunk(&self, factors: &[f64]) -> Result<Design<'static>> {
+        let shape = [self.n_rows(), self.n_columns()];
+        if let Some(x) = self.sparse() {
+            let (mut offsets, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+            for (row, factor) in factors.iter().enumerate() {
+                columns.extend(x.row(row).0);
+                values.extend(x.row(row).1.iter().map(|value| factor * value));
+                offsets.push(values.len());
+            }
+            let x = SparseRows::new(shape[1], offsets, columns, values)?;
+            return Ok(Design::unmoved(x.into(), self.constant));
+        }
+        check_memory::<f64>("a copy of the features", &shape)?;
+        let mut cells = Vec::new();
+        self.subset().copy_rows(&(0..shape[0]).collect::<Vec<_>>(), &mut cells);
+        let x = Array2::from_shape_vec(shape, cells).expect("sized by the copy");
+        let x = (x - aview1(&self.origin)) * aview1(factors).insert_axis(Axis(1));
+        Ok(Design::unmoved(x.into(), self.constant))
     }
 
     /// The stored values. Dense ones still have the origin in them.
@@ -63,6 +85,7 @@ impl<'a> Design<'a> {
         Ok(rows.transposed())
     }
 
+    #[inline]
     pub(crate) fn n_rows(&self) -> usize {
         self.x.n_rows()
     }
@@ -78,9 +101,14 @@ impl<'a> Design<'a> {
     }
 }
 
+/// A few rows that have weight, evenly spaced.
+pub(super) fn probes(weights: &[f64]) -> Vec<usize> {
+    let present = || (0..weights.len()).filter(|&row| weights[row] > 0.0);
+    present().step_by(present().count().div_ceil(PROBES)).collect()
+}
+
 fn origin(x: &Features<'_>, weights: &[f64]) -> Vec<f64> {
-    let present = || (0..x.n_rows()).filter(|&row| weights[row] > 0.0);
-    let probes: Vec<usize> = present().step_by(present().count().div_ceil(PROBES)).collect();
+    let probes = probes(weights);
     let median = |values: &mut [f64]| {
         let middle = values.len() / 2;
         *values.select_nth_unstable_by(middle, f64::total_cmp).1
@@ -110,6 +138,13 @@ fn origin(x: &Features<'_>, weights: &[f64]) -> Vec<f64> {
             values.clear();
             values.extend(rows.iter().map(|row| row[column]));
             *origin = median(&mut values);
+            // Where most values are one huge code, moving by it would round the others away.
+            values.retain(|value| value.abs() < 1e-4 * origin.abs());
+            values.sort_unstable_by(f64::total_cmp);
+            values.dedup();
+            if values.len() >= 3 {
+                *origin = median(&mut values);
+            }
         }
     }
     // A value that is not finite is reported later, from its own cell.

@@ -21,7 +21,7 @@ impl Problem<'_> {
 
     /// The exact Hessian of these coefficients, which ascend.
     pub(crate) fn hessian(&self, at: &Point, set: &[usize]) -> Result<Array2<f64>> {
-        check_memory::<f64>("the Hessian", &[set.len(), set.len()])?;
+        check_hessian(set.len())?;
         if self.outputs == 1 {
             return Ok(self.weighted_gram(set, &|row| curvature(self.residual(at, row, 0))));
         }
@@ -137,7 +137,7 @@ impl Problem<'_> {
                 }
                 let root = self.weights()[row].sqrt();
                 for (k, factor) in factors.iter_mut().enumerate() {
-                    let is_true_class = self.class(row) as usize == k;
+                    let is_true_class = self.classes()[row] as usize == k;
                     *factor = root * probability(self.residual(at, row, k), is_true_class);
                 }
                 to.iter_mut().zip(&cells).for_each(|(to, &(j, k))| *to = moved[j] * factors[k]);
@@ -166,12 +166,17 @@ impl Problem<'_> {
     }
 }
 
+/// Refuses a Hessian of so many coefficients, unless it fits with the copies that go with it.
+pub(crate) fn check_hessian(size: usize) -> Result<()> {
+    check_memory::<[f64; 4]>("the work on a Hessian", &[size, size])
+}
+
 /// Factors a Hessian, raising its diagonal as little as dependent columns need.
 pub(crate) fn factor(mut hessian: Array2<f64>) -> Result<Cholesky> {
     let diagonal = hessian.diag().mapv(|cell| if cell > 0.0 { cell } else { 1.0 });
     for damping in [1e-14, 1e-12, 1e-9, 1e-6] {
         hessian.diag_mut().assign(&(&diagonal * (1.0 + damping)));
-        if let Some(factor) = Cholesky::new(hessian.view()) {
+        if let Some(factor) = Cholesky::new(hessian.clone()) {
             return Ok(factor);
         }
     }

@@ -8,6 +8,7 @@ mod design;
 mod hessian;
 mod interleaved;
 pub(crate) mod link;
+mod outliers;
 mod pass;
 mod penalty;
 mod reach;
@@ -19,8 +20,9 @@ use std::sync::OnceLock;
 pub(crate) use design::Design;
 use fitwright_core::{Features, Result, SparseRows, bail, check_memory, ensure};
 use fitwright_numeric::add_scaled;
-pub(crate) use hessian::factor;
+pub(crate) use hessian::{check_hessian, factor};
 use interleaved::Interleaved;
+use outliers::{Outliers, Tempered};
 pub(crate) use pass::{Pass, add};
 pub(crate) use penalty::{Penalty, shrink};
 use rayon::prelude::*;
@@ -48,6 +50,8 @@ pub(crate) struct Problem<'a> {
     by_column: OnceLock<Result<SparseRows<'static>>>,
     interleaved: Option<Interleaved>,
     row_space: OnceLock<Option<Box<RowSpace>>>,
+    outliers: OnceLock<Vec<Outliers>>,
+    tempered: OnceLock<Result<Box<Tempered>>>,
 }
 
 /// Coefficients, with what one pass finds out about them.
@@ -90,8 +94,9 @@ impl<'a> Problem<'a> {
         x.schema().check_numeric(crate::NAME)?;
         let n_classes = codes.iter().max().map_or(0, |&last| last as usize + 1);
         let outputs = outputs_for(n_classes);
-        check_memory::<f64>("the probabilities", &[x.n_rows(), outputs])?;
-        check_memory::<f64>("the coefficients", &[x.n_columns() + 1, outputs])?;
+        // Saga keeps the probabilities twice, and L-BFGS two vectors for each step in its memory.
+        check_memory::<[f64; 2]>("the probabilities", &[x.n_rows(), outputs])?;
+        check_memory::<[f64; 32]>("the work on coefficients", &[x.n_columns() + 1, outputs])?;
         let n_blocks = x.n_rows().div_ceil(BLOCK);
         let (mut classes, mut weights) = (vec![[0; BLOCK]; n_blocks], vec![[0.0; BLOCK]; n_blocks]);
         let unit = row_weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
@@ -128,7 +133,7 @@ impl<'a> Problem<'a> {
         let outputs = outputs_for(totals.len());
         let interleaved =
             design.sparse().filter(|_| outputs == 1).and_then(|x| Interleaved::new(x, &weights));
-        let (squares, by_column, row_space) = (Vec::new(), OnceLock::new(), OnceLock::new());
+
         let mut problem = Self {
             design,
             outputs,
@@ -136,13 +141,21 @@ impl<'a> Problem<'a> {
             weights,
             unit,
             totals,
-            squares,
-            by_column,
+            squares: Vec::new(),
+            by_column: OnceLock::new(),
             interleaved,
-            row_space,
+            row_space: OnceLock::new(),
+            outliers: OnceLock::new(),
+            tempered: OnceLock::new(),
         };
         problem.squares = problem.sum_squares(1, &|block, to| to[0] = problem.weights[block]);
         problem
+    }
+
+    /// The same rows' classes and weights, with other features.
+    fn with_design(&self, design: Design<'static>) -> Problem<'static> {
+        let (classes, weights) = (self.classes.clone(), self.weights.clone());
+        Problem::assemble(design, classes, weights, self.unit, self.totals.clone())
     }
 
     pub(crate) fn n_coefficients(&self) -> usize {
@@ -176,13 +189,15 @@ impl<'a> Problem<'a> {
     }
 
     /// The weight of each row.
+    #[inline]
     pub(crate) fn weights(&self) -> &[f64] {
         &self.weights.as_flattened()[..self.design.n_rows()]
     }
 
+    /// The class of each row.
     #[inline]
-    pub(crate) fn class(&self, row: usize) -> u32 {
-        self.classes.as_flattened()[row]
+    pub(crate) fn classes(&self) -> &[u32] {
+        self.classes.as_flattened()
     }
 
     #[inline]

@@ -65,7 +65,7 @@ impl Problem<'_> {
     }
 
     /// Whether a step keeps every row's log odds within [`TRUSTED_REACH`].
-    fn is_short(&self, step: &[f64]) -> bool {
+    pub(super) fn is_short(&self, step: &[f64]) -> bool {
         let pass = Pass { outputs: self.outputs, scores: Some(step), sums: false, squares: false };
         let piece = |blocks| {
             let mut reach = 0.0_f64;

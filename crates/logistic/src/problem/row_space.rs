@@ -5,13 +5,13 @@
 //! penalty. `X Xᵀ` loses what small columns add to huge ones, so that optimum is only a start.
 
 use fitwright_core::Features;
-use fitwright_numeric::{Cholesky, add_product};
+use fitwright_numeric::{Cholesky, Subset, gram};
 use ndarray::{Array2, aview1};
 
 use super::hessian::factor;
 use super::{BLOCK, Design, Pass, Problem};
 
-/// Columns that are copied at a time.
+/// The fewest columns that are copied at a time.
 const CHUNK: usize = 256;
 
 pub(crate) struct RowSpace {
@@ -25,7 +25,7 @@ impl Problem<'_> {
         let (n_rows, n_columns) = (self.design.n_rows() as f64, self.design.n_columns() as f64);
         let pays = self.design.sparse().is_none()
             && n_columns >= 4.0 * n_rows
-            && n_rows * n_rows * (2.0 * n_columns + n_rows) <= 20.0 * self.pass_cost();
+            && n_rows * n_rows * (n_columns + n_rows) <= 50.0 * self.pass_cost();
         self.row_space.get_or_init(|| pays.then(|| RowSpace::new(self)).flatten()).as_deref()
     }
 
@@ -35,14 +35,15 @@ impl Problem<'_> {
         let rows: Vec<usize> = (0..n_rows).filter(|&row| self.weights()[row] > 0.0).collect();
         let all: Vec<usize> = (0..design.n_columns()).collect();
         let (mut products, mut buffer) = (Array2::zeros((n_rows, n_rows)), Vec::new());
-        for (columns, origin) in all.chunks(CHUNK).zip(design.origin.chunks(CHUNK)) {
-            let subset = fitwright_numeric::Subset { columns: Some(columns), ..design.subset() };
+        let chunk = CHUNK.max(n_rows);
+        for (columns, origin) in all.chunks(chunk).zip(design.origin.chunks(chunk)) {
+            let subset = Subset { columns: Some(columns), ..design.subset() };
             let mut moved = Array2::zeros((n_rows, columns.len()));
             for (&row, values) in rows.iter().zip(subset.read_rows(&rows, &mut buffer)) {
                 let cells = ndarray::Zip::from(moved.row_mut(row)).and(values).and(origin);
                 cells.for_each(|to, value, origin| *to = value - origin);
             }
-            add_product(products.view_mut(), moved.view(), moved.t());
+            products += &gram(&moved.reversed_axes().into(), None);
         }
         products
     }
@@ -52,9 +53,7 @@ impl RowSpace {
     fn new(wide: &Problem<'_>) -> Option<Box<Self>> {
         let factor = factor(wide.row_products()).ok()?;
         let x = Features::from(factor.upper().t().as_standard_layout().into_owned());
-        let design = Design::unmoved(x, wide.design.constant);
-        let (classes, weights) = (wide.classes.clone(), wide.weights.clone());
-        let problem = Problem::assemble(design, classes, weights, wide.unit, wide.totals.clone());
+        let problem = wide.with_design(Design::unmoved(x, wide.design.constant));
         Some(Box::new(Self { problem, factor }))
     }
 

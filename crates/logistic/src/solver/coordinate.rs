@@ -51,8 +51,9 @@ impl Rows {
             return Self::Binary { bends: weights.enumerate().map(of_row).collect(), pulls };
         }
         let of_class = |k: usize| {
-            let p =
-                |row| probability(problem.residual(at, row, k), problem.class(row) as usize == k);
+            let p = |row| {
+                probability(problem.residual(at, row, k), problem.classes()[row] as usize == k)
+            };
             (0..weights.len()).map(|row| [p(row), 0.0]).collect()
         };
         let by_class = (0..problem.outputs).map(of_class).collect();

@@ -9,15 +9,18 @@ mod proximal;
 mod quasi_newton;
 mod saga;
 mod schedule;
+mod search;
 
 use fitwright_core::{Context, Error, ErrorKind, Progress, Result};
-use fitwright_numeric::{add_scaled, dot};
+
 use serde::{Deserialize, Serialize};
 
 use crate::problem::{Penalty, Point, Problem, Reach, TRUSTED_REACH};
 use proximal::Proximal;
 use quasi_newton::QuasiNewton;
 use saga::Saga;
+use schedule::LARGEST_MATRIX;
+use search::{leap, search_line};
 
 /// How a [`Logistic`](crate::Logistic) is fitted. All reach the same optimum.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,7 +37,8 @@ pub enum Solver {
     /// L-BFGS, preconditioned by the Hessian's diagonal or by the columns' Gram matrix. It cannot
     /// take an L1 penalty.
     Lbfgs,
-    /// SAGA, a stochastic method that takes a step for each row. It takes every penalty.
+    /// SAGA, a stochastic method that takes a step for each row. It takes every penalty. If 1,000
+    /// epochs have not been enough, or 100 without a penalty, the steps of `Auto` finish the fit.
     Saga,
 }
 
@@ -91,19 +95,56 @@ const CAUTION: f64 = 100.0;
 const UTMOST_CAUTION: f64 = 1e10;
 /// The rounding error of an objective, as a share of it.
 const NOISE: f64 = 1e-14;
-/// Log odds at which the loss and its derivatives underflow to zero.
-const FLAT_LOG_ODDS: f64 = 1e3;
+
 /// Without a penalty, steps that gain less than this share and stay long are going to infinity.
 const SEPARATED_GAIN: f64 = 1e-11;
 /// How many such steps in a row show it. A finite optimum would have ended them.
 const SEPARATED_STEPS: usize = 3;
-/// Saga would approach infinity too slowly to notice, so after this many epochs it asks Newton.
-const EPOCHS_BEFORE_DOUBT: usize = 100;
+/// The most epochs of saga. Where columns are collinear or classes nearly separable, no number of
+/// first-order steps is enough.
+const MOST_EPOCHS: usize = 1000;
+/// The same without a penalty, where saga could be approaching infinity too slowly to notice.
+const MOST_UNPENALIZED_EPOCHS: usize = 100;
+/// How many steps may promise nothing while outliers leave the optimum in doubt: before Newton's
+/// method takes over, and before the fit is given up.
+const DOUBTS_BEFORE_NEWTON: usize = 10;
+const MOST_DOUBTS: usize = 100;
 /// The most steps that are spent on the narrow form of a wide problem.
 const NARROW_STEPS: usize = 1000;
 
 /// The optimum, from these coefficients.
 pub(crate) fn minimize(
+    problem: &Problem<'_>,
+    penalty: &Penalty,
+    start: Vec<f64>,
+    options: &Options,
+    cx: &Context<'_>,
+) -> Result<(Point, Convergence)> {
+    if let Some(tempered) = problem.tempered()? {
+        let closer = Options { tol: options.tol / 2.0, accept_unconverged: false, ..*options };
+        match descend(&tempered.problem, penalty, start.clone(), &closer, cx) {
+            Ok((near, ended)) => {
+                let floor =
+                    (1.0 - ended.gap) * near.objective(penalty) - tempered.discrepancy(&near);
+                let at = problem.point(near.coefficients);
+                let objective = at.objective(penalty);
+                let gap = (1.0 - floor / objective).max(ended.gap);
+                if objective.is_finite() && gap <= options.tol {
+                    return Ok((
+                        at,
+                        Convergence { objective: objective * problem.unit, gap, ..ended },
+                    ));
+                }
+            }
+            Err(error) if error.kind() != ErrorKind::Convergence => return Err(error),
+            Err(_) => {}
+        }
+    }
+    descend(problem, penalty, start, options, cx)
+}
+
+/// Takes steps until the test is passed.
+fn descend(
     problem: &Problem<'_>,
     penalty: &Penalty,
     mut start: Vec<f64>,
@@ -115,25 +156,31 @@ pub(crate) fn minimize(
     if options.solver == Solver::Auto && penalty.l1 == 0.0 && penalty.l2 > 0.0 {
         iterations = approach_in_row_space(problem, penalty, &mut at, options, cx)?;
     }
-    let mut model: Box<dyn Curvature> = match penalty.l1 > 0.0 {
-        true => Box::new(Proximal::new(problem, penalty, options.solver)),
-        false => Box::new(QuasiNewton::new(problem, penalty, options.solver)),
+    let model_for = |solver| -> Box<dyn Curvature> {
+        match penalty.l1 > 0.0 {
+            true => Box::new(Proximal::new(problem, penalty, solver)),
+            false => Box::new(QuasiNewton::new(problem, penalty, solver)),
+        }
     };
+    let mut model = model_for(options.solver);
     let mut saga =
         (options.solver == Solver::Saga).then(|| Saga::new(problem, penalty, &at, options.seed));
-    let limit = options.max_iter.unwrap_or_else(|| saga.as_ref().map_or(10_000, Saga::patience));
+    let limit = options.max_iter.unwrap_or(10_000);
+    let most_epochs = if penalty.is_none() { MOST_UNPENALIZED_EPOCHS } else { MOST_EPOCHS };
     let watch = if penalty.is_none() { options.tol.max(SEPARATED_GAIN) } else { options.tol };
-    let mut runaway_steps = 0;
+    let (mut runaway_steps, mut doubts) = (0, 0);
     let (gap, converged) = loop {
         let objective = at.objective(penalty);
         let progress = Progress::new("iterations", iterations, options.max_iter);
         cx.report(progress.with_loss(objective * problem.unit))?;
         if penalty.is_none() && (problem.separates(&at) || runaway_steps == SEPARATED_STEPS) {
-            return Err(separable());
+            return Err(separable(problem.describe_outlier().filter(|_| runaway_steps > 0)));
         }
-        if penalty.is_none() && saga.is_some() && iterations == EPOCHS_BEFORE_DOUBT {
-            let newton = Options { solver: Solver::Auto, max_iter: None, ..*options };
-            minimize(problem, penalty, at.coefficients.clone(), &newton, cx)?;
+        if doubts == DOUBTS_BEFORE_NEWTON && problem.n_coefficients() <= LARGEST_MATRIX {
+            (model, saga, doubts) = (model_for(Solver::Newton), None, doubts + 1);
+        }
+        if iterations == most_epochs {
+            saga = None;
         }
         let is_last = iterations >= limit;
         iterations += usize::from(!is_last);
@@ -160,9 +207,16 @@ pub(crate) fn minimize(
                     }
                     false
                 }
-                Reach::Long => !penalty.is_none() && gap <= NOISE * NOISE,
+                Reach::Long => {
+                    !penalty.is_none()
+                        && (gap <= NOISE * NOISE
+                            || problem.is_short_but_for_outliers(&step.direction))
+                }
             };
-            if gap <= options.tol && is_trusted {
+            if gap <= options.tol
+                && is_trusted
+                && problem.outliers_hide_nothing(&at, penalty, options.tol * objective)?
+            {
                 let polish = step.exact && saga.is_none() && !is_last;
                 if polish {
                     search_line(problem, penalty, &mut at, &step, &mut *model);
@@ -170,19 +224,28 @@ pub(crate) fn minimize(
                 iterations -= usize::from(!polish && !is_last);
                 break (gap, true);
             }
+            doubts += usize::from(gap <= options.tol && problem.has_outliers());
         }
-        if is_last {
+        if is_last || doubts == MOST_DOUBTS {
             break (gap, false);
         }
         if let Some(saga) = &mut saga {
             saga.expect_gain(&at, step.gain);
             saga.epoch(&mut at);
         } else if !search_line(problem, penalty, &mut at, &step, &mut *model) {
-            break (gap, gap <= options.tol);
+            let target = options.tol * objective;
+            break (
+                gap,
+                gap <= options.tol && problem.outliers_hide_nothing(&at, penalty, target)?,
+            );
         }
     };
     if !converged && !options.accept_unconverged {
-        return Err(not_converged(options, iterations, iterations < limit, gap));
+        let is_stuck = iterations < limit;
+        let outlier = problem.describe_outlier().filter(|_| is_stuck || options.max_iter.is_none());
+        return Err(
+            outlier.map_or_else(|| not_converged(options, iterations, is_stuck, gap), blocked)
+        );
     }
     penalty.recentre(&mut at.coefficients, problem.outputs, true);
     let objective = at.objective(penalty) * problem.unit;
@@ -204,7 +267,7 @@ fn approach_in_row_space(
     let options =
         Options { tol: options.tol / CAUTION, max_iter, accept_unconverged: true, ..*options };
     let start = space.narrow(problem, &at.coefficients);
-    let (optimum, ended) = minimize(&space.problem, &narrow, start, &options, cx)?;
+    let (optimum, ended) = descend(&space.problem, &narrow, start, &options, cx)?;
     let widened = problem.point(space.widen(problem, &optimum.coefficients));
     if widened.objective(penalty) < at.objective(penalty) {
         *at = widened;
@@ -235,65 +298,20 @@ fn not_converged(options: &Options, iterations: usize, is_stuck: bool, gap: f64)
     Error::new(ErrorKind::Convergence, message)
 }
 
-fn separable() -> Error {
-    let message = "the classes are separable, in all rows or in some, so without a penalty the \
-                   coefficients grow without limit; add a penalty with a finite c, such as 1";
+fn blocked(outlier: String) -> Error {
+    let message = format!(
+        "{} cannot reach the optimum in double precision, because {outlier}; if such values \
+         stand for missing ones, mark and impute them, and otherwise clip or transform them",
+        crate::NAME
+    );
     Error::new(ErrorKind::Convergence, message)
 }
 
-/// Goes so far along a direction that outliers lose all curvature, if it is downhill all the way.
-///
-/// Newton steps would add only 1 to their log odds each, and stall in rounding before the end.
-fn leap(problem: &Problem<'_>, penalty: &Penalty, at: &mut Point, direction: &[f64]) -> bool {
-    let mut coefficients = at.coefficients.clone();
-    add_scaled(&mut coefficients, FLAT_LOG_ODDS / TRUSTED_REACH, direction);
-    let beyond = problem.point(coefficients);
-    let is_downhill = dot(&beyond.violations(penalty), direction) < 0.0;
-    if is_downhill {
-        *at = beyond;
-    }
-    is_downhill
-}
-
-/// Moves along a step by a length that lowers the objective enough (Armijo's rule), if any does.
-///
-/// A step that has to be cut has met a row which the model saw as flat. The length is then taken
-/// up to where the objective starts to level off, so that the next model sees that row.
-fn search_line(
-    problem: &Problem<'_>,
-    penalty: &Penalty,
-    at: &mut Point,
-    step: &Step,
-    model: &mut dyn Curvature,
-) -> bool {
-    let (before, start, gradient) =
-        (at.objective(penalty), at.coefficients.clone(), at.gradient.clone());
-    let (mut short, mut length, mut long) = (0.0, 1.0, 1.0);
-    for _ in 0..100 {
-        let moved: Vec<f64> = step.direction.iter().map(|part| length * part).collect();
-        add_scaled(&mut at.coefficients, 1.0, &moved);
-        problem.evaluate(at);
-        let rise = at.objective(penalty) - before;
-        let is_lower = rise <= 1e-4 * length * step.slope + NOISE * before;
-        let is_steep = || dot(&at.violations(penalty), &step.direction) < 0.5 * step.slope;
-        if is_lower && (length >= 0.999 * long || !is_steep()) {
-            let change = at.gradient.iter().zip(&gradient).map(|(new, old)| new - old);
-            model.learn(moved, change.collect());
-            if penalty.l1 > 0.0 {
-                penalty.recentre(&mut at.coefficients, problem.outputs, false);
-            }
-            return at.coefficients != start;
-        }
-        at.coefficients.clone_from(&start);
-        *(if is_lower { &mut short } else { &mut long }) = length;
-        // The minimum of the parabola through what is known; a loss that overflowed gives NaN.
-        let best = 0.5 * length * step.slope / (length * step.slope - rise);
-        length = match short {
-            0.0 if best > 0.1 => length * best.min(0.5),
-            0.0 => length * 0.1,
-            _ => (short * long).sqrt(),
-        };
-    }
-    problem.evaluate(at);
-    false
+fn separable(outlier: Option<String>) -> Error {
+    let mut message =
+        "the classes are separable, in all rows or in some, so without a penalty the \
+                       coefficients grow without limit; add a penalty with a finite c, such as 1"
+            .to_owned();
+    message.extend(outlier.map(|outlier| format!("; or they only seem so, because {outlier}")));
+    Error::new(ErrorKind::Convergence, message)
 }

@@ -69,8 +69,8 @@ fn a_missed_optimum_is_an_error_unless_the_budget_was_accepted() {
 #[test]
 fn a_fit_that_ends_on_a_long_step_does_not_blame_its_gap() {
     let (mut x, y, _) = grid();
-    x[(2, 0)] = -1e15;
-    let result = Logistic::new().max_iter(25).fit(&Dataset::new(&x, &y).unwrap());
+    x.column_mut(1).indexed_iter_mut().for_each(|(row, cell)| *cell = f64::from(row == 0));
+    let result = Logistic::new().c(1e15).max_iter(25).fit(&Dataset::new(&x, &y).unwrap());
     assert_error(result, ErrorKind::Convergence, "a step still changes some log odds");
 }
 
@@ -127,6 +127,37 @@ fn bad_values_are_named() {
     assert_error(model.predict_one(&[f64::MAX, 0.0]), ErrorKind::Data, "overflows");
     let one_class = Dataset::new(&x, ["a"; 60]).unwrap();
     assert_error(Logistic::new().fit(&one_class), ErrorKind::Data, "only one class, `a`");
+}
+
+#[test]
+fn a_hessian_that_cannot_fit_is_avoided_or_refused_with_its_size() {
+    // Each row has a column to itself, and one that tells its class.
+    let columns: Vec<u32> = (0..40).flat_map(|row| [row % 2, 5000 * row + 9]).collect();
+    let offsets: Vec<usize> = (0..=40).map(|row| 2 * row).collect();
+    let x = SparseRows::new(200_000, offsets, columns, vec![1.0; 80]).unwrap();
+    let y: Vec<u32> = (0..40).map(|row| row % 2).collect();
+    let data = Dataset::new(x, &y).unwrap();
+    let estimators = [
+        Logistic::new().boxed(),
+        Logistic::new().solver(Solver::Saga).boxed(),
+        Logistic::new().l1_ratio(1.0).solver(Solver::Newton).boxed(),
+        LogisticCv::new().n_cs(2).folds(KFold::new(2)).boxed(),
+    ];
+    for estimator in estimators {
+        assert_eq!(estimator.fit(&data).unwrap().predict(&data).unwrap().to_vec(), y);
+    }
+    let size = "200001 × 200001 would need";
+    assert_error(Logistic::new().solver(Solver::Newton).fit(&data), ErrorKind::TooLarge, size);
+    assert_error(Logistic::unpenalized().summary(&data), ErrorKind::TooLarge, size);
+}
+
+#[test]
+fn a_continuous_target_is_refused_with_its_count() {
+    let x = Array2::from_shape_fn((5000, 1), |(row, _)| row as f64);
+    let data = Dataset::new(x, (0..5000).map(|row| row * 3 / 4).collect::<Vec<u32>>()).unwrap();
+    for estimator in [Logistic::new().boxed(), LogisticCv::new().boxed()] {
+        assert_error(estimator.fit(&data), ErrorKind::Data, "3750 classes in 5000 rows");
+    }
 }
 
 #[test]

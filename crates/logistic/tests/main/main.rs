@@ -4,6 +4,7 @@ mod conformance;
 mod cv;
 mod errors;
 mod optimality;
+mod outliers;
 mod reference_values;
 mod studies;
 mod summary;

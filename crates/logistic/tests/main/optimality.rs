@@ -10,7 +10,13 @@ use crate::*;
 type Labelled = Dataset<'static, Classification<u32>>;
 
 /// Columns that are each zero but for a share `density`, and classes that depend on the first few.
-fn sample(n: usize, p: usize, classes: usize, density: f64, seed: u64) -> (Array2<f64>, Vec<u32>) {
+pub(crate) fn sample(
+    n: usize,
+    p: usize,
+    classes: usize,
+    density: f64,
+    seed: u64,
+) -> (Array2<f64>, Vec<u32>) {
     let mut random = Random::new(seed, 0);
     let mut cell = || if random.uniform() < density { random.normal() + 0.5 } else { 0.0 };
     let x = Array2::from_shape_simple_fn((n, p), &mut cell);
@@ -149,6 +155,31 @@ fn large_fits_have_the_same_bits_on_any_number_of_threads() {
 }
 
 #[test]
+fn saga_needs_few_epochs_where_rows_are_many() {
+    for case in 0..24 {
+        let [is_sparse, is_binary, intercept] = [1, 2, 4].map(|bit| case & bit != 0);
+        let (x, y) = sample(1000, 12, if is_binary { 2 } else { 4 }, 0.4, case);
+        let x: Features<'_> = if is_sparse { sparse(&x).into() } else { x.into() };
+        let weights: Vec<f64> = (0..1000).map(|row| f64::from(row % 4)).collect();
+        let data = Dataset::new(x, y).unwrap().with_weights(weights).unwrap();
+        let settings = Logistic::new().c(0.1).l1_ratio((case / 8) as f64 / 2.0).max_iter(40);
+        assert_optimal(&settings, [Solver::Auto, Solver::Saga].into_iter(), &data, intercept);
+    }
+}
+
+#[test]
+fn saga_ends_on_nearly_separable_classes_under_a_faint_penalty() {
+    let data = fitwright_datasets::iris();
+    for l1_ratio in [0.0, 1.0] {
+        let [auto, saga] = [Solver::Auto, Solver::Saga].map(|solver| {
+            let model = Logistic::new().c(1e9).l1_ratio(l1_ratio).solver(solver).fit(&data);
+            model.unwrap().convergence().objective
+        });
+        assert_relative(&[saga], &[auto], 2e-8);
+    }
+}
+
+#[test]
 fn a_signal_in_the_difference_of_two_timestamps_is_found() {
     for (n, p) in [(200, 2), (3000, 300)] {
         let (mut x, y) = sample(n, p, 2, 1.0, 2);
@@ -219,7 +250,12 @@ fn wide_data_reaches_the_optimum_whatever_its_rows_and_units() {
         let [auto, newton] = [Solver::Auto, Solver::Newton]
             .map(|solver| settings.clone().solver(solver).fit(&data).unwrap());
         assert_relative(&[auto.convergence().objective], &[newton.convergence().objective], 1e-8);
-        assert_close(&parameters(&auto), &parameters(&newton), 1e-3);
+        // An intercept holds a slope times a column's offset of 1e9, so the scores stand in for it.
+        let [auto, newton] = [auto, newton].map(|model| {
+            let scores = model.decision_scores(&x).unwrap();
+            model.coefficients().iter().chain(&scores).copied().collect::<Vec<_>>()
+        });
+        assert_close(&auto, &newton, 1e-3);
     }
 }
 

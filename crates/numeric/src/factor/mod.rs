@@ -22,9 +22,9 @@ pub struct Cholesky {
 
 impl Cholesky {
     /// Factors a symmetric matrix, or gives `None` if it is not positive definite.
-    pub fn new(a: ArrayView2<'_, f64>) -> Option<Self> {
+    pub fn new(a: Array2<f64>) -> Option<Self> {
         assert!(a.is_square());
-        let a = a.as_standard_layout().into_owned();
+        let a = if a.is_standard_layout() { a } else { a.as_standard_layout().into_owned() };
         let factor = Self::from_upper(if a.is_empty() { a } else { backend::cholesky(a)? });
         factor.upper.diag().iter().all(|&pivot| pivot > 0.0 && pivot.is_finite()).then_some(factor)
     }

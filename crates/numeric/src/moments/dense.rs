@@ -3,9 +3,13 @@
 //! A block of rows is packed into panels, each one vector wide, and centred on its own mean. One
 //! more row carries the distance from that mean to the mean of the earlier blocks, so that the
 //! product of the panels with themselves is the whole update of the centred cross-products.
+//!
+//! The lower triangle is kept in upright stripes. With many columns, threads share the packed
+//! blocks and take a stripe each, so that memory does not grow with their number.
 
-use fitwright_kernel::prefetch_row;
+use fitwright_kernel::{prefer_huge_pages, prefetch_row, vectorized};
 use pulp::{Arch, Simd, WithSimd};
+use rayon::prelude::*;
 
 use super::{Moments, from_lower};
 use crate::Subset;
@@ -14,6 +18,12 @@ use crate::Subset;
 const BLOCK: usize = 128;
 /// The most `f64`s in any vector, which is also a cache line.
 const LINE: usize = 8;
+/// Panels in a stripe.
+const STRIPE: usize = 3;
+/// From this many columns on, stripes are worth a task each.
+const BROAD: usize = 384;
+/// Blocks that are packed for each round of those tasks.
+const ROUND: usize = 4;
 
 /// The moments of these rows, which all have weight. Unless `centre`, they are about zero.
 pub(super) fn moments(subset: &Subset<'_>, rows: &[usize], centre: bool) -> Moments {
@@ -44,60 +54,153 @@ impl WithSimd for Piece<'_> {
             origin.extend(subset.y.map(|y| y[heaviest]));
         }
         origin.resize(padded, 0.0);
-        let (mut offset, mut weight) = (vec![0.0; padded], 0.0);
-
         // The spare row also keeps the panels from all falling in the same cache sets.
         let height = rows.len().min(BLOCK) + 1;
-        let (mut panels, mut products) = (Vec::new(), Vec::new());
-        let panels = aligned_zeros(&mut panels, padded * height);
-        let products = aligned_zeros(&mut products, padded * padded);
-        let (mut buffer, mut roots) = (Vec::new(), Vec::with_capacity(BLOCK));
-        let mut blocks = rows.chunks(BLOCK).peekable();
-        while let Some(block) = blocks.next() {
-            let targets = subset.y.map(|y| (y, block));
-            pack(simd, panels, height, &subset.read_rows(block, &mut buffer), targets, &origin);
-            let panels = S::as_mut_simd_f64s(panels).0;
-            let mut block_weight = block.len() as f64;
-            if let Some(weights) = subset.weights {
-                block_weight = block.iter().map(|&row| weights[row]).sum();
-                roots.clear();
-                roots.extend(block.iter().map(|&row| weights[row].sqrt()));
-            }
-            let offsets = S::as_mut_simd_f64s(&mut offset).0;
-            for (panel, offset) in panels.chunks_exact_mut(height).zip(offsets) {
-                let (panel, spare) = panel.split_at_mut(block.len());
-                let mut mean = simd.splat_f64s(0.0);
-                if centre {
-                    mean = simd.div_f64s(total(simd, panel, &roots), simd.splat_f64s(block_weight));
+        let packer = Packer { simd, subset, origin: &origin, height, centre };
+        let mut mean = Mean { weight: 0.0, offset: vec![0.0; padded] };
+
+        let (mut panels, mut products, span) = (Vec::new(), Vec::new(), STRIPE * S::F64_LANES);
+        let lengths = (0..padded).step_by(span).map(|first| (padded - first) * span);
+        let mut rest = aligned_zeros(&mut products, lengths.clone().sum());
+        let mut stripes: Vec<&mut [f64]> =
+            lengths.filter_map(|length| rest.split_off_mut(..length)).collect();
+        if width < BROAD {
+            let (panels, mut buffer) = (aligned_zeros(&mut panels, padded * height), Vec::new());
+            let mut blocks = rows.chunks(BLOCK).peekable();
+            while let Some(block) = blocks.next() {
+                let weight = packer.pack(block, panels, &mut buffer);
+                mean.take_in(simd, panels, height, block.len(), weight);
+                let next = blocks.peek().map(|next| subset.memory_of(next)).unwrap_or_default();
+                let tiles = stripes.iter().map(|stripe| stripe.len() / (span * S::F64_LANES)).sum();
+                let mut ahead = next.chunks(next.len().div_ceil(usize::max(tiles, 1)).max(1));
+                for (number, stripe) in stripes.iter_mut().enumerate() {
+                    let panels = &panels[number * span * height..];
+                    add_stripe(simd, stripe, panels, height, block.len() + 1, &mut ahead);
                 }
-                centre_and_weigh(simd, panel, mean, &roots);
-                let share = block_weight / (weight + block_weight);
-                let between = simd.sub_f64s(mean, *offset);
-                spare[0] = simd.mul_f64s(between, simd.splat_f64s((weight * share).sqrt()));
-                *offset = simd.mul_add_e_f64s(between, simd.splat_f64s(share), *offset);
             }
-            weight += block_weight;
-            let next = blocks.peek().map(|next| subset.memory_of(next)).unwrap_or_default();
-            let products = S::as_mut_simd_f64s(products).0;
-            add_lower(simd, products, panels, height, block.len() + 1, &next);
+        } else {
+            let size = padded * height;
+            let panels = aligned_zeros(&mut panels, size * ROUND.min(rows.len().div_ceil(BLOCK)));
+            let mut buffers = [const { Vec::new() }; ROUND];
+            for round in rows.chunks(ROUND * BLOCK) {
+                let jobs = (round.par_chunks(BLOCK), panels.par_chunks_mut(size), &mut buffers);
+                let weights: Vec<f64> = (jobs.into_par_iter())
+                    .map(|(block, panels, buffer)| {
+                        vectorized(
+                            #[inline(always)]
+                            move || packer.pack(block, panels, buffer),
+                        )
+                    })
+                    .collect();
+                for ((block, panels), weight) in
+                    round.chunks(BLOCK).zip(panels.chunks_mut(size)).zip(weights)
+                {
+                    mean.take_in(simd, panels, height, block.len(), weight);
+                }
+                let panels = &*panels;
+                stripes.par_iter_mut().with_max_len(1).enumerate().for_each(|(number, stripe)| {
+                    vectorized(
+                        #[inline(always)]
+                        move || {
+                            for (block, panels) in round.chunks(BLOCK).zip(panels.chunks(size)) {
+                                let (panels, used) =
+                                    (&panels[number * span * height..], block.len() + 1);
+                                add_stripe(simd, stripe, panels, height, used, &mut [].chunks(1));
+                            }
+                        },
+                    );
+                });
+            }
         }
+        drop(panels);
+
+        let mut lower = vec![0.0; width * width];
+        prefer_huge_pages(&mut lower);
+        for (stripe, first) in stripes.iter().zip((0..).step_by(span)) {
+            let length = span.min(width - first);
+            for (from, row) in stripe.chunks_exact(span).zip(first..width) {
+                lower[row * width + first..][..length].copy_from_slice(&from[..length]);
+            }
+        }
+        let Mean { weight, mut offset } = mean;
         origin.truncate(width);
         offset.truncate(width);
-        let products = from_lower(products, padded, width);
-        Moments { n_rows: rows.len(), weight, origin, offset, products }
+        Moments { n_rows: rows.len(), weight, origin, offset, products: from_lower(lower, width) }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Packer<'a, S> {
+    simd: S,
+    subset: &'a Subset<'a>,
+    origin: &'a [f64],
+    height: usize,
+    centre: bool,
+}
+
+impl<S: Simd> Packer<'_, S> {
+    /// Writes a block's centred and weighted rows, and below them their mean. Gives their weight.
+    #[inline(always)]
+    fn pack(self, block: &[usize], panels: &mut [f64], buffer: &mut Vec<f64>) -> f64 {
+        let Self { simd, subset, origin, height, centre } = self;
+        let targets = subset.y.map(|y| (y, block));
+        copy_in(simd, panels, height, &subset.read_rows(block, buffer), targets, origin);
+        let (mut weight, mut roots) = (block.len() as f64, Vec::new());
+        if let Some(weights) = subset.weights {
+            weight = block.iter().map(|&row| weights[row]).sum();
+            roots.extend(block.iter().map(|&row| weights[row].sqrt()));
+        }
+        for panel in S::as_mut_simd_f64s(panels).0.chunks_exact_mut(height) {
+            let (panel, spare) = panel.split_at_mut(block.len());
+            spare[0] = match centre {
+                true => simd.div_f64s(total(simd, panel, &roots), simd.splat_f64s(weight)),
+                false => simd.splat_f64s(0.0),
+            };
+            centre_and_weigh(simd, panel, spare[0], &roots);
+        }
+        weight
+    }
+}
+
+/// The weight of the blocks so far, and their mean less the origin.
+struct Mean {
+    weight: f64,
+    offset: Vec<f64>,
+}
+
+impl Mean {
+    /// Replaces a block's mean, which is row `at` of its panels, by its weighted distance from this.
+    #[inline(always)]
+    fn take_in<S: Simd>(
+        &mut self,
+        simd: S,
+        panels: &mut [f64],
+        height: usize,
+        at: usize,
+        weight: f64,
+    ) {
+        let share = weight / (self.weight + weight);
+        let panels = S::as_mut_simd_f64s(panels).0.chunks_exact_mut(height);
+        for (panel, offset) in panels.zip(S::as_mut_simd_f64s(&mut self.offset).0) {
+            let between = simd.sub_f64s(panel[at], *offset);
+            panel[at] = simd.mul_f64s(between, simd.splat_f64s((self.weight * share).sqrt()));
+            *offset = simd.mul_add_e_f64s(between, simd.splat_f64s(share), *offset);
+        }
+        self.weight += weight;
     }
 }
 
 /// Zeros in `storage` that begin on a cache line.
 fn aligned_zeros(storage: &mut Vec<f64>, count: usize) -> &mut [f64] {
     *storage = vec![0.0; count + LINE];
+    prefer_huge_pages(storage);
     let start = storage.as_ptr().align_offset(LINE * size_of::<f64>()).min(LINE);
     &mut storage[start..][..count]
 }
 
 /// Writes the rows and their targets, less the origin, into the panels.
 #[inline(always)]
-fn pack<S: Simd>(
+fn copy_in<S: Simd>(
     simd: S,
     panels: &mut [f64],
     height: usize,
@@ -156,40 +259,35 @@ fn centre_and_weigh<S: Simd>(simd: S, panel: &mut [S::f64s], mean: S::f64s, root
     }
 }
 
-/// Adds the products of the panels' first `used` rows to the lower triangle, and meanwhile
-/// fetches the `next` block's memory.
+/// Adds to a stripe the products of all these panels with the first few, over their first `used`
+/// rows. Meanwhile it fetches the memory that is `ahead`.
 #[inline(always)]
-fn add_lower<S: Simd>(
+fn add_stripe<S: Simd>(
     simd: S,
-    products: &mut [S::f64s],
-    panels: &[S::f64s],
+    stripe: &mut [f64],
+    panels: &[f64],
     height: usize,
     used: usize,
-    next: &[&[u8]],
+    ahead: &mut std::slice::Chunks<'_, &[u8]>,
 ) {
-    let count = panels.len() / height;
+    let panels = S::as_simd_f64s(panels).0;
     let panel = |v: usize| &panels[v * height..][..used];
-    let tiles: usize = (0..count).step_by(3).map(|j| count - j).sum();
-    let mut ahead = next.chunks(next.len().div_ceil(tiles.max(1)).max(1));
-    for j in (0..count).step_by(3) {
-        for i in j..count {
-            ahead.next().unwrap_or_default().iter().for_each(|run| prefetch_row(run));
-            let to = &mut products[i * S::F64_LANES * count + j..];
-            match i - j {
-                0 => add_tile(simd, to, count, panel(i), [panel(j)]),
-                1 => add_tile(simd, to, count, panel(i), [panel(j), panel(j + 1)]),
-                _ => add_tile(simd, to, count, panel(i), [panel(j), panel(j + 1), panel(j + 2)]),
-            }
+    let tiles = S::as_mut_simd_f64s(stripe).0.chunks_exact_mut(STRIPE * S::F64_LANES);
+    for (i, to) in tiles.enumerate() {
+        ahead.next().unwrap_or_default().iter().for_each(|run| prefetch_row(run));
+        match i {
+            0 => add_tile(simd, to, panel(i), [panel(0)]),
+            1 => add_tile(simd, to, panel(i), [panel(0), panel(1)]),
+            _ => add_tile(simd, to, panel(i), [panel(0), panel(1), panel(2)]),
         }
     }
 }
 
-/// Adds `leftᵀ · right` to a tile of `to`, whose rows are `stride` vectors apart.
+/// Adds `leftᵀ · right` to a tile of a stripe.
 #[inline(always)]
 fn add_tile<S: Simd, const N: usize>(
     simd: S,
     to: &mut [S::f64s],
-    stride: usize,
     left: &[S::f64s],
     right: [&[S::f64s]; N],
 ) {
@@ -205,7 +303,7 @@ fn add_tile<S: Simd, const N: usize>(
     }
     for lane in 0..S::F64_LANES {
         for k in 0..N {
-            to[lane * stride + k] = simd.add_f64s(to[lane * stride + k], sums[lane][k]);
+            to[lane * STRIPE + k] = simd.add_f64s(to[lane * STRIPE + k], sums[lane][k]);
         }
     }
 }

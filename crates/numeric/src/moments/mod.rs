@@ -104,7 +104,7 @@ pub fn gram(x: &Features<'_>, weights: Option<&[f64]>) -> Array2<f64> {
 fn in_pieces(subset: &Subset<'_>, centre: bool) -> Moments {
     let (n_rows, width) = (subset.n_rows(), subset.n_columns() + 8);
     // A piece must outweigh both its hand-over to a thread and the merging of its matrix.
-    let leaf = (n_rows / 24).max(2048).max((1 << 22) / (width * width));
+    let leaf = (n_rows / 48).max(2048).max(16 * width).max((1 << 22) / (width * width));
     let piece = |positions| dense::moments(subset, &subset.present(positions), centre);
     reduce_ranges(0..n_rows, leaf, &piece, &merged)
 }
@@ -124,17 +124,13 @@ fn add_outer(to: &mut Array2<f64>, scale: f64, v: &[f64]) {
     }
 }
 
-/// The symmetric matrix whose lower triangle is in `cells`, with rows `stride` apart.
-fn from_lower(cells: &[f64], stride: usize, width: usize) -> Array2<f64> {
+/// The symmetric matrix that has the lower triangle of this row-major one.
+fn from_lower(mut full: Vec<f64>, width: usize) -> Array2<f64> {
     const TILE: usize = 16;
-    let mut full = vec![0.0; width * width];
     for first in (0..width).step_by(TILE) {
         let last = (first + TILE).min(width);
-        for i in first..last {
-            full[i * width..][..=i].copy_from_slice(&cells[i * stride..][..=i]);
-        }
         for j in 0..last {
-            (first.max(j)..last).for_each(|i| full[j * width + i] = cells[i * stride + j]);
+            (first.max(j)..last).for_each(|i| full[j * width + i] = full[i * width + j]);
         }
     }
     Array2::from_shape_vec((width, width), full).expect("a square")

@@ -84,13 +84,14 @@ pub(super) fn moments(subset: &Subset<'_>, x: &SparseRows<'_>) -> Moments {
     };
     // A piece must outweigh both its hand-over to a thread and the merging of its matrix.
     let least_cells = (width * width).max(1 << 17);
-    let leaf = (rows.len() / 12).max(4096).max(least_cells / subset.cells_per_row());
-    let totals = reduce_ranges(0..rows.len(), leaf, &piece, &|mut left: Vec<f64>, right| {
+    let leaf = (rows.len() / 48).max(4096).max(least_cells / subset.cells_per_row());
+    let mut totals = reduce_ranges(0..rows.len(), leaf, &piece, &|mut left: Vec<f64>, right| {
         add_scaled(&mut left, 1.0, &right);
         left
     });
     let offset: Vec<f64> = totals[width * width..].iter().map(|sum| sum / weight).collect();
-    let mut products = from_lower(&totals, width, width);
+    totals.truncate(width * width);
+    let mut products = from_lower(totals, width);
     add_outer(&mut products, -weight, &offset);
     Moments { n_rows: rows.len(), weight, origin, offset, products }
 }

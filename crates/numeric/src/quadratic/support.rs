@@ -76,7 +76,7 @@ impl Support {
             .iter_mut()
             .zip(&ridges)
             .for_each(|(cell, ridge)| *cell = (*cell + ridge) * (1.0 + LIFT));
-        let factor = Cholesky::new(matrix.view())?;
+        let factor = Cholesky::new(matrix)?;
         let rows: Vec<Vec<f64>> = (0..order).map(|i| factor.row(i).to_vec()).collect();
         Some(Self { members, ridges, rows })
     }

@@ -98,6 +98,21 @@ proptest! {
 }
 
 #[test]
+fn moments_of_many_columns_match_plain_sums_with_the_same_bits_on_any_threads() {
+    let x = normal(2, 700, 403) + 5.0;
+    let weights = normal(3, 700, 1).column(0).mapv(|v| v.max(0.0) + f64::from(v < -0.5));
+    let centred = &x - weights.dot(&x) / weights.sum();
+    let features = Features::from(x);
+    let subset = Subset { weights: weights.as_slice(), ..Subset::new(&features) };
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| Moments::of(&subset))
+    });
+    assert_close(&one.products, &product((&centred.t() * &weights).view(), centred.view()), 1e-13);
+    assert_eq!(one, three);
+}
+
+#[test]
 fn merged_moments_keep_offset_and_constant_columns_exact() {
     let cell = |(i, j): (usize, usize)| [1.7e12 + (i % 7) as f64, 0.1, 0.0][j.min(2)];
     for features in layouts(&Array2::from_shape_fn((70_000, 20), cell)).into_iter().step_by(4) {
@@ -114,7 +129,7 @@ fn merged_moments_keep_offset_and_constant_columns_exact() {
 fn factorisations_rebuild_their_matrix() {
     let mut x = normal(1, 200, 70);
     let a = x.t().dot(&x);
-    for factor in [Cholesky::new(a.view()).unwrap(), Cholesky::of_rows(x.view())] {
+    for factor in [Cholesky::new(a.clone()).unwrap(), Cholesky::of_rows(x.view())] {
         assert_close(&factor.upper().t().dot(factor.upper()), &a, 1e-13);
         assert_close(&factor.inverse().dot(&a), &Array2::eye(70), 1e-12);
         let mut b = a.column(3).to_vec();
@@ -124,7 +139,7 @@ fn factorisations_rebuild_their_matrix() {
     let (values, vectors) = symmetric_eigen(a.view()).unwrap();
     assert!(values.is_sorted());
     assert_close(&(&vectors * &Array1::from(values)).dot(&vectors.t()), &a, 1e-13);
-    assert!(Cholesky::new((-&a).view()).is_none());
+    assert!(Cholesky::new(-&a).is_none());
 
     let copy = x.column(2).to_owned();
     x.column_mut(5).assign(&copy);

@@ -46,7 +46,7 @@ impl WithSimd for Steps<'_, '_> {
             let next = batches.peek().and_then(|rows| subset.borrow_rows(rows)).unwrap_or_default();
             for (position, &row) in rows.iter().enumerate() {
                 prefetch_row(next.get(position).copied().unwrap_or_default());
-                let (x, rarity) = (block.row(position), epoch.rarity[row]);
+                let x = block.row(position);
                 for (score, coefficients) in
                     changes.iter_mut().zip(coefficients.chunks_exact(stride))
                 {
@@ -56,7 +56,7 @@ impl WithSimd for Steps<'_, '_> {
                     }
                     *score = simd.reduce_sum_f64s(simd.add_f64s(sums[0], sums[1]));
                 }
-                epoch.update_table(row, &mut changes);
+                let rarity = epoch.draw(row, &mut changes);
                 let of_outputs =
                     coefficients.chunks_exact_mut(stride).zip(gradient.chunks_exact_mut(stride));
                 for ((b, gradient), &change) in of_outputs.zip(&changes) {

@@ -1,23 +1,28 @@
-//! SAGA (Defazio, Bach and Lacoste-Julien, 2014), with four changes for real data.
+//! SAGA (Defazio, Bach and Lacoste-Julien, 2014), with five changes for real data.
 //!
 //! - Each column has its own step length, so units do not matter.
 //! - A row that is heavy, long or near the boundary is split into several equal draws. The step
 //!   then follows the mean row, not the worst.
+//! - An epoch takes each draw once, so a row's change stands only for the draws still to come. The
+//!   mean gradient holds the others already, and counting them twice would halve the progress.
 //! - The pass that measures each epoch also renews the table of residuals. An epoch that raises
 //!   the objective is undone, and the steps are shortened.
-//! - Once progress has proved slow, epochs start ahead of the last by Nesterov's momentum.
+//! - Where the objective still falls along an epoch's move, the next starts further along it.
 
 mod dense;
 mod sparse;
 
 use fitwright_core::Random;
-use fitwright_kernel::prefetch_row;
+use fitwright_kernel::{prefetch, prefetch_row};
+use fitwright_numeric::dot;
 
 use super::CAUTION;
 use crate::problem::link::{curvature, row_to_residuals};
 use crate::problem::{BLOCK, Pass, Penalty, Point, Problem};
 
-/// Problems that take more epochs than this get momentum.
+/// The furthest that an epoch starts ahead, as a multiple of the last move.
+const MOST_MOMENTUM: f64 = 30.0;
+/// Problems that take more epochs than this get at least Nesterov's momentum.
 const PLAIN_EPOCHS: usize = 40;
 
 pub(super) struct Saga<'a> {
@@ -32,11 +37,12 @@ pub(super) struct Saga<'a> {
     boldness: f64,
     /// The ratio of the gain that is left to the [one that shows](Self::visible_gain).
     hidden: f64,
-    table: Vec<f64>,
     epochs: usize,
     /// The coefficients before the last epoch, and how many epochs in a row have had momentum.
     previous: Vec<f64>,
     streak: f64,
+    /// The multiple of the last move by which the next epoch starts ahead.
+    momentum: f64,
 }
 
 /// The draws of one epoch, and what its steps share.
@@ -44,12 +50,16 @@ struct Epoch<'a> {
     problem: &'a Problem<'a>,
     penalty: &'a Penalty,
     order: Vec<usize>,
-    /// The inverse of each row's chance to be drawn.
-    rarity: Vec<f64>,
+    /// One over the number of each row's draws.
+    shares: Vec<f64>,
+    /// The draws that are still to come.
+    left: f64,
+
     /// The step length of each column.
     steps: Vec<f64>,
     /// Each row's residuals when it was last drawn.
-    table: &'a mut [f64],
+    table: Vec<f64>,
+    weights: &'a [f64],
 }
 
 impl Epoch<'_> {
@@ -58,18 +68,22 @@ impl Epoch<'_> {
     fn expect(&self, row: usize) {
         let outputs = self.problem.outputs;
         prefetch_row(&self.table[row * outputs..][..outputs]);
-        prefetch_row(&self.rarity[row..=row]);
-        prefetch_row(&self.problem.weights()[row..=row]);
+        prefetch(&self.shares[row]);
+        prefetch(&self.weights[row]);
+        prefetch(&self.problem.classes()[row]);
     }
 
-    /// Replaces a row's scores by the weighted change in its residuals since it was last drawn.
+    /// Replaces a row's scores by the weighted change in its residuals since it was last drawn,
+    /// and gives the number of rows that this change stands for.
     #[inline(always)]
-    fn update_table(&mut self, row: usize, scores: &mut [f64]) {
-        row_to_residuals(scores, self.problem.class(row));
-        let weight = self.problem.weights()[row];
+    fn draw(&mut self, row: usize, scores: &mut [f64]) -> f64 {
+        row_to_residuals(scores, self.problem.classes()[row]);
+        let weight = self.weights[row];
         for (old, new) in self.table[row * scores.len()..].iter_mut().zip(scores) {
             (*old, *new) = (*new, weight * (*new - *old));
         }
+        self.left -= 1.0;
+        1.0 + self.left * self.shares[row]
     }
 }
 
@@ -93,7 +107,7 @@ impl<'a> Saga<'a> {
         let blocks = 0..problem.design.n_rows().div_ceil(BLOCK);
         problem.run(pass, blocks, &mut |_, strips| lengths.extend(strips[0]));
         let lengths = lengths.iter().zip(problem.weights()).map(|(length, w)| length * w).collect();
-        let (random, table) = (Random::new(seed, 0), Vec::new());
+        let random = Random::new(seed, 0);
         Self {
             problem,
             penalty,
@@ -102,20 +116,15 @@ impl<'a> Saga<'a> {
             lengths,
             boldness: 1.0,
             hidden: CAUTION,
-            table,
             epochs: 0,
             previous: Vec::new(),
             streak: 0.0,
+            momentum: 0.0,
         }
     }
 
     pub(super) fn epoch_cost(&self) -> f64 {
         8.0 * self.problem.pass_cost()
-    }
-
-    /// The default limit on epochs. Small problems need the most, and can afford them.
-    pub(super) fn patience(&self) -> usize {
-        ((1e12 / self.epoch_cost()) as usize).clamp(1000, 200_000)
     }
 
     /// The gain that moving each coefficient by itself would promise.
@@ -138,7 +147,7 @@ impl<'a> Saga<'a> {
     pub(super) fn epoch(&mut self, at: &mut Point) {
         let (problem, penalty) = (self.problem, self.penalty);
         let (before, start) = (at.objective(penalty), at.coefficients.clone());
-        let momentum = self.streak / (self.streak + 3.0);
+        let (pulls, momentum) = (at.violations(penalty), std::mem::take(&mut self.momentum));
         for (value, previous) in at.coefficients.iter_mut().zip(&self.previous) {
             *value += momentum * (*value - previous);
         }
@@ -153,10 +162,14 @@ impl<'a> Saga<'a> {
         if at.objective(penalty) <= before * (1.0 + 1e-12) {
             self.boldness = (1.1 * self.boldness).min(1.0);
             // The gradient shows an overshoot that is too small to show in the objective.
-            let moved = at.coefficients.iter().zip(&start).map(|(to, from)| to - from);
-            let slope: f64 = moved.zip(at.violations(penalty)).map(|(a, b)| a * b).sum();
+            let moved: Vec<f64> =
+                at.coefficients.iter().zip(&start).map(|(to, from)| to - from).collect();
+            let (first, slope) = (dot(&moved, &pulls), dot(&moved, &at.violations(penalty)));
             let goes_on = self.epochs >= PLAIN_EPOCHS && slope <= 0.0;
             self.streak = if goes_on { self.streak + 1.0 } else { 0.0 };
+            // The secant through the two slopes says where the objective is lowest.
+            let secant = if first < slope { slope / (first - slope) } else { 0.0 };
+            self.momentum = secant.min(MOST_MOMENTUM).max(self.streak / (self.streak + 3.0));
             self.previous = start;
         } else {
             // After a long streak it is the momentum that overshot.
@@ -170,15 +183,15 @@ impl<'a> Saga<'a> {
     fn plan(&mut self, at: &Point) -> Epoch<'_> {
         let (problem, outputs) = (self.problem, self.problem.outputs);
         let n_rows = problem.design.n_rows();
-        self.table.clear();
-        self.table.extend(
+        let mut table = Vec::with_capacity(n_rows * outputs);
+        table.extend(
             (0..n_rows).flat_map(|row| (0..outputs).map(move |k| problem.residual(at, row, k))),
         );
 
         // A softmax bends at most twice as much in any direction as along its most curved score.
         let spread = if outputs > 1 { 2.0 } else { 1.0 };
         let bend = |residuals: &[f64]| residuals.iter().map(|&r| curvature(r)).fold(0.0, f64::max);
-        let bends = self.table.chunks_exact(outputs).map(bend);
+        let bends = table.chunks_exact(outputs).map(bend);
         let mut demands: Vec<f64> = bends.zip(&self.lengths).map(|(b, l)| spread * b * l).collect();
         // A row that is flat now may not be by the end of the epoch.
         let typical = demands.iter().sum::<f64>() / self.lengths.iter().sum::<f64>();
@@ -186,19 +199,28 @@ impl<'a> Saga<'a> {
         let n_present = problem.weights().iter().filter(|&&weight| weight > 0.0).count();
         let per_draw = 2.0 * demands.iter().sum::<f64>() / n_present as f64;
 
-        let (mut order, mut rarity) = (Vec::with_capacity(n_rows), demands);
-        for (row, rarity) in
-            rarity.iter_mut().enumerate().filter(|(row, _)| self.lengths[*row] > 0.0)
+        let (mut order, mut shares) = (Vec::with_capacity(n_rows + n_rows / 4), demands);
+        for (row, share) in
+            shares.iter_mut().enumerate().filter(|(row, _)| self.lengths[*row] > 0.0)
         {
-            let draws = ((*rarity / per_draw).ceil() as usize).clamp(1, n_rows);
+            let draws = ((*share / per_draw).ceil() as usize).clamp(1, n_rows);
             order.extend(std::iter::repeat_n(row, draws));
-            *rarity = (draws as f64).recip();
+            *share = (draws as f64).recip();
         }
         self.random.shuffle(&mut order);
-        rarity.iter_mut().for_each(|rarity| *rarity *= order.len() as f64);
+        let left = order.len() as f64;
         // Once every row is flat, only the penalty limits the step.
         let step = self.boldness / (order.len() as f64 * per_draw).max(1e-12);
         let steps = self.metric.iter().map(|metric| step * metric).collect();
-        Epoch { problem, penalty: self.penalty, order, rarity, steps, table: &mut self.table }
+        Epoch {
+            problem,
+            penalty: self.penalty,
+            order,
+            shares,
+            left,
+            steps,
+            table,
+            weights: problem.weights(),
+        }
     }
 }

@@ -5,61 +5,96 @@
 //! long as all those that they missed.
 
 use fitwright_core::SparseRows;
-use fitwright_kernel::prefetch_row;
+use fitwright_kernel::{prefetch_row, vectorized};
 
 use super::Epoch;
 use crate::problem::{Point, shrink};
 
 /// How many draws ahead a row is fetched.
 const AHEAD: usize = 4;
+/// Rows that are looked up together, so that their cache misses overlap.
+const BATCH: usize = 128;
 
 pub(super) fn run(epoch: &mut Epoch<'_>, x: &SparseRows<'_>, at: &mut Point) {
-    let (outputs, penalty) = (epoch.problem.outputs, epoch.penalty);
-    let intercept = (x.n_columns(), epoch.problem.design.constant);
-    let (order, steps) = (std::mem::take(&mut epoch.order), std::mem::take(&mut epoch.steps));
-    // For each column, its step length and the number of steps that it has caught up with.
-    let mut clocks: Vec<(f64, f64)> = steps.into_iter().map(|step| (step, 0.0)).collect();
-    // For each coefficient, its value and its mean gradient.
-    let mut states: Vec<(f64, f64)> =
-        at.coefficients.iter().copied().zip(at.gradient.iter().copied()).collect();
-    let catch_up =
-        |column: usize, (step, then): &mut (f64, f64), states: &mut [(f64, f64)], now| {
-            let (length, (l1, l2)) = (*step * (now - *then), penalty.on(column * outputs));
-            let decay = f64::recip(1.0 + length * l2);
-            for (value, gradient) in states {
-                *value = decay * shrink(*value - length * *gradient, length * l1);
-            }
-            *then = now;
-        };
+    vectorized(
+        #[inline(always)]
+        || match epoch.problem.outputs {
+            // A copy for two classes has no loops over the outputs.
+            1 => take_steps(epoch, x, at, &mut [0.0]),
+            outputs => take_steps(epoch, x, at, &mut vec![0.0; outputs]),
+        },
+    );
+}
 
-    let mut changes = vec![0.0; outputs];
+/// A column's state is its step length and the number of steps that it has caught up with, and
+/// then each coefficient's value and mean gradient.
+#[inline(always)]
+fn catch_up(state: &mut [[f64; 2]], (l1, l2): (f64, f64), now: f64) {
+    let [step, then] = state[0];
+    let length = step * (now - then);
+    let decay = f64::recip(1.0 + length * l2);
+    for [value, gradient] in &mut state[1..] {
+        *value = decay * shrink(*value - length * *gradient, length * l1);
+    }
+    state[0][1] = now;
+}
+
+#[inline(always)]
+fn add_scores(scores: &mut [f64], cell: f64, state: &[[f64; 2]]) {
+    scores.iter_mut().zip(&state[1..]).for_each(|(score, [value, _])| *score += cell * value);
+}
+
+#[inline(always)]
+fn correct(state: &mut [[f64; 2]], cell: f64, changes: &[f64], rarity: f64) {
+    // The next catching up applies the new mean gradient, which holds this change once.
+    let correction = state[0][0] * (rarity - 1.0) * cell;
+    for ([value, gradient], change) in state[1..].iter_mut().zip(changes) {
+        *value -= correction * change;
+        *gradient += cell * change;
+    }
+}
+
+/// `changes` is room for a number for each output.
+#[inline(always)]
+fn take_steps(epoch: &mut Epoch<'_>, x: &SparseRows<'_>, at: &mut Point, changes: &mut [f64]) {
+    let (outputs, penalty) = (changes.len(), epoch.penalty);
+    let (stride, constant) = (outputs + 1, epoch.problem.design.constant);
+    let mut states = Vec::with_capacity(epoch.steps.len() * stride);
+    for (&step, first) in epoch.steps.iter().zip((0..).step_by(outputs)) {
+        states.push([step, 0.0]);
+        states.extend((first..first + outputs).map(|j| [at.coefficients[j], at.gradient[j]]));
+    }
+    let (slopes, intercepts) = states.split_at_mut(x.n_columns() * stride);
+    let (order, on_slopes) = (std::mem::take(&mut epoch.order), penalty.on(0));
+    let mut found = Vec::with_capacity(BATCH + AHEAD);
     for (now, &row) in order.iter().enumerate() {
-        if let Some(&next) = order.get(now + AHEAD) {
-            prefetch_row(x.row(next).1);
-            epoch.expect(next);
+        if now % BATCH == 0 {
+            found.clear();
+            found.extend(order[now..].iter().take(BATCH + AHEAD).map(|&row| x.row(row)));
         }
-        let (columns, values) = x.row(row);
-        let stored = columns.iter().zip(values).map(|(&column, &value)| (column as usize, value));
-        let cells = stored.chain([intercept]);
+        if let Some((columns, values)) = found.get(now % BATCH + AHEAD) {
+            prefetch_row(columns);
+            prefetch_row(values);
+            epoch.expect(order[now + AHEAD]);
+        }
+        let (columns, values) = found[now % BATCH];
         changes.fill(0.0);
-        cells.clone().for_each(|(column, cell)| {
-            let states = &mut states[column * outputs..][..outputs];
-            catch_up(column, &mut clocks[column], states, now as f64);
-            changes.iter_mut().zip(states).for_each(|(score, (value, _))| *score += cell * *value);
-        });
-        epoch.update_table(row, &mut changes);
-        // The next catching up applies the new mean gradient, which holds this change once.
-        let rarity = epoch.rarity[row] - 1.0;
-        cells.for_each(|(column, cell)| {
-            let correction = clocks[column].0 * rarity * cell;
-            for ((value, gradient), change) in states[column * outputs..].iter_mut().zip(&changes) {
-                *value -= correction * change;
-                *gradient += cell * change;
-            }
-        });
+        for (&column, &cell) in columns.iter().zip(values) {
+            let state = &mut slopes[column as usize * stride..][..stride];
+            catch_up(state, on_slopes, now as f64);
+            add_scores(changes, cell, state);
+        }
+        catch_up(intercepts, (0.0, 0.0), now as f64);
+        add_scores(changes, constant, intercepts);
+        let rarity = epoch.draw(row, changes);
+        for (&column, &cell) in columns.iter().zip(values) {
+            correct(&mut slopes[column as usize * stride..][..stride], cell, changes, rarity);
+        }
+        correct(intercepts, constant, changes, rarity);
     }
-    for (column, states) in states.chunks_exact_mut(outputs).enumerate() {
-        catch_up(column, &mut clocks[column], states, order.len() as f64);
+    let columns = states.chunks_exact_mut(stride).zip(at.coefficients.chunks_exact_mut(outputs));
+    for (column, (state, to)) in columns.enumerate() {
+        catch_up(state, penalty.on(column * outputs), order.len() as f64);
+        to.iter_mut().zip(&state[1..]).for_each(|(to, [value, _])| *to = *value);
     }
-    at.coefficients = states.into_iter().map(|(value, _)| value).collect();
 }

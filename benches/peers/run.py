@@ -56,10 +56,14 @@ class Run:
                 memory = max(_peak_bytes() - before, 0)
             enough = len(seconds) >= self.repeats and time.perf_counter() >= until
             if enough or sum(seconds) >= self.most_seconds:
-                timing = {"seconds": seconds, "memory": memory}
-                Path(self.outputs, "timing.json").write_text(json.dumps(timing))
+                self.record(seconds, memory)
                 return result
             del result
+
+    def record(self, seconds: list[float], memory: int | None = None) -> None:
+        """Reports times. A peer that takes its own, outside Python, calls this and not `time`."""
+        timing = {"seconds": seconds, "memory": memory}
+        Path(self.outputs, "timing.json").write_text(json.dumps(timing))
 
 
 def load(folder: Path) -> Arrays:

@@ -1,5 +1,6 @@
 """Least squares, ridge and lasso."""
 
+import importlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from peers import recipes
+from peers import glmnet, recipes
 from peers.run import Arrays, Run
 from peers.workload import Peer, Quality, Result, Workload, agree, no_higher
 
@@ -17,24 +18,41 @@ Vector = NDArray[np.float64]
 PATH_GAP = 2e-6
 
 
+def inputs(run: Run) -> tuple[Any, Vector]:
+    """The features, dense or sparse, and the target."""
+    x = run.data["x"] if "x" in run.data else run.sparse("x")
+    return x, run.data[run.settings.get("target", "y")]
+
+
 def timed_fit(run: Run, make: Callable[[], Any]) -> Any:  # noqa: ANN401 (peers have no types)
-    return run.time(lambda: make().fit(run.data["x"], run.data["y"]))
+    x, y = inputs(run)
+    weights = {"sample_weight": run.data["weights"]} if "weights" in run.data else {}
+    return run.time(lambda: make().fit(x, y, **weights))
 
 
 def coefficients(model: Any) -> Arrays:  # noqa: ANN401 (peers have no types)
     return {"slopes": np.ravel(model.coef_), "intercept": np.ravel(model.intercept_)}
 
 
-def onedal_ols(run: Run) -> Arrays:
-    from sklearnex.linear_model import LinearRegression
+def single(name: str, module: str, **options: object) -> Peer:
+    """One fit of the class that the workload's `model` names, from this module."""
 
-    return coefficients(timed_fit(run, partial(LinearRegression, n_jobs=run.threads)))
+    def work(run: Run) -> Arrays:
+        model = run.settings["model"]
+        make = getattr(importlib.import_module(module), model)
+        shared = {"LinearRegression": [], "ElasticNet": ["alpha", "l1_ratio"]}.get(model, ["alpha"])
+        penalty = {key: run.settings[key] for key in shared}
+        return coefficients(timed_fit(run, partial(make, **penalty, **options)))
+
+    return Peer(name, work, "legacy" if module == "celer" else "current")
 
 
-def scikit_learn_ols(run: Run) -> Arrays:
-    from sklearn.linear_model import LinearRegression
+def sklearn(name: str = "scikit-learn", **options: object) -> Peer:
+    return single(name, "sklearn.linear_model", **options)
 
-    return coefficients(timed_fit(run, LinearRegression))
+
+def onedal(**options: object) -> Peer:
+    return single("oneDAL", "sklearnex.linear_model", **options)
 
 
 def scikit_learn_ridge_loo(run: Run) -> Arrays:
@@ -44,11 +62,46 @@ def scikit_learn_ridge_loo(run: Run) -> Arrays:
     return {"alpha": np.ravel(model.alpha_), "errors": model.cv_results_.mean(axis=0)}
 
 
-def scikit_learn_lasso_cv(run: Run) -> Arrays:
-    from sklearn.linear_model import LassoCV
+def scikit_learn_ridge_folds(run: Run) -> Arrays:
+    from sklearn.linear_model import Ridge
+    from sklearn.model_selection import GridSearchCV
 
-    model = timed_fit(run, partial(LassoCV, cv=run.settings["folds"], n_jobs=run.threads))
+    grid, scoring = {"alpha": run.settings["alphas"]}, "neg_mean_squared_error"
+    search = partial(GridSearchCV, Ridge(), grid, scoring=scoring, cv=run.settings["folds"])
+    model = timed_fit(run, search)
+    errors = -model.cv_results_["mean_test_score"]
+    return {"alpha": np.ravel(model.best_params_["alpha"]), "errors": errors}
+
+
+def scikit_learn_lasso_cv(run: Run) -> Arrays:
+    from sklearn.linear_model import ElasticNetCV
+
+    options = {"l1_ratio": run.settings["l1_ratio"], "cv": run.settings["folds"]}
+    model = timed_fit(run, partial(ElasticNetCV, **options, n_jobs=run.threads))
     return coefficients(model) | {"alpha": np.ravel(model.alpha_), "alphas": model.alphas_}
+
+
+def lasso_grid(x: Vector, y: Vector, eps: float) -> Vector:
+    return np.asarray(np.abs((y - y.mean()) @ x).max() / len(y) * np.geomspace(1, eps, 100))
+
+
+def glmnet_lasso_cv(run: Run) -> Arrays:
+    alphas = lasso_grid(*inputs(run), eps=1e-3)
+    fit = glmnet.fit(run, "gaussian", alphas, thresh=1e-7, folds=run.settings["folds"])
+    return {"slopes": fit["slopes"][0], "alpha": fit["fitted"], "alphas": alphas}
+
+
+def glmnet_path(run: Run) -> Arrays:
+    alphas = lasso_grid(*inputs(run), eps=run.settings["eps"])
+    fit = glmnet.fit(run, "gaussian", alphas, thresh=1e-12)
+    return {"slopes": fit["slopes"], "alphas": fit["fitted"]}
+
+
+def predictions(module: str, run: Run) -> Arrays:
+    x, y = inputs(run)
+    model = importlib.import_module(module).LinearRegression().fit(x, y)
+    batches = x[:, None] if run.settings["one_by_one"] else [x]
+    return {"predictions": np.concatenate(run.time(lambda: [model.predict(b) for b in batches]))}
 
 
 def timed_path(run: Run, walk: Callable[[Vector, Vector, Vector], Vector]) -> Arrays:
@@ -56,7 +109,7 @@ def timed_path(run: Run, walk: Callable[[Vector, Vector, Vector], Vector]) -> Ar
 
     def work() -> Arrays:
         x, y = np.asfortranarray(run.data["x"]), run.data["y"] - run.data["y"].mean()
-        alphas = np.abs(y @ x).max() / len(y) * np.geomspace(1, run.settings["eps"], 100)
+        alphas = lasso_grid(x, y, run.settings["eps"])
         return {"alphas": alphas, "slopes": walk(x, y, alphas)}
 
     return run.time(work)
@@ -92,9 +145,15 @@ def celer_path(run: Run) -> Arrays:
     return timed_path(run, walk)
 
 
-def mean_squared_error(run: Run, result: Arrays) -> float:
-    residuals = run.data["y"] - run.data["x"] @ result["slopes"] - result["intercept"]
-    return float(np.mean(residuals**2))
+def objective(run: Run, result: Arrays) -> float:
+    """The weighted mean squared error, plus the penalty on the same scale."""
+    (x, y), slopes = inputs(run), result["slopes"].astype(np.float64)
+    weights = run.data.get("weights", np.ones(len(y)))
+    error = np.average((y - x @ slopes - result["intercept"]) ** 2, weights=weights)
+    alpha, share = run.settings["alpha"], run.settings["l1_ratio"]
+    if run.settings["model"] == "Ridge":
+        alpha /= weights.sum()
+    return float(error + alpha * (2 * share * np.abs(slopes).sum() + (1 - share) * slopes @ slopes))
 
 
 def least_error(_: Run, result: Arrays) -> float:
@@ -102,12 +161,15 @@ def least_error(_: Run, result: Arrays) -> float:
 
 
 def worst_gap(run: Run, slopes: Vector, alphas: Vector) -> float:
-    """The largest duality gap of these lasso fits, over the objective with no slopes."""
+    """The largest duality gap of these elastic nets, over the objective with no slopes."""
     x, y = run.data["x"], run.data["y"] - run.data["y"].mean()
     residuals = y - slopes @ x.T
     residuals -= residuals.mean(axis=1, keepdims=True)
-    penalties, squares = len(y) * alphas, (residuals**2).sum(axis=1)
-    shrink = np.minimum(1, penalties / np.abs(residuals @ x).max(axis=1))
+    share = run.settings.get("l1_ratio", 1)
+    penalties, ridges = len(y) * alphas * share, len(y) * alphas * (1 - share)
+    squares = (residuals**2).sum(axis=1) + ridges * (slopes**2).sum(axis=1)
+    pulls = residuals @ x - ridges[:, None] * slopes
+    shrink = np.minimum(1, penalties / np.abs(pulls).max(axis=1))
     primal = squares / 2 + penalties * np.abs(slopes).sum(axis=1)
     dual = shrink * (residuals @ y) - shrink**2 * squares / 2
     return float((primal - dual).max() / (y @ y / 2))
@@ -132,32 +194,53 @@ def same_grid_and_small_gap(ours: Result, peer: Result) -> bool:
 def ols(name: str, tolerance: float = 1e-9, **options: Any) -> Workload:  # noqa: ANN401
     return Workload(
         name=name,
-        job="ols",
-        peers=[Peer("oneDAL", onedal_ols), Peer("scikit-learn", scikit_learn_ols)],
-        quality=Quality(
-            "MSE", mean_squared_error, agree("slopes", "intercept", absolute=tolerance)
-        ),
+        job="fit",
+        settings={"model": "LinearRegression", "alpha": 0, "l1_ratio": 0},
+        peers=[onedal(), sklearn()],
+        quality=Quality("MSE", objective, agree("slopes", "intercept", absolute=tolerance)),
         **options,
     )
 
 
-def ridge_loo(name: str, **options: Any) -> Workload:  # noqa: ANN401
+def fit(
+    name: str,
+    data: partial[Arrays],
+    peers: list[Peer],
+    model: str,
+    alpha: float,
+    l1_ratio: float = 0,
+) -> Workload:
+    """A fit of the sweep. Iterative peers are asked for about six digits of the objective."""
+    target = "target" if data.func is recipes.sparse else "y"
     return Workload(
         name=name,
-        job="ridge-loo",
-        settings={"alphas": np.geomspace(1e5, 1e-2, 100).tolist()},
-        peers=[Peer("scikit-learn", scikit_learn_ridge_loo)],
+        job="fit",
+        data=data,
+        settings={"model": model, "alpha": alpha, "l1_ratio": l1_ratio, "target": target},
+        peers=peers,
+        quality=Quality("objective", objective, no_higher(relative=1e-10)),
+        **SWEEP,
+    )
+
+
+def ridge_cv(name: str, folds: int | None = None, **options: Any) -> Workload:  # noqa: ANN401
+    return Workload(
+        name=name,
+        job="ridge-cv",
+        settings={"alphas": np.geomspace(1e5, 1e-2, 20 if folds else 100).tolist(), "folds": folds},
+        peers=[Peer("scikit-learn", scikit_learn_ridge_folds if folds else scikit_learn_ridge_loo)],
         quality=Quality("left-out MSE", least_error, agree("alpha", "errors", relative=1e-8)),
         **options,
     )
 
 
-def lasso_cv(name: str, **options: Any) -> Workload:  # noqa: ANN401
+def lasso_cv(name: str, l1_ratio: float = 1, **options: Any) -> Workload:  # noqa: ANN401
+    others = [] if options.get("sweep") else glmnet.peer(glmnet_lasso_cv)
     return Workload(
         name=name,
         job="lasso-cv",
-        settings={"folds": 5},
-        peers=[Peer("scikit-learn", scikit_learn_lasso_cv)],
+        settings={"folds": 5, "l1_ratio": l1_ratio},
+        peers=[Peer("scikit-learn", scikit_learn_lasso_cv), *others],
         quality=Quality("relative gap", chosen_gap, same_grid_and_no_larger_gap),
         **options,
     )
@@ -168,9 +251,31 @@ def lasso_path(name: str, **options: Any) -> Workload:  # noqa: ANN401
         name=name,
         job="lasso-path",
         settings={"eps": 0.01, "adelie_tol": 1e-12},
-        peers=[Peer("adelie", adelie_path, "legacy"), Peer("celer", celer_path, "legacy")],
+        peers=[
+            Peer("adelie", adelie_path, "legacy"),
+            Peer("celer", celer_path, "legacy"),
+            *glmnet.peer(glmnet_path),
+        ],
         quality=Quality("relative gap", path_gap, same_grid_and_small_gap),
         **options,
+    )
+
+
+def predict(name: str, data: partial[Arrays], *, one_by_one: bool) -> Workload:
+    def error(run: Run, result: Arrays) -> float:
+        return float(np.mean((run.data["y"] - result["predictions"]) ** 2))
+
+    return Workload(
+        name=name,
+        job="predict",
+        data=data,
+        settings={"one_by_one": one_by_one},
+        peers=[
+            Peer("oneDAL", partial(predictions, "sklearnex.linear_model")),
+            Peer("scikit-learn", partial(predictions, "sklearn.linear_model")),
+        ],
+        quality=Quality("MSE", error, agree("predictions", absolute=1e-8)),
+        **SWEEP,
     )
 
 
@@ -178,19 +283,60 @@ def data(rows: int, columns: int, **options: Any) -> partial[Arrays]:  # noqa: A
     return partial(recipes.linear, rows=rows, columns=columns, **options)
 
 
+def sparse(rows: int, columns: int) -> partial[Arrays]:
+    return partial(recipes.sparse, rows=rows, columns=columns, per_row=40)
+
+
+def uneven(rows: int, columns: int) -> Arrays:
+    """Weighted rows. A third of the columns are skewed, and a third are indicators."""
+    arrays = recipes.linear(rows, columns)
+    x = arrays["x"]
+    x[:, 0::3], x[:, 1::3] = np.exp(x[:, 0::3]), x[:, 1::3] > 1
+    return arrays | {"weights": np.random.default_rng(1).exponential(size=rows)}
+
+
+def diabetes() -> Arrays:
+    """The progress of 442 patients, from ten measurements and their products."""
+    from sklearn.datasets import load_diabetes
+    from sklearn.preprocessing import PolynomialFeatures, scale
+
+    x, y = load_diabetes(return_X_y=True)
+    return {"x": scale(PolynomialFeatures(include_bias=False).fit_transform(x)), "y": y}
+
+
+SWEEP: dict[str, Any] = {"sweep": True, "must": 1}
+TALL, WIDE = data(200_000, 100), data(1_000, 5_000, order="F")
+UNEVEN = partial(uneven, rows=200_000, columns=60)
+DESCENT = [sklearn(tol=1e-3, precompute=True)]
+SCREENED = [sklearn(tol=1e-3), single("celer", "celer", tol=1e-3)]
+
 # A fit on tall data makes no copy of X, so each bound is a quarter of one.
 WORKLOADS = [
     ols("ols", data=data(500_000, 100), must=1.5, goal=2.5, memory_bound=100e6),
-    ridge_loo("ridge-loo", data=data(50_000, 300), must=20, goal=40, memory_bound=30e6),
+    ridge_cv("ridge-loo", data=data(50_000, 300), must=20, goal=40, memory_bound=30e6),
     lasso_cv("lasso-cv-tall", data=data(100_000, 200), must=8, goal=15, memory_bound=40e6),
     lasso_path("lasso-path-wide", data=data(500, 20_000, nonzero=100), must=2, goal=4),
-    ols("ols-small", data=data(100, 10), sweep=True),
-    ols("ols-narrow", data=data(2_000_000, 8), sweep=True),
-    ols("ols-broad", data=data(10_000, 1_000), sweep=True),
-    ols("ols-by-column", data=data(200_000, 100, order="F"), sweep=True),
-    ols("ols-f32", tolerance=1e-3, data=data(200_000, 100, dtype="float32"), sweep=True),
-    ridge_loo("ridge-loo-wide", data=data(500, 10_000), sweep=True),
-    lasso_cv("lasso-cv-small", data=data(100, 10), sweep=True),
-    lasso_cv("lasso-cv-square", data=data(1_000, 800), sweep=True),
-    lasso_path("lasso-path-by-column", data=data(1_000, 5_000, order="F"), sweep=True),
+    ols("ols-small", data=data(100, 10), **SWEEP),
+    ols("ols-narrow", data=data(2_000_000, 8), **SWEEP),
+    ols("ols-broad", data=data(10_000, 1_000), **SWEEP),
+    ols("ols-by-column", data=data(200_000, 100, order="F"), **SWEEP),
+    ols("ols-f32", tolerance=1e-3, data=data(200_000, 100, dtype="float32"), **SWEEP),
+    ols("ols-weighted", data=UNEVEN, **SWEEP),
+    fit("ols-sparse", sparse(100_000, 1_000), [sklearn(tol=1e-4)], "LinearRegression", 0),
+    fit("ridge", TALL, [onedal(), sklearn()], "Ridge", 1),
+    fit("ridge-wide", WIDE, [sklearn()], "Ridge", 1),
+    fit("ridge-sparse", sparse(100_000, 20_000), [sklearn(tol=1e-4)], "Ridge", 1),
+    ridge_cv("ridge-cv", folds=5, data=data(20_000, 50), **SWEEP),
+    ridge_cv("ridge-loo-wide", data=data(500, 10_000), **SWEEP),
+    fit("lasso", TALL, DESCENT, "Lasso", 0.01, 1),
+    fit("lasso-wide", WIDE, SCREENED, "Lasso", 0.1, 1),
+    fit("lasso-sparse", sparse(20_000, 10_000), SCREENED, "Lasso", 2e-4, 1),
+    fit("elastic-net-weighted", UNEVEN, DESCENT, "ElasticNet", 0.01, 0.5),
+    lasso_cv("lasso-cv-small", data=data(100, 10), **SWEEP),
+    lasso_cv("lasso-cv-square", data=data(500, 400), **SWEEP),
+    lasso_cv("lasso-cv-diabetes", data=partial(diabetes), **SWEEP),
+    lasso_cv("elastic-net-cv", l1_ratio=0.5, data=data(20_000, 50), **SWEEP),
+    lasso_path("lasso-path-by-column", data=WIDE, **SWEEP),
+    predict("linear-predict", TALL, one_by_one=False),
+    predict("linear-predict-one", data(1_000, 100), one_by_one=True),
 ]

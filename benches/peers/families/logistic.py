@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from peers import recipes
+from peers import glmnet, recipes
 from peers.run import Arrays, Run
-from peers.workload import Peer, Quality, Workload, no_higher
+from peers.workload import Peer, Quality, Workload, agree, no_higher
 
 
 def features(run: Run) -> Any:  # noqa: ANN401 (an array or a SciPy matrix)
@@ -27,24 +27,23 @@ def objective(run: Run, result: Arrays) -> float:
     scores = features(run) @ slopes.T + result["intercepts"]
     if scores.shape[1] == 1:
         scores = np.hstack([np.zeros_like(scores), scores])
-    loss = (logsumexp(scores, axis=1) - scores[np.arange(len(y)), y]).sum()
+    losses = logsumexp(scores, axis=1) - scores[np.arange(len(y)), y]
+    loss = (losses * run.data.get("weights", 1)).sum()
     share = run.settings["l1_ratio"]
     penalty = share * np.abs(slopes).sum() + (1 - share) * (slopes**2).sum() / 2
     return float(loss + penalty / run.settings["c"])
 
 
-def scikit_learn(solver: str, tol: float, run: Run, intel: bool = False) -> Arrays:
-    if intel:
-        from sklearnex.linear_model import LogisticRegression
-    else:
-        from sklearn.linear_model import LogisticRegression
+def regression(*, intel: bool, **settings: object) -> Any:  # noqa: ANN401 (peers have no types)
+    module = importlib.import_module("sklearnex.linear_model" if intel else "sklearn.linear_model")
+    return module.LogisticRegression(**settings, max_iter=10_000, random_state=0)
 
+
+def scikit_learn(solver: str, tol: float, run: Run, intel: bool = False) -> Arrays:
     x, y = features(run), run.data["y"]
     penalty = {"C": run.settings["c"], "l1_ratio": run.settings["l1_ratio"]}
-    estimator = LogisticRegression(
-        **penalty, solver=solver, tol=tol, max_iter=10_000, random_state=0
-    )
-    model = run.time(lambda: estimator.fit(x, y))
+    estimator = regression(intel=intel, solver=solver, tol=tol, **penalty)
+    model = run.time(lambda: estimator.fit(x, y, run.data.get("weights")))
     return {"slopes": model.coef_, "intercepts": model.intercept_}
 
 
@@ -76,6 +75,26 @@ def cyanure(tol: float) -> Peer:
         }
 
     return Peer("cyanure", work, "legacy")
+
+
+def glmnet_l1(run: Run) -> Arrays:
+    penalty = 1 / (run.settings["c"] * len(run.data["y"]))
+    return glmnet.fit(run, "multinomial", [penalty], thresh=1e-9)
+
+
+def predictions(run: Run, *, intel: bool) -> Arrays:
+    x = run.data["x"]
+    model = regression(intel=intel, tol=1e-8).fit(x, run.data["y"])
+    if run.settings["one_by_one"]:
+        return {"predictions": np.ravel(run.time(lambda: [model.predict(r) for r in x[:, None]]))}
+    return {"predictions": run.time(lambda: model.predict_proba(x))}
+
+
+def accuracy(run: Run, result: Arrays) -> float:
+    predicted = result["predictions"]
+    return float(
+        np.mean(run.data["y"] == (predicted.argmax(1) if predicted.ndim > 1 else predicted))
+    )
 
 
 def scikit_learn_cv(run: Run) -> Arrays:
@@ -114,6 +133,46 @@ def khan() -> Arrays:
     return {"x": x, "y": y.astype(np.int32) - 1}
 
 
+def words(rows: int, columns: int) -> Arrays:
+    """The word counts of short messages, of which one in seven leans to other words."""
+    from scipy.sparse import csr_matrix
+
+    random = np.random.default_rng(0)
+    y = random.random(rows) < 1 / 7
+    offsets = np.append(0, np.cumsum(random.geometric(1 / 15, rows)))
+    usual = 1 / (np.arange(columns) + 3)
+    other = usual * random.lognormal(sigma=1.5, size=columns)
+    draws = [random.choice(columns, offsets[-1], p=p / p.sum()) for p in (other, usual)]
+    drawn = np.where(np.repeat(y, np.diff(offsets)), *draws)
+    x = csr_matrix((np.ones(len(drawn)), drawn, offsets), shape=(rows, columns))
+    x.sum_duplicates()
+    return recipes.pack_sparse("x", x) | {"y": y.astype(np.int32)}
+
+
+def uneven(rows: int, columns: int) -> Arrays:
+    """Weighted rows of three classes. A third of the columns are skewed, a third indicators."""
+    arrays = recipes.logistic(rows, columns, classes=3)
+    x = arrays["x"]
+    x[:, 0::3], x[:, 1::3] = np.exp(x[:, 0::3]), x[:, 1::3] > 1
+    return arrays | {"weights": np.random.default_rng(1).exponential(size=rows)}
+
+
+def predict(name: str, data: partial[Arrays], *, one_by_one: bool) -> Workload:
+    return Workload(
+        name=f"logistic-{name}",
+        job="predict",
+        data=data,
+        settings={"one_by_one": one_by_one},
+        peers=[
+            Peer("oneDAL", partial(predictions, intel=True)),
+            Peer("scikit-learn", partial(predictions, intel=False)),
+        ],
+        quality=Quality("accuracy", accuracy, agree("predictions", absolute=1e-4)),
+        must=1,
+        sweep=True,
+    )
+
+
 def fit(
     name: str,
     data: partial[Arrays],
@@ -124,7 +183,7 @@ def fit(
     **settings: str | float,
 ) -> Workload:
     """A single fit. One without Must and Goal `ratios` is part of the sweep."""
-    must, goal = ratios or (None, None)
+    must, goal = ratios or (1, None)
     return Workload(
         name=f"logistic-{name}",
         job="fit",
@@ -140,15 +199,18 @@ def fit(
 
 
 def dense(rows: int, columns: int, classes: int, **storage: str) -> partial[Arrays]:
-    return partial(recipes.logistic, rows, columns, classes, 20, **storage)
+    return partial(
+        recipes.logistic, rows=rows, columns=columns, classes=classes, nonzero=20, **storage
+    )
 
 
 SPARSE = partial(recipes.sparse, rows=200_000, columns=50_000, per_row=40)
+WORDS = partial(words, rows=5_500, columns=8_000)
 SMOOTH = [onedal("lbfgs", 1e-4), sklearn("lbfgs", 1e-5)]
 NEWTON = [*SMOOTH, sklearn("newton-cholesky", 1e-4)]
 LIBLINEAR = [sklearn("liblinear", 1e-4)]
 # Bytes a cell: a copy would take 8, on top of the probabilities and the Hessian.
-NO_COPY = 6
+NO_COPY = 4
 
 WORKLOADS = [
     fit(
@@ -162,7 +224,7 @@ WORKLOADS = [
     fit(
         "l1",
         dense(20_000, 100, 5),
-        [cyanure(1e-3), sklearn("saga", 1e-3)],
+        [cyanure(1e-3), sklearn("saga", 1e-3), *glmnet.peer(glmnet_l1)],
         (3, 6),
         1e-7,
         2e6 * NO_COPY,
@@ -197,10 +259,13 @@ WORKLOADS = [
     fit("many-classes", dense(20_000, 50, 100), SMOOTH),
     fit("binary-l1", dense(50_000, 200, 2), LIBLINEAR, c=0.01, l1_ratio=1),
     fit("wide-l1", dense(500, 10_000, 2), LIBLINEAR, c=0.1, l1_ratio=1),
-    fit(
-        "sparse-l2", SPARSE, [sklearn("lbfgs", 1e-7), sklearn("newton-cg", 1e-7)], storage="sparse"
-    ),
+    fit("wide", dense(1_000, 5_000, 2), [sklearn("lbfgs", 1e-7), sklearn("newton-cg", 1e-7)]),
+    fit("weighted", partial(uneven, rows=100_000, columns=30), NEWTON[1:]),
+    fit("elastic-net", dense(20_000, 50, 3), [sklearn("saga", 1e-4)], c=0.05, l1_ratio=0.5),
+    fit("sparse-l2", SPARSE, [sklearn("newton-cg", 1e-7)], storage="sparse"),
     fit("sparse-saga", SPARSE, [sklearn("saga", 1e-4)], storage="sparse", solver="saga"),
+    fit("words", WORDS, [sklearn("newton-cg", 1e-7), *LIBLINEAR], storage="sparse"),
+    fit("words-l1", WORDS, LIBLINEAR, l1_ratio=1, storage="sparse"),
     fit(
         "mnist",
         partial(mnist),
@@ -220,6 +285,9 @@ WORKLOADS = [
         quality=Quality(
             "best log loss", lambda _, result: result["loss"][0], no_higher(relative=1e-4)
         ),
+        must=1,
         sweep=True,
     ),
+    predict("predict", dense(200_000, 50, 5), one_by_one=False),
+    predict("predict-one", dense(1_000, 50, 5), one_by_one=True),
 ]

@@ -1,0 +1,54 @@
+"""glmnet, which runs in R on one thread. It is a peer only where it is installed.
+
+It is timed inside R, from a column-major matrix and a ready grid. Its memory is not measured.
+"""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peers.run import Arrays, Run
+from peers.workload import Peer
+
+# Holds the version, or nothing, so that the peers' processes need not each start R to ask.
+VERSION = "FITWRIGHT_GLMNET_VERSION"
+
+
+def peer(work: Callable[[Run], Arrays]) -> list[Peer]:
+    """A peer that is named for its version, or none."""
+    if VERSION not in os.environ:
+        os.environ[VERSION] = _installed_version()
+    return [Peer(f"glmnet-{os.environ[VERSION]}", work)] if os.environ[VERSION] else []
+
+
+def fit(run: Run, family: str, penalties: ArrayLike, thresh: float, folds: int = 0) -> Arrays:
+    """The `slopes` and `intercepts` for each penalty or class, and the penalties `fitted`.
+
+    With contiguous `folds`, they are those of the best penalty alone.
+    """
+    x = run.data["x"]
+    request = {"family": family, "thresh": thresh, "folds": folds}
+    request |= {"repeats": run.repeats, "most_seconds": run.most_seconds}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for part, values in {"x": x.T, "y": run.data["y"], "penalties": penalties}.items():
+            np.ascontiguousarray(values, np.float64).tofile(folder / part)
+        (folder / "request").write_text("".join(f"{k}: {v}\n" for k, v in request.items()))
+        subprocess.run(["Rscript", Path(__file__).resolve().with_suffix(".R"), folder], check=True)
+        seconds, terms, fitted = (np.fromfile(folder / n) for n in ("seconds", "terms", "fitted"))
+    run.record(seconds.tolist())
+    table = terms.reshape(-1, x.shape[1] + 1)
+    return {"slopes": table[:, 1:], "intercepts": table[:, 0], "fitted": fitted}
+
+
+def _installed_version() -> str:
+    if shutil.which("Rscript") is None:
+        return ""
+    ask = ["Rscript", "-e", "cat(format(packageVersion('glmnet')))"]
+    return subprocess.run(ask, capture_output=True, text=True).stdout

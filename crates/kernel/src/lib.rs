@@ -18,7 +18,7 @@
 
 mod logarithm;
 
-pub use logarithm::{asinh, ln, ln_1p, log10};
+pub use logarithm::{asinh, ln, ln_1p, log10, single};
 
 /// Runs `work` compiled for the widest vectors that this processor has. That reaches only as far
 /// as `work` and what it calls are `#[inline(always)]`.

@@ -1,84 +1,102 @@
 //! Logarithms without branches, which become vector code under [`vectorized`](crate::vectorized).
 //! Each is within two units in the last place, and NaN outside its domain.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG10_2, LOG10_E};
+/// The functions for one type, given every other odd number of the series from its end, and what
+/// `LOG10_2` lacks of the true value.
+macro_rules! logarithms {
+    ($float:ident, $bits:ident, $odds:expr, $log10_rest:expr) => {
+        use std::$float::consts::{FRAC_1_SQRT_2, LN_2, LOG10_2, LOG10_E};
 
-/// The natural logarithm of a positive number.
-#[inline(always)]
-pub fn ln(x: f64) -> f64 {
-    let (exponent, excess) = split_any(x);
-    if_positive(x, exponent.mul_add(LN_2, near_one(excess)))
+        const FRACTION: u32 = $float::MANTISSA_DIGITS - 1;
+        const BIAS: $bits = $float::MAX_EXP as $bits - 1;
+        const ODDS: &[$float] = &$odds;
+
+        /// The natural logarithm of a positive number.
+        #[inline(always)]
+        pub fn ln(x: $float) -> $float {
+            let (exponent, excess) = split_any(x);
+            if_positive(x, exponent.mul_add(LN_2, near_one(excess)))
+        }
+
+        /// The logarithm to base 10 of a positive number, which is exact for a power of ten.
+        #[inline(always)]
+        pub fn log10(x: $float) -> $float {
+            let (exponent, excess) = split_any(x);
+            let small = exponent.mul_add($log10_rest, near_one(excess) * LOG10_E);
+            if_positive(x, exponent.mul_add(LOG10_2, small))
+        }
+
+        /// `ln(1 + x)` for `x > −1`, with what the addition rounds away put back.
+        #[inline(always)]
+        pub fn ln_1p(x: $float) -> $float {
+            let sum = 1.0 + x;
+            let (biased, excess) = split(sum);
+            let per_power =
+                0.5 * $float::from_bits((2 * BIAS + 1).wrapping_sub(biased) << FRACTION);
+            let excess = (x - (sum - 1.0)).mul_add(per_power, excess);
+            if_positive(sum, unbiased(biased).mul_add(LN_2, near_one(excess)))
+        }
+
+        /// The inverse hyperbolic sine.
+        #[inline(always)]
+        pub fn asinh(x: $float) -> $float {
+            // For a large size the root is the size itself, whose square may overflow.
+            let (size, is_large) = (x.abs(), x.abs() > 1.0 / $float::EPSILON);
+            let beyond_one = size + size * size / (1.0 + size.mul_add(size, 1.0).sqrt());
+            let logarithm = ln_1p(if is_large { size } else { beyond_one });
+            (logarithm + if is_large { LN_2 } else { 0.0 }).copysign(x)
+        }
+
+        /// A normal number as `2^(biased − BIAS) × (1 + excess)`, the last from √½ to √2.
+        #[inline(always)]
+        fn split(x: $float) -> ($bits, $float) {
+            const LOW: $bits = FRAC_1_SQRT_2.to_bits();
+            let bits = x.to_bits().wrapping_add((BIAS << FRACTION) - LOW);
+            (bits >> FRACTION, $float::from_bits((bits & ((1 << FRACTION) - 1)) + LOW) - 1.0)
+        }
+
+        /// The exponent and the excess of a number that may be subnormal.
+        #[inline(always)]
+        fn split_any(x: $float) -> ($float, $float) {
+            let is_tiny = x < $float::MIN_POSITIVE;
+            let (biased, excess) = split(if is_tiny { x * (1_u64 << 60) as $float } else { x });
+            (unbiased(biased) - if is_tiny { 60.0 } else { 0.0 }, excess)
+        }
+
+        /// The exponent as a float, without the conversion that AVX2 lacks.
+        #[inline(always)]
+        fn unbiased(biased: $bits) -> $float {
+            const LARGE: $float = (1_u64 << FRACTION) as $float;
+            $float::from_bits(LARGE.to_bits() | biased) - (LARGE + BIAS as $float)
+        }
+
+        /// `ln(1 + f) = 2 atanh(s) = 2s + s × tail`, where `2s = f − s × f`.
+        #[inline(always)]
+        fn near_one(f: $float) -> $float {
+            let s = f / (2.0 + f);
+            let (square, fourth) = (s * s, (s * s) * (s * s));
+            // Two chains of terms have half the latency of one.
+            let (mut low, mut high) = (2.0 / ODDS[0], 2.0 / (ODDS[0] + 2.0));
+            for &odd in &ODDS[1..] {
+                low = low.mul_add(fourth, 2.0 / odd);
+                high = high.mul_add(fourth, 2.0 / (odd + 2.0));
+            }
+            high.mul_add(square, low).mul_add(square, -f).mul_add(s, f)
+        }
+
+        #[inline(always)]
+        fn if_positive(x: $float, logarithm: $float) -> $float {
+            let positive = if x == $float::INFINITY { x } else { logarithm };
+            if x > 0.0 { positive } else { $float::NAN }
+        }
+    };
 }
 
-/// The logarithm to base 10 of a positive number, which is exact for a power of ten.
-#[inline(always)]
-pub fn log10(x: f64) -> f64 {
-    /// What `LOG10_2` lacks of the true value.
-    const REST: f64 = -2.803_728_127_785_170_4e-18;
-    let (exponent, excess) = split_any(x);
-    if_positive(x, exponent.mul_add(LOG10_2, exponent.mul_add(REST, near_one(excess) * LOG10_E)))
-}
+logarithms!(f64, u64, [19.0, 15.0, 11.0, 7.0, 3.0], -2.803_728_127_785_170_4e-18);
 
-/// `ln(1 + x)` for `x > −1`, with what the addition rounds away put back.
-#[inline(always)]
-pub fn ln_1p(x: f64) -> f64 {
-    let sum = 1.0 + x;
-    let (biased, excess) = split(sum);
-    let per_power = 0.5 * f64::from_bits(2047_u64.wrapping_sub(biased) << 52);
-    let excess = (x - (sum - 1.0)).mul_add(per_power, excess);
-    if_positive(sum, unbiased(biased).mul_add(LN_2, near_one(excess)))
-}
-
-/// The inverse hyperbolic sine.
-#[inline(always)]
-pub fn asinh(x: f64) -> f64 {
-    // For a large size the root is the size itself, whose square may overflow.
-    let (size, is_large) = (x.abs(), x.abs() > 1e17);
-    let beyond_one = size + size * size / (1.0 + size.mul_add(size, 1.0).sqrt());
-    let logarithm = ln_1p(if is_large { size } else { beyond_one });
-    (logarithm + if is_large { LN_2 } else { 0.0 }).copysign(x)
-}
-
-/// A normal number as `2^(biased − 1023) × (1 + excess)`, with the last factor between √½ and √2.
-#[inline(always)]
-fn split(x: f64) -> (u64, f64) {
-    const LOW: u64 = FRAC_1_SQRT_2.to_bits();
-    let bits = x.to_bits().wrapping_add(1_f64.to_bits() - LOW);
-    (bits >> 52, f64::from_bits((bits & ((1 << 52) - 1)) + LOW) - 1.0)
-}
-
-/// The exponent and the excess of a number that may be subnormal.
-#[inline(always)]
-fn split_any(x: f64) -> (f64, f64) {
-    let is_tiny = x < f64::MIN_POSITIVE;
-    let (biased, excess) = split(if is_tiny { x * (1_u64 << 60) as f64 } else { x });
-    (unbiased(biased) - if is_tiny { 60.0 } else { 0.0 }, excess)
-}
-
-/// The exponent as a float, without the conversion that AVX2 lacks.
-#[inline(always)]
-fn unbiased(biased: u64) -> f64 {
-    const TWO_52: f64 = (1_u64 << 52) as f64;
-    f64::from_bits(TWO_52.to_bits() | biased) - (TWO_52 + 1023.0)
-}
-
-/// `ln(1 + f) = 2 atanh(s) = 2s + s × tail`, where `2s = f − s × f`.
-#[inline(always)]
-fn near_one(f: f64) -> f64 {
-    let s = f / (2.0 + f);
-    let (square, fourth) = (s * s, (s * s) * (s * s));
-    // Two chains of terms have half the latency of one.
-    let (mut low, mut high) = (2.0_f64 / 19.0, 2.0_f64 / 21.0);
-    for odd in [15.0, 11.0, 7.0, 3.0] {
-        (low, high) = (low.mul_add(fourth, 2.0 / odd), high.mul_add(fourth, 2.0 / (odd + 2.0)));
-    }
-    high.mul_add(square, low).mul_add(square, -f).mul_add(s, f)
-}
-
-#[inline(always)]
-fn if_positive(x: f64, logarithm: f64) -> f64 {
-    let positive = if x == f64::INFINITY { x } else { logarithm };
-    if x > 0.0 { positive } else { f64::NAN }
+/// The logarithms in single precision, which fits twice as many in a vector.
+pub mod single {
+    logarithms!(f32, u32, [7.0, 3.0], -1.432_098_9e-8);
 }
 
 #[cfg(test)]
@@ -101,6 +119,20 @@ mod tests {
             let expected = if x < 1e300 { x.asinh() } else { x.ln() + LN_2 };
             assert!(x < 1e-300 || is_near(asinh(-x), -expected), "{x:e}");
         }
+    }
+
+    #[test]
+    fn single_precision_agrees_with_double() {
+        let is_near = |a: f32, b: f64| (f64::from(a) - b).abs() <= 2.4e-7 * b.abs() + 3e-45;
+        for x in (1..f32::INFINITY.to_bits()).step_by(20_011).map(f32::from_bits) {
+            let wide = f64::from(x);
+            assert!(is_near(single::ln(x), wide.ln()), "{x:e}");
+            assert!(is_near(single::log10(x), wide.log10()), "{x:e}");
+            assert!(is_near(single::ln_1p(x), wide.ln_1p()), "{x:e}");
+            assert!(x >= 1.0 || is_near(single::ln_1p(-x), (-wide).ln_1p()), "{x:e}");
+            assert!(is_near(single::asinh(x), wide.asinh()), "{x:e}");
+        }
+        assert_eq!([0.01, 10.0, 1e3, 1e9].map(single::log10), [-2.0, 1.0, 3.0, 9.0]);
     }
 
     #[test]

@@ -34,13 +34,18 @@ mod truth;
 
 pub use baseline::{ConstantClassModel, ConstantModel, register_classifiers, register_regressors};
 pub use labels::ClassScores;
-pub use prelude::*;
+pub use measures::*;
 pub use truth::{Truth, Weighted};
 
-/// Every metric, as a function and as a value; the curves and reports; the baselines.
+/// Every metric, as a function and as a value; the curves and reports; the baselines;
+/// and the core's prelude.
 pub mod prelude {
     pub use fitwright_core::prelude::*;
 
+    pub use crate::measures::*;
+}
+
+mod measures {
     pub use crate::average::Average;
     pub use crate::baseline::{MajorityBaseline, MeanBaseline, MedianBaseline, PriorBaseline};
     pub use crate::labels::metrics::*;

@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use fitwright_core::{
-    Features, Matrix, Needs, Part, Persist, Result, Schema, Transform, bail, ensure,
+    Features, Float, Matrix, Needs, Part, Persist, Result, Schema, Transform, bail, ensure,
 };
-use fitwright_kernel::{asinh, ln, ln_1p, log10};
+use fitwright_kernel::{asinh, ln, ln_1p, log10, single};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::cells::{Mapped, RowReader, map_cells, map_dense};
+use crate::cells::{Mapped, RowReader, map_dense, map_sparse};
 use crate::{names, step};
 
 /// A named function. It is a step that applies itself to every numeric column, naming the result
@@ -42,6 +42,17 @@ impl Function {
             Self::Log1p => ln_1p(value),
             Self::Sqrt => value.sqrt(),
             Self::Asinh => asinh(value),
+        }
+    }
+
+    #[inline(always)]
+    fn forward_single(self, value: f32) -> f32 {
+        match self {
+            Self::Log => single::ln(value),
+            Self::Log10 => single::log10(value),
+            Self::Log1p => single::ln_1p(value),
+            Self::Sqrt => value.sqrt(),
+            Self::Asinh => single::asinh(value),
         }
     }
 
@@ -182,7 +193,8 @@ impl FunctionModel {
     }
 
     /// Names the first value that the function has no finite result for.
-    fn check_domain(&self, x: &Features<'_>, is_number: &[bool]) -> Result<()> {
+    fn check_domain(&self, x: &Features<'_>) -> Result<()> {
+        let is_number = are_numbers(x);
         let check = |row: usize, column: usize, value: f64| {
             ensure!(
                 !is_number[column] || value.is_nan() || self.map.call(value).is_finite(),
@@ -212,12 +224,31 @@ impl FunctionModel {
 }
 
 /// `map` on the numbers that are not missing. A failure becomes infinite, to tell it from those.
-fn on_numbers(map: impl Fn(f64) -> f64) -> impl Fn(&bool, f64) -> f64 {
+fn on_numbers<F: Float, G: Float>(map: impl Fn(F) -> G) -> impl Fn(&bool, F) -> G {
     #[inline(always)]
-    move |&is_number, value| match is_number & !value.is_nan() {
-        true => Some(map(value)).filter(|result| !result.is_nan()).unwrap_or(f64::INFINITY),
-        false => value,
+    move |&is_number, value| match is_number & !value.into().is_nan() {
+        true => Some(map(value))
+            .filter(|&result| !result.into().is_nan())
+            .unwrap_or(G::from_f64(f64::INFINITY)),
+        false => G::from_f64(value.into()),
     }
+}
+
+/// The numbers of `x` through `double`, or through `single` if they are in single precision.
+fn map_numbers<'a, G: Float>(
+    x: &Features<'a>,
+    double: impl Fn(f64) -> f64 + Sync,
+    single: impl Fn(f32) -> G + Sync,
+) -> Result<Mapped<'a>> {
+    match x.matrix() {
+        Matrix::F32(cells) => map_dense(cells, &are_numbers(x), on_numbers(single)),
+        Matrix::F64(cells) => map_dense(cells, &are_numbers(x), on_numbers(double)),
+        Matrix::Sparse(cells) => map_sparse(x, cells, &[true], on_numbers(double)),
+    }
+}
+
+fn are_numbers(x: &Features<'_>) -> Vec<bool> {
+    (0..x.n_columns()).map(|at| x.schema().levels(at).is_none()).collect()
 }
 
 impl Transform for FunctionModel {
@@ -232,27 +263,22 @@ impl Transform for FunctionModel {
             "{:?} does not keep 0, so it cannot be applied to sparse rows",
             self.map
         );
-        let is_number: Vec<bool> =
-            (0..x.n_columns()).map(|at| x.schema().levels(at).is_none()).collect();
         // Each function gets a loop of its own, so that it becomes vector code.
         macro_rules! each {
             ($($name:ident),*) => {
-                match (&self.map, x.matrix()) {
-                    $((Map::Named(Function::$name), _) => map_cells(
+                match &self.map {
+                    $(Map::Named(Function::$name) => map_numbers(
                         x,
-                        &is_number,
-                        on_numbers(#[inline(always)] |value| Function::$name.forward(value)),
+                        #[inline(always)] |value| Function::$name.forward(value),
+                        #[inline(always)] |value| Function::$name.forward_single(value),
                     ),)*
-                    (Map::Closure(_, map), Matrix::F32(x)) => {
-                        map_dense::<_, f64, _>(x, &is_number, on_numbers(&**map))
-                    }
-                    (Map::Closure(_, map), _) => map_cells(x, &is_number, on_numbers(&**map)),
+                    Map::Closure(_, map) => map_numbers(x, &**map, |value| map(value.into())),
                 }
             };
         }
         let Mapped { features, has_infinite } = each!(Log, Log10, Log1p, Sqrt, Asinh)?;
         if has_infinite {
-            self.check_domain(x, &is_number)?;
+            self.check_domain(x)?;
         }
         features.with_schema(names::carry_levels(self.output.clone(), x.schema(), 0)?)
     }

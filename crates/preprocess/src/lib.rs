@@ -35,15 +35,12 @@ pub use impute::ImputerModel;
 pub use markers::MissingMarkers;
 pub use per_column::PerColumnModel;
 pub use polynomial::PolynomialModel;
-pub use prelude::*;
 pub use rows::MapRowsModel;
 pub use scale::ScalerModel;
+pub use steps::*;
 pub use target::{TargetFunction, TransformedTargetModel};
 
-/// The settings of every step.
-pub mod prelude {
-    pub use fitwright_core::prelude::*;
-
+mod steps {
     pub use crate::encode::{OneHot, Ordinal, TargetEncoder};
     pub use crate::function::{Function, MapValues};
     pub use crate::impute::Imputer;
@@ -52,6 +49,13 @@ pub mod prelude {
     pub use crate::rows::MapRows;
     pub use crate::scale::{MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler};
     pub use crate::target::TransformedTarget;
+}
+
+/// The settings of every step, and the core's prelude.
+pub mod prelude {
+    pub use fitwright_core::prelude::*;
+
+    pub use crate::steps::*;
 }
 
 /// Teaches a loader every step of this crate that can be saved.

@@ -4,8 +4,12 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use fitwright_core::Levels;
+use fitwright_kernel::prefetch;
 use foldhash::HashMap;
 use rayon::prelude::*;
+
+/// The fewest names that are worth handing to a thread.
+const TASK: usize = 1 << 12;
 
 /// The cells of a text column, as positions in a list of distinct levels. A clone is cheap.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,8 +63,12 @@ impl Text {
     pub(crate) fn sorted(names: Vec<Option<Cow<'_, str>>>, mut codes: Vec<u32>) -> Self {
         let mut rank = vec![Self::MISSING; names.len()];
         let name = |code: u32| names[code as usize].as_deref().unwrap_or_default();
-        let keyed = |(name, code): (&Option<Cow<'_, str>>, u32)| Some((head(name.as_ref()?), code));
-        let mut order: Vec<_> = names.iter().zip(0..).filter_map(keyed).collect();
+        let keyed = |(code, name): (usize, &Option<Cow<'_, str>>)| {
+            name.as_ref().map_or(((0, 0), Self::MISSING), |name| (head(name), code as u32))
+        };
+        let mut order: Vec<_> =
+            names.par_iter().enumerate().with_min_len(TASK).map(keyed).collect();
+        order.retain(|&(_, code)| code != Self::MISSING);
         let compare = |a: &((u64, u64), u32), b: &((u64, u64), u32)| {
             a.0.cmp(&b.0).then_with(|| name(a.1).cmp(name(b.1)))
         };
@@ -68,10 +76,15 @@ impl Text {
         let mut firsts = Vec::new();
         for same in order.chunk_by(|a, b| compare(a, b).is_eq()) {
             same.iter().for_each(|&(_, code)| rank[code as usize] = firsts.len() as u32);
-            firsts.push(same[0].1);
+            firsts.push(name(same[0].1));
         }
-        let levels = firsts.par_iter().with_min_len(1 << 12).map(|&code| name(code).to_owned());
-        let levels: Vec<String> = levels.collect();
+        let copy = |at: usize| {
+            // In order of name, the names are scattered through the file.
+            firsts.get(at + 16).inspect(|ahead| prefetch(ahead.as_ptr()));
+            firsts[at].to_owned()
+        };
+        let levels: Vec<String> =
+            (0..firsts.len()).into_par_iter().with_min_len(TASK).map(copy).collect();
         for code in &mut codes {
             *code = rank.get(*code as usize).copied().unwrap_or(Self::MISSING);
         }

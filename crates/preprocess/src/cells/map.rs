@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use fitwright_core::{Features, Float, Matrix, Result, SparseRows, check_memory};
-use fitwright_kernel::{prefer_huge_pages, vectorized};
+use fitwright_kernel::{prefer_huge_pages, prefetch, vectorized};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -11,61 +11,66 @@ use super::CELLS_PER_TASK;
 use super::build::{cells_per_task, shaped};
 
 /// The most cells that are mapped in one run.
-const RUN: usize = 512;
+const RUN: usize = 256;
 
 /// A matrix that was made cell by cell.
-pub(crate) struct Mapped {
-    pub(crate) features: Features<'static>,
+pub(crate) struct Mapped<'a> {
+    pub(crate) features: Features<'a>,
     pub(crate) has_infinite: bool,
 }
 
 /// The matrix whose cells are `map(setting of the column, cell)`, in the storage and precision of
 /// `x`. Only the stored cells of a sparse matrix are mapped.
-pub(crate) fn map_cells<S: Copy + Sync>(
-    x: &Features<'_>,
+pub(crate) fn map_cells<'a, S: Copy + Sync>(
+    x: &Features<'a>,
     settings: &[S],
     map: impl Fn(&S, f64) -> f64 + Sync,
-) -> Result<Mapped> {
+) -> Result<Mapped<'a>> {
     match x.matrix() {
-        Matrix::F32(x) => map_dense::<_, f32, _>(x, settings, map),
-        Matrix::F64(x) => map_dense::<_, f64, _>(x, settings, map),
-        Matrix::Sparse(x) => {
-            let values =
-                || map_flat::<_, f64, _>(&Flat::Sparse(x.values(), x.columns(), settings), &map);
-            let columns = || {
-                let mut columns = Vec::with_capacity(x.columns().len());
-                prefer_huge_pages(columns.spare_capacity_mut());
-                columns.extend_from_slice(x.columns());
-                columns
-            };
-            let ((values, has_infinite), columns) = match x.values().len() > CELLS_PER_TASK {
-                true => rayon::join(values, columns),
-                false => (values(), columns()),
-            };
-            let mapped = SparseRows::new(x.n_columns(), x.offsets().to_vec(), columns, values)?;
-            Ok(Mapped { features: mapped.into(), has_infinite })
-        }
+        Matrix::F32(cells) => map_dense(
+            cells,
+            settings,
+            #[inline(always)]
+            |setting, cell| map(setting, cell.into()) as f32,
+        ),
+        Matrix::F64(cells) => map_dense(cells, settings, map),
+        Matrix::Sparse(cells) => map_sparse(x, cells, settings, map),
     }
+}
+
+/// [`map_cells`] for the `cells` of a sparse `x`. A single setting serves for all columns.
+pub(crate) fn map_sparse<'a, S: Copy + Sync>(
+    x: &Features<'a>,
+    cells: &SparseRows<'_>,
+    settings: &[S],
+    map: impl Fn(&S, f64) -> f64 + Sync,
+) -> Result<Mapped<'a>> {
+    let flat = match settings {
+        [_] => Flat::Columns(cells.values(), cells.values().len(), settings),
+        _ => Flat::Sparse(cells.values(), cells.columns(), settings),
+    };
+    let (values, has_infinite) = map_flat(&flat, &map);
+    Ok(Mapped { features: x.with_sparse_values(values)?, has_infinite })
 }
 
 /// [`map_cells`] for a dense matrix, to any precision. Column-major input stays so.
 pub(crate) fn map_dense<F: Float, G: Float, S: Copy + Sync>(
     x: ArrayView2<'_, F>,
     settings: &[S],
-    map: impl Fn(&S, f64) -> f64 + Sync,
-) -> Result<Mapped> {
+    map: impl Fn(&S, F) -> G + Sync,
+) -> Result<Mapped<'static>> {
     let (n_rows, n_columns) = x.dim();
     if x.len() > CELLS_PER_TASK {
         check_memory::<G>("a dense matrix", &[n_rows, n_columns])?;
     }
     let (matrix, has_infinite) = match x.t().to_slice().filter(|_| n_rows > 1) {
         Some(cells) => {
-            let (mapped, any) = map_flat::<F, G, S>(&Flat::Columns(cells, n_rows, settings), &map);
+            let (mapped, any) = map_flat(&Flat::Columns(cells, n_rows, settings), &map);
             (shaped((n_columns, n_rows), mapped)?.reversed_axes(), any)
         }
         None => {
             let repeated = settings.repeat((RUN / n_columns.max(1) + 2).min(n_rows));
-            let (mapped, any) = map_flat::<F, G, S>(&Flat::Rows(x, &repeated), &map);
+            let (mapped, any) = map_flat(&Flat::Rows(x, &repeated), &map);
             (shaped((n_rows, n_columns), mapped)?, any)
         }
     };
@@ -142,7 +147,7 @@ impl<F: Float, S: Copy> Flat<'_, F, S> {
 #[allow(unsafe_code)]
 fn map_flat<F: Float, G: Float, S: Copy + Sync>(
     flat: &Flat<'_, F, S>,
-    map: &(impl Fn(&S, f64) -> f64 + Sync),
+    map: &(impl Fn(&S, F) -> G + Sync),
 ) -> (Vec<G>, bool) {
     let (mut mapped, length) = (Vec::with_capacity(flat.len()), cells_per_task(flat.len()));
     let room = &mut mapped.spare_capacity_mut()[..flat.len()];
@@ -154,6 +159,11 @@ fn map_flat<F: Float, G: Float, S: Copy + Sync>(
             let most = RUN.min(out.len() - done);
             let (cells, settings) = flat.run(task * length + done, most, &mut scratch);
             let (out, settings) = (&mut out[done..][..cells.len()], &settings[..cells.len()]);
+            // The processor's own look-ahead stops at the end of each page.
+            for at in (2 * RUN..2 * RUN + cells.len()).step_by(64 / size_of::<F>()) {
+                prefetch(cells.as_ptr().wrapping_add(at));
+                prefetch(out.as_ptr().wrapping_add(at));
+            }
             has_infinite |= vectorized(
                 #[inline(always)]
                 || map_run(cells, settings, out, map),
@@ -175,13 +185,13 @@ fn map_run<F: Float, G: Float, S>(
     cells: &[F],
     settings: &[S],
     out: &mut [MaybeUninit<G>],
-    map: &impl Fn(&S, f64) -> f64,
+    map: &impl Fn(&S, F) -> G,
 ) -> bool {
-    let mut n_infinite = 0_u64;
+    let mut n_infinite = 0_u32;
     for ((to, &from), setting) in out.iter_mut().zip(cells).zip(settings) {
-        let cell = *to.write(G::from_f64(map(setting, from.into())));
+        let cell = *to.write(map(setting, from));
         n_infinite +=
-            u64::from(cell == G::from_f64(f64::INFINITY) || cell == G::from_f64(f64::NEG_INFINITY));
+            u32::from(cell == G::from_f64(f64::INFINITY) || cell == G::from_f64(f64::NEG_INFINITY));
     }
     n_infinite > 0
 }

@@ -9,7 +9,7 @@ mod summary;
 pub(crate) use build::{dense_rows, sparse_rows};
 use fitwright_core::{Features, Float, Matrix};
 pub(crate) use join::side_by_side;
-pub(crate) use map::{Mapped, map_cells, map_dense};
+pub(crate) use map::{Mapped, map_cells, map_dense, map_sparse};
 use ndarray::ArrayView2;
 pub(crate) use order::{heaviest, map_columns};
 pub(crate) use summary::{Summary, moments, summaries};

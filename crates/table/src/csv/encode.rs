@@ -59,8 +59,8 @@ fn list_spellings<'t>(
     first: usize,
     mut codes: Vec<&mut [u32]>,
 ) -> Vec<Vec<&'t str>> {
-    let mut lists: Vec<List<'_>> = columns.iter().map(|_| List::default()).collect();
     let n_rows = codes.first().map_or(0, |codes| codes.len());
+    let mut lists: Vec<List<'_>> = columns.iter().map(|_| List::new(n_rows)).collect();
     for top in (0..n_rows).step_by(STRIP) {
         for ((column, list), codes) in columns.iter().zip(&mut lists).zip(&mut codes) {
             let (text, spans) = (column.text.as_str(), &column.spans[first + top..]);
@@ -68,6 +68,7 @@ fn list_spellings<'t>(
                 if let Some(&ahead) = spans.get(row + STRIP) {
                     prefetch(text.as_ptr().wrapping_add(Span::from_slot(ahead).start));
                 }
+                prefetch(spans.as_ptr().wrapping_add(row + 2 * STRIP));
                 *code = list.code(text, Span::from_slot(spans[row]));
             }
         }
@@ -75,40 +76,50 @@ fn list_spellings<'t>(
     lists.into_iter().map(|list| list.spellings).collect()
 }
 
-#[derive(Default)]
 struct List<'t> {
     spellings: Vec<&'t str>,
-    short: HashMap<(u128, u128), u32>,
+    /// The last short key to fall on each place, and its code. Most cells of a category end here.
+    latest: Vec<(Key, u32)>,
+    short: HashMap<Key, u32>,
     long: HashMap<&'t str, u32>,
 }
 
+type Key = [u64; 4];
+
 impl<'t> List<'t> {
+    fn new(n_rows: usize) -> Self {
+        let latest = vec![([u64::MAX; 4], 0); (n_rows / 8).next_power_of_two().min(1 << 9)];
+        Self { spellings: Vec::new(), latest, short: HashMap::default(), long: HashMap::default() }
+    }
+
     #[inline(always)]
     fn code(&mut self, text: &'t str, span: Span) -> u32 {
         let add = || {
             self.spellings.push(span.of(text));
             self.spellings.len() as u32 - 1
         };
-        match short_key(text.as_bytes(), span) {
-            Some(key) => match self.short.get(&key) {
-                Some(&code) => code,
-                None => *self.short.entry(key).or_insert_with(add),
-            },
-            None => *self.long.entry(span.of(text)).or_insert_with(add),
+        let Some(key @ [a, b, c, d]) = short_key(text.as_bytes(), span) else {
+            return *self.long.entry(span.of(text)).or_insert_with(add);
+        };
+        let mixed = a ^ b.rotate_left(19) ^ c.rotate_left(37) ^ d.rotate_left(7);
+        let place =
+            (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 55) as usize & (self.latest.len() - 1);
+        let ([e, f, g, h], code) = self.latest[place];
+        if (a ^ e) | (b ^ f) | (c ^ g) | (d ^ h) == 0 {
+            return code;
         }
+        self.latest[place] = (key, *self.short.entry(key).or_insert_with(add));
+        self.latest[place].1
     }
 }
 
 /// A cell of under 32 bytes as a key that is hashed and compared with no branch on its length.
 #[inline(always)]
-fn short_key(text: &[u8], span: Span) -> Option<(u128, u128)> {
+fn short_key(text: &[u8], span: Span) -> Option<Key> {
     const MASKS: [[u8; 32]; 2] = [[0xff; 32], [0; 32]];
-    let halves = |bytes: &[u8]| {
-        let (low, rest) = bytes.split_first_chunk()?;
-        Some((u128::from_le_bytes(*low), u128::from_le_bytes(*rest.first_chunk()?)))
-    };
     let length = Some(span.end - span.start).filter(|&length| length < 32)?;
-    let (cell, mask) =
-        (halves(&text[span.start..])?, halves(&MASKS.as_flattened()[32 - length..])?);
-    Some((cell.0 & mask.0, cell.1 & mask.1 | (length as u128) << 120))
+    let cell: &[[u8; 8]; 4] = text[span.start..].as_chunks().0.first_chunk()?;
+    let mask: &[[u8; 8]; 4] = MASKS.as_flattened()[32 - length..].as_chunks().0.first_chunk()?;
+    let word = |at: usize| u64::from_le_bytes(cell[at]) & u64::from_le_bytes(mask[at]);
+    Some([word(0), word(1), word(2), word(3) | (length as u64) << 56])
 }

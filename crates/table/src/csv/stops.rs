@@ -4,6 +4,7 @@
 #[inline(always)]
 pub(super) fn find_stops(text: &[u8], from: usize, separator: u8) -> u64 {
     let rest = text.get(from..).unwrap_or_default();
+    fitwright_kernel::prefetch(rest.as_ptr().wrapping_add(1 << 11));
     match rest.first_chunk() {
         Some(block) => stops_in(block, separator),
         None => stops_in_last(rest, separator),

@@ -24,6 +24,7 @@ use std::ops::Range;
 
 use fitwright_core::{Features, Result, bail, ensure};
 
+use crate::ranked::between;
 pub use encode::Codes;
 
 /// The bins of every column of a feature matrix.
@@ -135,7 +136,7 @@ impl ColumnBins {
         match &self.0 {
             Kind::Numbers { edges, values } if high <= edges.len() => match values {
                 Some(values) => {
-                    let threshold = quantiles::between(values[low], values[high]);
+                    let threshold = between(values[low], values[high], 0.5);
                     (values.partition_point(|&value| value <= threshold) - 1, threshold)
                 }
                 None => {

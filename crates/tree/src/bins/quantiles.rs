@@ -3,7 +3,7 @@
 use fitwright_kernel::vectorized;
 
 use super::{ColumnBins, Kind};
-use crate::ranked::ordered;
+use crate::ranked::{between, ordered};
 
 /// A distinct value and the total weight of its rows.
 pub(super) type Mass = (f64, f64);
@@ -12,11 +12,6 @@ pub(super) type Mass = (f64, f64);
 /// about an eighth of the bins. The few most extreme values often have the most extreme targets.
 const TAIL_SHARE: f64 = 0.01;
 const TAIL_FLOOR: f64 = 5e-4;
-
-/// A threshold that `low` is at most and `high` is above, midway if there is such a number.
-pub(super) fn between(low: f64, high: f64) -> f64 {
-    Some(low.midpoint(high)).filter(|&middle| middle < high).unwrap_or(low)
-}
 
 /// The number whose [`ordered`] bits these are.
 #[inline]
@@ -47,7 +42,7 @@ pub(super) fn distinct(cells: impl Iterator<Item = Mass>, weighted: bool) -> Vec
 
 /// At most `max_bins` bins for these distinct values.
 pub(super) fn bins(distinct: &[Mass], max_bins: usize) -> ColumnBins {
-    let edge_after = |at: usize| between(distinct[at].0, distinct[at + 1].0);
+    let edge_after = |at: usize| between(distinct[at].0, distinct[at + 1].0, 0.5);
     if distinct.len() <= max_bins {
         let edges = (0..distinct.len().saturating_sub(1)).map(edge_after).collect();
         let values = Some(distinct.iter().map(|&(value, _)| value).collect());

@@ -2,7 +2,6 @@
 
 use fitwright_benches::{Result, Run, serve};
 use fitwright_boost::prelude::*;
-use fitwright_core::prelude::*;
 use fitwright_metrics::{LogLoss, Rmse};
 
 fn main() -> Result<()> {

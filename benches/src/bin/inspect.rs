@@ -3,7 +3,6 @@
 use fitwright_benches::{Result, Run, serve};
 use fitwright_boost::BoostClassifierModel;
 use fitwright_boost::prelude::*;
-use fitwright_core::prelude::*;
 use fitwright_inspect::prelude::*;
 use fitwright_metrics::LogLoss;
 

@@ -6,7 +6,6 @@
 //!
 //! ```
 //! use fitwright_boost::prelude::*;
-//! use fitwright_core::prelude::*;
 //!
 //! let x: Vec<[f64; 2]> = (0..400).map(|i| [f64::from(i % 20), f64::from(i / 20)]).collect();
 //! let y: Vec<bool> = x.iter().map(|[a, b]| a * b > 50.0).collect();

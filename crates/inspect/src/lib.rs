@@ -10,7 +10,6 @@
 //!
 //! ```
 //! use fitwright_boost::prelude::*;
-//! use fitwright_core::prelude::*;
 //! use fitwright_inspect::prelude::*;
 //!
 //! // Only the second column matters.

@@ -12,6 +12,8 @@ use crate::{Cholesky, dot};
 const LIFT: f64 = 1e-12;
 /// Factoring afresh costs about as much as changing one member in this many.
 const CHANGES_PER_REBUILD: usize = 6;
+/// A first factor of up to this order grows member by member, which takes a third of the memory.
+const MOST_GROWN: usize = 512;
 
 /// What a [`Quadratic`](super::Quadratic) has factored so far.
 #[derive(Debug, Default)]
@@ -49,7 +51,8 @@ impl Support {
     /// Makes the members those coefficients that are not zero.
     pub(super) fn match_nonzeros(&mut self, q: &[f64], stride: usize, b: &[f64], l2: &[f64]) {
         let (wanted, changes) = self.changes(b, l2);
-        if changes > 4 + wanted / CHANGES_PER_REBUILD {
+        let grows = self.members.is_empty() && wanted <= MOST_GROWN;
+        if changes > 4 + wanted / CHANGES_PER_REBUILD && !grows {
             let members = (0..b.len()).filter(|&j| b[j] != 0.0).collect();
             *self = Self::factored(q, stride, members, l2).unwrap_or_default();
         }
@@ -61,7 +64,7 @@ impl Support {
         let mut missing: Vec<bool> = b.iter().map(|&b| b != 0.0).collect();
         self.members.iter().for_each(|&j| missing[j] = false);
         for j in (0..b.len()).filter(|&j| missing[j]) {
-            self.push(j, &q[j * stride..][..b.len()], l2[j]);
+            self.push(j, &q[j * stride..][..b.len()], l2[j], wanted);
         }
     }
 
@@ -81,13 +84,16 @@ impl Support {
         Some(Self { members, ridges, rows })
     }
 
-    fn push(&mut self, j: usize, q_row: &[f64], ridge: f64) {
+    /// Adds a member, with room for the factor to reach this `order`.
+    fn push(&mut self, j: usize, q_row: &[f64], ridge: f64, order: usize) {
         let mut column: Vec<f64> = self.members.iter().map(|&member| q_row[member]).collect();
         substitute_forward(|i| &self.rows[i], &mut column);
         let diagonal = (q_row[j] + ridge) * (1.0 + LIFT);
         let pivot = (diagonal - dot(&column, &column)).max(LIFT * diagonal);
         self.rows.iter_mut().zip(column).for_each(|(row, cell)| row.push(cell));
-        self.rows.push(vec![pivot.max(f64::MIN_POSITIVE).sqrt()]);
+        let mut row = Vec::with_capacity(order - self.rows.len());
+        row.push(pivot.max(f64::MIN_POSITIVE).sqrt());
+        self.rows.push(row);
         self.members.push(j);
         self.ridges.push(ridge);
     }

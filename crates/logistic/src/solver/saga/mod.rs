@@ -18,7 +18,7 @@ use fitwright_numeric::dot;
 
 use super::CAUTION;
 use crate::problem::link::{curvature, row_to_residuals};
-use crate::problem::{BLOCK, Pass, Penalty, Point, Problem};
+use crate::problem::{BLOCK, Pass, Penalty, Point, Problem, Strip};
 
 /// The furthest that an epoch starts ahead, as a multiple of the last move.
 const MOST_MOMENTUM: f64 = 30.0;
@@ -57,8 +57,8 @@ struct Epoch<'a> {
 
     /// The step length of each column.
     steps: Vec<f64>,
-    /// Each row's residuals when it was last drawn.
-    table: Vec<f64>,
+    /// Each row's residuals when it was last drawn, row after row in the point's own memory.
+    table: Vec<Strip>,
     weights: &'a [f64],
 }
 
@@ -67,7 +67,7 @@ impl Epoch<'_> {
     #[inline(always)]
     fn expect(&self, row: usize) {
         let outputs = self.problem.outputs;
-        prefetch_row(&self.table[row * outputs..][..outputs]);
+        prefetch_row(&self.table.as_flattened()[row * outputs..][..outputs]);
         prefetch(&self.shares[row]);
         prefetch(&self.weights[row]);
         prefetch(&self.problem.classes()[row]);
@@ -79,7 +79,8 @@ impl Epoch<'_> {
     fn draw(&mut self, row: usize, scores: &mut [f64]) -> f64 {
         row_to_residuals(scores, self.problem.classes()[row]);
         let weight = self.weights[row];
-        for (old, new) in self.table[row * scores.len()..].iter_mut().zip(scores) {
+        for (old, new) in self.table.as_flattened_mut()[row * scores.len()..].iter_mut().zip(scores)
+        {
             (*old, *new) = (*new, weight * (*new - *old));
         }
         self.left -= 1.0;
@@ -157,6 +158,7 @@ impl<'a> Saga<'a> {
             Some(x) => sparse::run(&mut epoch, x, at),
             None => dense::run(&mut epoch, at),
         }
+        at.residuals = epoch.table;
         penalty.recentre(&mut at.coefficients, problem.outputs, false);
         problem.evaluate(at);
         if at.objective(penalty) <= before * (1.0 + 1e-12) {
@@ -180,18 +182,23 @@ impl<'a> Saga<'a> {
         }
     }
 
-    fn plan(&mut self, at: &Point) -> Epoch<'_> {
+    /// Takes the point's residuals, which the epoch's end must give back and evaluate afresh.
+    fn plan(&mut self, at: &mut Point) -> Epoch<'_> {
         let (problem, outputs) = (self.problem, self.problem.outputs);
         let n_rows = problem.design.n_rows();
-        let mut table = Vec::with_capacity(n_rows * outputs);
-        table.extend(
-            (0..n_rows).flat_map(|row| (0..outputs).map(move |k| problem.residual(at, row, k))),
-        );
+        let (mut table, mut strips) =
+            (std::mem::take(&mut at.residuals), vec![[0.0; BLOCK]; outputs]);
+        for block in table.chunks_exact_mut(outputs) {
+            strips.copy_from_slice(block);
+            for (row, to) in block.as_flattened_mut().chunks_exact_mut(outputs).enumerate() {
+                to.iter_mut().zip(&strips).for_each(|(to, strip)| *to = strip[row]);
+            }
+        }
 
         // A softmax bends at most twice as much in any direction as along its most curved score.
         let spread = if outputs > 1 { 2.0 } else { 1.0 };
         let bend = |residuals: &[f64]| residuals.iter().map(|&r| curvature(r)).fold(0.0, f64::max);
-        let bends = table.chunks_exact(outputs).map(bend);
+        let bends = table.as_flattened().chunks_exact(outputs).map(bend);
         let mut demands: Vec<f64> = bends.zip(&self.lengths).map(|(b, l)| spread * b * l).collect();
         // A row that is flat now may not be by the end of the epoch.
         let typical = demands.iter().sum::<f64>() / self.lengths.iter().sum::<f64>();

@@ -1,7 +1,8 @@
 """Logistic regression.
 
 Each peer's `tol` is the loosest power of ten at which it comes as near to the optimum as the
-workload asks, so that none is timed on digits that do not count.
+workload asks, so that none is timed on digits that do not count. Where that would be very
+slow or is out of reach, as for liblinear, which penalises the intercept, the peer stops short.
 """
 
 import importlib.metadata
@@ -198,6 +199,11 @@ def fit(
     )
 
 
+def smooth(onedal_tol: float) -> list[Peer]:
+    """oneDAL tests the gradient of the summed loss, so its `tol` grows with the rows."""
+    return [onedal("lbfgs", onedal_tol), sklearn("lbfgs", 1e-5)]
+
+
 def dense(rows: int, columns: int, classes: int, **storage: str) -> partial[Arrays]:
     return partial(
         recipes.logistic, rows=rows, columns=columns, classes=classes, nonzero=20, **storage
@@ -205,9 +211,8 @@ def dense(rows: int, columns: int, classes: int, **storage: str) -> partial[Arra
 
 
 SPARSE = partial(recipes.sparse, rows=200_000, columns=50_000, per_row=40)
+NEWTON = sklearn("newton-cholesky", 1e-3)
 WORDS = partial(words, rows=5_500, columns=8_000)
-SMOOTH = [onedal("lbfgs", 1e-4), sklearn("lbfgs", 1e-5)]
-NEWTON = [*SMOOTH, sklearn("newton-cholesky", 1e-4)]
 LIBLINEAR = [sklearn("liblinear", 1e-4)]
 # Bytes a cell: a copy would take 8, on top of the probabilities and the Hessian.
 NO_COPY = 4
@@ -216,7 +221,7 @@ WORKLOADS = [
     fit(
         "l2",
         dense(100_000, 100, 10),
-        [*SMOOTH, onedal("newton-cg", 1e-5)],
+        [*smooth(1), onedal("newton-cg", 1e-5)],
         (3, 5),
         1e-8,
         1e7 * NO_COPY,
@@ -251,20 +256,20 @@ WORKLOADS = [
         l1_ratio=1,
         storage="sparse",
     ),
-    fit("small", dense(100, 10, 2), NEWTON),
-    fit("binary", dense(500_000, 50, 2), NEWTON),
-    fit("narrow", dense(1_000_000, 5, 3), NEWTON),
-    fit("float32", dense(100_000, 100, 10, dtype="float32"), SMOOTH, storage="float32"),
-    fit("by-column", dense(100_000, 100, 10, order="F"), SMOOTH),
-    fit("many-classes", dense(20_000, 50, 100), SMOOTH),
+    fit("small", dense(100, 10, 2), [*smooth(1e-2), NEWTON]),
+    fit("binary", dense(500_000, 50, 2), [*smooth(10), NEWTON]),
+    fit("narrow", dense(1_000_000, 5, 3), [*smooth(10), NEWTON]),
+    fit("float32", dense(100_000, 100, 10, dtype="float32"), smooth(1), storage="float32"),
+    fit("by-column", dense(100_000, 100, 10, order="F"), smooth(1)),
+    fit("many-classes", dense(20_000, 50, 100), smooth(0.1)),
     fit("binary-l1", dense(50_000, 200, 2), LIBLINEAR, c=0.01, l1_ratio=1),
     fit("wide-l1", dense(500, 10_000, 2), LIBLINEAR, c=0.1, l1_ratio=1),
     fit("wide", dense(1_000, 5_000, 2), [sklearn("lbfgs", 1e-7), sklearn("newton-cg", 1e-7)]),
-    fit("weighted", partial(uneven, rows=100_000, columns=30), NEWTON[1:]),
-    fit("elastic-net", dense(20_000, 50, 3), [sklearn("saga", 1e-4)], c=0.05, l1_ratio=0.5),
-    fit("sparse-l2", SPARSE, [sklearn("newton-cg", 1e-7)], storage="sparse"),
+    fit("weighted", partial(uneven, rows=100_000, columns=30), [sklearn("lbfgs", 1e-5), NEWTON]),
+    fit("elastic-net", dense(20_000, 50, 3), [sklearn("saga", 1e-3)], c=0.05, l1_ratio=0.5),
+    fit("sparse-l2", SPARSE, [sklearn("newton-cg", 1e-6)], storage="sparse"),
     fit("sparse-saga", SPARSE, [sklearn("saga", 1e-4)], storage="sparse", solver="saga"),
-    fit("words", WORDS, [sklearn("newton-cg", 1e-7), *LIBLINEAR], storage="sparse"),
+    fit("words", WORDS, [sklearn("newton-cg", 1e-6), *LIBLINEAR], storage="sparse"),
     fit("words-l1", WORDS, LIBLINEAR, l1_ratio=1, storage="sparse"),
     fit(
         "mnist",

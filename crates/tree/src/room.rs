@@ -39,7 +39,7 @@ pub(crate) fn check_settings<T: Task>(settings: &Settings, data: &Dataset<'_, T>
 /// Refuses so many trees of this size.
 pub(crate) fn check_trees(n_trees: usize, n_nodes: usize, n_values: usize) -> Result<()> {
     let dimensions = [n_trees, n_nodes, Tree::node_bytes(n_values)];
-    check_memory::<u8>("a list of trees, nodes and bytes", &dimensions)
+    check_memory::<u8>("a set of trees (held at once × nodes × bytes)", &dimensions)
 }
 
 /// How many leaves a tree reaches before the limits stop it, if its classes do not stop it first.

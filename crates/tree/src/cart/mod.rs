@@ -21,6 +21,9 @@ estimator! {
     /// `Σ weight(child) · impurity(child)`. Ties go to the first column and the lowest threshold.
     /// By default the tree grows until each leaf is pure or its rows cannot be told apart.
     ///
+    /// A category of more than eight levels is charged for their number, so that it cannot win by
+    /// fitting noise.
+    ///
     /// ```
     /// use fitwright_core::prelude::*;
     /// use fitwright_tree::TreeRegressor;

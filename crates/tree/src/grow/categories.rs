@@ -5,8 +5,8 @@
 //! orders are a heuristic. Missing values count as one more level.
 //!
 //! Each further level lets a division fit more noise, until with a level for each row it fits
-//! anything. A random forest takes that share of the greatest possible gain away before it compares
-//! a division with other splits, as an adjusted R² does.
+//! anything. So a division is charged that share of the greatest possible gain when it is compared
+//! with other splits, as in an adjusted R². A division drawn at random has no such freedom.
 
 use std::ops::Range;
 
@@ -15,15 +15,18 @@ use super::loss::Loss;
 use super::node::{Mass, NodeRows};
 use super::order::Line;
 use super::problem::entropy_term;
-use super::scan::{Bar, Scanner};
+use super::scan::{Bar, Handicap, Scanner};
 use super::search::Cut;
 use super::sort::Entry;
 use super::{Plan, Thresholds};
 
 /// With many classes, levels are ordered by the share of each of this many of the heaviest.
 const MAX_ORDERS: usize = 8;
-/// Levels with this few rows in the whole table are held back in full. Larger ones are held back
-/// ever less: a small node has a level a row in any column, and still learns from those.
+/// Dividing this many levels fits noise no better than a threshold does, and is free.
+pub(super) const FEW_LEVELS: usize = 8;
+/// Where levels have this few rows in the whole table, no division is made that does not repay its
+/// charge. Larger ones need repay ever less of it if there is no other split: a small node has a
+/// level a row in any column, and still learns from those.
 const FEW_ROWS: f64 = 3.0;
 
 /// The entries of a line that have one level.
@@ -48,24 +51,24 @@ struct Class {
 }
 
 impl Grouper {
-    /// Takes in the levels of a node, in a column that has `n_levels` in all, and gives how much
-    /// more than other splits their division must gain.
+    /// Takes in the levels of a node, in a column that has `n_levels` in all.
     pub(super) fn load(
         &mut self,
         plan: &Plan<'_>,
         node: &NodeRows,
         line: &Line<'_>,
         n_levels: usize,
-    ) -> f64 {
+    ) -> Handicap {
         self.group(line);
         self.list_classes(plan, node);
-        if plan.is_alone || plan.thresholds == Thresholds::Random || self.groups.len() <= 2 {
-            return 0.0;
+        let is_free = n_levels <= FEW_LEVELS || self.groups.len() <= 2;
+        if is_free || plan.thresholds == Thresholds::Random {
+            return Handicap { charge: 0.0, least: f64::MIN };
         }
-        let share = |levels: usize, rows: usize| (levels - 2) as f64 / (rows - 2) as f64;
-        let in_all = share(n_levels, plan.problem.n_rows());
-        share(self.groups.len(), node.rows.len()).min(FEW_ROWS * in_all)
-            * self.greatest_gain(plan, node)
+        let most = self.greatest_gain(plan, node);
+        let share = |levels: usize, rows: usize| most * (levels - 2) as f64 / (rows - 2) as f64;
+        let charge = share(self.groups.len(), node.rows.len());
+        Handicap { charge, least: charge.min(FEW_ROWS * share(n_levels, plan.problem.n_rows())) }
     }
 
     /// The best division of the loaded levels that clears the bar. With `dice`, only one random

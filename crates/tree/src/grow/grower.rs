@@ -9,11 +9,13 @@ use fitwright_kernel::vectorized;
 use rayon::prelude::*;
 
 use super::Plan;
+use super::categories::FEW_LEVELS;
 use super::dice::Dice;
 use super::divide::{Divider, Gap};
 use super::loss::Summary;
 use super::node::NodeRows;
 use super::problem::Sample;
+use super::ranks::Column;
 use super::search::{Best, Searcher};
 use crate::ranked::Ranked;
 use crate::{Leaf, Split, Tree};
@@ -153,19 +155,24 @@ impl Grower {
         let shuffles = plan.n_tried < n_columns || !plan.is_alone;
         let (for_columns, for_cuts) = (open.dice.derive(2), open.dice.derive(3));
         let (mut best, mut drawn) = (Best::NONE, 0..plan.n_tried);
-        // Drawing goes on past the set number for as long as no column can be split.
-        while best.split.is_none() && drawn.end <= n_columns {
+        // Drawing goes on past the set number for as long as no column can be split, or only by a
+        // division of levels that chance would explain. Another such column is then no better.
+        while best.bar.is_weak() && drawn.end <= n_columns {
             for at in drawn.clone().take_while(|_| shuffles) {
                 self.swaps.push(at + for_columns.derive(at).below(n_columns - at));
                 self.columns.swap(at, self.swaps[at]);
             }
             let columns = &self.columns[drawn.clone()];
+            drawn = drawn.end..drawn.end + 1;
+            let first = &plan.problem.ranks.columns[columns[0] as usize];
+            if best.split.is_some() && matches!(first, Column::Levels(_, n) if *n > FEW_LEVELS) {
+                continue;
+            }
             if job.is_shared && n_rows * columns.len() >= SHARED_CELLS {
-                best = self.search_in_parallel(plan, columns, for_cuts);
+                best = best.or(self.search_in_parallel(plan, columns, for_cuts));
             } else {
                 self.searcher.search(plan, &self.node, columns, for_cuts, &mut best);
             }
-            drawn = drawn.end..drawn.end + 1;
         }
         while let Some(other) = self.swaps.pop() {
             self.columns.swap(self.swaps.len(), other);

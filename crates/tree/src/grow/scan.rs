@@ -11,32 +11,48 @@ use super::sort::{Entry, room};
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Bar {
     pub(super) gain: f64,
+    /// What was taken from the gain before it was compared.
+    charge: f64,
     height: f64,
+}
+
+/// What a split on many levels pays for its freedom to fit noise.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Handicap {
+    /// Taken from its gain when it is compared with other splits.
+    pub(super) charge: f64,
+    /// The gain without which it is not made at all.
+    pub(super) least: f64,
 }
 
 impl Bar {
     /// Any split clears this, even one that gains nothing by itself, as in exclusive or.
-    pub(super) const NONE: Self = Self { gain: 0.0, height: -1e100 };
+    pub(super) const NONE: Self = Self { gain: 0.0, charge: 0.0, height: -1e100 };
 
     #[inline(always)]
     fn at(gain: f64, node: &NodeRows) -> Self {
         // `max` also turns the NaN of vanishing weights into 0.
         let gain = gain.max(0.0);
-        Self { gain, height: gain * (1.0 + 1e-10) + node.noise }
+        Self { gain, charge: 0.0, height: gain * (1.0 + 1e-10) + node.noise }
     }
 
-    /// The bar for splits that must gain `handicap` more than others, and more than nothing.
-    pub(super) fn raised(self, handicap: f64) -> Self {
-        if handicap > 0.0 { Self { height: self.height.max(0.0) + handicap, ..self } } else { self }
+    /// The bar for splits with this handicap.
+    pub(super) fn raised(self, handicap: Handicap) -> Self {
+        Self { height: (self.height + handicap.charge).max(handicap.least), ..self }
     }
 
     /// The bar that such a split sets for the others.
-    pub(super) fn lowered(self, handicap: f64) -> Self {
-        Self { height: self.height - handicap, ..self }
+    pub(super) fn lowered(self, Handicap { charge, .. }: Handicap) -> Self {
+        Self { charge, height: self.height - charge, ..self }
+    }
+
+    /// Whether there is no split, or one that gains less than it is charged.
+    pub(super) fn is_weak(&self) -> bool {
+        self.height < 0.0
     }
 
     pub(super) fn clears(&self, other: &Self) -> bool {
-        self.gain >= other.height
+        self.gain - self.charge >= other.height
     }
 }
 

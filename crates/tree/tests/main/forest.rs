@@ -141,36 +141,6 @@ fn each_split_chooses_among_as_many_columns_as_asked() -> Result<()> {
 }
 
 #[test]
-fn a_category_of_identifiers_does_a_forest_no_harm() -> Result<()> {
-    let mut random = Random::new(0, 0);
-    for rows_a_level in [1, 3] {
-        let cell = |(row, column): (usize, usize)| match column {
-            0 => (row / rows_a_level) as f64,
-            _ => random.normal(),
-        };
-        let x = ndarray::Array2::from_shape_fn((900, 2), cell);
-        let y = Vec::from_iter(x.column(1).iter().map(|x| 2.0 * x + 0.3 * random.normal()));
-        let data = Dataset::new(x, y)?.with_categories([0])?;
-        let (train, test) = (Vec::from_iter(0..600), Vec::from_iter(600..900));
-        for criterion in [Criterion::SquaredError, Criterion::AbsoluteError] {
-            let forest = ForestRegressor::new().n_estimators(10).criterion(criterion);
-            let model = forest.fit(&data.take_rows(&train)?)?;
-            assert!(model.score(&data.take_rows(&test)?, R2)? > 0.9, "{criterion:?}");
-        }
-        for (criterion, edge) in
-            itertools::iproduct!([Criterion::Gini, Criterion::Entropy], [1.0, 99.0])
-        {
-            let class = |&y: &f64| u32::from(y > -1.0) + u32::from(y > edge);
-            let data = data.with_targets(Vec::from_iter(data.y().iter().map(class)))?;
-            let forest = ForestClassifier::new().n_estimators(20).criterion(criterion);
-            let model = forest.fit(&data.take_rows(&train)?)?;
-            assert!(model.score(&data.take_rows(&test)?, Accuracy)? > 0.85, "{criterion:?}");
-        }
-    }
-    Ok(())
-}
-
-#[test]
 fn each_tree_draws_as_many_rows_as_asked() -> Result<()> {
     let data = mixed(200, 3, 0)?;
     let forest = ForestRegressor::new().n_estimators(4);

@@ -6,6 +6,7 @@ mod conformance;
 mod engine;
 mod export;
 mod forest;
+mod levels;
 mod reference;
 mod room;
 mod saving;

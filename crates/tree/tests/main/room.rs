@@ -16,8 +16,8 @@ fn a_class_a_row(n_rows: u32) -> Result<Classes> {
 #[test]
 fn a_class_for_every_row_is_learnt_where_it_fits() -> Result<()> {
     let data = a_class_a_row(300)?;
+    assert_eq!(TreeClassifier::new().fit(&data)?.score(&data, Accuracy)?, 1.0);
     for data in [data.clone(), data.with_categories([0])?] {
-        assert_eq!(TreeClassifier::new().fit(&data)?.score(&data, Accuracy)?, 1.0);
         let extra = ExtraTreesClassifier::new().n_estimators(2);
         assert_eq!(extra.fit(&data)?.score(&data, Accuracy)?, 1.0);
     }

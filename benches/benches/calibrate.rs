@@ -4,7 +4,6 @@ use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_m
 use fitwright_benches::synthetic;
 use fitwright_calibrate::CalibratedModel;
 use fitwright_calibrate::prelude::*;
-use fitwright_core::prelude::*;
 use fitwright_logistic::prelude::*;
 use fitwright_metrics::BalancedAccuracy;
 

@@ -2,7 +2,6 @@
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use fitwright_benches::synthetic;
-use fitwright_core::prelude::*;
 use fitwright_logistic::prelude::*;
 
 fn dense(rows: usize, columns: usize, classes: usize) -> Dataset<'static, Classification<u32>> {

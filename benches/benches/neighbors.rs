@@ -4,7 +4,6 @@ use std::cell::LazyCell;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use fitwright_benches::synthetic;
-use fitwright_core::prelude::*;
 use fitwright_neighbors::prelude::*;
 
 const QUERIES: usize = 96;

@@ -2,7 +2,6 @@
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use fitwright_benches::synthetic;
-use fitwright_core::prelude::*;
 use fitwright_preprocess::prelude::*;
 
 fn steps(criterion: &mut Criterion) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use fitwright_core::SparseRows;
+use fitwright_core::{Features, SparseRows};
 use ndarray::{Array1, Array2, ArrayD, AsArray, Dimension, Ix1, Ix2};
 use ndarray_npy::{ReadableElement, WritableElement, read_npy, write_npy};
 use serde::Deserialize;
@@ -50,6 +50,15 @@ impl Run {
     /// A one-dimensional input.
     pub fn vector<T: ReadableElement>(&self, name: &str) -> Result<Array1<T>> {
         Ok(self.array(name)?.into_dimensionality::<Ix1>()?)
+    }
+
+    /// A matrix as the recipe stored it: sparse, `f32` or `f64`.
+    pub fn features(&self, name: &str) -> Result<Features<'static>> {
+        if self.inputs.join(format!("{name}_offsets.npy")).exists() {
+            return Ok(self.sparse(name)?.into());
+        }
+        let single = self.matrix::<f32>(name).map(Features::from);
+        single.or_else(|_| self.matrix::<f64>(name).map(Features::from))
     }
 
     /// An input that the recipe stored with `pack_sparse`.

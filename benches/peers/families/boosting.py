@@ -391,7 +391,6 @@ WORKLOADS = [
         partial(recipes.trees, 100_000, dtype="float64", order="F"),
         QUANTIZED,
         XGBOOST,
-        f64=True,
     ),
     swept("boost-absolute", partial(amounts, 100_000), loss="l1"),
     swept("boost-huber", partial(amounts, 100_000), loss="huber", alpha=2.0),
@@ -410,7 +409,6 @@ WORKLOADS = [
         Peer("LightGBM", predict_one),
         job="predict-one",
         loss="l2",
-        f64=True,
         rounds=300,
     ),
 ]

@@ -259,7 +259,7 @@ WORKLOADS = [
     fit("small", dense(100, 10, 2), [*smooth(1e-2), NEWTON]),
     fit("binary", dense(500_000, 50, 2), [*smooth(10), NEWTON]),
     fit("narrow", dense(1_000_000, 5, 3), [*smooth(10), NEWTON]),
-    fit("float32", dense(100_000, 100, 10, dtype="float32"), smooth(1), storage="float32"),
+    fit("float32", dense(100_000, 100, 10, dtype="float32"), smooth(1)),
     fit("by-column", dense(100_000, 100, 10, order="F"), smooth(1)),
     fit("many-classes", dense(20_000, 50, 100), smooth(0.1)),
     fit("binary-l1", dense(50_000, 200, 2), LIBLINEAR, c=0.01, l1_ratio=1),

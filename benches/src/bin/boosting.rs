@@ -30,11 +30,7 @@ fn is_set(run: &Run, name: &str) -> Result<bool> {
 }
 
 fn features(run: &Run, name: &str) -> Result<Features<'static>> {
-    let x: Features<'_> = match (is_set(run, "sparse")?, is_set(run, "f64")?) {
-        (true, _) => return Ok(run.sparse(name)?.into()),
-        (_, true) => run.matrix::<f64>(name)?.into(),
-        _ => run.matrix::<f32>(name)?.into(),
-    };
+    let x = run.features(name)?;
     Ok(x.with_categories(run.setting::<Option<Vec<usize>>>("categories")?.unwrap_or_default())?)
 }
 

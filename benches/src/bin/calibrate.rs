@@ -3,7 +3,6 @@
 use fitwright_benches::{Result, Run, serve};
 use fitwright_calibrate::CalibratedModel;
 use fitwright_calibrate::prelude::*;
-use fitwright_core::prelude::*;
 use fitwright_logistic::prelude::*;
 use fitwright_metrics::prelude::*;
 use ndarray::s;

@@ -2,7 +2,6 @@
 
 use anyhow::bail;
 use fitwright_benches::{Result, Run, serve};
-use fitwright_core::prelude::*;
 use fitwright_linear::prelude::*;
 
 fn main() -> Result<()> {
@@ -20,9 +19,7 @@ fn timed<M>(
     run: &Run,
     fit: impl Fn(&Dataset<'_, Regression>) -> fitwright_core::Result<M>,
 ) -> Result<M> {
-    let x = (run.sparse("x").map(Features::from))
-        .or_else(|_| run.matrix::<f32>("x").map(Features::from))
-        .or_else(|_| run.matrix::<f64>("x").map(Features::from))?;
+    let x = run.features("x")?;
     let (y, weights) = (
         run.vector::<f64>(&run.setting::<Option<String>>("target")?.unwrap_or("y".into()))?,
         run.vector::<f64>("weights").ok(),

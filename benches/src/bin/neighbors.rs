@@ -2,7 +2,6 @@
 
 use fitwright_benches::{Result, Run, serve};
 use fitwright_core::Value;
-use fitwright_core::prelude::*;
 use fitwright_neighbors::prelude::*;
 
 fn main() -> Result<()> {
@@ -10,7 +9,7 @@ fn main() -> Result<()> {
 }
 
 fn search(run: &Run) -> Result<()> {
-    let (x, queries, y) = (features(run, "x")?, features(run, "x_test")?, run.vector::<i32>("y")?);
+    let (x, queries, y) = (run.features("x")?, run.features("x_test")?, run.vector::<i32>("y")?);
     let estimator =
         KnnClassifier::new().n_neighbors(run.setting("k")?).distance(run.setting("distance")?);
     let found = run.time(|| estimator.fit(&Dataset::new(&x, &y)?)?.neighbors(&queries))?;
@@ -18,7 +17,7 @@ fn search(run: &Run) -> Result<()> {
 }
 
 fn vote(run: &Run) -> Result<()> {
-    let (x, k, weights) = (features(run, "x")?, run.setting("k")?, NeighborWeights::Distance);
+    let (x, k, weights) = (run.features("x")?, run.setting("k")?, NeighborWeights::Distance);
     if run.setting("regression")? {
         let data = Dataset::new(x, run.vector::<f64>("target")?)?;
         let model = KnnRegressor::new().n_neighbors(k).weights(weights).fit(&data)?;
@@ -37,13 +36,4 @@ fn predict<M: Predict>(run: &Run, model: &M) -> Result<Vec<Value<M>>> {
         return run.time(|| rows.iter().map(|row| model.predict_one(row)).collect());
     }
     Ok(run.time(|| model.predict(&queries))?.to_vec())
-}
-
-/// An input as the recipe stored it.
-fn features(run: &Run, name: &str) -> Result<Features<'static>> {
-    if run.setting::<Option<bool>>("sparse")? == Some(true) {
-        return Ok(run.sparse(name)?.into());
-    }
-    let single = run.matrix::<f32>(name).map(Features::from);
-    single.or_else(|_| run.matrix::<f64>(name).map(Features::from))
 }

@@ -1,7 +1,6 @@
 //! Our side of `peers/families/preprocess.py`.
 
 use fitwright_benches::{Result, Run, serve};
-use fitwright_core::prelude::*;
 use fitwright_preprocess::prelude::*;
 
 fn main() -> Result<()> {

@@ -2,7 +2,6 @@
 
 use fitwright_benches::{Result, Run, serve};
 use fitwright_core::Task;
-use fitwright_core::prelude::*;
 use fitwright_tree::prelude::*;
 use ndarray::ArrayD;
 
@@ -14,7 +13,7 @@ fn main() -> Result<()> {
 }
 
 fn tree(run: &Run) -> Result<()> {
-    let (x, x_test) = (features(run, "x")?, features(run, "x_test")?);
+    let (x, x_test) = (run.features("x")?, run.features("x_test")?);
     let (model, trees): (String, Option<usize>) = (run.setting("model")?, run.setting("trees")?);
     let trees = trees.unwrap_or(100);
     if run.setting::<Option<bool>>("regression")? == Some(true) {
@@ -47,15 +46,6 @@ fn tree(run: &Run) -> Result<()> {
             |model| Ok(model.predict_proba(&x_test)?.into_dyn()),
         )
     }
-}
-
-/// An input as the recipe stored it.
-fn features(run: &Run, name: &str) -> Result<Features<'static>> {
-    if run.setting::<Option<bool>>("sparse")? == Some(true) {
-        return Ok(run.sparse(name)?.into());
-    }
-    let single = run.matrix::<f32>(name).map(Features::from);
-    single.or_else(|_| run.matrix::<f64>(name).map(Features::from))
 }
 
 /// Fits and predicts, and times whichever the workload asks for.

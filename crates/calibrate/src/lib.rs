@@ -8,7 +8,6 @@
 //!
 //! ```
 //! use fitwright_calibrate::prelude::*;
-//! use fitwright_core::prelude::*;
 //! use fitwright_tree::prelude::*;
 //!
 //! let (train, test) = fitwright_datasets::iris_split();
@@ -28,21 +27,20 @@ mod reliability;
 mod threshold;
 mod wrapper;
 
-pub use calibration::{CalibratedModel, Calibrator};
-pub use conformal::{ConformalModel, Conformity, Interval};
+pub use calibration::{Calibrated, CalibratedModel, Calibration, Calibrator};
+pub use conformal::{Conformal, ConformalModel, Conformity, PredictIntervals, PredictSets};
 use fitwright_core::{AnyClassifier, AnyRegressor, Label, Loader};
-pub use prelude::*;
-pub use reliability::ReliabilityCurve;
-pub use threshold::Threshold;
+pub use reliability::{Reliability, ReliabilityCurve};
+pub use threshold::{Costs, Threshold, ThresholdModel, TunedThreshold};
 
 /// The wrappers, their settings, and the traits that give intervals and sets.
 pub mod prelude {
     pub use fitwright_core::prelude::*;
 
-    pub use crate::calibration::{Calibrated, Calibration};
-    pub use crate::conformal::{Conformal, PredictIntervals, PredictSets};
-    pub use crate::reliability::Reliability;
-    pub use crate::threshold::{Costs, ThresholdModel, TunedThreshold};
+    pub use crate::{
+        Calibrated, Calibration, Conformal, Costs, PredictIntervals, PredictSets, Reliability,
+        ThresholdModel, TunedThreshold,
+    };
 }
 
 /// Teaches a loader this crate's wrapper around any regressor.

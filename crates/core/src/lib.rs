@@ -25,6 +25,7 @@ mod boxed;
 mod data;
 mod error;
 mod fit;
+mod interval;
 mod memory;
 pub mod metric;
 mod observe;
@@ -48,6 +49,7 @@ pub use data::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use fit::{Each, Fit, group_alike};
+pub use interval::Interval;
 pub use memory::check_memory;
 pub use observe::{Context, Observer, Progress};
 pub use parallel::map_bounded;
@@ -74,7 +76,7 @@ pub mod prelude {
     };
     pub use crate::{
         AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, ClassWeight, Classification, Context,
-        Dataset, DecisionScores, Error, ErrorKind, Features, Fit, FitTransform, Load, Predict,
-        PredictProba, Progress, Regression, Result, Score, Step, Transform, ndarray,
+        Dataset, DecisionScores, Error, ErrorKind, Features, Fit, FitTransform, Interval, Load,
+        Predict, PredictProba, Progress, Regression, Result, Score, Step, Transform, ndarray,
     };
 }

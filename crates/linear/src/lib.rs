@@ -11,7 +11,6 @@
 //! sparse features and weights. [`LinearMoments`] fits the first column from batches of rows.
 //!
 //! ```
-//! use fitwright_core::prelude::*;
 //! use fitwright_linear::prelude::*;
 //!
 //! let model = LassoCv::new().standardize(true).fit(&fitwright_datasets::diabetes())?;
@@ -43,7 +42,7 @@ pub use elastic_net::{ElasticNet, ElasticNetCv, Lasso, LassoCv};
 use fitwright_core::Loader;
 pub use fitwright_numeric::{Coefficient, CoefficientTable};
 pub use model::LinearModel;
-pub use ols::{Interval, Ols, OlsSummary, StandardErrors};
+pub use ols::{Ols, OlsSummary, StandardErrors};
 pub use path::{FailedAlpha, LinearPath};
 pub use ridge::{Ridge, RidgeCv};
 

@@ -1,7 +1,6 @@
 //! Binary and multinomial logistic regression, with no penalty, L2, L1 or an elastic net.
 //!
 //! ```
-//! use fitwright_core::prelude::*;
 //! use fitwright_logistic::prelude::*;
 //!
 //! let penguins = fitwright_datasets::penguins_measured();

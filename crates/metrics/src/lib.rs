@@ -4,7 +4,6 @@
 //! [`score`](fitwright_core::Score::score), cross-validation and searches take.
 //!
 //! ```
-//! use fitwright_core::prelude::*;
 //! use fitwright_metrics::prelude::*;
 //!
 //! let (truth, predicted) = ([1.0, 2.0, 6.0], [1.0, 3.0, 4.0]);

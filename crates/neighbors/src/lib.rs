@@ -1,7 +1,6 @@
 //! Exact k-nearest-neighbour classification and regression.
 //!
 //! ```
-//! use fitwright_core::prelude::*;
 //! use fitwright_neighbors::prelude::*;
 //!
 //! let data = Dataset::new([[0.0], [1.0], [5.0]], [10.0, 20.0, 90.0])?;
@@ -19,19 +18,17 @@ mod regressor;
 mod settings;
 mod voters;
 
-pub use classifier::KnnClassifierModel;
+pub use classifier::{KnnClassifier, KnnClassifierModel};
 use fitwright_core::{Label, Loader};
-pub use prelude::*;
-pub use regressor::KnnRegressorModel;
+pub use regressor::{KnnRegressor, KnnRegressorModel};
+pub use settings::{Distance, NeighborSearch, NeighborWeights};
 pub use voters::Neighbors;
 
 /// The estimators and their settings.
 pub mod prelude {
     pub use fitwright_core::prelude::*;
 
-    pub use crate::classifier::KnnClassifier;
-    pub use crate::regressor::KnnRegressor;
-    pub use crate::settings::{Distance, NeighborSearch, NeighborWeights};
+    pub use crate::{Distance, KnnClassifier, KnnRegressor, NeighborSearch, NeighborWeights};
 }
 
 /// Teaches a loader the nearest-neighbour regressor.

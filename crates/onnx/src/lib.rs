@@ -1,7 +1,6 @@
 //! Export of a fitted model, with its preprocessing, to [ONNX](https://onnx.ai).
 //!
 //! ```
-//! use fitwright_core::prelude::*;
 //! use fitwright_onnx::ToOnnx;
 //! use fitwright_preprocess::prelude::*;
 //! use fitwright_tree::prelude::*;

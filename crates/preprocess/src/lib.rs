@@ -4,7 +4,6 @@
 //! no plumbing. Column names survive, and rows count by their weights.
 //!
 //! ```
-//! use fitwright_core::prelude::*;
 //! use fitwright_preprocess::prelude::*;
 //!
 //! let data = Dataset::new([[1.0, 0.0], [f64::NAN, 1.0], [5.0, 1.0]], [0.1, 0.2, 0.3])?

@@ -3,7 +3,6 @@
 //! They take a table as it is: any scale, missing values, categories, weights, dense or sparse.
 //!
 //! ```
-//! use fitwright_core::prelude::*;
 //! use fitwright_tree::prelude::*;
 //!
 //! let petals = [[1.4, 0.2], [1.5, f64::NAN], [4.7, 1.4], [5.1, 1.9]];

@@ -1,7 +1,6 @@
 //! Labels and class weights.
 
 use fitwright_boost::prelude::*;
-use fitwright_core::prelude::*;
 
 use crate::common::*;
 

@@ -2,7 +2,6 @@
 
 use fitwright_boost::prelude::*;
 use fitwright_boost::{CustomLoss, Derivatives, Link};
-use fitwright_core::prelude::*;
 
 use crate::common::*;
 

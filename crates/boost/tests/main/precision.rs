@@ -2,7 +2,6 @@
 
 use fitwright_boost::prelude::*;
 use fitwright_core::Random;
-use fitwright_core::prelude::*;
 use fitwright_metrics::LogLoss;
 
 use crate::common::*;

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fitwright_boost::prelude::*;
 use fitwright_core::Progress;
-use fitwright_core::prelude::*;
 use fitwright_metrics::{LogLoss, Mse};
 use fitwright_preprocess::StandardScaler;
 

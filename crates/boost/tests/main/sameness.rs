@@ -2,7 +2,6 @@
 
 use fitwright_boost::BoostRegressorModel;
 use fitwright_boost::prelude::*;
-use fitwright_core::prelude::*;
 use fitwright_core::{Random, SparseRows};
 use fitwright_metrics::Mse;
 use ndarray::{Array2, ShapeBuilder, s};

@@ -1,7 +1,6 @@
 //! Each setting does what it says, or is refused.
 
 use fitwright_boost::prelude::*;
-use fitwright_core::prelude::*;
 
 use crate::common::*;
 

@@ -1,7 +1,6 @@
 //! Agreement with the algorithm written plainly, and with published results.
 
 use fitwright_boost::prelude::*;
-use fitwright_core::prelude::*;
 use fitwright_metrics::Accuracy;
 use ndarray::Array2;
 

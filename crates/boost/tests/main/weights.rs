@@ -1,7 +1,6 @@
 //! Row weights.
 
 use fitwright_boost::prelude::*;
-use fitwright_core::prelude::*;
 use fitwright_metrics::{Accuracy, BrierScore};
 
 use crate::common::*;

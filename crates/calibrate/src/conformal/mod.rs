@@ -10,7 +10,7 @@ pub use bound::Conformity;
 use fitwright_core::split::{Holdout, Splitter};
 use fitwright_core::{Context, Dataset, Fit, Predict, Result, Task};
 pub use model::ConformalModel;
-pub use regions::{Interval, PredictIntervals, PredictSets};
+pub use regions::{PredictIntervals, PredictSets};
 
 use crate::held_out::{HeldOut, cross_fit};
 use crate::wrapper::fit_methods;

@@ -1,30 +1,12 @@
 //! Intervals and sets, from a conformal model inside any pipeline, search or box.
 
 use fitwright_core::{
-    Classification, IntoFeatures, Label, Predict, PredictProba, Regression, Result,
+    Classification, Interval, IntoFeatures, Label, Predict, PredictProba, Regression, Result,
 };
 use ndarray::ArrayView1;
 
 use super::Conformity;
 use crate::held_out::Output;
-
-/// A prediction, and the range that covers the truth.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Interval {
-    /// The lower end.
-    pub lower: f64,
-    /// What the model predicts.
-    pub prediction: f64,
-    /// The upper end.
-    pub upper: f64,
-}
-
-impl Interval {
-    /// Whether the value is inside or at an end.
-    pub fn contains(&self, value: f64) -> bool {
-        (self.lower..=self.upper).contains(&value)
-    }
-}
 
 /// Intervals from a regressor that was fitted with [`Conformal`](super::Conformal).
 pub trait PredictIntervals: Predict<Task = Regression> {

@@ -1,7 +1,7 @@
 //! The same values give the same result, however they arrive.
 
 use fitwright_core::ndarray::{Array2, Axis, ShapeBuilder, s};
-use fitwright_core::sprs::CsMat;
+use fitwright_core::sprs::TriMat;
 use fitwright_core::{Error, Features, Needs, Predict, Result, ensure};
 
 use super::{Bench, agree, unless_refused};
@@ -82,7 +82,10 @@ pub(super) fn sparse(bench: &Bench<'_>) -> Result<()> {
     let with_zeros = |seed: u64| -> Result<(Problem, Features<'static>)> {
         let mut problem = bench.problem(150, Needs::NUMBERS, seed)?;
         problem.x.mapv_inplace(|value| if value < 2.0 { 0.0 } else { value });
-        let x = Features::new(CsMat::csr_from_dense(problem.x.view(), 0.0))?;
+        let mut cells = TriMat::new(problem.x.dim());
+        let stored = problem.x.indexed_iter().filter(|&(_, &value)| value != 0.0);
+        stored.for_each(|((row, column), &value)| cells.add_triplet(row, column, value));
+        let x = Features::new(cells.to_csr::<usize>())?;
         let x = problem.described(x)?;
         Ok((problem, x))
     };

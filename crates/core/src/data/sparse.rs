@@ -108,14 +108,6 @@ impl<'a> SparseRows<'a> {
         (&self.columns[range.clone()], &self.values[range])
     }
 
-    /// The same pattern of cells, each stored value replaced by `map(column, value)`.
-    #[must_use]
-    pub fn map(&self, map: impl Fn(usize, f64) -> f64) -> Self {
-        let cells = self.columns.iter().zip(self.values.iter());
-        let values: Vec<f64> = cells.map(|(&column, &value)| map(column as usize, value)).collect();
-        Self { values: values.into(), ..self.clone() }
-    }
-
     pub(super) fn with_values(&self, values: Vec<f64>) -> Result<Self> {
         let (stored, given) = (self.values.len(), values.len());
         ensure!(

@@ -2,7 +2,6 @@
 
 pub(crate) use fitwright_boost::prelude::*;
 use fitwright_core::Random;
-pub(crate) use fitwright_core::prelude::*;
 pub(crate) use fitwright_datasets::*;
 pub(crate) use fitwright_inspect::*;
 pub(crate) use fitwright_linear::prelude::*;

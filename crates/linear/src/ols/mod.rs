@@ -5,7 +5,7 @@ mod summary;
 
 pub use covariance::StandardErrors;
 use fitwright_core::{Context, Dataset, Fit, Needs, Regression, Result};
-pub use summary::{Interval, OlsSummary};
+pub use summary::OlsSummary;
 
 use crate::least_squares::LeastSquares;
 use crate::problem::{Problem, subset_of};

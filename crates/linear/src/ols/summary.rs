@@ -3,7 +3,7 @@
 use std::fmt;
 
 use fitwright_core::text::rounded;
-use fitwright_core::{Context, IntoFeatures, Predict, Result, ensure};
+use fitwright_core::{Context, Interval, IntoFeatures, Predict, Result, ensure};
 use fitwright_numeric::{CoefficientTable, Reference, Subset, f_test};
 use ndarray::Array2;
 
@@ -12,17 +12,6 @@ use crate::LinearModel;
 use crate::least_squares::{BENIGN, LeastSquares, residual_squares};
 use crate::problem::{Problem, checked_moments};
 use crate::settings::Frame;
-
-/// A prediction with the ends of an interval around it.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Interval {
-    /// The model's prediction.
-    pub prediction: f64,
-    /// The lower end.
-    pub lower: f64,
-    /// The upper end.
-    pub upper: f64,
-}
 
 /// What [`Ols::summary`](crate::Ols::summary) gives. It prints as a report.
 #[derive(Debug, Clone)]

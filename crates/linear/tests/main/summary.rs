@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fitwright_linear::{Interval, OlsSummary};
+use fitwright_linear::OlsSummary;
 
 use crate::common::*;
 

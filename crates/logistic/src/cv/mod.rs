@@ -25,7 +25,6 @@ use crate::{Logistic, LogisticModel};
 /// score wins, or among equals the smallest `c`, and is refitted on all rows.
 ///
 /// ```
-/// use fitwright_core::prelude::*;
 /// use fitwright_logistic::prelude::*;
 /// use fitwright_metrics::Accuracy;
 ///

@@ -9,7 +9,6 @@ mod reference_values;
 mod studies;
 mod summary;
 
-use fitwright_core::prelude::*;
 use fitwright_core::{Label, SparseRows};
 use fitwright_logistic::prelude::*;
 use ndarray::Array2;

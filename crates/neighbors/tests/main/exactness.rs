@@ -1,5 +1,4 @@
 use fitwright_core::ndarray::{Array2, ArrayView1, s};
-use fitwright_core::prelude::*;
 use fitwright_core::{Random, SparseRows, sprs};
 use fitwright_neighbors::prelude::*;
 

@@ -1,4 +1,3 @@
-use fitwright_core::prelude::*;
 use fitwright_neighbors::prelude::*;
 use serde::Deserialize;
 

@@ -1,6 +1,5 @@
 use fitwright_check::{Check, classifier, regressor};
 use fitwright_core::ndarray::{Array2, array, s};
-use fitwright_core::prelude::*;
 use fitwright_core::{Random, most_likely};
 use fitwright_datasets::iris;
 use fitwright_metrics::Accuracy;

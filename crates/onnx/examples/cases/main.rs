@@ -7,7 +7,6 @@ mod folder;
 use data::{ALL, SIZE, Source, without_a_class};
 use fitwright_boost::prelude::*;
 use fitwright_boost::{CustomLoss, Derivatives, Link};
-use fitwright_core::prelude::*;
 use fitwright_core::{PipelineModel, bail};
 use fitwright_linear::prelude::*;
 use fitwright_logistic::prelude::*;

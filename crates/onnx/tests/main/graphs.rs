@@ -1,7 +1,6 @@
 use std::collections::HashSet;
 
 use fitwright_core::PipelineModel;
-use fitwright_core::prelude::*;
 use fitwright_onnx::ToOnnx;
 use fitwright_preprocess::MissingMarkers;
 use fitwright_preprocess::prelude::*;

@@ -1,6 +1,5 @@
 use std::any::Any;
 
-use fitwright_core::prelude::*;
 use fitwright_core::{Part, PipelineModel, Schema};
 use fitwright_onnx::ToOnnx;
 use fitwright_preprocess::MissingMarkers;

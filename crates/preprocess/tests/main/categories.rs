@@ -1,6 +1,5 @@
 use fitwright_core::ErrorKind::*;
 use fitwright_core::ndarray::Array2;
-use fitwright_core::prelude::*;
 use fitwright_metrics::roc_auc;
 use fitwright_preprocess::prelude::*;
 

@@ -1,6 +1,5 @@
 use fitwright_core::ErrorKind::*;
 use fitwright_core::ndarray::{Array2, Axis, ShapeBuilder, array};
-use fitwright_core::prelude::*;
 use fitwright_core::{AnyStep, Matrix, Random};
 use fitwright_preprocess::prelude::*;
 

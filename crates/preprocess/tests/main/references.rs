@@ -1,5 +1,4 @@
 use fitwright_core::ndarray::Array2;
-use fitwright_core::prelude::*;
 use fitwright_core::{AnyStep, Task};
 use fitwright_preprocess::prelude::*;
 use serde_json::Value;

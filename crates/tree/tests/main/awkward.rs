@@ -1,6 +1,5 @@
 //! Inputs on which trees are known to go wrong.
 
-use fitwright_core::prelude::*;
 use fitwright_metrics::prelude::*;
 use fitwright_tree::Rule;
 use fitwright_tree::prelude::*;

@@ -1,6 +1,5 @@
 //! Data and assertions that several modules use.
 
-use fitwright_core::prelude::*;
 use fitwright_core::{Random, SparseRows};
 use fitwright_tree::prelude::*;
 use ndarray::{Array1, Array2};

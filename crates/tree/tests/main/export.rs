@@ -1,4 +1,3 @@
-use fitwright_core::prelude::*;
 use fitwright_tree::prelude::*;
 
 use crate::common::column;

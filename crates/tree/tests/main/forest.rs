@@ -1,6 +1,5 @@
 use std::ops::ControlFlow;
 
-use fitwright_core::prelude::*;
 use fitwright_core::{Progress, Random};
 use fitwright_datasets::Friedman;
 use fitwright_metrics::prelude::*;

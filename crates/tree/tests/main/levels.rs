@@ -1,7 +1,6 @@
 //! Categories of many levels, against the same rows without them.
 
 use fitwright_core::Random;
-use fitwright_core::prelude::*;
 use fitwright_metrics::prelude::*;
 use fitwright_tree::prelude::*;
 use ndarray::Array2;

@@ -1,7 +1,6 @@
 //! Against stored results of scikit-learn (`xtask/references/tree.py`), and a published example.
 
 use fitwright_core::Task;
-use fitwright_core::prelude::*;
 use fitwright_metrics::prelude::*;
 use fitwright_tree::prelude::*;
 use fitwright_tree::{PruningPath, RowCount, Rule};

@@ -3,7 +3,6 @@
 use std::ops::ControlFlow;
 
 use fitwright_core::Progress;
-use fitwright_core::prelude::*;
 use fitwright_metrics::prelude::*;
 use fitwright_tree::prelude::*;
 

@@ -1,4 +1,3 @@
-use fitwright_core::prelude::*;
 use fitwright_core::{FromPart, Loader, Part};
 use fitwright_metrics::prelude::*;
 use fitwright_tree::Tree;

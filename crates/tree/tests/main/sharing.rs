@@ -5,7 +5,6 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use fitwright_core::prelude::*;
 use fitwright_core::{Progress, Task};
 use fitwright_metrics::prelude::*;
 use fitwright_tree::prelude::*;

@@ -1,6 +1,5 @@
 //! Every split of a tree, against trying them all.
 
-use fitwright_core::prelude::*;
 use fitwright_core::{Random, Task};
 use fitwright_tree::prelude::*;
 use fitwright_tree::{Rule, Split};

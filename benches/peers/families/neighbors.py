@@ -7,7 +7,7 @@ from importlib import import_module
 import numpy as np
 
 from peers import recipes
-from peers.families.boosting import mnist
+from peers.real import mnist
 from peers.families.tree import sparse_halves
 from peers.run import Arrays, Run
 from peers.workload import Peer, Quality, Workload, no_higher, no_lower

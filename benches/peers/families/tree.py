@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from peers import recipes
-from peers.families.boosting import flights, mnist
+from peers.real import flights, mnist
 from peers.run import Arrays, Run
 from peers.workload import Peer, Quality, Workload, no_lower
 

@@ -9,11 +9,8 @@ fn main() -> Result<()> {
 
 fn step(run: &Run) -> Result<()> {
     let form: String = run.setting("form")?;
-    let (x, y): (Features<'_>, _) = match form.as_str() {
-        "sparse" => (run.sparse("x")?.into(), run.vector::<f64>("target")?),
-        "f32" => (run.matrix::<f32>("x")?.into(), run.vector("y")?),
-        _ => (run.matrix::<f64>("x")?.into(), run.vector("y")?),
-    };
+    let x = run.features("x")?;
+    let y = run.vector::<f64>(if form == "sparse" { "target" } else { "y" })?;
     let weights = (form == "weighted").then(|| run.vector::<f64>("weights")).transpose()?;
     let (step, encodes) = match run.setting::<String>("step")?.as_str() {
         "standard" => (StandardScaler::new().boxed(), false),

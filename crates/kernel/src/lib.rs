@@ -1,6 +1,6 @@
 //! What fitwright's inner loops ask of the processor and the system. It makes no public promise.
 //!
-//! Its hints never change a result, and its logarithms give the same bits on every processor.
+//! Its hints never change a result, and its functions give the same bits on every processor.
 //!
 //! ```
 //! use fitwright_kernel::{prefer_huge_pages, prefetch, vectorized};
@@ -16,8 +16,12 @@
 //! ```
 #![allow(unsafe_code)]
 
+mod exponential;
 mod logarithm;
 
+pub use exponential::exp;
+#[cfg(feature = "dispatch")]
+pub use exponential::exp_each;
 pub use logarithm::{asinh, ln, ln_1p, log10, single};
 
 /// Runs `work` compiled for the widest vectors that this processor has. That reaches only as far

@@ -7,6 +7,7 @@ use fitwright_core::{
     Predict, PredictProba, Result, Schema, Signature, Task, bail, check_memory, ensure,
     most_likely,
 };
+use fitwright_kernel::exp_each;
 use fitwright_numeric::{dot, linear_scores};
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
@@ -15,7 +16,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Convergence;
-use crate::problem::link::exp_each;
 
 /// Rows whose probabilities make one thread's task.
 const ROWS_PER_TASK: usize = 2048;

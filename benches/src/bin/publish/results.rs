@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-/// The packages whose versions the pages give.
-const PEERS: [&str; 10] = [
+/// The packages whose versions the pages give. glmnet has its version in its name.
+const PEERS: [&str; 9] = [
     "adelie",
     "celer",
     "cyanure",
-    "glmnet",
     "lightgbm",
     "numpy",
     "polars",

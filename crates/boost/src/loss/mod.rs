@@ -1,6 +1,5 @@
 //! What boosting minimises.
 
-mod math;
 mod objective;
 
 use std::fmt::Debug;

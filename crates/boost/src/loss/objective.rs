@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use fitwright_core::{Result, Sample, ensure};
-use fitwright_kernel::ln;
+use fitwright_kernel::{exp, ln};
 
-use super::math::exp;
 use super::{CustomLoss, Link, Loss};
 
 /// The rows that are evaluated together.
@@ -200,7 +199,7 @@ impl<'a> Objective<'a> {
         block.loss.fill(0.0);
         for (([g, _], scores), &class) in block.slopes.iter_mut().zip(scores).zip(&self.outputs) {
             for (row, (&score, &y)) in scores[rows.clone()].iter().zip(y).enumerate().take(BLOCK) {
-                g[row] = exp(score - top[row]);
+                g[row] = bounded_exp(score - top[row]);
                 total[row] += g[row];
                 block.loss[row] += if y == class as u32 { top[row] - score } else { 0.0 };
             }
@@ -230,7 +229,7 @@ fn outputs_for(n_classes: usize, is_present: impl Fn(usize) -> bool) -> Vec<usiz
 #[inline(always)]
 fn logistic(class: u32, score: f64) -> (f64, f64, f64) {
     let margin = if class == 1 { score } else { -score };
-    let odds = exp(-margin.abs());
+    let odds = bounded_exp(-margin.abs());
     let likelier = (1.0 + odds).recip();
     let (wrong, shortfall) =
         if margin < 0.0 { (likelier, -margin) } else { (odds * likelier, 0.0) };
@@ -238,15 +237,21 @@ fn logistic(class: u32, score: f64) -> (f64, f64, f64) {
     (shortfall + ln(1.0 + odds), gradient, odds * likelier * likelier)
 }
 
+/// `eˣ`, kept from 0 and infinity so that no curvature is either.
+#[inline(always)]
+fn bounded_exp(x: f64) -> f64 {
+    exp(x.clamp(-700.0, 700.0))
+}
+
 #[inline(always)]
 fn poisson(y: f64, score: f64) -> (f64, f64, f64) {
-    let mean = exp(score);
+    let mean = bounded_exp(score);
     (y * (ln(y + f64::MIN_POSITIVE) - score) + mean - y, mean - y, mean)
 }
 
 #[inline(always)]
 fn gamma(y: f64, score: f64) -> (f64, f64, f64) {
-    let ratio = y * exp(-score);
+    let ratio = y * bounded_exp(-score);
     (score - ln(y + f64::MIN_POSITIVE) + ratio - 1.0, 1.0 - ratio, ratio)
 }
 

@@ -1,6 +1,7 @@
 //! The fitted map from a model's outputs to probabilities.
 
 use fitwright_core::{Result, ensure};
+use fitwright_kernel::{exp_each, vectorized};
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -90,7 +91,12 @@ impl Calibrator {
         let cells = outputs.as_slice_mut().unwrap_or_default();
         cells.par_chunks_mut(rows_per_block(n_classes) * n_classes).for_each(|cells| {
             match &self.map {
-                Map::Sigmoid(maps) => self.map_each_class(cells, maps, |map, z| map.chances(z)),
+                Map::Sigmoid(maps) => self.map_each_class(
+                    cells,
+                    maps,
+                    #[inline(always)]
+                    |map, z| map.chances(z),
+                ),
                 Map::Isotonic(maps) => self.map_each_class(cells, maps, Isotonic::chances),
                 Map::Temperature(temperature) => self.cool(cells, *temperature),
             }
@@ -113,13 +119,22 @@ impl Calibrator {
         let n_classes = self.possible.len();
         let mut z = vec![0.0; cells.len() / n_classes * maps.len()];
         self.reading.log_odds(cells, n_classes, &mut z);
-        if n_classes == 2 {
-            let rows = cells.as_chunks_mut().0.iter_mut();
-            return rows.zip(z).for_each(|(row, z)| *row = chances(&maps[0], z));
-        }
-        for ((cell, z), map) in cells.iter_mut().zip(z).zip(maps.iter().cycle()) {
-            *cell = chances(map, z)[1];
-        }
+        vectorized(
+            #[inline(always)]
+            || {
+                if let [map] = maps {
+                    for (row, &z) in cells.as_chunks_mut().0.iter_mut().zip(&z) {
+                        *row = chances(map, z);
+                    }
+                    return;
+                }
+                for (row, z) in cells.chunks_exact_mut(n_classes).zip(z.chunks_exact(n_classes)) {
+                    for ((cell, &z), map) in row.iter_mut().zip(z).zip(maps) {
+                        *cell = chances(map, z)[1];
+                    }
+                }
+            },
+        );
     }
 
     fn cool(&self, cells: &mut [f64], temperature: f64) {
@@ -127,8 +142,9 @@ impl Calibrator {
         for row in cells.chunks_exact_mut(self.possible.len()) {
             let kept = row.iter().zip(&self.possible).filter(|(_, kept)| **kept);
             let top = kept.map(|(&logit, _)| logit).fold(f64::MIN, f64::max);
-            row.iter_mut().for_each(|logit| *logit = ((*logit - top) / temperature).exp());
+            row.iter_mut().for_each(|logit| *logit = ((*logit - top) / temperature).min(0.0));
         }
+        exp_each(cells);
     }
 
     pub(super) fn validate(&self, n_classes: usize) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Platt scaling.
 
 use fitwright_core::{Result, bail};
+use fitwright_kernel::{exp, exp_each};
 use serde::{Deserialize, Serialize};
 
 use super::calibrator::Point;
@@ -59,8 +60,8 @@ impl Sigmoid {
     /// The loss against these targets for the rest and for the class, its derivatives by slope and
     /// intercept, and its three second derivatives.
     fn measure(self, points: &[Point], targets: [f64; 2]) -> [f64; 6] {
-        let odds: Vec<f64> =
-            points.iter().map(|point| (-self.score(point.z).abs()).exp()).collect();
+        let mut odds: Vec<f64> = points.iter().map(|point| -self.score(point.z).abs()).collect();
+        exp_each(&mut odds);
         let mut logs: Vec<f64> = odds.iter().map(|odds| 1.0 + odds).collect();
         take_logarithms(&mut logs, 1.0);
         total(points.iter().zip(odds).zip(logs).map(|((point, odds), log)| {
@@ -83,16 +84,15 @@ impl Sigmoid {
     }
 
     /// The probabilities of the rest and of the class. The smaller keeps its digits.
-    #[inline]
+    #[inline(always)]
     pub(super) fn chances(self, z: f64) -> [f64; 2] {
-        shares(self.score(z), (-self.score(z).abs()).exp())
+        shares(self.score(z), exp(-self.score(z).abs()))
     }
 }
 
 /// The probabilities of the rest and of the class, from a score and the odds of the less likely.
 #[inline(always)]
 fn shares(score: f64, odds: f64) -> [f64; 2] {
-    let both = [1.0 / (1.0 + odds), odds / (1.0 + odds)];
-    let is_likely = usize::from(score > 0.0);
-    [both[is_likely], both[1 - is_likely]]
+    let (likely, unlikely) = (1.0 / (1.0 + odds), odds / (1.0 + odds));
+    if score > 0.0 { [unlikely, likely] } else { [likely, unlikely] }
 }

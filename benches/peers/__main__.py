@@ -16,6 +16,7 @@ from peers.report import BY_HAND, OURS
 from peers.workload import Workload
 
 CACHE = Path(os.environ.get("FITWRIGHT_BENCH_DATA", TARGET / "peers" / "data"))
+TWIN_TURNS = 5
 
 
 def parse() -> argparse.Namespace:
@@ -61,16 +62,19 @@ def race(
 ) -> dict[str, Measurement | None]:
     commands = dict.fromkeys([OURS, BY_HAND] if workload.by_hand else [OURS], measure.ours(family))
     commands |= {peer.name: measure.theirs(workload, peer) for peer in workload.peers}
-    measured = {}
-    for library, command in commands.items():
+    # A tenth is less than one process differs from the next, so twins take turns.
+    turns = [OURS, BY_HAND] * (TWIN_TURNS - 1) * workload.by_hand + list(commands)
+    measured: dict[str, list[Measurement | None]] = {}
+    for library in turns:
         if options.only and library not in options.only:
             continue
         with tempfile.TemporaryDirectory() as outputs:
             inputs = recipes.cached(workload.data, CACHE)
             run = measure.request(workload, inputs, outputs, options.threads, options.repeats)
             run = replace(run, settings=run.settings | {"by_hand": library == BY_HAND})
-            measured[library] = measure.measure(command, workload, run)
-    return measured
+            one = measure.measure(commands[library], workload, run)
+            measured.setdefault(library, []).append(one)
+    return {library: measure.middle(turns) for library, turns in measured.items()}
 
 
 def write(results: dict[str, object], name: str, options: argparse.Namespace) -> None:

@@ -91,6 +91,12 @@ def measure(command: list[str], workload: Workload, run: Run) -> Measurement | N
     )
 
 
+def middle(turns: list[Measurement | None]) -> Measurement | None:
+    """The turn that took the median time, unless any failed."""
+    done = sorted((one for one in turns if one), key=lambda one: one.seconds)
+    return done[len(done) // 2] if len(done) == len(turns) else None
+
+
 def confine(threads: int) -> None:
     """Keeps this process and its children to so many processors, whatever pools they start."""
     if hasattr(os, "sched_setaffinity"):

@@ -135,7 +135,15 @@ impl Column {
 
     /// The number of rows that have no value.
     pub fn n_missing(&self) -> usize {
-        (0..self.n_rows()).filter(|&row| self.is_missing(row)).count()
+        match &self.values {
+            Values::Numeric(_, values) => values.iter().filter(|value| value.is_nan()).count(),
+            Values::Text(text) | Values::Unclear(text, _) => {
+                text.codes().iter().filter(|&&code| code == Text::MISSING).count()
+            }
+            Values::Written(cells) => {
+                (0..cells.n_rows()).filter(|&row| cells.get(row).is_none()).count()
+            }
+        }
     }
 
     /// The number of different values, leaving out missing cells.

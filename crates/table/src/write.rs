@@ -1,13 +1,19 @@
 //! Writing CSV.
 
 use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 
 use fitwright_core::{Error, ErrorKind, Result, ensure, write_atomically};
+use rayon::prelude::*;
 
 use crate::Table;
 use crate::cells::{Spelled, guarded};
 use crate::column::Values;
+
+/// The cells that one task spells, and the tasks whose text is held at once.
+const TASK: usize = 1 << 12;
+const TASKS_HELD: usize = 256;
 
 impl Table {
     /// Writes the table as a [`CsvWriter`] does. An existing file is replaced only once the new
@@ -23,14 +29,13 @@ impl Table {
 /// that a spreadsheet would run as a formula gets an apostrophe in front, which the reader removes.
 #[derive(Debug)]
 pub struct CsvWriter<W: Write> {
-    out: csv::Writer<W>,
+    out: W,
     names: Option<Vec<String>>,
 }
 
 impl<W: Write> CsvWriter<W> {
     /// A writer that has written nothing yet. It does its own buffering.
     pub fn new(out: W) -> Self {
-        let out = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
         Self { out, names: None }
     }
 
@@ -48,27 +53,41 @@ impl<W: Write> CsvWriter<W> {
                 "the header is {first:?}, but these rows have {names:?}"
             );
         } else {
-            let header = names.iter().map(|name| guarded(name).into_owned());
-            self.out.write_record(header).map_err(failed)?;
+            let mut header = csv::Writer::from_writer(&mut self.out);
+            header
+                .write_record(names.iter().map(|name| guarded(name).into_owned()))
+                .map_err(failed)?;
+            header.flush()?;
             self.names = Some(names.into_iter().map(Into::into).collect());
         }
-        let mut spelled = Vec::new();
-        for row in 0..table.n_rows() {
-            for column in table.columns() {
-                spelled.clear();
-                match &column.values {
-                    Values::Numeric(_, values) if values[row].is_nan() => {}
-                    Values::Numeric(kind, values) => {
-                        write!(spelled, "{}", Spelled(*kind, values[row]))?
-                    }
-                    _ => spelled.extend(guarded(&column.cell(row).unwrap_or_default()).as_bytes()),
-                }
-                self.out.write_field(&spelled).map_err(failed)?;
+        let (n_rows, length) = (table.n_rows(), TASK.div_ceil(table.columns().len().max(1)));
+        for tops in Vec::from_iter((0..n_rows).step_by(length)).chunks(TASKS_HELD) {
+            let texts = tops.par_iter().map(|&top| lines(table, top..n_rows.min(top + length)));
+            for text in texts.collect::<Result<Vec<_>>>()? {
+                self.out.write_all(&text)?;
             }
-            self.out.write_record(None::<&[u8]>).map_err(failed)?;
         }
         Ok(self.out.flush()?)
     }
+}
+
+fn lines(table: &Table, rows: Range<usize>) -> Result<Vec<u8>> {
+    let (mut out, mut spelled) = (csv::Writer::from_writer(Vec::new()), Vec::new());
+    for row in rows {
+        for column in table.columns() {
+            spelled.clear();
+            match &column.values {
+                Values::Numeric(_, values) if values[row].is_nan() => {}
+                Values::Numeric(kind, values) => {
+                    write!(spelled, "{}", Spelled(*kind, values[row]))?
+                }
+                _ => spelled.extend(guarded(&column.cell(row).unwrap_or_default()).as_bytes()),
+            }
+            out.write_field(&spelled).map_err(failed)?;
+        }
+        out.write_record(None::<&[u8]>).map_err(failed)?;
+    }
+    Ok(out.into_inner().map_err(csv::IntoInnerError::into_error)?)
 }
 
 fn failed(error: csv::Error) -> Error {

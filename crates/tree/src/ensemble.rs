@@ -36,7 +36,7 @@ pub(crate) struct Member {
 ///
 /// Features must already be [aligned](Schema::align) to the columns that the trees were grown on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(into = "Saved", try_from = "Saved")]
+#[serde(into = "Saved<'static>", try_from = "Saved<'de>")]
 pub struct Ensemble {
     n_columns: usize,
     combine: Combine,
@@ -239,30 +239,32 @@ impl PartialEq for Ensemble {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Saved {
+struct Saved<'a> {
     n_columns: usize,
     combine: Combine,
     base: Vec<f64>,
-    members: Vec<SavedMember>,
+    #[serde(borrow)]
+    members: Vec<SavedMember<'a>>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct SavedMember {
-    tree: SavedTree,
+struct SavedMember<'a> {
+    #[serde(borrow)]
+    tree: SavedTree<'a>,
     output: usize,
 }
 
-impl From<Ensemble> for Saved {
+impl From<Ensemble> for Saved<'_> {
     fn from(Ensemble { n_columns, combine, base, members, .. }: Ensemble) -> Self {
         let save = |Member { tree, output }| SavedMember { tree: SavedTree::from(&*tree), output };
         Self { n_columns, combine, base, members: members.into_par_iter().map(save).collect() }
     }
 }
 
-impl TryFrom<Saved> for Ensemble {
+impl TryFrom<Saved<'_>> for Ensemble {
     type Error = Error;
 
-    fn try_from(saved: Saved) -> Result<Self> {
+    fn try_from(saved: Saved<'_>) -> Result<Self> {
         let mut ensemble = Self::new(saved.n_columns, saved.combine, saved.base);
         let load = |SavedMember { tree, output }| (Tree::try_from(tree), output);
         for (tree, output) in saved.members.into_par_iter().map(load).collect::<Vec<_>>() {

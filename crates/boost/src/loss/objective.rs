@@ -41,7 +41,8 @@ impl Block {
         Self { loss: [0.0; BLOCK], slopes: vec![[[0.0; BLOCK]; 2]; n_outputs] }
     }
 
-    /// Fills in the loss, gradient and hessian that `at` gives for each target and score.
+    /// Fills in the loss, gradient and hessian that `at` gives for each target and score. A named
+    /// function must come in an inlined closure: by itself it is called through a scalar shim.
     #[inline(always)]
     fn fill<Y: Copy>(&mut self, y: &[Y], scores: &[f64], at: impl Fn(Y, f64) -> (f64, f64, f64)) {
         let [g, h] = &mut self.slopes[0];
@@ -157,12 +158,18 @@ impl<'a> Objective<'a> {
 
     /// Evaluates at most [`BLOCK`] rows, without their weights. `scores` has a list for each output.
     #[inline(always)]
+    #[allow(clippy::redundant_closure)]
     pub(crate) fn evaluate(&self, scores: &[Vec<f64>], rows: Range<usize>, block: &mut Block) {
         let first = &scores[0][rows.clone()];
         let (loss, y) = match self.targets {
             Targets::Numbers(loss, y) => (loss, &y[rows]),
             Targets::Classes(y, 2) => {
-                return block.fill(&y[rows], first, logistic);
+                return block.fill(
+                    &y[rows],
+                    first,
+                    #[inline(always)]
+                    |y, score| logistic(y, score),
+                );
             }
             Targets::Classes(y, _) => return self.softmax(&y[rows.clone()], scores, rows, block),
         };
@@ -178,8 +185,18 @@ impl<'a> Objective<'a> {
                 let slope = sign(p - y) * if p > y { 1.0 - q } else { q };
                 (slope * (p - y), slope, 1.0)
             }),
-            Loss::Poisson => block.fill(y, first, poisson),
-            Loss::Gamma => block.fill(y, first, gamma),
+            Loss::Poisson => block.fill(
+                y,
+                first,
+                #[inline(always)]
+                |y, score| poisson(y, score),
+            ),
+            Loss::Gamma => block.fill(
+                y,
+                first,
+                #[inline(always)]
+                |y, score| gamma(y, score),
+            ),
             Loss::Custom(ref loss) => block.fill(y, first, |y, score| {
                 let at = loss.at(y, score);
                 (at.loss, at.gradient, if at.hessian >= 0.0 { at.hessian } else { f64::NAN })

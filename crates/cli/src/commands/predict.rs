@@ -28,13 +28,16 @@ pub(crate) fn predict(args: &PredictArgs) -> Result<()> {
 }
 
 fn predict_task<T: TableTask>(args: &PredictArgs, model: &AnyModel<T>) -> Result<()> {
-    let batches = args.input.batches(model.schema(), markers(model))?;
-    let write = |out: &mut dyn Write, cx: &Context<'_>| {
-        let mut writer = CsvWriter::new(out);
-        for batch in batches {
+    let mut batches = args.input.batches(model.schema(), markers(model))?;
+    let mut write = |out: &mut dyn Write, cx: &Context<'_>| {
+        let (mut writer, mut next) = (CsvWriter::new(out), batches.next());
+        while let Some(batch) = next.take() {
             let batch = cx.check().and(batch)?;
             tell_notes(&batch);
-            writer.write(&predictions(model, &batch, args.proba)?)?;
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next = batches.next());
+                writer.write(&predictions(model, &batch, args.proba)?)
+            })?;
         }
         Ok(())
     };

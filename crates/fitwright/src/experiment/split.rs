@@ -110,7 +110,9 @@ impl<T: TableTask> Experiment<'_, T> {
         for name in std::iter::once(&self.target).chain(&self.split_column) {
             let (column, before) = (self.table.column(name)?, rows.len());
             column.check()?;
-            rows.retain(|&row| !column.is_missing(row));
+            if column.n_missing() > 0 {
+                rows.retain(|&row| !column.is_missing(row));
+            }
             ensure!(!rows.is_empty(), Data, "no row has a value in column `{name}`");
             match before - rows.len() {
                 0 => {}

@@ -5,8 +5,9 @@
 
 use std::ops::Range;
 
+use fitwright_core::Matrix;
+use fitwright_kernel::vectorized;
 use fitwright_numeric::{Subset, reduce_ranges};
-use pulp::{Arch, Simd, WithSimd};
 
 use super::Basis;
 use crate::problem::Problem;
@@ -50,18 +51,42 @@ struct Sums {
 
 impl Sums {
     fn of(subset: &Subset<'_>, slopes: &[f64], intercept: f64) -> Self {
+        let is_mostly_zero = subset.columns.is_none() && 6 * subset.cells_per_row() < slopes.len();
         let piece = |positions: Range<usize>| {
             let (high, low) = (vec![0.0; slopes.len()], vec![0.0; slopes.len()]);
             let mut sums = Self { high, low, residuals: Wide::default(), squares: 0.0 };
             let mut buffer = Vec::new();
+            let target = |row: usize| {
+                Wide(subset.y.map_or(0.0, |y| y[row]), 0.0).plus(Wide(-intercept, 0.0))
+            };
             for rows in subset.present(positions).chunks(16) {
-                let values = subset.read_rows(rows, &mut buffer);
-                let block = AddRows { sums: &mut sums, subset, rows, values, slopes, intercept };
-                Arch::new().dispatch(block);
+                vectorized(
+                    #[inline(always)]
+                    || match subset.x.matrix() {
+                        Matrix::Sparse(x) if is_mostly_zero => {
+                            for &row in rows {
+                                sums.add_stored(
+                                    x.row(row),
+                                    slopes,
+                                    target(row),
+                                    subset.weight(row),
+                                );
+                            }
+                        }
+                        _ => {
+                            for (x, &row) in
+                                subset.read_rows(rows, &mut buffer).into_iter().zip(rows)
+                            {
+                                sums.add(x, slopes, target(row), subset.weight(row));
+                            }
+                        }
+                    },
+                );
             }
             sums
         };
-        let leaf = ((1 << 17) / (slopes.len() + 8)).max(64);
+        let cells = if is_mostly_zero { 6 * subset.cells_per_row() } else { slopes.len() };
+        let leaf = ((1 << 17) / (cells + 8)).max(64);
         reduce_ranges(0..subset.n_rows(), leaf, &piece, &|mut a: Self, b| {
             for j in 0..slopes.len() {
                 Wide(a.high[j], a.low[j]) = a.column(j).plus(b.column(j));
@@ -74,41 +99,47 @@ impl Sums {
         Wide(self.high[j], self.low[j])
     }
 
+    /// Adds a row whose `target` is already less the intercept.
     #[inline(always)]
-    fn add(&mut self, x: &[f64], residual: Wide, weight: f64) {
-        let weighted = residual.times(weight);
+    fn add(&mut self, x: &[f64], slopes: &[f64], target: Wide, weight: f64) {
+        let weighted = self.add_residual(residual(x, slopes, target), weight);
         for ((high, low), &x) in self.high.iter_mut().zip(&mut self.low).zip(x) {
             Wide(*high, *low) = Wide(*high, *low).plus(weighted.times(x));
         }
+    }
+
+    /// The same for the stored cells of a sparse row.
+    #[inline(always)]
+    fn add_stored(
+        &mut self,
+        (columns, x): (&[u32], &[f64]),
+        slopes: &[f64],
+        mut rest: Wide,
+        weight: f64,
+    ) {
+        let cells = columns.iter().map(|&j| j as usize).zip(x);
+        for (j, &x) in cells.clone() {
+            rest = rest.plus(Wide(x, 0.0).times(-slopes[j]));
+        }
+        let weighted = self.add_residual(rest, weight);
+        for (j, &x) in cells {
+            Wide(self.high[j], self.low[j]) = self.column(j).plus(weighted.times(x));
+        }
+    }
+
+    /// Gives the residual times its weight.
+    #[inline(always)]
+    fn add_residual(&mut self, Wide(high, low): Wide, weight: f64) -> Wide {
+        let residual = Wide(high, 0.0).plus(Wide(low, 0.0));
+        let weighted = residual.times(weight);
         self.residuals = self.residuals.plus(weighted);
         self.squares += weighted.0 * residual.0;
-    }
-}
-
-/// Plain loops, compiled once for each instruction set so that `mul_add` is one instruction.
-struct AddRows<'a> {
-    sums: &'a mut Sums,
-    subset: &'a Subset<'a>,
-    rows: &'a [usize],
-    values: Vec<&'a [f64]>,
-    slopes: &'a [f64],
-    intercept: f64,
-}
-
-impl WithSimd for AddRows<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
-        for (x, &row) in self.values.iter().zip(self.rows) {
-            let y = self.subset.y.map_or(0.0, |y| y[row]);
-            self.sums.add(x, residual(x, y, self.slopes, self.intercept), self.subset.weight(row));
-        }
+        weighted
     }
 }
 
 #[inline(always)]
-fn residual(x: &[f64], y: f64, slopes: &[f64], intercept: f64) -> Wide {
+fn residual(x: &[f64], slopes: &[f64], mut rest: Wide) -> Wide {
     let ((xs, x_rest), (bs, b_rest)) = (x.as_chunks::<LANES>(), slopes.as_chunks::<LANES>());
     let (mut high, mut low) = ([0.0; LANES], [0.0; LANES]);
     for (x, b) in xs.iter().zip(bs) {
@@ -116,14 +147,13 @@ fn residual(x: &[f64], y: f64, slopes: &[f64], intercept: f64) -> Wide {
             Wide(high[k], low[k]) = Wide(high[k], low[k]).plus(Wide(x[k], 0.0).times(-b[k]));
         }
     }
-    let mut sum = Wide(y, 0.0).plus(Wide(-intercept, 0.0));
     for k in 0..if xs.is_empty() { 0 } else { LANES } {
-        sum = sum.plus(Wide(high[k], low[k]));
+        rest = rest.plus(Wide(high[k], low[k]));
     }
     for (&x, &b) in x_rest.iter().zip(b_rest) {
-        sum = sum.plus(Wide(x, 0.0).times(-b));
+        rest = rest.plus(Wide(x, 0.0).times(-b));
     }
-    Wide(sum.0, 0.0).plus(Wide(sum.1, 0.0))
+    rest
 }
 
 pub(super) fn refine(

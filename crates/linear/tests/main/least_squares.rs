@@ -101,3 +101,22 @@ fn sparse_data_too_large_to_factor_is_solved_iteratively() {
         assert_eq!(model.rank(), None);
     }
 }
+
+#[test]
+fn nearly_collinear_sparse_columns_keep_their_digits() {
+    // Small integers throughout, so the target is exact. Columns 0 and 1 differ in the fifth digit.
+    let (n, p) = (600, 60);
+    let mut x = Array2::zeros((n, p));
+    for (i, mut row) in x.outer_iter_mut().enumerate() {
+        row[2 + i % (p - 2)] = (1 + i % 7) as f64;
+        if i % 3 == 0 {
+            row[0] = 1e4 * (1 + i % 5) as f64;
+            row[1] = row[0] + (i % 4) as f64;
+        }
+    }
+    let slopes: Vec<f64> = (1..=p).map(|j| j as f64).collect();
+    let y = x.dot(&aview1(&slopes)) + 3.0;
+    let data = Dataset::new(stored(&x, true), y).unwrap().with_weights(uneven(n)).unwrap();
+    let model = Ols::new().fit(&data).unwrap();
+    assert_near(model.coefficients(), &slopes, 1e-12);
+}

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use fitwright_kernel::prefetch;
+use fitwright_kernel::{prefetch, vectorized};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -35,7 +35,12 @@ pub(super) fn encode(columns: &[&Written], is_level: impl Fn(&str) -> bool + Syn
         let mut parts: Vec<_> = codes.iter_mut().map(|codes| codes.chunks_mut(length)).collect();
         let task = |_| parts.iter_mut().filter_map(Iterator::next).collect();
         let tasks: Vec<Vec<&mut [u32]>> = (0..n_rows.div_ceil(length)).map(task).collect();
-        let list = |(task, codes)| list_spellings(columns, task * length, codes);
+        let list = |(task, codes)| {
+            vectorized(
+                #[inline(always)]
+                || list_spellings(columns, task * length, codes),
+            )
+        };
         let lists: Vec<_> = tasks.into_par_iter().enumerate().map(list).collect();
         let join = |(at, mut codes): (usize, Vec<u32>)| {
             let (mut all, dialect) = (Vec::<&str>::new(), columns[at].dialect);
@@ -54,6 +59,7 @@ pub(super) fn encode(columns: &[&Written], is_level: impl Fn(&str) -> bool + Syn
 }
 
 /// Each column's different spellings in the rows from `first`, whose `codes` become positions in it.
+#[inline(always)]
 fn list_spellings<'t>(
     columns: &[&'t Written],
     first: usize,

@@ -42,7 +42,7 @@ pub struct Leaf<'a> {
 /// # Ok::<(), fitwright_core::Error>(())
 /// ```
 #[derive(Debug, Clone, Deserialize)]
-#[serde(try_from = "SavedTree")]
+#[serde(try_from = "SavedTree<'de>")]
 pub struct Tree {
     forks: Vec<Fork>,
     records: Vec<Record>,

@@ -3,27 +3,36 @@
 //! Numbers are packed as little-endian bytes: a forest has millions of them, and an infinite
 //! threshold has to survive formats that have no infinity.
 
+use std::borrow::Cow;
+
 use fitwright_core::{Error, Result, bail, ensure};
 use serde::{Deserialize, Serialize, Serializer};
-use serde_bytes::ByteBuf;
 
 use super::{Leaf, Node, Rule, Split, Tree};
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Saved {
+pub(crate) struct Saved<'a> {
     // For each node:
     n_values: usize,
-    values: ByteBuf,
-    weights: ByteBuf,
-    rows: ByteBuf,
+    #[serde(borrow, with = "serde_bytes")]
+    values: Cow<'a, [u8]>,
+    #[serde(borrow, with = "serde_bytes")]
+    weights: Cow<'a, [u8]>,
+    #[serde(borrow, with = "serde_bytes")]
+    rows: Cow<'a, [u8]>,
     /// The left child, or 0 for a leaf.
-    lefts: ByteBuf,
+    #[serde(borrow, with = "serde_bytes")]
+    lefts: Cow<'a, [u8]>,
     // For each split:
-    columns: ByteBuf,
-    gains: ByteBuf,
-    flags: ByteBuf,
+    #[serde(borrow, with = "serde_bytes")]
+    columns: Cow<'a, [u8]>,
+    #[serde(borrow, with = "serde_bytes")]
+    gains: Cow<'a, [u8]>,
+    #[serde(borrow, with = "serde_bytes")]
+    flags: Cow<'a, [u8]>,
     /// A threshold, or the number of levels and then their codes.
-    rules: ByteBuf,
+    #[serde(borrow, with = "serde_bytes")]
+    rules: Cow<'a, [u8]>,
 }
 
 const IS_CATEGORY: u8 = 1;
@@ -35,40 +44,40 @@ impl Serialize for Tree {
     }
 }
 
-fn packed<const N: usize>(numbers: impl Iterator<Item = [u8; N]>) -> ByteBuf {
-    ByteBuf::from(numbers.collect::<Vec<_>>().into_flattened())
+fn packed<const N: usize>(numbers: impl Iterator<Item = [u8; N]>) -> Cow<'static, [u8]> {
+    numbers.collect::<Vec<_>>().into_flattened().into()
 }
 
-impl From<&Tree> for Saved {
+impl From<&Tree> for Saved<'_> {
     fn from(tree: &Tree) -> Self {
         let left = |node: Node<'_>| node.children().map_or(0, |[left, _]| left.index() as u32);
-        let for_splits = |bytes: usize| ByteBuf::with_capacity(bytes * (tree.n_leaves() - 1));
-        let mut saved = Self {
+        let [mut columns, mut gains, mut flags, mut rules] =
+            [4, 8, 1, 8].map(|bytes| Vec::with_capacity(bytes * (tree.n_leaves() - 1)));
+        for split in tree.nodes().filter_map(Node::split) {
+            let mut bits = if split.missing_left { MISSING_LEFT } else { 0 };
+            match split.rule {
+                Rule::AtMost(threshold) => rules.extend(threshold.to_le_bytes()),
+                Rule::OneOf(levels) => {
+                    bits |= IS_CATEGORY;
+                    rules.extend((levels.len() as u32).to_le_bytes());
+                    rules.extend(levels.iter().flat_map(|level| level.to_le_bytes()));
+                }
+            }
+            columns.extend((split.column as u32).to_le_bytes());
+            gains.extend(split.gain.to_le_bytes());
+            flags.push(bits);
+        }
+        Self {
             n_values: tree.n_values,
             values: packed(tree.values.iter().map(|value| value.to_le_bytes())),
             weights: packed(tree.records.iter().map(|record| record.weight.to_le_bytes())),
             rows: packed(tree.records.iter().map(|record| record.rows.to_le_bytes())),
             lefts: packed(tree.nodes().map(|node| left(node).to_le_bytes())),
-            columns: for_splits(4),
-            gains: for_splits(8),
-            flags: for_splits(1),
-            rules: for_splits(8),
-        };
-        for split in tree.nodes().filter_map(Node::split) {
-            let mut flags = if split.missing_left { MISSING_LEFT } else { 0 };
-            match split.rule {
-                Rule::AtMost(threshold) => saved.rules.extend(threshold.to_le_bytes()),
-                Rule::OneOf(levels) => {
-                    flags |= IS_CATEGORY;
-                    saved.rules.extend((levels.len() as u32).to_le_bytes());
-                    saved.rules.extend(levels.iter().flat_map(|level| level.to_le_bytes()));
-                }
-            }
-            saved.columns.extend((split.column as u32).to_le_bytes());
-            saved.gains.extend(split.gain.to_le_bytes());
-            saved.flags.push(flags);
+            columns: columns.into(),
+            gains: gains.into(),
+            flags: flags.into(),
+            rules: rules.into(),
         }
-        saved
     }
 }
 
@@ -98,10 +107,10 @@ impl Reader<'_> {
 
 /// Gives only what [`Tree::split`] could have built: each node but the root has one parent, which
 /// comes before it.
-impl TryFrom<Saved> for Tree {
+impl TryFrom<Saved<'_>> for Tree {
     type Error = Error;
 
-    fn try_from(saved: Saved) -> Result<Self> {
+    fn try_from(saved: Saved<'_>) -> Result<Self> {
         let Saved { n_values, values, weights, rows, lefts, columns, gains, flags, rules } = &saved;
         let [mut values, mut weights, mut rows, mut lefts] =
             [values, weights, rows, lefts].map(|list| Reader(list));

@@ -7,10 +7,12 @@ mod order;
 mod summary;
 
 pub(crate) use build::{dense_rows, sparse_rows};
+use std::ops::Range;
+
 use fitwright_core::{Features, Float, Matrix};
 pub(crate) use join::side_by_side;
 pub(crate) use map::{Mapped, map_cells, map_dense, map_sparse};
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, s};
 pub(crate) use order::{heaviest, map_columns};
 pub(crate) use summary::{Summary, moments, summaries};
 
@@ -31,28 +33,45 @@ pub(crate) fn weight(weights: Option<&[f64]>, row: usize) -> f64 {
 pub(crate) struct RowReader<'a> {
     matrix: Matrix<'a>,
     x: &'a Features<'a>,
-    row: Vec<f64>,
+    /// The rows that are in `cells`, one after another.
+    held: Range<usize>,
+    cells: Vec<f64>,
 }
 
 impl<'a> RowReader<'a> {
     pub(crate) fn new(x: &'a Features<'a>) -> Self {
-        Self { matrix: x.matrix(), x, row: vec![0.0; x.n_columns()] }
+        Self { matrix: x.matrix(), x, held: 0..0, cells: vec![0.0; x.n_columns()] }
     }
 
     #[inline]
     pub(crate) fn read(&mut self, row: usize) -> &[f64] {
-        fn copy<F: Float>(x: &ArrayView2<'_, F>, row: usize, out: &mut [f64]) {
-            let cells = x.row(row);
-            match cells.to_slice() {
-                Some(cells) => out.iter_mut().zip(cells).for_each(|(to, &from)| *to = from.into()),
-                None => out.iter_mut().enumerate().for_each(|(at, to)| *to = cells[at].into()),
-            }
+        if !self.held.contains(&row) {
+            let count = match &self.matrix {
+                Matrix::F32(x) => copy_rows(x, row, &mut self.cells),
+                Matrix::F64(x) => copy_rows(x, row, &mut self.cells),
+                Matrix::Sparse(_) => {
+                    self.x.copy_row(row, &mut self.cells);
+                    1
+                }
+            };
+            self.held = row..row + count;
         }
-        match &self.matrix {
-            Matrix::F32(x) => copy(x, row, &mut self.row),
-            Matrix::F64(x) => copy(x, row, &mut self.row),
-            Matrix::Sparse(_) => self.x.copy_row(row, &mut self.row),
-        }
-        &self.row
+        let width = self.x.n_columns();
+        &self.cells[(row - self.held.start) * width..][..width]
     }
+}
+
+/// Copies the row `top`, or a strip from there if the cells of a row lie apart, and counts the rows.
+#[inline]
+fn copy_rows<F: Float>(x: &ArrayView2<'_, F>, top: usize, out: &mut Vec<f64>) -> usize {
+    if let Some(cells) = x.row(top).to_slice() {
+        out.iter_mut().zip(cells).for_each(|(to, &from)| *to = from.into());
+        return 1;
+    }
+    let (width, count) = (x.ncols(), (2048 / x.ncols()).max(8).min(x.nrows() - top));
+    out.resize(count * width, 0.0);
+    for (at, column) in x.slice(s![top..top + count, ..]).columns().into_iter().enumerate() {
+        out.chunks_exact_mut(width).enumerate().for_each(|(row, to)| to[at] = column[row].into());
+    }
+    count
 }

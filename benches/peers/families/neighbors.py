@@ -7,8 +7,8 @@ from importlib import import_module
 import numpy as np
 
 from peers import recipes
-from peers.real import mnist
 from peers.families.tree import sparse_halves
+from peers.real import mnist
 from peers.run import Arrays, Run
 from peers.workload import Peer, Quality, Workload, no_higher, no_lower
 

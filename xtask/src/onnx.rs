@@ -12,7 +12,8 @@ pub(crate) fn run() -> Result<()> {
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
     }
-    let example = ["run", "--quiet", "--package", "fitwright-onnx", "--example", "cases", "--"];
+    // With no package named, this is the build that `cargo test --workspace` has made.
+    let example = ["run", "--quiet", "--example", "cases", "--"];
     shell::run(shell::cargo(shell::root()).args(example).arg(&folder))?;
     shell::run(Environment::Current.python()?.arg("xtask/onnx_check.py").arg(&folder))
 }

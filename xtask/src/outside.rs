@@ -30,13 +30,10 @@ pub(crate) fn run() -> Result<()> {
     misuse(&user)
 }
 
-/// Cargo in a crate outside the workspace, with the workspace's versions and build cache.
+/// Cargo in a crate outside the workspace, with the workspace's versions.
 fn cargo(folder: &Path) -> Result<Command> {
     fs::copy(shell::root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    let mut command = shell::cargo(folder);
-    command.env("CARGO_TARGET_DIR", shell::target());
-    command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "1").env("CARGO_PROFILE_DEV_DEBUG", "false");
-    Ok(command)
+    Ok(shell::users_cargo(folder))
 }
 
 /// The Rust blocks of the tutorial, one after another, are a program that runs and passes its test.

@@ -74,13 +74,9 @@ fn git(folder: &Path) -> Result<Source> {
     Ok(Source { dependency: format!("{{ git = '{url}' }}"), config: Vec::new(), install })
 }
 
-/// An unoptimised build in a cache of its own, which is the quickest that still runs the job.
 fn cargo(folder: &Path, source: &Source, subcommand: &str) -> Command {
-    let mut command = shell::cargo(folder);
+    let mut command = shell::users_cargo(folder);
     command.args([subcommand, "--quiet"]).args(&source.config);
-    command.env("CARGO_TARGET_DIR", shell::target().join("package-check"));
-    command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").env("CARGO_PROFILE_DEV_DEBUG", "false");
-    command.env("CARGO_INCREMENTAL", "0");
     command
 }
 

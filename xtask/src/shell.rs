@@ -30,6 +30,15 @@ pub(crate) fn cargo(folder: &Path) -> Command {
     command
 }
 
+/// Cargo in a user's crate outside the workspace. The build is unoptimised, which is the quickest
+/// that still runs a small job, and all such crates share one cache.
+pub(crate) fn users_cargo(folder: &Path) -> Command {
+    let mut command = cargo(folder);
+    command.env("CARGO_TARGET_DIR", target().join("users")).env("CARGO_INCREMENTAL", "0");
+    command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").env("CARGO_PROFILE_DEV_DEBUG", "false");
+    command
+}
+
 /// What `cargo metadata` says of each crate that is published.
 pub(crate) fn public_packages() -> Result<Vec<Value>> {
     let output = cargo(root()).args(["metadata", "--no-deps", "--format-version=1"]).output()?;

@@ -87,10 +87,11 @@ def machine() -> dict[str, object]:
     """The hardware, and the versions of everything but the peers."""
     cpuinfo = Path("/proc/cpuinfo")
     about = cpuinfo.read_text() if cpuinfo.exists() else ""
-    models = re.findall(r"model name\s*: (.*)", about)
+    # A virtual machine gives many generations of a processor one name; the family tells them apart.
+    models = re.findall(r"cpu family\s*: (.*)\n.*\nmodel name\s*: (.*)", about)
     vectors = [name for flag, name in VECTORS.items() if flag in about.split()]
     return {
-        "processor": models[0] if models else platform.processor(),
+        "processor": "{1}, family {0}".format(*models[0]) if models else platform.processor(),
         "vectors": vectors[0] if vectors else "vectors unknown",
         "processors": os.cpu_count(),
         "system": platform.platform(),

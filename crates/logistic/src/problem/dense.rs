@@ -13,6 +13,8 @@ use super::pass::{Pass, Visit};
 use super::{BLOCK, Design, Problem, Strip};
 
 /// Rows or vectors in a tile of registers. The tile's other side is a group of outputs.
+/// That side is shorter, so the kernels hold it and stream this one: with 16 registers, the other
+/// way round spills.
 const TILE: usize = 4;
 
 /// Vectors that begin on a cache line, so that none straddles two.
@@ -103,9 +105,10 @@ impl<'a, S: Simd> Block<'a, S> {
             let rows: [&[S::f64s]; TILE] = std::array::from_fn(|r| self.row(first + r));
             let mut sums = [[simd.splat_f64s(0.0); TILE]; K];
             for v in 0..stride {
-                for k in 0..K {
-                    for r in 0..TILE {
-                        sums[k][r] = simd.mul_add_e_f64s(outputs[k][v], rows[r][v], sums[k][r]);
+                let outputs: [S::f64s; K] = std::array::from_fn(|k| outputs[k][v]);
+                for r in 0..TILE {
+                    for k in 0..K {
+                        sums[k][r] = simd.mul_add_e_f64s(outputs[k], rows[r][v], sums[k][r]);
                     }
                 }
             }
@@ -140,10 +143,10 @@ impl<'a, S: Simd> Block<'a, S> {
         let mut sums = [[simd.splat_f64s(0.0); V]; K];
         for (r, row) in (0..BLOCK).zip(self.cells.chunks_exact(stride)) {
             let cells = &row[first..][..V];
-            for k in 0..K {
-                let factor = simd.splat_f64s(factors[k][r]);
-                for v in 0..V {
-                    sums[k][v] = simd.mul_add_e_f64s(factor, cells[v], sums[k][v]);
+            let factors: [S::f64s; K] = std::array::from_fn(|k| simd.splat_f64s(factors[k][r]));
+            for v in 0..V {
+                for k in 0..K {
+                    sums[k][v] = simd.mul_add_e_f64s(factors[k], cells[v], sums[k][v]);
                 }
             }
         }

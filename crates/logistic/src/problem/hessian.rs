@@ -3,9 +3,10 @@
 use fitwright_core::{Features, Result, bail, check_memory};
 use fitwright_numeric::{Cholesky, Moments, Subset, gram, reduce_ranges};
 use ndarray::{Array2, Axis, s};
+use rayon::prelude::*;
 
 use super::link::{curvature, probability};
-use super::{Point, Problem};
+use super::{BLOCK, Design, Pass, Point, Problem};
 
 /// Rows whose products with the probabilities are held at a time.
 const CHUNK: usize = 768;
@@ -41,6 +42,36 @@ impl Problem<'_> {
         Ok(hessian)
     }
 
+    /// The Hessian of coefficients for the columns of `design · basis`, estimated from one block of
+    /// rows in every `step`.
+    pub(crate) fn sampled_hessian(
+        &self,
+        at: &Point,
+        basis: &Array2<f64>,
+        step: usize,
+    ) -> Result<Array2<f64>> {
+        let (blocks, size) = ((0..self.weights.len()).step_by(step), basis.ncols());
+        let pass = Pass { outputs: size, scores: basis.as_slice(), sums: false, squares: false };
+        let mut x = Array2::zeros((blocks.len() * BLOCK, size));
+        let parts = x.axis_chunks_iter_mut(Axis(0), BLOCK).into_par_iter().enumerate();
+        parts.for_each(|(number, mut to)| {
+            self.run(pass, number * step..number * step + 1, &mut |_, strips| {
+                to.assign(&ndarray::aview2(strips).t());
+            });
+        });
+        let sample = Problem::assemble(
+            Design::unmoved(x.into(), 0.0),
+            blocks.clone().map(|block| self.classes[block]).collect(),
+            blocks.map(|block| self.weights[block]).collect(),
+            self.unit,
+            self.totals.clone(),
+        );
+        let residuals = at.residuals.chunks(self.outputs).step_by(step).flatten().copied();
+        let at = Point { residuals: residuals.collect(), ..Point::default() };
+        let all: Vec<usize> = (0..size * self.outputs).collect();
+        Ok(sample.hessian(&at, &all)? * step as f64)
+    }
+
     /// The Gram matrix of these columns under the classes' mean curvature in each row.
     pub(crate) fn pooled_gram(&self, at: &Point, columns: &[usize]) -> Array2<f64> {
         let total =
@@ -48,8 +79,8 @@ impl Problem<'_> {
         self.weighted_gram(columns, &|row| total(row) / self.outputs as f64)
     }
 
-    /// Each output's total curvature, as a multiple of the mean over the outputs.
-    pub(crate) fn output_shares(&self, at: &Point) -> Vec<f64> {
+    /// Each output's total curvature, as a multiple of the mean over the outputs; and that mean.
+    pub(crate) fn output_shares(&self, at: &Point) -> (Vec<f64>, f64) {
         let mut totals = vec![f64::MIN_POSITIVE; self.outputs];
         for (strips, weights) in at.residuals.chunks_exact(self.outputs).zip(&self.weights) {
             for (total, strip) in totals.iter_mut().zip(strips) {
@@ -57,7 +88,7 @@ impl Problem<'_> {
             }
         }
         let mean = totals.iter().sum::<f64>() / self.outputs as f64;
-        totals.iter().map(|total| (total / mean).max(1e-12)).collect()
+        (totals.iter().map(|total| (total / mean).max(1e-12)).collect(), mean)
     }
 
     /// The Hessian of these coefficients if every row had the same probabilities: a matrix over
@@ -65,7 +96,7 @@ impl Problem<'_> {
     pub(crate) fn pooled_hessian(&self, at: &Point, set: &[usize]) -> Array2<f64> {
         let columns = self.columns_of(set);
         let gram = self.pooled_gram(at, &columns);
-        let shares = self.output_shares(at);
+        let (shares, _) = self.output_shares(at);
         // With q in proportion to the shares, diag(q) − q qᵀ is scaled to a mean diagonal of 1.
         let q: Vec<f64> = shares.iter().map(|share| share / self.outputs as f64).collect();
         let scale = self.outputs as f64 / q.iter().map(|q| q * (1.0 - q)).sum::<f64>();

@@ -5,6 +5,7 @@
 //! it covers the intercepts.
 
 mod coordinate;
+mod pooled;
 mod proximal;
 mod quasi_newton;
 mod saga;

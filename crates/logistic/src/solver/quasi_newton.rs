@@ -6,9 +6,10 @@
 use std::collections::VecDeque;
 
 use fitwright_core::Result;
-use fitwright_numeric::{Cholesky, add_scaled, dot, product};
-use ndarray::{Array2, ArrayView2};
+use fitwright_numeric::{Cholesky, add_scaled, dot};
+use ndarray::Array2;
 
+use super::pooled::Pooled;
 use super::schedule::{LARGEST_MATRIX, Schedule};
 use super::{CAUTION, Curvature, Solver, Step, UTMOST_CAUTION};
 use crate::problem::{Penalty, Point, Problem, factor};
@@ -27,8 +28,7 @@ enum Level {
 /// A Hessian in the form that applies its inverse.
 enum Inverse {
     Diagonal(Vec<f64>),
-    /// The inverse of the pooled Gram matrix's factor, and each output's share of the curvature.
-    Pooled(Array2<f64>, Vec<f64>),
+    Pooled(Pooled),
     Exact(Cholesky),
 }
 
@@ -105,12 +105,7 @@ impl<'a> QuasiNewton<'a> {
                 let inverse = diagonal.map(|(j, cell)| (cell + self.penalty.on(j).1).recip());
                 Inverse::Diagonal(inverse.map(|v| if v.is_finite() { v } else { 0.0 }).collect())
             }
-            Level::Pooled => {
-                let columns: Vec<usize> = (0..problem.design.width()).collect();
-                let mut gram = problem.pooled_gram(at, &columns);
-                columns.iter().for_each(|&j| gram[(j, j)] += self.penalty.on(j * outputs).1);
-                Inverse::Pooled(factor(gram)?.inverse_upper(), problem.output_shares(at))
-            }
+            Level::Pooled => Inverse::Pooled(Pooled::new(problem, self.penalty, at)?),
             Level::Exact => {
                 let all: Vec<usize> = (0..problem.n_coefficients()).collect();
                 let mut hessian = problem.hessian(at, &all)?;
@@ -132,13 +127,7 @@ impl<'a> QuasiNewton<'a> {
         let outputs = self.problem.outputs;
         match self.inverse.as_ref().expect("`propose` builds one first") {
             Inverse::Diagonal(inverse) => v.iter_mut().zip(inverse).for_each(|(v, by)| *v *= by),
-            Inverse::Pooled(root, shares) => {
-                let by_column =
-                    ArrayView2::from_shape((root.nrows(), outputs), &*v).expect("sized so");
-                let solved = product(root.view(), product(root.t(), by_column).view());
-                let scaled = solved.iter().zip(shares.iter().cycle()).map(|(v, share)| v / share);
-                v.iter_mut().zip(scaled).for_each(|(v, solved)| *v = solved);
-            }
+            Inverse::Pooled(pooled) => pooled.solve(v),
             Inverse::Exact(factor) => factor.solve(v),
         }
         self.penalty.recentre(v, outputs, true);
@@ -184,6 +173,9 @@ impl Curvature for QuasiNewton<'_> {
     fn propose(&mut self, at: &Point, target: f64) -> Result<Step> {
         if let Some(level) = self.due() {
             self.build(at, level)?;
+        }
+        if let Some(Inverse::Pooled(pooled)) = &mut self.inverse {
+            pooled.follow(self.problem, self.penalty, at)?;
         }
         let gradient = at.violations(self.penalty);
         let mut step = self.step(&gradient);

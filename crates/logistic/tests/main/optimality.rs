@@ -119,6 +119,7 @@ proptest! {
 fn large_shapes() -> impl Iterator<Item = Labelled> {
     let shapes = [
         (3000, 40, 6, 1.0),
+        (6000, 50, 4, 1.0),
         (4000, 60, 2, 1.0),
         (50, 1500, 3, 1.0),
         (2000, 4000, 2, 0.005),
@@ -144,8 +145,45 @@ fn approximate_hessians_and_coordinate_descent_reach_the_optimum() {
 }
 
 #[test]
+fn many_rows_of_several_classes_take_few_steps() {
+    let (x, y) = sample(16_000, 40, 5, 1.0, 4);
+    let data = Dataset::new(x, y).unwrap();
+    let settings = Logistic::new().max_iter(12);
+    assert_optimal(&settings, [Solver::Lbfgs, Solver::Newton].into_iter(), &data, true);
+}
+
+/// The Hessian that is sampled reads the first 32 rows of every 256.
+#[test]
+fn sampled_rows_that_are_unlike_the_rest_do_not_move_the_optimum() {
+    let is_sampled = |row: usize| row % 256 < 32;
+    for case in 0..20 {
+        let (mut x, mut y) = sample(4000, 30, 4, if case % 10 == 0 { 0.3 } else { 1.0 }, case);
+        let (mut weights, mut c) = (vec![1.0; y.len()], 1.0);
+        for (row, mut cells) in x.rows_mut().into_iter().enumerate() {
+            match case % 10 {
+                1 if is_sampled(row) => weights[row] = 0.0,
+                2 if is_sampled(row) => weights[row] = 1e4,
+                3 if is_sampled(row) => cells.fill(0.0),
+                4 if row == 7 => cells[0] = 1e9,
+                5 if row != 100 => y[row] %= 3,
+                5 => y[row] = 3,
+                6 => (cells[1], cells[2]) = (cells[0], 5.0),
+                7 => (cells[0], c) = (cells[0] + 10.0 * f64::from(y[row]), 1e4),
+                8 => c = f64::INFINITY,
+                9 => c = 1e-9,
+                _ => {}
+            }
+        }
+        let x: Features<'_> = if case % 10 == 0 { sparse(&x).into() } else { x.into() };
+        let data = Dataset::new(x, y).unwrap().with_weights(weights).unwrap();
+        let solvers = [Solver::Auto, Solver::Lbfgs, Solver::Newton].into_iter();
+        assert_optimal(&Logistic::new().c(c), solvers, &data, case < 10);
+    }
+}
+
+#[test]
 fn large_fits_have_the_same_bits_on_any_number_of_threads() {
-    for (data, l1_ratio) in large_shapes().zip([1.0, 0.0].into_iter().cycle()) {
+    for (data, l1_ratio) in large_shapes().zip([1.0, 0.0, 0.0, 1.0, 0.0, 1.0]) {
         let [one, three] = [1, 3].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| Logistic::new().l1_ratio(l1_ratio).fit(&data).unwrap())

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use fitwright_core::{Result, bail};
+use fitwright_kernel::prefetch;
 use rayon::prelude::*;
 
 use super::Contest;
@@ -114,6 +115,8 @@ impl<E: Entry> Dealt<E> {
         for (row, (&score, &is_positive)) in scores.iter().zip(is_positive).enumerate() {
             let next = &mut starts[bucket(row, score) + 1];
             entries[*next as usize] = E::new(score, is_positive, weight(row) * scale);
+            // The processor cannot foresee so many streams of writes.
+            prefetch(entries.as_ptr().wrapping_add(*next as usize).wrapping_byte_add(64));
             *next += 1;
         }
         Ok(Self { entries, starts })

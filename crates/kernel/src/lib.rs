@@ -44,8 +44,13 @@ pub fn prefetch<T>(address: *const T) {
 /// Starts to bring a whole row into the second cache, where it displaces nothing in use.
 #[inline(always)]
 pub fn prefetch_row<T>(row: &[T]) {
-    for cell in row.iter().step_by(64_usize.div_ceil(size_of::<T>())).chain(row.last()) {
-        hint::<false, T>(cell);
+    // A plain count unrolls where the length is a constant, which a chain of iterators does not.
+    let (start, bytes) = (row.as_ptr().cast::<u8>(), size_of_val(row));
+    for line in 0..bytes.div_ceil(64) {
+        hint::<false, u8>(start.wrapping_add(64 * line));
+    }
+    if row.len() > 1 {
+        hint::<false, u8>(start.wrapping_add(bytes - 1));
     }
 }
 

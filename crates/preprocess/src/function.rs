@@ -224,26 +224,30 @@ impl FunctionModel {
 }
 
 /// `map` on the numbers that are not missing. A failure becomes infinite, to tell it from those.
-fn on_numbers<F: Float, G: Float>(map: impl Fn(F) -> G) -> impl Fn(&bool, F) -> G {
+///
+/// A `TOTAL` map may be given any cell. Without a branch around it, AVX2 too gets vector code.
+fn on_numbers<const TOTAL: bool, F: Float, G: Float>(
+    map: impl Fn(F) -> G,
+) -> impl Fn(&bool, F) -> G {
+    use std::hint::select_unpredictable as select;
     #[inline(always)]
-    move |&is_number, value| match is_number & !value.into().is_nan() {
-        true => Some(map(value))
-            .filter(|&result| !result.into().is_nan())
-            .unwrap_or(G::from_f64(f64::INFINITY)),
-        false => G::from_f64(value.into()),
+    move |&is_number, value| {
+        let (applies, kept) = (is_number & !value.into().is_nan(), G::from_f64(value.into()));
+        let result = if TOTAL || applies { map(value) } else { kept };
+        select(applies, select(result.into().is_nan(), G::from_f64(f64::INFINITY), result), kept)
     }
 }
 
 /// The numbers of `x` through `double`, or through `single` if they are in single precision.
-fn map_numbers<'a, G: Float>(
+fn map_numbers<'a, const TOTAL: bool, G: Float>(
     x: &Features<'a>,
     double: impl Fn(f64) -> f64 + Sync,
     single: impl Fn(f32) -> G + Sync,
 ) -> Result<Mapped<'a>> {
     match x.matrix() {
-        Matrix::F32(cells) => map_dense(cells, &are_numbers(x), on_numbers(single)),
-        Matrix::F64(cells) => map_dense(cells, &are_numbers(x), on_numbers(double)),
-        Matrix::Sparse(cells) => map_sparse(x, cells, &[true], on_numbers(double)),
+        Matrix::F32(cells) => map_dense(cells, &are_numbers(x), on_numbers::<TOTAL, _, _>(single)),
+        Matrix::F64(cells) => map_dense(cells, &are_numbers(x), on_numbers::<TOTAL, _, _>(double)),
+        Matrix::Sparse(cells) => map_sparse(x, cells, &[true], on_numbers::<TOTAL, _, _>(double)),
     }
 }
 
@@ -267,12 +271,14 @@ impl Transform for FunctionModel {
         macro_rules! each {
             ($($name:ident),*) => {
                 match &self.map {
-                    $(Map::Named(Function::$name) => map_numbers(
+                    $(Map::Named(Function::$name) => map_numbers::<true, _>(
                         x,
                         #[inline(always)] |value| Function::$name.forward(value),
                         #[inline(always)] |value| Function::$name.forward_single(value),
                     ),)*
-                    Map::Closure(_, map) => map_numbers(x, &**map, |value| map(value.into())),
+                    Map::Closure(_, map) => {
+                        map_numbers::<false, _>(x, &**map, |value| map(value.into()))
+                    }
                 }
             };
         }

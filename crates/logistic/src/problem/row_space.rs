@@ -25,7 +25,7 @@ impl Problem<'_> {
         let (n_rows, n_columns) = (self.design.n_rows() as f64, self.design.n_columns() as f64);
         let pays = self.design.sparse().is_none()
             && n_columns >= 4.0 * n_rows
-            && n_rows * n_rows * (n_columns + n_rows) <= 50.0 * self.pass_cost();
+            && n_rows * n_rows * (n_columns + n_rows) <= 25.0 * self.pass_cost();
         self.row_space.get_or_init(|| pays.then(|| RowSpace::new(self)).flatten()).as_deref()
     }
 

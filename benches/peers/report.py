@@ -63,7 +63,7 @@ def compare(workload: Workload, measured: dict[str, Measurement | None]) -> Comp
     if overhead and overhead > MOST_OVERHEAD:
         faults.append(f"the wrapper costs over {MOST_OVERHEAD:.0%}")
     if ratio and workload.must and ratio < workload.must:
-        faults.append("Must is missed")
+        faults.append("under its floor")
     if ours and ours.memory and workload.memory_bound and ours.memory > workload.memory_bound:
         faults.append(f"memory is over {_megabytes(workload.memory_bound)}")
     name, quality = workload.name, workload.quality.name
@@ -76,7 +76,7 @@ def table(comparison: Comparison) -> str:
         ratio = f"{row.ratio:.2f}×" if row.ratio else ""
         figures = f"{row.seconds:>10.4g}{_megabytes(row.memory):>12}  {row.quality:<22.13g}"
         lines.append(f"  {row.library:<30}{figures}{ratio}".rstrip())
-    ratios = {"ratio": comparison.ratio, "Must": comparison.must, "Goal": comparison.goal}
+    ratios = {"ratio": comparison.ratio, "floor": comparison.must, "goal": comparison.goal}
     verdict = [f"{name} {ratio:.3g}×" for name, ratio in ratios.items() if ratio]
     if comparison.overhead is not None:
         verdict.append(f"overhead {comparison.overhead:+.0%}")

@@ -163,7 +163,7 @@ def fit(
     memory_bound: float | None = None,
     **settings: str | float,
 ) -> Workload:
-    """A single fit. One without Must and Goal `ratios` is part of the sweep."""
+    """A single fit. One without `ratios`, its floor and goal, is part of the sweep."""
     must, goal = ratios or (1, None)
     return Workload(
         name=f"logistic-{name}",

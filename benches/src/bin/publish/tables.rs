@@ -50,7 +50,7 @@ pub(crate) fn closest(workloads: &[Workload]) -> String {
     let listed = close.iter().map(|w| format!("`{}` | {}", w.workload, verdict(w)));
     format!(
         "Of its {all} workloads, {twice} are at least twice as fast as the fastest peer, {ahead} \
-         are ahead by less, and {behind} are behind.\n\n{}",
+         are ahead by less, and {behind} are behind or short of its quality.\n\n{}",
         table("Under twice as fast | Ratio", listed)
     )
 }
@@ -58,7 +58,7 @@ pub(crate) fn closest(workloads: &[Workload]) -> String {
 pub(crate) fn wrappers(workloads: &[Workload]) -> String {
     let lines = workloads.iter().filter_map(|w| {
         let (by_hand, percent) = (duration(&w.row("ours by hand")?.timing), 100.0 * w.overhead?);
-        Some(format!("`{}` | {by_hand} | {percent:+.0}%", w.workload))
+        Some(format!("`{}` | {by_hand} | {:+}%", w.workload, percent.round() as i64))
     });
     table("Workload | By hand | Through the wrapper", lines)
 }

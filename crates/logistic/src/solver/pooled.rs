@@ -59,13 +59,15 @@ impl Pooled {
         if !(self.follows_span && is_due && has_slopes()) {
             return Ok(());
         }
-        let outputs = problem.outputs;
+        let (whitened, outputs) = (self.span_of(&at.coefficients), problem.outputs);
+        if whitened.is_empty() {
+            return Ok(());
+        }
         let (shares, mean) = problem.output_shares(at);
         // A step's parts sum to zero over the classes, which then curve more than each does alone.
         let scale = (mean / self.unit).max(1e-12) * outputs as f64 / (outputs - 1) as f64;
         self.shares = shares.iter().map(|share| share * scale).collect();
 
-        let whitened = self.span_of(&at.coefficients);
         let basis = product(self.root.view(), whitened.t());
         let mut hessian = problem.sampled_hessian(at, &basis, SAMPLED)?;
         let slopes = basis.slice(s![..-1, ..]);

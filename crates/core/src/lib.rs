@@ -26,6 +26,7 @@ mod data;
 mod error;
 mod fit;
 mod interval;
+mod link;
 mod memory;
 pub mod metric;
 mod observe;
@@ -50,6 +51,7 @@ pub use data::{
 pub use error::{Error, ErrorKind, Result};
 pub use fit::{Each, Fit, group_alike};
 pub use interval::Interval;
+pub use link::Link;
 pub use memory::check_memory;
 pub use observe::{Context, Observer, Progress};
 pub use parallel::map_bounded;

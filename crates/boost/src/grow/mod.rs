@@ -105,7 +105,7 @@ impl Grower {
         } else {
             leaves.newton_values()
         };
-        let limit = objective.link().longest_step();
+        let limit = crate::loss::longest_step(objective.link());
         values.iter_mut().for_each(|v| *v = (*v * rules.learning_rate).clamp(-limit, limit));
         leaves.add_to(scores, shard_size, &values);
         leaves.tree(matrix, &values, &weights)

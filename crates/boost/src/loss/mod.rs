@@ -5,8 +5,8 @@ mod objective;
 use std::fmt::Debug;
 use std::sync::Arc;
 
+pub use fitwright_core::Link;
 use fitwright_core::{Result, bail, ensure};
-use serde::{Deserialize, Serialize};
 
 pub(crate) use objective::{BLOCK, Block, Objective};
 
@@ -130,40 +130,8 @@ pub trait CustomLoss: Debug + Send + Sync {
     }
 }
 
-/// How the scores that the trees add up to become predictions.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Link {
-    /// The score is the prediction.
-    Identity,
-    /// The prediction is `exp(score)`.
-    Log,
-    /// The prediction, or the probability of the second class, is `1 / (1 + exp(−score))`.
-    Logit,
-    /// The probabilities are in proportion to `exp(score)` of each class.
-    Softmax,
-}
-
-impl Link {
-    /// Turns the scores of one row into its predictions.
-    #[inline]
-    pub fn apply(self, scores: &mut [f64]) {
-        match self {
-            Self::Identity => {}
-            Self::Log => scores.iter_mut().for_each(|score| *score = score.exp()),
-            Self::Logit => scores.iter_mut().for_each(|s| *s = 1.0 / (1.0 + (-*s).exp())),
-            Self::Softmax => {
-                let top = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-                scores.iter_mut().for_each(|score| *score = (*score - top).exp());
-                let total: f64 = scores.iter().sum();
-                scores.iter_mut().for_each(|score| *score /= total);
-            }
-        }
-    }
-
-    /// The most that one tree may move a score. Under an exponential link a Newton step grows
-    /// without bound as the hessian vanishes, far beyond where its parabola holds.
-    pub(crate) fn longest_step(self) -> f64 {
-        if self == Self::Identity { f64::INFINITY } else { 2.0 }
-    }
+/// The most that one tree may move a score. Under an exponential link a Newton step grows
+/// without bound as the hessian vanishes, far beyond where its parabola holds.
+pub(crate) fn longest_step(link: Link) -> f64 {
+    if link == Link::Identity { f64::INFINITY } else { 2.0 }
 }

@@ -288,7 +288,7 @@ fn lowest_point(loss: &dyn CustomLoss, cells: impl Iterator<Item = (f64, f64)> +
         })
     };
     let mut score = if loss.link() == Link::Identity { mean(cells.clone()) } else { 0.0 };
-    let (limit, mut here, mut damping) = (loss.link().longest_step(), at(score), 1.0);
+    let (limit, mut here, mut damping) = (super::longest_step(loss.link()), at(score), 1.0);
     for _ in 0..60 {
         let next = score - damping * (here[1] / here[2]).clamp(-limit, limit);
         if next == score || !next.is_finite() {

@@ -1,7 +1,7 @@
 //! What both kinds of model hold.
 
+use fitwright_core::trees::{Combine, Ensemble};
 use fitwright_core::{Features, Result, Schema, ensure};
-use fitwright_tree::{Combine, Ensemble};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -125,7 +125,7 @@ macro_rules! getters {
         }
 
         /// The trees, whose values already include the learning rate.
-        pub fn ensemble(&self) -> &fitwright_tree::Ensemble {
+        pub fn ensemble(&self) -> &fitwright_core::trees::Ensemble {
             &self.booster.ensemble
         }
 

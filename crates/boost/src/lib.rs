@@ -14,6 +14,7 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod bins;
 mod booster;
 mod classifier;
 mod fit;

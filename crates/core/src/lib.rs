@@ -41,6 +41,7 @@ pub mod select;
 pub mod split;
 pub mod text;
 mod transform;
+pub mod trees;
 
 pub use boxed::{AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, AnyStep, AnyTransform};
 pub use data::{

@@ -33,7 +33,6 @@ pub fn exp(x: f64) -> f64 {
 }
 
 /// Replaces each value by its [`exp`].
-#[cfg(feature = "dispatch")]
 pub fn exp_each(values: &mut [f64]) {
     crate::vectorized(
         #[inline(always)]

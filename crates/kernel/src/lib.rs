@@ -18,18 +18,18 @@
 
 mod exponential;
 mod logarithm;
+mod order;
 
 pub use exponential::exp;
-#[cfg(feature = "dispatch")]
 pub use exponential::exp_each;
 pub use logarithm::{asinh, ln, ln_1p, log10, single};
+pub use order::{between, ordered};
 
 /// Runs `work` compiled for the widest vectors that this processor has. That reaches only as far
 /// as `work` and what it calls are `#[inline(always)]`.
 ///
 /// The `FnOnce` bound matters: a closure of any other kind is called through a shim that is not
 /// inlined, and so gets no more than the baseline instructions.
-#[cfg(feature = "dispatch")]
 #[inline(always)]
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)

@@ -12,10 +12,6 @@
 //! assert!(page.to_string().contains("Volume of &lt;cherry&gt; trees"));
 //! # Ok::<(), fitwright_core::Error>(())
 //! ```
-//!
-//! | Cargo feature | Adds |
-//! |---|---|
-//! | `tree` (default) | The picture of a decision tree, and so a dependency on `fitwright-tree` |
 
 mod bars;
 mod chart;
@@ -27,7 +23,6 @@ mod draw;
 mod page;
 mod picture;
 mod regions;
-#[cfg(feature = "tree")]
 mod tree;
 mod values;
 
@@ -40,7 +35,6 @@ pub use dependence::{partial_dependence, partial_dependence_by_level};
 pub use page::Page;
 pub use picture::Picture;
 pub use regions::decision_regions;
-#[cfg(feature = "tree")]
 pub use tree::tree;
 pub use values::{predicted_against_actual, residuals};
 

@@ -1,7 +1,7 @@
 //! A decision tree.
 
+use fitwright_core::trees::{Node, Rule, Split, Tree};
 use fitwright_core::{Result, Schema, ensure};
-use fitwright_tree::{Node, Rule, Split, Tree};
 
 use crate::Picture;
 use crate::draw::{

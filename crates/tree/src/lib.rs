@@ -22,16 +22,12 @@
 //! Each model holds an [`Ensemble`] of [`Tree`]s, whose [`Node`]s can be read. Gradient boosting
 //! builds the same types, and predicts through them.
 
-pub mod bins;
 mod cart;
-mod engine;
-mod ensemble;
 mod estimator;
 mod fit;
 mod forest;
 mod grow;
 mod model;
-mod nodes;
 mod prune;
 mod ranked;
 mod room;
@@ -41,12 +37,11 @@ use fitwright_core::{Classification, Label, Loader, Regression};
 use serde::de::DeserializeOwned;
 
 pub use cart::{TreeClassifier, TreeModel, TreeRegressor};
-pub use ensemble::{Combine, Ensemble};
+pub use fitwright_core::trees::{Combine, Ensemble, Leaf, Node, Rule, Split, Tree};
 pub use forest::{
     ExtraTreesClassifier, ExtraTreesRegressor, ForestClassifier, ForestModel, ForestRegressor,
     OutOfBag,
 };
-pub use nodes::{Leaf, Node, Rule, Split, Tree};
 pub use prune::PruningPath;
 pub use settings::{Criterion, MaxFeatures, RowCount};
 

@@ -6,10 +6,10 @@ mod run;
 mod stopping;
 
 use fitwright_core::split::{self, Holdout};
+use fitwright_core::trees::{Combine, Ensemble};
 use fitwright_core::{
     Context, Dataset, Features, Progress, Result, Task, group_alike, map_bounded,
 };
-use fitwright_tree::{Combine, Ensemble};
 
 use crate::booster::{Booster, History};
 use crate::grow::{Matrix, Rules};

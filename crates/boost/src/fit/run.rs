@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use fitwright_core::trees::{Combine, Ensemble, Tree};
 use fitwright_core::{Features, Random, Result};
-use fitwright_tree::{Combine, Ensemble, Tree};
 
 use super::gradients::Pass;
 use super::{Problem, Rows};

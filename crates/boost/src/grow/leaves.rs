@@ -1,8 +1,8 @@
 //! Giving a grown tree its values, and adding them to the scores.
 
 use fitwright_core::Result;
+use fitwright_core::trees::{Leaf, Rule, Split, Tree};
 use fitwright_kernel::prefetch_row;
-use fitwright_tree::{Leaf, Rule, Split, Tree};
 
 use super::Rules;
 use super::gain::Bounds;

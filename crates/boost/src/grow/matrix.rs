@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::bins::{Bins, Codes};
 use fitwright_core::{Features, Result, check_memory, ensure};
-use fitwright_tree::bins::{Bins, Codes};
 
 use super::bundle;
 use super::cells::Sum;

@@ -23,7 +23,7 @@ mod search;
 mod tally;
 
 use fitwright_core::Result;
-use fitwright_tree::Tree;
+use fitwright_core::trees::Tree;
 
 pub(crate) use cells::{Cells, Format, Magnitudes};
 use leaves::Leaves;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fitwright_tree::bins::Codes;
+use crate::bins::Codes;
 use rayon::prelude::*;
 
 use super::bundle::Bundle;

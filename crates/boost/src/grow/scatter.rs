@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::bins::Codes;
 use fitwright_kernel::{prefetch, prefetch_row};
-use fitwright_tree::bins::Codes;
 
 use super::matrix::{Column, Matrix};
 use super::panel::{BYTE_STRIDE, Layout, PANEL_WIDTH, Panel};

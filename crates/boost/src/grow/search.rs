@@ -1,6 +1,6 @@
 //! Finding the best split of a node in its histogram.
 
-use fitwright_tree::bins::ColumnBins;
+use crate::bins::ColumnBins;
 
 use super::Rules;
 use super::cells::Sum;

@@ -2,7 +2,7 @@
 
 use fitwright_boost::prelude::*;
 use fitwright_core::Random;
-use fitwright_tree::{Node, Rule};
+use fitwright_core::trees::{Node, Rule};
 use ndarray::Array2;
 
 use crate::common::*;

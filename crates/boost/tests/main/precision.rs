@@ -20,7 +20,7 @@ fn only_the_order_of_a_feature_matters() {
     for feature in features {
         let model = learnt_by_default(&step_as(|x, y| (feature(x, y), y)));
         let rule = model.ensemble().trees().next().unwrap().0.root().split().unwrap().rule;
-        assert!(matches!(rule, fitwright_tree::Rule::AtMost(at) if at.is_finite()));
+        assert!(matches!(rule, fitwright_core::trees::Rule::AtMost(at) if at.is_finite()));
     }
 }
 
@@ -29,7 +29,7 @@ fn a_value_at_the_threshold_goes_left() {
     let model =
         plain(1, 1).learning_rate(1.0).fit(&table(2, |i| ([[0.1], [0.2]][i], i as f64))).unwrap();
     let rule = model.ensemble().trees().next().unwrap().0.root().split().unwrap().rule;
-    let fitwright_tree::Rule::AtMost(at) = rule else { panic!("{rule:?}") };
+    let fitwright_core::trees::Rule::AtMost(at) = rule else { panic!("{rule:?}") };
     assert_eq!(model.predict([[at], [at.next_up()]]).unwrap().to_vec(), [0.0, 1.0]);
 }
 

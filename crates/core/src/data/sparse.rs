@@ -108,6 +108,12 @@ impl<'a> SparseRows<'a> {
         (&self.columns[range.clone()], &self.values[range])
     }
 
+    /// The value that a [`row`](Self::row) has in a column.
+    #[inline(always)]
+    pub fn value_in((columns, values): (&[u32], &[f64]), column: usize) -> f64 {
+        columns.binary_search(&(column as u32)).map_or(0.0, |at| values[at])
+    }
+
     pub(super) fn with_values(&self, values: Vec<f64>) -> Result<Self> {
         let (stored, given) = (self.values.len(), values.len());
         ensure!(

@@ -1,7 +1,7 @@
 //! Trees, as the `TreeEnsemble` operator.
 
+use fitwright_core::trees::{Combine, Ensemble, Node, Rule, Split, Tree};
 use fitwright_core::{Result, Schema, bail, ensure};
-use fitwright_tree::{Combine, Ensemble, Node, Rule, Split, Tree};
 
 use crate::graph::{Attribute, Element, Tensor, Value};
 use crate::rows::Rows;

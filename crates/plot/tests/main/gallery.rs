@@ -121,7 +121,6 @@ fn gallery(n: usize, name: &dyn Fn(usize) -> String) -> Result<Vec<Picture>> {
         plot::partial_dependence(&name(0), &grid, &mean, Some(each.view()))?,
         plot::partial_dependence_by_level(&name(0), &names(4), &mean[18..22], None)?,
         plot::decision_regions(&model, &data)?,
-        #[cfg(feature = "tree")]
         plot::tree(
             &tree()?,
             &Schema::named(names(2))?.with_levels(1, fitwright_core::Levels::text(names(3)))?,
@@ -131,7 +130,6 @@ fn gallery(n: usize, name: &dyn Fn(usize) -> String) -> Result<Vec<Picture>> {
     ])
 }
 
-#[cfg(feature = "tree")]
 pub(crate) fn tree() -> Result<fitwright_tree::Tree> {
     use fitwright_tree::{Leaf, Rule, Split, Tree};
     let leaf = |value: &'static [f64], rows: usize| Leaf { value, weight: rows as f64, rows };

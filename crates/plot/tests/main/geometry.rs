@@ -91,7 +91,6 @@ fn a_region_starts_where_the_model_changes_its_answer() -> Result<()> {
     Ok(())
 }
 
-#[cfg(feature = "tree")]
 #[test]
 fn a_tree_names_its_tests_and_puts_yes_on_the_left() -> Result<()> {
     use fitwright_core::{Levels, Schema};

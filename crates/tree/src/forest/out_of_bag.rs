@@ -5,7 +5,6 @@ use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::find_leaves;
 use crate::model::likeliest;
 use crate::{Ensemble, Tree};
 
@@ -35,7 +34,7 @@ impl OutOfBag {
         let route = |&(position, tree): &(usize, &Tree)| {
             let drawn = present.iter().zip(bag(position));
             let rows: Vec<_> = drawn.filter(|&(_, copies)| copies == 0).map(|(&r, _)| r).collect();
-            (find_leaves(tree, x, &rows), rows)
+            (tree.leaves_of(x, &rows), rows)
         };
         let trees: Vec<_> = ensemble.trees().map(|(tree, _)| tree).enumerate().collect();
         // Trees are routed a few at a time, and added in order, so threads change no bits.

@@ -7,7 +7,7 @@ use super::search::Cut;
 use super::sort::room;
 use super::{Plan, Thresholds};
 use crate::Rule;
-use crate::ranked::between;
+use fitwright_kernel::between;
 
 #[derive(Default)]
 pub(super) struct Divider {

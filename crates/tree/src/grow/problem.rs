@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 use fitwright_core::{Dataset, Features, Matrix, Result, Task};
 
 use super::ranks::{Ranks, Spacing};
-use crate::engine::sparse_cell;
 
 /// One row of a tree's training set.
 #[derive(Debug, Clone, Copy, Default)]
@@ -69,7 +68,7 @@ impl<'a> Problem<'a> {
         match self.x.matrix() {
             Matrix::F32(x) => x[[row as usize, column]].into(),
             Matrix::F64(x) => x[[row as usize, column]],
-            Matrix::Sparse(x) => sparse_cell(x.row(row as usize), column),
+            Matrix::Sparse(x) => fitwright_core::SparseRows::value_in(x.row(row as usize), column),
         }
     }
 

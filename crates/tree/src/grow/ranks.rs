@@ -5,7 +5,7 @@ use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::sort::Sorter;
-use crate::ranked::ordered;
+use fitwright_kernel::ordered;
 
 /// The key of a missing value. The key of a level is one more than its code.
 pub(super) const MISSING: u32 = 0;

@@ -5,7 +5,7 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 
-use fitwright_tree::bins::Codes;
+use crate::bins::Codes;
 
 use super::matrix::Column;
 

@@ -18,8 +18,8 @@ mod plan;
 mod quadrature;
 mod walk;
 
+use fitwright_core::trees::{Combine, Ensemble, Node, Tree};
 use fitwright_core::{Features, Result, check_memory};
-use fitwright_tree::{Combine, Ensemble, Node, Tree};
 use ndarray::{Array3, ArrayViewMut3, Axis};
 use plan::Plan;
 use rayon::prelude::*;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fitwright_tree::{Node, Split};
+use fitwright_core::trees::{Node, Split};
 
 use super::Weighed;
 use super::quadrature::gauss_legendre;

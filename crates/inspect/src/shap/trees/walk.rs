@@ -4,8 +4,8 @@
 
 use std::hint::select_unpredictable as select;
 
+use fitwright_core::trees::{Rule, Split};
 use fitwright_kernel::vectorized;
-use fitwright_tree::{Rule, Split};
 
 use super::plan::{Edge, Plan};
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::quantiles::{self, Mass};
 use super::{Bins, ColumnBins, Kind};
-use crate::ranked::ordered;
+use fitwright_kernel::ordered;
 
 /// Rows sampled for each bin, which puts its share within about 6% of the aim.
 const SAMPLED_PER_BIN: usize = 256;

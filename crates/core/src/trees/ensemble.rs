@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use fitwright_core::{Error, Features, Result, Schema, check_memory, ensure};
+use crate::{Error, Features, Result, Schema, check_memory, ensure};
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{self, Engine};
-use crate::nodes::SavedTree;
-use crate::{Node, Split, Tree};
+use crate::trees::engine::{self, Engine};
+use crate::trees::nodes::SavedTree;
+use crate::trees::{Node, Split, Tree};
 
 /// How the trees of an [`Ensemble`] are put together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,7 +98,11 @@ impl Ensemble {
         self.members.iter().map(|member| (&*member.tree, member.output))
     }
 
-    pub(crate) fn tree(&self, position: usize) -> &Tree {
+    /// The tree at this position.
+    ///
+    /// # Panics
+    /// If there are not that many.
+    pub fn tree(&self, position: usize) -> &Tree {
         &self.members[position].tree
     }
 

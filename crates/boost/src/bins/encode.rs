@@ -17,7 +17,7 @@ const LANES: usize = 8;
 
 /// The bin of each cell of one column.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Codes {
+pub(crate) enum Codes {
     /// A dense column of at most 255 bins.
     Bytes(Vec<u8>),
     /// A dense column of more.

@@ -7,7 +7,7 @@ use super::{Rule, Split, Tree};
 /// A node's test and its left child. A leaf is its own left child, and sends every row left, so
 /// rows that have arrived can keep step with those that have not.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Fork {
+pub(crate) struct PackedNode {
     /// The threshold. For a category, its bit `level % 64` is set for each listed level.
     pub(crate) test: f64,
     column_and_flags: u32,
@@ -19,7 +19,7 @@ const IS_CATEGORY: u32 = 1 << 30;
 /// Some listed level is beyond 63, so a set bit only says that the list is worth searching.
 const HAS_HIGH_LEVELS: u32 = 1 << 29;
 
-impl Fork {
+impl PackedNode {
     /// Columns and nodes are numbered below this.
     pub(super) const LIMIT: usize = 1 << 29;
 
@@ -62,9 +62,9 @@ impl Fork {
         (self.column_and_flags & IS_CATEGORY == 0).then_some(self.test)
     }
 
-    /// Where a row with this value goes from this fork, which is `node` of `tree`. It agrees with
+    /// Where a row with this value goes from this node, which is `node` of `tree`. It agrees with
     /// [`Split::goes_left`], but nearly never branches. The value may be NaN only with `MISSING`,
-    /// and the fork a category only with `CATEGORIES`.
+    /// and the test a category only with `CATEGORIES`.
     #[inline(always)]
     pub(crate) fn next<const MISSING: bool, const CATEGORIES: bool>(
         self,

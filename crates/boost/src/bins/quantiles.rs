@@ -3,7 +3,7 @@
 use fitwright_kernel::vectorized;
 
 use super::{ColumnBins, Kind};
-use crate::ranked::{between, ordered};
+use fitwright_kernel::{between, ordered};
 
 /// A distinct value and the total weight of its rows.
 pub(super) type Mass = (f64, f64);

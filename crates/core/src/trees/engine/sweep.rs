@@ -6,12 +6,12 @@
 
 use std::ops::Range;
 
-use fitwright_core::Features;
+use crate::Features;
 use fitwright_kernel::vectorized;
 
 use super::bytes::{Encoder, Lane, Test};
-use crate::ensemble::Member;
-use crate::{Node, Tree};
+use crate::trees::ensemble::Member;
+use crate::trees::{Node, Tree};
 
 /// The rows that are swept together.
 pub(super) const BLOCK: usize = 256;

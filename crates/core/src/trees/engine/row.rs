@@ -1,6 +1,6 @@
 //! One row, down several trees at a time so that their loads overlap.
 
-use crate::ensemble::Member;
+use crate::trees::ensemble::Member;
 
 /// The trees that one row walks down together.
 const ABREAST: usize = 8;
@@ -29,13 +29,17 @@ fn descend_abreast<const MISSING: bool, const CATEGORIES: bool>(
     members: &[Member; ABREAST],
     row: &[f64],
 ) -> [usize; ABREAST] {
-    let forks = members.each_ref().map(|member| member.tree.forks());
+    let packed = members.each_ref().map(|member| member.tree.packed());
     let mut nodes = [0; ABREAST];
     loop {
         let mut moved = 0;
-        for ((node, forks), member) in nodes.iter_mut().zip(forks).zip(members) {
-            let fork = forks[*node];
-            let next = fork.next::<MISSING, CATEGORIES>(row[fork.column()], &member.tree, *node);
+        for ((node, packed), member) in nodes.iter_mut().zip(packed).zip(members) {
+            let packed_node = packed[*node];
+            let next = packed_node.next::<MISSING, CATEGORIES>(
+                row[packed_node.column()],
+                &member.tree,
+                *node,
+            );
             moved |= next ^ *node;
             *node = next;
         }

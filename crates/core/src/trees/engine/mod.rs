@@ -17,14 +17,13 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use fitwright_core::{Features, Matrix};
+use crate::{Features, Matrix};
 use ndarray::s;
 use rayon::prelude::*;
 
-use crate::Tree;
-use crate::ensemble::Member;
+use crate::trees::Tree;
+use crate::trees::ensemble::Member;
 pub(crate) use row::accumulate_row;
-pub(crate) use sparse::cell as sparse_cell;
 use sweep::Sweep;
 
 /// Building a [`Sweep`] takes about as long as it saves on this many rows.
@@ -90,7 +89,7 @@ pub(crate) fn list_leaves(members: &[Member], x: &Features<'_>, leaves: &mut [us
 }
 
 /// The leaf that each of these rows reaches.
-pub(crate) fn find_leaves(tree: &Tree, x: &Features<'_>, rows: &[usize]) -> Vec<u32> {
+pub(super) fn find_leaves(tree: &Tree, x: &Features<'_>, rows: &[usize]) -> Vec<u32> {
     let mut all = Vec::with_capacity(rows.len());
     let (listed, to) =
         (rows.iter().copied(), &mut |_, leaves: &[u32]| all.extend_from_slice(leaves));

@@ -6,12 +6,12 @@
 
 use std::ops::BitOr;
 
-use fitwright_core::SparseRows;
+use crate::SparseRows;
 use fitwright_kernel::vectorized;
 
 use super::Visit;
-use crate::Tree;
-use crate::nodes::Fork;
+use crate::trees::Tree;
+use crate::trees::nodes::PackedNode;
 
 const WORDS: usize = 8;
 const BLOCK: usize = 64 * WORDS;
@@ -37,12 +37,6 @@ pub(super) fn descend<'t>(
             to(position, number * BLOCK, &leaves[..rows.len()]);
         }
     }
-}
-
-/// The value that a row has in a column.
-#[inline(always)]
-pub(crate) fn cell((columns, values): (&[u32], &[f64]), column: usize) -> f64 {
-    columns.binary_search(&(column as u32)).map_or(0.0, |at| values[at])
 }
 
 #[derive(Default)]
@@ -83,26 +77,31 @@ impl<'a> Block<'a> {
     /// `waiting` is room for the rows that have left a path, each set with the node it went to.
     #[inline(always)]
     fn descend(&self, tree: &Tree, waiting: &mut Vec<(usize, Set)>, leaves: &mut [u32; BLOCK]) {
-        let (forks, last_slot) = (tree.forks(), self.slots.len() - 1);
+        let (packed, last_slot) = (tree.packed(), self.slots.len() - 1);
         waiting.push((0, self.all));
         while let Some((mut node, mut set)) = waiting.pop() {
             loop {
-                let fork = forks[node];
-                if fork.left() == node {
+                let packed_node = packed[node];
+                if packed_node.left() == node {
                     for_each_row(&set, |row| leaves[row] = node as u32);
                     break;
                 }
-                let of_zero = next(tree, fork, node, 0.0);
-                let mut stored = self.sets[self.slots[fork.column() & last_slot] as usize];
+                let of_zero = next(tree, packed_node, node, 0.0);
+                let mut stored = self.sets[self.slots[packed_node.column() & last_slot] as usize];
                 stored.iter_mut().zip(&set).for_each(|(stored, here)| *stored &= here);
                 if !is_empty(&stored) {
                     let mut leaving = Set::default();
                     for_each_row(&stored, |row| {
-                        let own = next(tree, fork, node, cell(self.rows[row], fork.column()));
+                        let own = next(
+                            tree,
+                            packed_node,
+                            node,
+                            SparseRows::value_in(self.rows[row], packed_node.column()),
+                        );
                         leaving[row / 64] |= u64::from(own != of_zero) << (row % 64);
                     });
                     if !is_empty(&leaving) {
-                        waiting.push((2 * fork.left() + 1 - of_zero, leaving));
+                        waiting.push((2 * packed_node.left() + 1 - of_zero, leaving));
                         set.iter_mut().zip(&leaving).for_each(|(here, gone)| *here ^= gone);
                         if is_empty(&set) {
                             break;
@@ -116,10 +115,10 @@ impl<'a> Block<'a> {
 }
 
 #[inline(always)]
-fn next(tree: &Tree, fork: Fork, node: usize, value: f64) -> usize {
+fn next(tree: &Tree, packed_node: PackedNode, node: usize, value: f64) -> usize {
     match tree.has_categories() {
-        true => fork.next::<true, true>(value, tree, node),
-        false => fork.next::<true, false>(value, tree, node),
+        true => packed_node.next::<true, true>(value, tree, node),
+        false => packed_node.next::<true, false>(value, tree, node),
     }
 }
 

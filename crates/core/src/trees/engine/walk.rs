@@ -4,8 +4,8 @@ use ndarray::ArrayView2;
 
 use super::Visit;
 use super::keys::{self, Keyed};
-use crate::Tree;
-use crate::ensemble::Member;
+use crate::trees::Tree;
+use crate::trees::ensemble::Member;
 
 /// The rows that walk together.
 const BLOCK: usize = 256;
@@ -46,14 +46,14 @@ pub(super) fn descend_tree(
         cell: impl Fn(usize, usize) -> f64 + Copy,
         to: &mut dyn FnMut(usize, &[u32]),
     ) {
-        let forks = tree.forks();
+        let packed = tree.packed();
         let next = move |row: usize, node: usize| {
-            forks[node].next::<MISSING, CATEGORIES>(cell(row, forks[node].column()), tree, node)
+            packed[node].next::<MISSING, CATEGORIES>(cell(row, packed[node].column()), tree, node)
         };
-        descend_rows::<1, 1>(tree, rows, next, move |node| forks[node].left(), to);
+        descend_rows::<1, 1>(tree, rows, next, move |node| packed[node].left(), to);
     }
     if rows.len() * 8 > tree.n_nodes() {
-        warm_up(tree.forks().iter().step_by(4).map(|fork| fork.left() as u64));
+        warm_up(tree.packed().iter().step_by(4).map(|packed_node| packed_node.left() as u64));
         warm_up_values(tree);
     }
     match (tree.has_categories(), is_complete) {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fitwright_core::{Result, ensure};
+use crate::{Result, ensure};
 
 use super::{Leaf, Tree};
 
@@ -100,21 +100,21 @@ impl<'t> Node<'t> {
     /// The left and the right child, unless this is a leaf.
     #[inline]
     pub fn children(self) -> Option<[Self; 2]> {
-        let left = self.tree.forks[self.index].left();
+        let left = self.tree.packed[self.index].left();
         (left != self.index).then(|| [Self::new(self.tree, left), Self::new(self.tree, left + 1)])
     }
 
     /// How the node divides its rows, unless it is a leaf.
     #[inline]
     pub fn split(self) -> Option<Split<'t>> {
-        let fork = self.tree.forks[self.index];
-        (fork.left() != self.index).then(|| Split {
-            column: fork.column(),
-            rule: match fork.threshold() {
+        let packed = self.tree.packed[self.index];
+        (packed.left() != self.index).then(|| Split {
+            column: packed.column(),
+            rule: match packed.threshold() {
                 Some(threshold) => Rule::AtMost(threshold),
                 None => Rule::OneOf(self.tree.levels_at(self.index)),
             },
-            missing_left: fork.missing_left(),
+            missing_left: packed.missing_left(),
             gain: self.tree.records[self.index].gain,
         })
     }

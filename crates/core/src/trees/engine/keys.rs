@@ -2,13 +2,13 @@
 //!
 //! A step of a walk then takes half the instructions, and half the cache if the rows are `f32`.
 
-use fitwright_core::Float;
+use crate::Float;
 use ndarray::{ArrayView2, aview_mut1};
 
 use super::Visit;
 use super::walk::{descend_rows, warm_up_values};
-use crate::ensemble::Member;
-use crate::ranked::ordered;
+use crate::trees::ensemble::Member;
+use fitwright_kernel::ordered;
 
 /// The low bits of a link, which say where in a row its key is.
 const PLACE_BITS: u32 = u8::BITS;
@@ -97,10 +97,10 @@ pub(super) fn descend<F: Keyed>(
     let (mut steps, keys) = (Vec::new(), &keys[..]);
     for (position, Member { tree, .. }) in members.iter().enumerate() {
         steps.clear();
-        steps.extend(tree.forks().iter().map(|fork| {
-            let place = fork.column() + second * usize::from(!fork.missing_left());
-            let link = (fork.left() << PLACE_BITS | place) as u32;
-            Step { test: F::at_most(fork.test).key(), link }
+        steps.extend(tree.packed().iter().map(|packed_node| {
+            let place = packed_node.column() + second * usize::from(!packed_node.missing_left());
+            let link = (packed_node.left() << PLACE_BITS | place) as u32;
+            Step { test: F::at_most(packed_node.test).key(), link }
         }));
         warm_up_values(tree);
         let steps = &steps[..];

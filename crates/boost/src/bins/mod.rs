@@ -2,17 +2,6 @@
 //!
 //! [`Bins::learn`] chooses the bins and [`Bins::encode`] replaces each cell by the number of its
 //! bin. A column with few distinct values gets a bin for each, so that nothing is lost.
-//!
-//! ```
-//! use fitwright_core::Features;
-//! use fitwright_tree::bins::{Bins, Codes};
-//!
-//! let x = Features::new(&[[7.0], [1.0], [f64::NAN], [2.0]])?;
-//! let bins = Bins::learn(&x, None, 255)?;
-//! assert_eq!(bins.encode(&x, 0..1)?, [Codes::Bytes(vec![2, 0, 3, 1])]);
-//! assert_eq!(bins.columns()[0].cut(1, 2), (1, 4.5));
-//! # Ok::<(), fitwright_core::Error>(())
-//! ```
 
 mod encode;
 mod learn;
@@ -24,18 +13,18 @@ use std::ops::Range;
 
 use fitwright_core::{Features, Result, bail, ensure};
 
-use crate::ranked::between;
-pub use encode::Codes;
+pub(crate) use encode::Codes;
+use fitwright_kernel::between;
 
 /// The bins of every column of a feature matrix.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Bins {
+pub(crate) struct Bins {
     columns: Vec<ColumnBins>,
 }
 
 impl Bins {
     /// The most bins that a column can have, besides the one for missing values.
-    pub const MOST: usize = u16::MAX as usize;
+    pub(crate) const MOST: usize = u16::MAX as usize;
 
     /// Chooses at most `max_bins` bins for each column of numbers, at weighted quantiles that
     /// lie closer together in the tails. `max_bins` does not limit category columns.
@@ -45,7 +34,11 @@ impl Bins {
     ///
     /// # Errors
     /// If `max_bins` is not between 2 and [`MOST`](Self::MOST), or the weights are invalid.
-    pub fn learn(x: &Features<'_>, weights: Option<&[f64]>, max_bins: usize) -> Result<Self> {
+    pub(crate) fn learn(
+        x: &Features<'_>,
+        weights: Option<&[f64]>,
+        max_bins: usize,
+    ) -> Result<Self> {
         ensure!(
             (2..=Self::MOST).contains(&max_bins),
             Setting,
@@ -57,7 +50,7 @@ impl Bins {
     }
 
     /// The bins of each column.
-    pub fn columns(&self) -> &[ColumnBins] {
+    pub(crate) fn columns(&self) -> &[ColumnBins] {
         &self.columns
     }
 
@@ -65,7 +58,7 @@ impl Bins {
     ///
     /// # Errors
     /// If `x` has another number of columns, or lacks some of these.
-    pub fn encode(&self, x: &Features<'_>, columns: Range<usize>) -> Result<Vec<Codes>> {
+    pub(crate) fn encode(&self, x: &Features<'_>, columns: Range<usize>) -> Result<Vec<Codes>> {
         let (have, want) = (x.n_columns(), self.columns.len());
         ensure!(have == want, Shape, "the bins are for {want} columns, but the data has {have}");
         let Some(bins) = self.columns.get(columns.clone()) else {
@@ -77,7 +70,7 @@ impl Bins {
 
 /// The bins of one column: `0..n_bins` for values, and `n_bins` itself for missing values.
 #[derive(Debug, Clone, PartialEq)]
-pub struct ColumnBins(Kind);
+pub(crate) struct ColumnBins(Kind);
 
 #[derive(Debug, Clone, PartialEq)]
 enum Kind {
@@ -97,7 +90,7 @@ enum Kind {
 impl ColumnBins {
     /// The number of bins for values, which is also the bin of a missing value.
     #[inline]
-    pub fn n_bins(&self) -> usize {
+    pub(crate) fn n_bins(&self) -> usize {
         match &self.0 {
             Kind::Numbers { edges, .. } => edges.len() + 1,
             Kind::Levels { own, .. } => own.len() + 1,
@@ -109,7 +102,7 @@ impl ColumnBins {
     /// The last bin holds every other level: those that were not seen and, where they are many,
     /// those seen only once.
     #[inline]
-    pub fn levels(&self) -> Option<&[u32]> {
+    pub(crate) fn levels(&self) -> Option<&[u32]> {
         match &self.0 {
             Kind::Numbers { .. } => None,
             Kind::Levels { own, .. } => Some(own),
@@ -118,7 +111,7 @@ impl ColumnBins {
 
     /// The bin of a value.
     #[inline]
-    pub fn bin(&self, value: f64) -> usize {
+    pub(crate) fn bin(&self, value: f64) -> usize {
         match &self.0 {
             _ if value.is_nan() => self.n_bins(),
             Kind::Numbers { edges, .. } => edges.partition_point(|&edge| edge < value),
@@ -132,7 +125,7 @@ impl ColumnBins {
     /// them are empty: the last bin that goes left, and the threshold for `value <= threshold`.
     ///
     /// If `high` is the bin of missing values, all others go left and the threshold is infinite.
-    pub fn cut(&self, low: usize, high: usize) -> (usize, f64) {
+    pub(crate) fn cut(&self, low: usize, high: usize) -> (usize, f64) {
         match &self.0 {
             Kind::Numbers { edges, values } if high <= edges.len() => match values {
                 Some(values) => {

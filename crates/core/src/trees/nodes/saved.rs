@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use fitwright_core::{Error, Result, bail, ensure};
+use crate::{Error, Result, bail, ensure};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Leaf, Node, Rule, Split, Tree};
@@ -117,7 +117,7 @@ impl TryFrom<Saved<'_>> for Tree {
         let [mut columns, mut gains, mut flags, mut rules] =
             [columns, gains, flags, rules].map(|list| Reader(list));
         let (mut tree, n_nodes) = (Self::without_nodes(*n_values), saved.lefts.len() / 4);
-        tree.forks.reserve_exact(n_nodes);
+        tree.packed.reserve_exact(n_nodes);
         tree.records.reserve_exact(n_nodes);
         tree.values.reserve_exact(saved.values.len() / 8);
         let (mut has_parent, mut value, mut levels) = (vec![false; n_nodes], vec![], vec![]);

@@ -6,12 +6,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use fitwright_core::{Features, Float, Matrix, SparseRows};
+use crate::{Features, Float, Matrix, SparseRows};
 use ndarray::{ArrayView2, s};
 
 use super::sweep::BLOCK;
-use crate::ranked::ordered;
-use crate::{Rule, Split};
+use crate::trees::{Rule, Split};
+use fitwright_kernel::ordered;
 
 /// One byte for each row of a block.
 #[derive(Debug, Clone, Copy)]

@@ -1,15 +1,15 @@
 //! A tree as it is built, inspected and saved: a flat list of nodes.
 
-mod fork;
+mod node;
+mod packed;
 mod saved;
-mod view;
 
-use fitwright_core::{Result, Schema, check_memory, ensure};
+use crate::{Result, Schema, check_memory, ensure};
 use serde::Deserialize;
 
-pub(crate) use fork::Fork;
+pub use node::{Node, Rule, Split};
+pub(crate) use packed::PackedNode;
 pub(crate) use saved::Saved as SavedTree;
-pub use view::{Node, Rule, Split};
 
 /// A tree grows this many values before it asks whether there is room for more.
 const UNCHECKED_VALUES: usize = 1 << 20;
@@ -31,7 +31,7 @@ pub struct Leaf<'a> {
 /// forward loop visits parents first and a backward loop children first, at any depth.
 ///
 /// ```
-/// use fitwright_tree::{Leaf, Rule, Split, Tree};
+/// use fitwright_core::trees::{Leaf, Rule, Split, Tree};
 ///
 /// let mut tree = Tree::new(Leaf { value: &[5.0], weight: 4.0, rows: 4 });
 /// let split = Split { column: 0, rule: Rule::AtMost(1.5), missing_left: false, gain: 64.0 };
@@ -44,7 +44,7 @@ pub struct Leaf<'a> {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "SavedTree<'de>")]
 pub struct Tree {
-    forks: Vec<Fork>,
+    packed: Vec<PackedNode>,
     records: Vec<Record>,
     n_values: usize,
     values: Vec<f64>,
@@ -73,14 +73,14 @@ impl Tree {
     }
 
     fn without_nodes(n_values: usize) -> Self {
-        let (forks, records, values, levels) = Default::default();
-        Self { forks, records, n_values, values, levels, n_columns: 0 }
+        let (packed, records, values, levels) = Default::default();
+        Self { packed, records, n_values, values, levels, n_columns: 0 }
     }
 
     #[inline]
     fn push(&mut self, leaf: Leaf<'_>) {
         let rows = u32::try_from(leaf.rows).unwrap_or(u32::MAX);
-        self.forks.push(Fork::leaf(self.forks.len()));
+        self.packed.push(PackedNode::leaf(self.packed.len()));
         self.records.push(Record { weight: leaf.weight, gain: 0.0, rows, levels: 0 });
         leaf.value.iter().for_each(|&value| self.values.push(value));
     }
@@ -115,8 +115,12 @@ impl Tree {
     fn link(&mut self, node: usize, split: &Split<'_>, left: usize) -> Result<()> {
         split.rule.check()?;
         let largest = (left + 1).max(split.column).max(self.levels.len());
-        ensure!(largest < Fork::LIMIT, TooLarge, "a tree has under 2²⁹ nodes, columns and levels");
-        self.forks[node] = Fork::new(split, left);
+        ensure!(
+            largest < PackedNode::LIMIT,
+            TooLarge,
+            "a tree has under 2²⁹ nodes, columns and levels"
+        );
+        self.packed[node] = PackedNode::new(split, left);
         self.records[node].gain = split.gain;
         self.n_columns = self.n_columns.max(split.column + 1);
         if let Rule::OneOf(levels) = split.rule {
@@ -129,7 +133,7 @@ impl Tree {
 
     /// Copies the splits from `source` down onto the leaf `node`, depth first, as far as they are
     /// kept.
-    pub(crate) fn graft(
+    pub fn graft(
         &mut self,
         node: usize,
         source: Node<'_>,
@@ -148,7 +152,7 @@ impl Tree {
     }
 
     /// A copy in which each node whose split is not kept is a leaf.
-    pub(crate) fn cut_back(&self, keep: impl Fn(Node<'_>) -> bool) -> Result<Self> {
+    pub fn cut_back(&self, keep: impl Fn(Node<'_>) -> bool) -> Result<Self> {
         let mut tree = Self::new(self.root().as_leaf());
         tree.graft(0, self.root(), keep)?;
         tree.shrink_to_fit();
@@ -156,26 +160,28 @@ impl Tree {
     }
 
     /// Moves the threshold of a numeric split, to any value but NaN.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn set_threshold(&mut self, node: usize, threshold: f64) {
-        self.forks[node].test = threshold;
+    pub fn set_threshold(&mut self, node: usize, threshold: f64) {
+        self.packed[node].test = threshold;
     }
 
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.forks.shrink_to_fit();
+    /// Gives back the memory that was set aside for more nodes.
+    pub fn shrink_to_fit(&mut self) {
+        self.packed.shrink_to_fit();
         self.records.shrink_to_fit();
         self.values.shrink_to_fit();
         self.levels.shrink_to_fit();
     }
 
     /// The bytes that a node with this many values takes.
-    pub(crate) fn node_bytes(n_values: usize) -> usize {
-        size_of::<Fork>() + size_of::<Record>() + n_values * size_of::<f64>()
+    pub fn node_bytes(n_values: usize) -> usize {
+        size_of::<PackedNode>() + size_of::<Record>() + n_values * size_of::<f64>()
     }
 
     #[inline(always)]
-    pub(crate) fn forks(&self) -> &[Fork] {
-        &self.forks
+    pub(crate) fn packed(&self) -> &[PackedNode] {
+        &self.packed
     }
 
     /// The values of all nodes, end to end.
@@ -200,9 +206,9 @@ impl Tree {
         &self.levels[start + 1..][..self.levels[start] as usize]
     }
 
-    /// The node at a position that is known to exist.
+    /// The node at a position that is known to exist. Reading one that does not panics.
     #[inline(always)]
-    pub(crate) fn at(&self, index: usize) -> Node<'_> {
+    pub fn at(&self, index: usize) -> Node<'_> {
         Node::new(self, index)
     }
 
@@ -235,7 +241,7 @@ impl Tree {
     /// The number of nodes, leaves included.
     #[inline]
     pub fn n_nodes(&self) -> usize {
-        self.forks.len()
+        self.packed.len()
     }
 
     /// The number of leaves.
@@ -281,6 +287,14 @@ impl Tree {
             node = child;
         }
         node
+    }
+
+    /// The [position](Node::index) of the leaf that each of these rows of `x` reaches.
+    ///
+    /// # Panics
+    /// If `x` lacks one of the rows, or a column that the tree tests.
+    pub fn leaves_of(&self, x: &crate::Features<'_>, rows: &[usize]) -> Vec<u32> {
+        super::engine::find_leaves(self, x, rows)
     }
 
     /// Checks that every category split is on levels that `schema` has, which is wide enough.

@@ -22,6 +22,10 @@ macro_rules! fit_methods {
             self.estimator.needs()
         }
 
+        fn refits(&self, learns: fitwright_core::Learns) -> bool {
+            learns != fitwright_core::Learns::Nothing
+        }
+
         fn fit_prepared(
             &self,
             prepare: &dyn fitwright_core::Prepare<$task>,

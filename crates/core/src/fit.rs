@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use crate::{
-    AnyEstimator, AnyTransform, Context, Dataset, Needs, PipelineModel, Predict, Prepare, Result,
-    Task,
+    AnyEstimator, AnyTransform, Context, Dataset, Learns, Needs, PipelineModel, Predict, Prepare,
+    Result, Task,
 };
 
 /// Receives the models of [`Fit::fit_many`] with their positions, in any order, on any thread.
@@ -49,10 +49,16 @@ pub trait Fit<T: Task>: Send + Sync + Sized {
         Needs::SCALED_NUMBERS
     }
 
-    /// Fits the preprocessing that this estimator [needs](Self::needs), and then the estimator.
+    /// Whether steps in front of this estimator that learn this much must be refitted inside its
+    /// own folds. If so, a pipeline hands them to [`fit_prepared`](Self::fit_prepared).
+    fn refits(&self, _learns: Learns) -> bool {
+        false
+    }
+
+    /// Fits the steps in front of this estimator, and then the estimator.
     ///
-    /// An estimator that cross-validates for itself overrides this, to fit the preprocessing
-    /// inside each of its folds.
+    /// An estimator that holds rows out for itself overrides this and [`refits`](Self::refits),
+    /// and fits the steps without those rows, as [`Prepare::fit_fold`] does.
     fn fit_prepared(
         &self,
         prepare: &dyn Prepare<T>,

@@ -59,7 +59,7 @@ pub use parallel::map_bounded;
 pub use persist::{FromPart, Load, Loader, Part, Persist, write_atomically};
 pub use pipeline::{Pipeline, PipelineModel};
 pub use predict::{Code, DecisionScores, Predict, PredictProba, Score, Value, most_likely};
-pub use prepare::{Needs, Prepare};
+pub use prepare::{Learns, Needs, Prepare};
 pub use random::Random;
 pub use sample::Sample;
 pub use transform::{FitTransform, Step, Transform};

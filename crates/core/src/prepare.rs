@@ -1,6 +1,7 @@
-//! Preprocessing that is chosen for an estimator rather than by its user.
+//! Preprocessing that an estimator fits for itself, so that it can do so inside its own folds.
 
-use crate::{AnyStep, AnyTransform, Context, Dataset, FitTransform, Result, Task};
+use crate::split::Fold;
+use crate::{AnyStep, AnyTransform, Context, Dataset, FitTransform, Result, Step, Task, Transform};
 
 /// What an estimator needs done to a raw table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -11,36 +12,123 @@ pub struct Needs {
     pub encoding: bool,
     /// The columns should be on one scale.
     pub scaling: bool,
+    /// No penalty settles dependent columns, so each category needs a reference level.
+    pub full_rank: bool,
+    /// Thousands of sparse columns suit the estimator, so text need not be reduced to a few.
+    pub wide: bool,
+    /// The columns were chosen as they are, so none may be derived from them or take their place.
+    pub fixed_columns: bool,
 }
 
 impl Needs {
     /// Takes a table as it is, like a tree.
-    pub const NOTHING: Self = Self { imputing: false, encoding: false, scaling: false };
-    /// Complete numeric columns in any units, like least squares.
-    pub const NUMBERS: Self = Self { imputing: true, encoding: true, scaling: false };
-    /// Complete numeric columns on one scale, like a lasso.
+    pub const NOTHING: Self = Self {
+        imputing: false,
+        encoding: false,
+        scaling: false,
+        full_rank: false,
+        wide: false,
+        fixed_columns: false,
+    };
+    /// The table exactly as it is, like a step that names its columns.
+    pub const AS_GIVEN: Self = Self { fixed_columns: true, ..Self::NOTHING };
+    /// Complete numeric columns in any units.
+    pub const NUMBERS: Self = Self { imputing: true, encoding: true, ..Self::NOTHING };
+    /// Complete numeric columns on one scale, like nearest neighbours.
     pub const SCALED_NUMBERS: Self = Self { scaling: true, ..Self::NUMBERS };
+    /// Complete numeric columns of full rank, like least squares.
+    pub const UNPENALIZED: Self = Self { full_rank: true, ..Self::NUMBERS };
+    /// Any number of complete numeric columns on one scale, like a lasso.
+    pub const PENALIZED: Self = Self { wide: true, ..Self::SCALED_NUMBERS };
+
+    /// What serves both estimators.
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            imputing: self.imputing || other.imputing,
+            encoding: self.encoding || other.encoding,
+            scaling: self.scaling || other.scaling,
+            full_rank: self.full_rank || other.full_rank,
+            wide: self.wide && other.wide,
+            fixed_columns: self.fixed_columns || other.fixed_columns,
+        }
+    }
 }
 
-/// Chooses the preprocessing that meets some [`Needs`].
+/// What a step takes from its training rows, and so what it could leak into held-out rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Learns {
+    /// At most which columns and levels there are, like a logarithm or a polynomial.
+    Nothing,
+    /// Each column's mean and deviation, with which it standardizes the column as its last act.
+    /// An estimator that standardizes in each fold for itself has no need to refit it.
+    Standardization,
+    /// Other statistics of the features, like an imputer.
+    Features,
+    /// Statistics of the targets, like a target encoder.
+    Targets,
+}
+
+impl Learns {
+    /// What a step and the `next` one learn together.
+    #[must_use]
+    pub fn then(self, next: Self) -> Self {
+        match (self, next) {
+            (Self::Nothing, _) => next,
+            _ => self.max(next).max(Self::Features),
+        }
+    }
+}
+
+/// The steps in front of an estimator: those of a pipeline, or those chosen for its [`Needs`].
+///
+/// [`Fit::fit_prepared`](crate::Fit::fit_prepared) receives them unfitted, with the raw rows.
 pub trait Prepare<T: Task>: Sync {
-    /// The step that meets `needs`, or `None` if the data meets them already.
-    fn step(&self, needs: Needs) -> Option<AnyStep<T>>;
-
-    /// Whether columns are scaled for an estimator that needs it. An estimator that can
-    /// standardise for itself asks this, and then asks for a step without scaling.
-    fn scales(&self) -> bool;
-
-    /// Fits [`step`](Self::step), and gives the data that comes out of it.
+    /// Fits the steps for an estimator with these `needs`, and gives the data that comes out.
     fn fit<'a>(
         &self,
         needs: Needs,
         data: &Dataset<'a, T>,
         cx: &Context<'_>,
-    ) -> Result<(AnyTransform, Dataset<'a, T>)> {
-        match self.step(needs) {
-            Some(step) => step.fit_dataset(data, cx),
-            None => Ok((AnyTransform::identity(data.schema().clone()), data.clone())),
+    ) -> Result<(AnyTransform, Dataset<'a, T>)>;
+
+    /// What those steps learn.
+    fn learns(&self, needs: Needs) -> Learns;
+
+    /// The training and test rows of a fold, after steps that are fitted on the training rows.
+    fn fit_fold<'a>(
+        &self,
+        needs: Needs,
+        data: &Dataset<'a, T>,
+        fold: &Fold,
+        cx: &Context<'_>,
+    ) -> Result<(Dataset<'a, T>, Dataset<'a, T>)> {
+        let (train, test) = data.take_fold(fold)?;
+        let (step, train) = self.fit(needs, &train, cx)?;
+        match step.transform(&test) {
+            Ok(features) => Ok((train, test.map_features(features, |x| step.transform(x))?)),
+            // An encoder may refuse a rare level that falls wholly among the test rows. Steps
+            // that never see a target are then fitted on all rows, which have every level.
+            Err(_) if self.learns(needs) < Learns::Targets => {
+                self.fit(needs, data, cx)?.1.take_fold(fold)
+            }
+            Err(error) => Err(error),
         }
+    }
+}
+
+/// The same step, whatever the needs.
+impl<T: Task> Prepare<T> for AnyStep<T> {
+    fn fit<'a>(
+        &self,
+        _: Needs,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(AnyTransform, Dataset<'a, T>)> {
+        self.fit_dataset(data, cx)
+    }
+
+    fn learns(&self, _: Needs) -> Learns {
+        Step::learns(self)
     }
 }

@@ -3,8 +3,8 @@
 use std::any::Any;
 
 use crate::{
-    AnyStep, Context, Dataset, Features, IntoFeatures, Needs, Part, Pipeline, Result, Schema, Task,
-    bail,
+    AnyStep, Context, Dataset, Features, IntoFeatures, Learns, Needs, Part, Pipeline, Result,
+    Schema, Task, bail,
 };
 
 /// The settings of a preprocessing step. [`FitTransform`] fits them.
@@ -25,7 +25,13 @@ pub trait Step: Send + Sync + Sized {
 
     /// What this step needs done to a raw table, given the needs of what comes `next`.
     fn needs(&self, next: Needs) -> Needs {
-        Needs { scaling: next.scaling, ..Needs::NUMBERS }
+        Needs { imputing: true, encoding: true, wide: false, ..next }
+    }
+
+    /// What this step takes from its training rows. The default is the safe answer, with which it
+    /// is refitted in every fold.
+    fn learns(&self) -> Learns {
+        Learns::Targets
     }
 
     /// This step followed by another step, or by an estimator.

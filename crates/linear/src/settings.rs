@@ -14,7 +14,7 @@ impl Frame {
 
     /// What a penalised estimator needs done to a table.
     pub(crate) fn needs(self) -> Needs {
-        Needs { scaling: !self.standardize, ..Needs::NUMBERS }
+        Needs { scaling: !self.standardize, ..Needs::PENALIZED }
     }
 }
 

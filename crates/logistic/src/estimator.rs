@@ -1,8 +1,8 @@
 //! The settings of one fit.
 
 use fitwright_core::{
-    ClassWeight, Classification, Context, Dataset, Each, Fit, Label, Result, ensure, group_alike,
-    map_bounded,
+    ClassWeight, Classification, Context, Dataset, Each, Fit, Label, Needs, Result, ensure,
+    group_alike, map_bounded,
 };
 
 use crate::solver::Options;
@@ -172,6 +172,13 @@ impl<L: Label> Fit<Classification<L>> for Logistic {
         self.check()?;
         let (fitted, _) = Training::new(self, data)?.fit(self, None, cx)?;
         Ok(LogisticModel::new(data.signature(), fitted))
+    }
+
+    fn needs(&self) -> Needs {
+        match self.c.is_finite() {
+            true => Needs::PENALIZED,
+            false => Needs::UNPENALIZED,
+        }
     }
 
     /// Settings that differ only in `c` are fitted in turn from the strongest penalty, each

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use fitwright_core::{
-    Features, Float, Matrix, Needs, Part, Persist, Result, Schema, Transform, bail, ensure,
+    Features, Float, Learns, Matrix, Needs, Part, Persist, Result, Schema, Transform, bail, ensure,
 };
 use fitwright_kernel::{asinh, ln, ln_1p, log10, single};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -102,8 +102,8 @@ impl MapValues {
 }
 
 // A function is meant for the columns in their own units.
-step!(Function => FunctionModel, |_, next| Needs { scaling: false, ..next });
-step!(MapValues => FunctionModel, |_, next| Needs { scaling: false, ..next });
+step!(Function => FunctionModel, |_, next| Needs { scaling: false, ..next }, |_| Learns::Nothing);
+step!(MapValues => FunctionModel, |_, next| Needs { scaling: false, ..next }, |_| Learns::Nothing);
 
 /// A function of one number.
 #[derive(Clone)]

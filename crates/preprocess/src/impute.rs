@@ -1,6 +1,8 @@
 //! Filling in missing values.
 
-use fitwright_core::{Features, Matrix, Needs, Part, Persist, Result, Schema, Transform, ensure};
+use fitwright_core::{
+    Features, Learns, Matrix, Needs, Part, Persist, Result, Schema, Transform, ensure,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::cells::{
@@ -99,7 +101,7 @@ step!(Imputer => ImputerModel, |this, next| Needs {
     imputing: false,
     scaling: next.scaling && !matches!(this.fill, Fill::Constant(_)),
     ..next
-});
+}, |_| Learns::Features);
 
 /// A fitted [`Imputer`].
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -76,9 +76,9 @@ pub fn register_regressors(loader: Loader) -> Loader {
 }
 
 /// Makes a step for any task out of settings that have `PartialEq` and a method
-/// `learn(&self, features, weights)`.
+/// `learn(&self, features, weights)`. The closures give its `needs` and what it `learns`.
 macro_rules! step {
-    ($type:ty => $fitted:ty, |$this:pat_param, $next:pat_param| $needs:expr) => {
+    ($type:ty => $fitted:ty, |$this:pat_param, $next:pat_param| $needs:expr, $learns:expr) => {
         impl fitwright_core::Step for $type {
             type Fitted = $fitted;
 
@@ -89,6 +89,10 @@ macro_rules! step {
             fn needs(&self, $next: fitwright_core::Needs) -> fitwright_core::Needs {
                 let $this = self;
                 $needs
+            }
+
+            fn learns(&self) -> fitwright_core::Learns {
+                $learns(self)
             }
         }
 

@@ -1,8 +1,8 @@
 //! Different steps for different columns.
 
 use fitwright_core::{
-    AnyStep, AnyTransform, ColumnRef, Context, Dataset, Features, FitTransform, FromPart, Loader,
-    Needs, Part, Result, Schema, Step, Task, Transform, ensure,
+    AnyStep, AnyTransform, ColumnRef, Context, Dataset, Features, FitTransform, FromPart, Learns,
+    Loader, Needs, Part, Result, Schema, Step, Task, Transform, ensure,
 };
 
 use crate::cells::side_by_side;
@@ -148,7 +148,13 @@ impl<T: Task> Step for PerColumn<T> {
 
     /// The steps are chosen for the columns as they are, so nothing may change those first.
     fn needs(&self, _: Needs) -> Needs {
-        Needs::NOTHING
+        Needs::AS_GIVEN
+    }
+
+    fn learns(&self) -> Learns {
+        let steps = self.branches.iter().filter_map(|(_, step)| step.as_ref());
+        // A scaler of some columns is no standardization of all.
+        steps.map(|step| step.learns().then(Learns::Nothing)).max().unwrap_or(Learns::Nothing)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Powers and products of columns.
 
 use fitwright_core::{
-    Features, Matrix, Needs, Part, Persist, Result, Schema, SparseRows, Transform, check_memory,
-    ensure,
+    Features, Learns, Matrix, Needs, Part, Persist, Result, Schema, SparseRows, Transform,
+    check_memory, ensure,
 };
 use serde::{Deserialize, Serialize};
 
@@ -130,7 +130,7 @@ impl Polynomial {
     }
 }
 
-step!(Polynomial => PolynomialModel, |_, next| Needs { encoding: true, ..next });
+step!(Polynomial => PolynomialModel, |_, next| Needs { encoding: true, wide: false, ..next }, |_| Learns::Nothing);
 
 /// A fitted [`Polynomial`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use fitwright_core::{Features, Needs, Result, Schema, Transform};
+use fitwright_core::{Features, Learns, Needs, Result, Schema, Transform};
 
 use crate::cells::{RowReader, dense_rows};
 use crate::step;
@@ -57,7 +57,7 @@ impl fmt::Debug for MapRows {
 }
 
 // The closure counts on the columns as they are.
-step!(MapRows => MapRowsModel, |_, next| Needs { imputing: next.imputing, ..Needs::NOTHING });
+step!(MapRows => MapRowsModel, |_, next| Needs { imputing: next.imputing, ..Needs::AS_GIVEN }, |_| Learns::Nothing);
 
 /// A fitted [`MapRows`].
 #[derive(Debug, Clone)]

@@ -1,6 +1,6 @@
 //! Scalers: steps that replace each number by `(value − offset) / scale`.
 
-use fitwright_core::{Features, Needs, Part, Persist, Result, Schema, Transform, ensure};
+use fitwright_core::{Features, Learns, Needs, Part, Persist, Result, Schema, Transform, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::cells::{Summary, map_cells, map_columns, moments, summaries};
@@ -32,6 +32,10 @@ impl StandardScaler {
     #[must_use]
     pub fn scale(self, scale: bool) -> Self {
         Self { scale, ..self }
+    }
+
+    fn what_it_learns(&self) -> Learns {
+        if self.scale { Learns::Standardization } else { Learns::Features }
     }
 
     fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ScalerModel> {
@@ -144,8 +148,8 @@ impl RobustScaler {
 }
 
 macro_rules! scalers {
-    ($($type:ty $(: $default:ident)?),*) => {$(
-        step!($type => ScalerModel, |_, next| Needs { scaling: false, ..next });
+    ($($type:ty $(: $default:ident)? = $learns:expr),*) => {$(
+        step!($type => ScalerModel, |_, next| Needs { scaling: false, ..next }, $learns);
 
         $(impl $default for $type {
             fn default() -> Self {
@@ -155,7 +159,12 @@ macro_rules! scalers {
     )*};
 }
 
-scalers!(StandardScaler: Default, MinMaxScaler: Default, MaxAbsScaler, RobustScaler: Default);
+scalers!(
+    StandardScaler: Default = StandardScaler::what_it_learns,
+    MinMaxScaler: Default = |_| Learns::Features,
+    MaxAbsScaler = |_| Learns::Features,
+    RobustScaler: Default = |_| Learns::Features
+);
 
 /// Any fitted scaler. It replaces each value by `(value − offset) / scale`.
 ///

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use fitwright_core::{
-    AnyTransform, Context, Dataset, Each, Features, Fit, FromPart, Load, Loader, Needs, Part,
-    PipelineModel, Predict, Prepare, Regression, Result, Schema, ensure, group_alike,
+    AnyTransform, Context, Dataset, Each, Features, Fit, FromPart, Learns, Load, Loader, Needs,
+    Part, PipelineModel, Predict, Prepare, Regression, Result, Schema, ensure, group_alike,
 };
 use serde::{Deserialize, Serialize};
 
@@ -130,6 +130,10 @@ impl<E: Fit<Regression>> Fit<Regression> for TransformedTarget<E> {
 
     fn needs(&self) -> Needs {
         self.estimator.needs()
+    }
+
+    fn refits(&self, learns: Learns) -> bool {
+        self.estimator.refits(learns)
     }
 
     fn fit_prepared(

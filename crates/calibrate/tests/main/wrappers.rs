@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use fitwright_check::{Check, classifier, regressor};
-use fitwright_core::{AnyStep, AnyTransform, FromPart, Loader, Needs, Prepare};
+use fitwright_core::{AnyTransform, FromPart, Learns, Loader, Needs, Prepare};
 use fitwright_preprocess::prelude::*;
 
 use crate::common::*;
@@ -112,22 +112,18 @@ fn a_class_without_weight_gets_no_probability() -> Result<()> {
 struct Counting(Mutex<Vec<usize>>);
 
 impl Prepare<Classes> for Counting {
-    fn step(&self, _: Needs) -> Option<AnyStep<Classes>> {
-        Some(FitTransform::boxed(StandardScaler::new()))
-    }
-
-    fn scales(&self) -> bool {
-        true
+    fn learns(&self, _: Needs) -> Learns {
+        Learns::Features
     }
 
     fn fit<'a>(
         &self,
-        needs: Needs,
+        _: Needs,
         data: &Dataset<'a, Classes>,
         cx: &Context<'_>,
     ) -> Result<(AnyTransform, Dataset<'a, Classes>)> {
         self.0.lock().unwrap().push(data.n_rows());
-        self.step(needs).unwrap().fit_dataset(data, cx)
+        FitTransform::boxed(StandardScaler::new()).fit_dataset(data, cx)
     }
 }
 

@@ -3,8 +3,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    AnyModel, AnyTransform, Context, Dataset, Each, Fit, Needs, PipelineModel, Prepare, Result,
-    Task, group_alike,
+    AnyModel, AnyTransform, Context, Dataset, Each, Fit, Learns, Needs, PipelineModel, Prepare,
+    Result, Task, group_alike,
 };
 
 /// Any estimator for task `T`, as [`Fit::boxed`] makes it.
@@ -26,6 +26,7 @@ trait Erased<T: Task>: Any + Send + Sync {
         each: &Each<'_, AnyModel<T>>,
     );
     fn needs(&self) -> Needs;
+    fn refits(&self, learns: Learns) -> bool;
     fn fit_prepared(
         &self,
         prepare: &dyn Prepare<T>,
@@ -52,6 +53,10 @@ impl<T: Task, E: Fit<T> + 'static> Erased<T> for E {
 
     fn needs(&self) -> Needs {
         Fit::needs(self)
+    }
+
+    fn refits(&self, learns: Learns) -> bool {
+        Fit::refits(self, learns)
     }
 
     fn fit_prepared(
@@ -96,6 +101,10 @@ impl<T: Task> Fit<T> for AnyEstimator<T> {
 
     fn needs(&self) -> Needs {
         Erased::needs(&*self.0)
+    }
+
+    fn refits(&self, learns: Learns) -> bool {
+        Erased::refits(&*self.0, learns)
     }
 
     fn fit_prepared(

@@ -2,7 +2,9 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{AnyTransform, Context, Dataset, Features, FitTransform, Needs, Result, Step, Task};
+use crate::{
+    AnyTransform, Context, Dataset, Features, FitTransform, Learns, Needs, Result, Step, Task,
+};
 
 /// Any preprocessing step for task `T`, as [`FitTransform::boxed`] makes it.
 #[derive(Clone)]
@@ -11,6 +13,7 @@ pub struct AnyStep<T: Task>(Arc<dyn Erased<T>>);
 trait Erased<T: Task>: Any + Send + Sync {
     fn same_as(&self, other: &dyn Any) -> bool;
     fn needs(&self, next: Needs) -> Needs;
+    fn learns(&self) -> Learns;
     fn fit(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<AnyTransform>;
     fn fit_transform<'a>(
         &self,
@@ -26,6 +29,10 @@ impl<T: Task, S: FitTransform<T> + 'static> Erased<T> for S {
 
     fn needs(&self, next: Needs) -> Needs {
         Step::needs(self, next)
+    }
+
+    fn learns(&self) -> Learns {
+        Step::learns(self)
     }
 
     fn fit(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<AnyTransform> {
@@ -57,6 +64,10 @@ impl<T: Task> Step for AnyStep<T> {
 
     fn needs(&self, next: Needs) -> Needs {
         Erased::needs(&*self.0, next)
+    }
+
+    fn learns(&self) -> Learns {
+        Erased::learns(&*self.0)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{Features, FromPart, Loader, Part, Persist, Result, Schema, Transform
 #[derive(Clone)]
 pub struct AnyTransform(Arc<dyn Erased>);
 
-trait Erased: Send + Sync {
+trait Erased: Any + Send + Sync {
     fn schema(&self) -> &Schema;
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>>;
     fn to_part(&self) -> Result<Part>;
@@ -39,6 +39,12 @@ impl AnyTransform {
     /// Hides the type of a fitted step.
     pub fn new(fitted: impl Transform) -> Self {
         Self(Arc::new(fitted))
+    }
+
+    /// The step inside, if it is an `S`. It is copied only if it is shared.
+    pub(crate) fn downcast<S: Transform>(self) -> Option<S> {
+        let step: Arc<dyn Any + Send + Sync> = self.0;
+        step.downcast().ok().map(Arc::unwrap_or_clone)
     }
 
     /// The step that leaves these columns as they are. It has no [stages](Transform::stages).

@@ -1,16 +1,20 @@
 //! A step followed by another step or an estimator.
 
 mod model;
+mod refit;
 
 pub use model::PipelineModel;
+use refit::Steps;
 
 use crate::{
-    Context, Dataset, Each, Features, Fit, FitTransform, Needs, Result, Step, Task, group_alike,
+    AnyTransform, Context, Dataset, Each, Features, Fit, FitTransform, Learns, Needs, Prepare,
+    Result, Step, Task, group_alike,
 };
 
 /// A step followed by `B`, as [`Step::then`] makes it.
 ///
-/// It is an estimator if `B` is one, and a step if `B` is one.
+/// It is an estimator if `B` is one, and a step if `B` is one. An estimator that holds rows out
+/// for itself, such as a search, [refits](Fit::refits) the steps without those rows.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Pipeline<A, B> {
     first: A,
@@ -27,6 +31,10 @@ impl<T: Task, A: FitTransform<T>, B: Fit<T>> Fit<T> for Pipeline<A, B> {
     type Model = PipelineModel<A::Fitted, B::Model>;
 
     fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<Self::Model> {
+        if self.last.refits(self.first.learns()) {
+            let steps = Steps { outer: None, own: &self.first };
+            return Ok(steps.fit_before(&self.last, data, cx)?.into_parts().1);
+        }
         let (first, data) = self.first.fit_dataset(data, cx)?;
         Ok(PipelineModel::new(first, self.last.fit_with(&data, cx)?))
     }
@@ -38,9 +46,13 @@ impl<T: Task, A: FitTransform<T>, B: Fit<T>> Fit<T> for Pipeline<A, B> {
         cx: &Context<'_>,
         each: &Each<'_, Self::Model>,
     ) {
-        let groups = group_alike(all, |a, b| a.first.same_as(&b.first));
+        let refits = |one: &Self| one.last.refits(one.first.learns());
+        let groups = group_alike(all, |a, b| !refits(a) && !refits(b) && a.first.same_as(&b.first));
         crate::parallel::map_bounded(groups.len(), |group| {
             let group = &groups[group];
+            if refits(all[group[0]]) {
+                return each(group[0], cx.check().and_then(|()| all[group[0]].fit_with(data, cx)));
+            }
             match cx.check().and_then(|()| all[group[0]].first.fit_dataset(data, cx)) {
                 Ok((first, data)) => {
                     let lasts: Vec<&B> = group.iter().map(|&i| &all[i].last).collect();
@@ -56,6 +68,19 @@ impl<T: Task, A: FitTransform<T>, B: Fit<T>> Fit<T> for Pipeline<A, B> {
     fn needs(&self) -> Needs {
         self.first.needs(self.last.needs())
     }
+
+    fn refits(&self, learns: Learns) -> bool {
+        learns != Learns::Nothing && self.last.refits(learns.then(self.first.learns()))
+    }
+
+    fn fit_prepared(
+        &self,
+        prepare: &dyn Prepare<T>,
+        data: &Dataset<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+        Steps { outer: Some(prepare), own: &self.first }.fit_before(&self.last, data, cx)
+    }
 }
 
 impl<A: Step, B: Step> Step for Pipeline<A, B> {
@@ -67,6 +92,10 @@ impl<A: Step, B: Step> Step for Pipeline<A, B> {
 
     fn needs(&self, next: Needs) -> Needs {
         self.first.needs(self.last.needs(next))
+    }
+
+    fn learns(&self) -> Learns {
+        self.first.learns().then(self.last.learns())
     }
 }
 

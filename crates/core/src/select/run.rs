@@ -96,21 +96,41 @@ impl<'a, T: Task> Run<'a, T> {
         tick: &(dyn Fn() -> Result<()> + Sync),
     ) -> Result<Vec<Result<FoldScores>>> {
         self.cx.check()?;
-        let (train, test) = self.data.take_fold(&self.thin(fold)?)?;
+        let fold = self.thin(fold)?;
         let slots: Vec<OnceLock<Result<FoldScores>>> =
             candidates.iter().map(|_| OnceLock::new()).collect();
         let start = Instant::now();
-        for group in
-            group_alike(candidates, |a, b| self.prepare.is_none() || a.needs() == b.needs())
-        {
+        let record = |candidate: usize, scores| _ = slots[candidate].set(tick().and(scores));
+        let fit_together = |group: &[usize], (train, test): (Dataset<'_, T>, Dataset<'_, T>)| {
             let members: Vec<&E> = group.iter().map(|&i| candidates[i]).collect();
-            match self.prepared(members[0], &train, &test) {
-                Ok((train, test)) => E::fit_many(&members, &train, self.cx, &|i, model| {
-                    let scores =
-                        model.and_then(|model| self.measure(&model, metrics, &train, &test, start));
-                    slots[group[i]].get_or_init(|| tick().and(scores));
-                }),
-                Err(error) => group.iter().for_each(|&i| _ = slots[i].set(Err(error.clone()))),
+            E::fit_many(&members, &train, self.cx, &|i, model| {
+                let measure = |model| self.measure(&model, metrics, &train, &test, start);
+                record(group[i], model.and_then(measure));
+            });
+        };
+        let refits =
+            |one: &E| self.prepare.is_some_and(|steps| one.refits(steps.learns(one.needs())));
+        let share_steps = |a: &&E, b: &&E| {
+            self.prepare.is_none() || (a.needs() == b.needs() && !refits(a) && !refits(b))
+        };
+        for group in group_alike(candidates, share_steps) {
+            let first = candidates[group[0]];
+            match self.prepare {
+                None => fit_together(&group, self.data.take_fold(&fold)?),
+                Some(steps) if refits(first) => {
+                    let (train, test) = self.data.take_fold(&fold)?;
+                    let scores = first.fit_prepared(steps, &train, self.cx).and_then(|model| {
+                        let (step, model) = model.into_parts();
+                        let (train, test) =
+                            (transformed(&step, &train)?, transformed(&step, &test)?);
+                        self.measure(&model, metrics, &train, &test, start)
+                    });
+                    record(group[0], scores);
+                }
+                Some(steps) => match steps.fit_fold(first.needs(), self.data, &fold, self.cx) {
+                    Ok(sides) => fit_together(&group, sides),
+                    Err(error) => group.iter().for_each(|&i| record(i, Err(error.clone()))),
+                },
             }
         }
         let skipped = || Err(Error::new(ErrorKind::Other, "`fit_many` skipped this candidate"));
@@ -136,17 +156,6 @@ impl<'a, T: Task> Run<'a, T> {
         Fold::new(fold.n_rows(), kept.iter().map(|&i| train[i]).collect(), fold.test().to_vec())
     }
 
-    fn prepared<'d>(
-        &self,
-        estimator: &impl Fit<T>,
-        train: &Dataset<'d, T>,
-        test: &Dataset<'d, T>,
-    ) -> Result<(Dataset<'d, T>, Dataset<'d, T>)> {
-        let Some(prepare) = self.prepare else { return Ok((train.clone(), test.clone())) };
-        let (step, train) = prepare.fit(estimator.needs(), train, self.cx)?;
-        Ok((train, test.map_features(step.transform(test)?, |x| step.transform(x))?))
-    }
-
     fn measure<M: Predict<Task = T>>(
         &self,
         model: &M,
@@ -168,4 +177,11 @@ impl<'a, T: Task> Run<'a, T> {
             score_seconds: fitted.elapsed().as_secs_f64(),
         })
     }
+}
+
+fn transformed<'a, T: Task>(
+    step: &impl Transform,
+    rows: &Dataset<'a, T>,
+) -> Result<Dataset<'a, T>> {
+    rows.map_features(step.transform(rows)?, |x| step.transform(x))
 }

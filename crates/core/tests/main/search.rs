@@ -5,7 +5,7 @@ use fitwright_core::ErrorKind::{Cancelled, Setting};
 use fitwright_core::metric::Values;
 use fitwright_core::prelude::*;
 use fitwright_core::select::{Distribution, SearchResults};
-use fitwright_core::{AnyStep, Needs, Prepare, Progress, Random};
+use fitwright_core::{Progress, Random};
 
 use crate::assert_refused;
 use crate::toys::{Centre, CentreModel, Line, LineModel, line, mse, ramp};
@@ -143,20 +143,10 @@ fn progress_is_counted_and_can_cancel() -> Result<()> {
     Ok(())
 }
 
-impl Prepare<Regression> for Centre {
-    fn step(&self, _: Needs) -> Option<AnyStep<Regression>> {
-        Some(self.clone().boxed())
-    }
-
-    fn scales(&self) -> bool {
-        true
-    }
-}
-
 #[test]
 fn preparation_is_learnt_inside_each_fold() -> Result<()> {
     let (centre, search) = (Centre::default(), GridSearch::new([0.0, 2.0], line).metric(mse()));
-    let model = search.fit_prepared(&centre, &ramp(20), &Context::new())?;
+    let model = search.fit_prepared(&centre.clone().boxed(), &ramp(20), &Context::new())?;
     assert_eq!(centre.fits.get(), 5 + 1);
     assert_eq!(model.find::<CentreModel>().unwrap().mean, 9.5);
     assert_eq!(model.find::<LineModel>().unwrap().slope, 2.0);

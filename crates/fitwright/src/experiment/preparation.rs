@@ -1,8 +1,8 @@
 //! The preprocessing that an experiment puts before an estimator.
 
 use fitwright_core::{
-    AnyModel, AnyStep, Context, Dataset, Fit, FitTransform, Needs, PipelineModel, Prepare, Result,
-    Step, Task,
+    AnyModel, AnyStep, AnyTransform, Context, Dataset, Fit, FitTransform, Learns, Needs,
+    PipelineModel, Prepare, Result, Step, Task,
 };
 use fitwright_preprocess::prelude::*;
 
@@ -36,21 +36,41 @@ impl Preparation {
     }
 }
 
-impl<T: Task> Prepare<T> for Preparation {
-    fn step(&self, needs: Needs) -> Option<AnyStep<T>> {
+impl Preparation {
+    fn step<T: Task>(&self, needs: Needs) -> Option<AnyStep<T>> {
         // Scaling comes before encoding, so that 0/1 columns stay as they are: scaled, a rare level
         // would escape every penalty and outweigh every distance. Imputing comes after it, so
         // that a missing level gets a column of its own.
         let steps = [
             (needs.scaling && self.scale).then(|| StandardScaler::new().boxed()),
-            (needs.encoding && self.has_categories).then(|| OneHot::new().boxed()),
-            (needs.imputing && self.has_missing).then(|| Imputer::mean().boxed()),
+            (needs.encoding && self.has_categories).then(|| {
+                OneHot::new()
+                    .drop_first(needs.full_rank)
+                    .unseen_as_commonest(needs.full_rank)
+                    .boxed()
+            }),
+            (needs.imputing && self.has_missing)
+                .then(|| Imputer::mean().indicators(!needs.fixed_columns).boxed()),
         ];
         steps.into_iter().flatten().reduce(|first, next| FitTransform::boxed(first.then(next)))
     }
+}
 
-    fn scales(&self) -> bool {
-        self.scale
+impl<T: Task> Prepare<T> for Preparation {
+    fn fit<'a>(
+        &self,
+        needs: Needs,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(AnyTransform, Dataset<'a, T>)> {
+        match self.step(needs) {
+            Some(step) => step.fit_dataset(data, cx),
+            None => Ok((AnyTransform::identity(data.schema().clone()), data.clone())),
+        }
+    }
+
+    fn learns(&self, needs: Needs) -> Learns {
+        self.step::<T>(needs).map_or(Learns::Nothing, |step| Step::learns(&step))
     }
 }
 
@@ -68,6 +88,6 @@ impl<T: Task, E: Fit<T>> Fit<T> for Prepared<'_, E> {
     }
 
     fn needs(&self) -> Needs {
-        Needs::NOTHING
+        Needs::AS_GIVEN
     }
 }

@@ -5,6 +5,7 @@ mod formats;
 mod fuzz;
 mod loading;
 mod oversize;
+mod refitting;
 mod selection;
 
 use fitwright::prelude::*;

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fitwright_core::split::{DefaultFolds, Fold, Splitter};
 use fitwright_core::{
-    AnyStep, AnyTransform, Context, Dataset, FitTransform, Needs, PipelineModel, Prepare, Progress,
-    Regression, Result, check_memory, ensure, map_bounded,
+    AnyTransform, Context, Dataset, Learns, Needs, PipelineModel, Prepare, Progress, Regression,
+    Result, check_memory, ensure, map_bounded,
 };
 use folds::{Errors, Parts};
 pub use model::{CvPoint, GridEnd, LinearCvModel};
@@ -19,6 +19,10 @@ use crate::problem::{Problem, subset_of};
 use crate::settings::Frame;
 use crate::solution::Solution;
 use crate::{Alphas, FailedAlpha, LinearModel, LinearPath};
+
+/// With more folds than this, each holds too few rows to move a step that never sees a target, and
+/// refitting it would make leaving one out quadratic.
+const MOST_REFITS: usize = 200;
 
 /// Which penalties are tried, on which folds.
 #[derive(Debug, Clone)]
@@ -77,25 +81,35 @@ pub(crate) struct Selection<'a> {
 }
 
 impl Selection<'_> {
-    /// Learns the preprocessing inside each fold. Scaling alone needs no step, and no copy.
+    /// Learns the steps inside each fold. Standardizing is done on the folds' shared moments.
     pub(crate) fn fit_prepared(
-        mut self,
+        self,
         prepare: &dyn Prepare<Regression>,
     ) -> Result<PipelineModel<AnyTransform, LinearCvModel>> {
-        let step = prepare.step(Needs::NUMBERS).and_then(|_| prepare.step(self.frame.needs()));
-        let Some(step) = step else {
-            self.frame.standardize |= prepare.scales();
-            return Ok(PipelineModel::new(
-                AnyTransform::identity(self.data.schema().clone()),
-                self.fit()?,
-            ));
+        let (needs, folds) = (self.frame.needs(), self.folds()?);
+        let fit_once = |needs, frame| {
+            let (fitted, data) = prepare.fit(needs, self.data, self.cx)?;
+            Ok(PipelineModel::new(fitted, Selection { data: &data, frame, ..self }.fit()?))
         };
-        let folds = self.folds()?;
-        let (fitted, prepared) = step.fit_dataset(self.data, self.cx)?;
+        let unscaled = Needs { scaling: false, ..needs };
+        match prepare.learns(needs) {
+            Learns::Nothing => return fit_once(needs, self.frame),
+            Learns::Standardization | Learns::Features if folds.len() > MOST_REFITS => {
+                return fit_once(needs, self.frame);
+            }
+            // A scaler's centring makes no difference to a model with an intercept.
+            Learns::Standardization
+                if self.frame.fit_intercept || prepare.learns(unscaled) == Learns::Nothing =>
+            {
+                return fit_once(unscaled, Frame { standardize: true, ..self.frame });
+            }
+            _ => {}
+        }
+        let (fitted, prepared) = prepare.fit(needs, self.data, self.cx)?;
         let problem = Problem::new(subset_of(&prepared), self.frame)?;
         let grids = self.family.grids(&problem, self.cx)?;
         let errors =
-            self.each_fold(&folds, &grids, |k| self.errors_after(&step, &folds[k], &grids))?;
+            self.each_fold(&folds, &grids, |k| self.errors_after(prepare, &folds[k], &grids))?;
         Ok(PipelineModel::new(
             fitted,
             self.choose(&problem, &grids, self.curve(&folds, &grids, &errors)?, None)?,
@@ -179,13 +193,13 @@ impl Selection<'_> {
 
     fn errors_after(
         &self,
-        step: &AnyStep<Regression>,
+        prepare: &dyn Prepare<Regression>,
         fold: &Fold,
         grids: &[Grid],
     ) -> Result<Vec<Errors>> {
-        let (train, test) = self.data.without_validation().take_fold(fold)?;
-        let (_, train) = step.fit_dataset(&train.with_validation(&test)?, self.cx)?;
-        let test = subset_of(train.validation().expect("a step keeps the validation rows"));
+        let data = self.data.without_validation();
+        let (train, test) = prepare.fit_fold(self.frame.needs(), &data, fold, self.cx)?;
+        let test = subset_of(&test);
         let problem = Problem::new(subset_of(&train), self.frame)?;
         let walk =
             |grid| Ok(folds::errors_on(&test, None, self.family.walk(&problem, grid, self.cx)?));
@@ -321,6 +335,10 @@ macro_rules! cross_validated {
 
             fn needs(&self) -> Needs {
                 self.frame.needs()
+            }
+
+            fn refits(&self, learns: fitwright_core::Learns) -> bool {
+                learns != fitwright_core::Learns::Nothing
             }
 
             fn fit_prepared(

@@ -80,6 +80,7 @@ impl Fit<Regression> for Ols {
     }
 
     fn needs(&self) -> Needs {
-        Needs::NUMBERS
+        // Without an intercept, the first category's levels stand in for one.
+        Needs { full_rank: self.frame.fit_intercept, ..Needs::UNPENALIZED }
     }
 }

@@ -1,7 +1,6 @@
 //! Choosing a penalty, against exact fold errors and plain refits.
 
 use fitwright_core::split::Splitter;
-use fitwright_core::{AnyStep, Needs, Prepare};
 use fitwright_linear::GridEnd;
 use fitwright_metrics::prelude::*;
 use fitwright_preprocess::prelude::*;
@@ -188,25 +187,6 @@ fn the_one_standard_error_rule_prefers_a_larger_penalty() {
     assert_eq!(LassoCv::new().eps(0.5).fit(&data).unwrap().grid_end(), Some(GridEnd::Smallest));
 }
 
-/// Scales, after imputing if told to.
-struct Scaling {
-    imputes: bool,
-}
-
-impl Prepare<Regression> for Scaling {
-    fn step(&self, needs: Needs) -> Option<AnyStep<Regression>> {
-        match (self.imputes, needs.scaling) {
-            (true, true) => Some(Imputer::mean().then(StandardScaler::new()).boxed()),
-            (true, false) => Some(Imputer::mean().boxed()),
-            (false, scaling) => scaling.then(|| StandardScaler::new().boxed()),
-        }
-    }
-
-    fn scales(&self) -> bool {
-        true
-    }
-}
-
 #[test]
 fn scaling_is_learnt_inside_each_fold() {
     let data = in_thirds(rows(12, |i| ([if i == 11 { 100.0 } else { i as f64 }, B[i]], Y[i])));
@@ -219,8 +199,10 @@ fn scaling_is_learnt_inside_each_fold() {
         &expected,
         1e-9,
     );
-    for imputes in [false, true] {
-        let model = search.fit_prepared(&Scaling { imputes }, &data, &Context::new()).unwrap();
+    for steps in
+        [StandardScaler::new().boxed(), Imputer::mean().then(StandardScaler::new()).boxed()]
+    {
+        let model = steps.then(search.clone()).fit(&data).unwrap();
         assert_relative(
             &model.find::<LinearCvModel>().unwrap().best().fold_errors,
             &expected,

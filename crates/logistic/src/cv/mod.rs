@@ -9,8 +9,8 @@ use fitwright_core::metric::Metrics;
 use fitwright_core::select::{GridSearch, SearchModel};
 use fitwright_core::split::{DefaultFolds, Splitter};
 use fitwright_core::{
-    AnyTransform, Classification, Context, Dataset, Fit, Label, PipelineModel, Prepare, Result,
-    ensure,
+    AnyTransform, Classification, Context, Dataset, Fit, Label, Learns, Needs, PipelineModel,
+    Prepare, Result, ensure,
 };
 use fitwright_metrics::LogLoss;
 pub use model::{LogisticCvModel, LogisticCvPoint};
@@ -182,6 +182,14 @@ impl<L: Label, M: Metrics<LogisticModel<L>> + Clone> Fit<Classification<L>> for 
     ) -> Result<Self::Model> {
         let candidates = self.candidates(data)?;
         self.finish(&candidates, &self.search(&candidates).fit_with(data, cx)?, data, cx)
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::PENALIZED
+    }
+
+    fn refits(&self, learns: Learns) -> bool {
+        learns != Learns::Nothing
     }
 
     fn fit_prepared(

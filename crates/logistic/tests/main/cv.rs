@@ -2,7 +2,6 @@
 
 use std::sync::Mutex;
 
-use fitwright_core::{AnyStep, Needs, Prepare};
 use fitwright_metrics::{Accuracy, LogLoss};
 use fitwright_preprocess::StandardScaler;
 
@@ -63,26 +62,18 @@ fn a_penalty_that_fails_is_listed_and_cannot_win() {
 
 #[test]
 fn preprocessing_is_learnt_inside_each_fold() {
-    struct Scale;
-    impl Prepare<Classification<u32>> for Scale {
-        fn step(&self, _: Needs) -> Option<AnyStep<Classification<u32>>> {
-            Some(StandardScaler::new().boxed())
-        }
-        fn scales(&self) -> bool {
-            true
-        }
-    }
     let (mut x, y, _) = grid();
     x[(59, 0)] = 100.0;
     let (data, search) = (Dataset::new(&x, &y).unwrap(), LogisticCv::new().cs([0.1]));
-    let inside = search.fit_prepared(&Scale, &data, &Context::new()).unwrap().last().best().mean;
+    let inside = StandardScaler::new().then(search.clone()).fit(&data).unwrap().last().best().mean;
     let pipeline = StandardScaler::new().then(Logistic::new().c(0.1));
     assert_close(
         &[inside],
         &[cross_validate(&pipeline, &data, DefaultFolds, LogLoss).unwrap().mean()],
         1e-9,
     );
-    let leaked = StandardScaler::new().then(search).fit(&data).unwrap().last().best().mean;
+    let (_, scaled) = StandardScaler::new().fit_dataset(&data, &Context::new()).unwrap();
+    let leaked = search.fit(&scaled).unwrap().best().mean;
     assert!((inside - leaked).abs() > 0.01);
 }
 

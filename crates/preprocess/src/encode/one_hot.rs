@@ -1,7 +1,10 @@
 //! One-hot encoding.
 
+use std::collections::HashMap;
+
 use fitwright_core::{
-    Features, Needs, Part, Persist, Result, Schema, Transform, check_memory, ensure,
+    ColumnRef, Features, Learns, Needs, Part, Persist, Result, Schema, Transform, bail,
+    check_memory, ensure,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -19,12 +22,14 @@ const LARGE: usize = 1 << 23;
 /// A level with no training rows is unseen. It counts as rare if any levels were, and is
 /// otherwise 0 in every column. Declare numeric codes to be categories with
 /// [`Dataset::with_categories`](fitwright_core::Dataset::with_categories).
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct OneHot {
     drop_first: bool,
     min_count: usize,
     max_levels: Option<usize>,
+    references: Vec<(ColumnRef, String)>,
     refuse_unseen: bool,
+    unseen_as_commonest: bool,
     sparse: Option<bool>,
 }
 
@@ -39,6 +44,21 @@ impl OneHot {
     #[must_use]
     pub fn drop_first(self, drop_first: bool) -> Self {
         Self { drop_first, ..self }
+    }
+
+    /// Gives this level of a category no column, so that coefficients compare with it, as
+    /// [`drop_first`](Self::drop_first) does with the first. Call it once for each category.
+    #[must_use]
+    pub fn reference(mut self, column: impl Into<ColumnRef>, level: impl Into<String>) -> Self {
+        self.references.push((column.into(), level.into()));
+        self
+    }
+
+    /// Whether an unseen level that cannot count as rare is encoded as the commonest level. It is
+    /// then no error beside a reference level. The default is that it is not.
+    #[must_use]
+    pub fn unseen_as_commonest(self, unseen_as_commonest: bool) -> Self {
+        Self { unseen_as_commonest, ..self }
     }
 
     /// Levels with fewer rows than this, or less weight, share one column `name=(rare)`.
@@ -69,6 +89,7 @@ impl OneHot {
     fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<OneHotModel> {
         ensure!(self.max_levels != Some(0), Setting, "max_levels must be at least 1, but is 0");
         let schema = x.schema().clone();
+        let references = self.reference_codes(&schema)?;
         if schema.categories().len() == 0 {
             return Ok(OneHotModel {
                 output: schema.clone(),
@@ -79,7 +100,7 @@ impl OneHot {
         }
         let plan = |(column, totals): (usize, Vec<f64>)| {
             let levels = schema.levels(column).map(|levels| levels.names()).unwrap_or_default();
-            self.plan(&schema.name(column), &levels, &totals)
+            self.plan(&schema.name(column), &levels, &totals, references.get(&column).copied())
         };
         let totals = level_weights(x, weights)?.into_par_iter();
         let plans: Vec<_> = totals.with_min_len(columns_per_task(x)).map(plan).collect();
@@ -107,8 +128,38 @@ impl OneHot {
         Ok(OneHotModel { schema, output: names::distinct(names)?, columns, sparse })
     }
 
+    /// The code of the reference level of each column that was given one.
+    fn reference_codes(&self, schema: &Schema) -> Result<HashMap<usize, usize>> {
+        let code = |(column, level): &(ColumnRef, String)| {
+            let column = schema.position(column.clone())?;
+            let name = schema.describe(column);
+            let Some(levels) = schema.levels(column) else {
+                bail!(Column, "{name} has a reference level, but is not a category");
+            };
+            match levels.names().iter().position(|known| known == level) {
+                Some(code) => Ok((column, code)),
+                None => bail!(Setting, "{name} has no level `{level}` to be the reference"),
+            }
+        };
+        self.references.iter().map(code).collect()
+    }
+
+    /// Which levels are rare depends on the rows. A level without rows only gives a column of zeros.
+    fn what_it_learns(&self) -> Learns {
+        match self.min_count > 1 || self.max_levels.is_some() {
+            true => Learns::Features,
+            false => Learns::Nothing,
+        }
+    }
+
     /// Gives each entry of one category its place.
-    fn plan(&self, name: &str, levels: &[String], totals: &[f64]) -> Plan {
+    fn plan(
+        &self,
+        name: &str,
+        levels: &[String],
+        totals: &[f64],
+        reference: Option<usize>,
+    ) -> Plan {
         let seen: Vec<usize> = (0..totals.len()).filter(|&at| totals[at] > 0.0).collect();
         let mut common = seen.clone();
         common.retain(|&at| totals[at] >= self.min_count as f64);
@@ -118,9 +169,12 @@ impl OneHot {
             common.sort_unstable();
         }
 
-        let (mut names, mut to_drop) = (Vec::new(), self.drop_first);
+        // A reference that has no rows here, as in a fold, gives way to the first level.
+        let has_reference = self.drop_first || reference.is_some();
+        let dropped = common.iter().position(|&at| Some(at) == reference).unwrap_or(0);
+        let (mut names, mut position) = (Vec::new(), 0..);
         let mut add = |level: &str| {
-            if std::mem::take(&mut to_drop) {
+            if position.next() == Some(dropped) && has_reference {
                 return None;
             }
             names.push([name, "=", level].concat());
@@ -129,8 +183,12 @@ impl OneHot {
         let places: Vec<_> =
             common.iter().map(|&at| add(levels.get(at).map_or("(missing)", |l| l))).collect();
         let rare = (common.len() < seen.len()).then(|| add("(rare)"));
-        let refuses = self.refuse_unseen || (self.drop_first && rare.is_none() && !seen.is_empty());
-        let mut ones = vec![rare.flatten(); levels.len() + 2];
+        let commonest =
+            common.iter().zip(&places).rev().max_by(|a, b| totals[*a.0].total_cmp(&totals[*b.0]));
+        let unseen =
+            rare.or(commonest.filter(|_| self.unseen_as_commonest).map(|(_, &place)| place));
+        let refuses = self.refuse_unseen || (has_reference && unseen.is_none() && !seen.is_empty());
+        let mut ones = vec![unseen.flatten(); levels.len() + 2];
         let mut refused = vec![refuses; levels.len() + 2];
         common.into_iter().zip(places).for_each(|(at, place)| ones[at] = place);
         seen.into_iter().for_each(|at| refused[at] = false);
@@ -145,7 +203,7 @@ struct Plan {
     refused: Vec<bool>,
 }
 
-step!(OneHot => OneHotModel, |_, next| Needs { encoding: false, ..next });
+step!(OneHot => OneHotModel, |_, next| Needs { encoding: false, ..next }, OneHot::what_it_learns);
 
 /// What a [`OneHotModel`] does with one column.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fitwright_core::{ColumnRef, Features, Levels, Needs, Result, bail, ensure};
+use fitwright_core::{ColumnRef, Features, Learns, Levels, Needs, Result, bail, ensure};
 use ndarray::Array2;
 
 use super::{LevelTable, LevelTableModel, level_weights};
@@ -89,4 +89,4 @@ fn extended(levels: &Levels, order: &[String]) -> Levels {
     }
 }
 
-step!(Ordinal => LevelTableModel, |_, next| Needs { encoding: false, ..next });
+step!(Ordinal => LevelTableModel, |_, next| Needs { encoding: false, ..next }, |_| Learns::Nothing);

@@ -6,7 +6,8 @@ use crate::metric::Metrics;
 use crate::select::CvScores;
 use crate::select::run::Run;
 use crate::{
-    AnyTransform, Context, Dataset, Error, Fit, Needs, PipelineModel, Prepare, Result, Task, ensure,
+    AnyTransform, Context, Dataset, Error, Fit, Learns, Needs, PipelineModel, Prepare, Result,
+    Task, ensure,
 };
 
 impl<S: Space, F: Fn(S::Params) -> E, E, M> Search<S, F, M> {
@@ -58,11 +59,12 @@ where
 
     fn needs(&self) -> Needs {
         let candidates = self.space.candidates().unwrap_or_default().into_iter();
-        candidates.map(|params| (self.build)(params).needs()).fold(Needs::NOTHING, |a, b| Needs {
-            imputing: a.imputing || b.imputing,
-            encoding: a.encoding || b.encoding,
-            scaling: a.scaling || b.scaling,
-        })
+        let needs = candidates.map(|params| (self.build)(params).needs());
+        needs.reduce(Needs::and).unwrap_or(Needs::NOTHING)
+    }
+
+    fn refits(&self, learns: Learns) -> bool {
+        learns != Learns::Nothing
     }
 
     fn fit_prepared(

@@ -49,6 +49,7 @@ pub use data::{
     Levels, Matrix, Regression, Schema, Sequence, Signature, SparseRows, Target, Task,
     check_weights,
 };
+pub use data::{FeatureKind, InputColumn, Notation, Summary};
 pub use error::{Error, ErrorKind, Result};
 pub use fit::{Each, Fit, group_alike};
 pub use interval::Interval;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use fitwright_core::{Error, ErrorKind, Result};
+use fitwright_core::{Error, ErrorKind, FeatureKind, Result};
 
 use crate::Text;
 use crate::cells::{self, Conventions, Doubt};
@@ -222,12 +222,45 @@ impl Column {
         }
     }
 
+    /// The line on which a row starts, counted from 1, if the column came from a text file.
+    pub fn line(&self, row: usize) -> Option<usize> {
+        let origin = self.origin.as_ref().filter(|_| row < self.n_rows())?;
+        Some(origin.line(origin.row(row)))
+    }
+
+    /// Whether this is text in sentences or phrases that seldom repeat, such as messages or titles,
+    /// and not the names of categories or keys.
+    pub fn is_free_text(&self) -> bool {
+        const SAMPLE: usize = 1 << 10;
+        if self.kind() != ColumnKind::Text {
+            return false;
+        }
+        let rows = (0..self.n_rows()).step_by(self.n_rows().div_ceil(SAMPLE).max(1));
+        let cells: Vec<_> = rows.filter_map(|row| self.cell(row)).collect();
+        // Chinese, Japanese and Thai put no spaces between their words of about two letters.
+        let is_unspaced = |c: &char| matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{9fff}');
+        let words = |cell: &str| {
+            cell.split_whitespace().count() + cell.chars().filter(is_unspaced).count() / 2
+        };
+        let n_distinct = || cells.iter().collect::<foldhash::HashSet<_>>().len();
+        cells.iter().map(|cell| words(cell)).sum::<usize>() >= 3 * cells.len()
+            && n_distinct() >= (cells.len() / 3).max(10)
+    }
+
+    /// What a model takes the column for.
+    pub(crate) fn feature_kind(&self) -> FeatureKind {
+        match self.kind() {
+            ColumnKind::Number | ColumnKind::Unclear => FeatureKind::Number,
+            ColumnKind::Boolean => FeatureKind::Boolean,
+            ColumnKind::Date => FeatureKind::Date,
+            ColumnKind::Text if self.is_free_text() => FeatureKind::Text,
+            ColumnKind::Text => FeatureKind::Category,
+        }
+    }
+
     /// A row as messages mention it: `line 7` if the column came from a CSV file, else `row 5`.
     pub fn describe_row(&self, row: usize) -> String {
-        match &self.origin {
-            Some(origin) if row < self.n_rows() => self.place(origin.row(row)),
-            _ => format!("row {row}"),
-        }
+        self.line(row).map_or_else(|| format!("row {row}"), |line| format!("line {line}"))
     }
 
     fn place(&self, original_row: usize) -> String {

@@ -101,6 +101,10 @@ fn features(
         if let Some(text) = text? {
             schema = schema.with_levels(at, text.to_levels())?;
         }
+        let kind = columns[at].feature_kind();
+        if kind.has_levels() == schema.levels(at).is_some() {
+            schema = schema.with_kind(at, kind)?;
+        }
     }
     let matrix = Array2::from_shape_vec((n_rows, columns.len()).f(), cells)
         .map_err(|error| Error::wrap(ErrorKind::Shape, error))?;

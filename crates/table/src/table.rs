@@ -86,6 +86,17 @@ impl Table {
         &self.notes
     }
 
+    /// The line on which a row starts, counted from 1, if the table came from a text file. It holds
+    /// after rows have been taken or filtered.
+    pub fn line(&self, row: usize) -> Option<usize> {
+        self.columns.iter().find_map(|column| column.line(row))
+    }
+
+    /// A row as messages mention it: `line 7` if the table came from a text file, else `row 5`.
+    pub fn describe_row(&self, row: usize) -> String {
+        self.line(row).map_or_else(|| format!("row {row}"), |line| format!("line {line}"))
+    }
+
     /// These columns, in this order.
     pub fn select(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         self.with_only(self.named(names)?.into_iter().cloned().collect())

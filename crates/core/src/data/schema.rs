@@ -1,4 +1,4 @@
-//! What the columns are called, and which of them are categories.
+//! What the columns are called, and what they hold.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -7,6 +7,7 @@ use std::sync::Arc;
 use foldhash::{HashSet, HashSetExt};
 use serde::{Deserialize, Serialize};
 
+use super::{FeatureKind, InputColumn};
 use crate::{Error, Result, bail, ensure};
 
 /// The levels of a category column. The column holds positions in this list, or NaN if missing.
@@ -74,18 +75,34 @@ impl From<String> for ColumnRef {
 }
 
 /// The number of columns, their names if they have any, and the levels of the category columns.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+///
+/// The schema of a table also knows each column's [kind](Self::kind) and [how it was
+/// written](Self::input). Neither changes what a matrix holds, so equality ignores them.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked")]
 pub struct Schema {
     n_columns: usize,
     names: Option<Arc<[String]>>,
     categories: BTreeMap<usize, Levels>,
+    /// The columns that are neither plain numbers nor plain categories.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kinds: Option<Arc<BTreeMap<usize, FeatureKind>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inputs: Option<Arc<[Arc<InputColumn>]>>,
+}
+
+impl PartialEq for Schema {
+    fn eq(&self, other: &Self) -> bool {
+        self.n_columns == other.n_columns
+            && self.names == other.names
+            && self.categories == other.categories
+    }
 }
 
 impl Schema {
     /// Numeric columns without names.
     pub fn new(n_columns: usize) -> Self {
-        Self { n_columns, names: None, categories: BTreeMap::new() }
+        Self { n_columns, names: None, categories: BTreeMap::new(), kinds: None, inputs: None }
     }
 
     /// Numeric columns with these names, which must differ.
@@ -114,6 +131,54 @@ impl Schema {
         }
         self.categories.insert(column, levels);
         Ok(self)
+    }
+
+    /// Says what a column's values stand for. A column of text gets its levels first.
+    ///
+    /// # Errors
+    /// If the column has levels and the kind has none, or the other way round.
+    pub fn with_kind(mut self, column: impl Into<ColumnRef>, kind: FeatureKind) -> Result<Self> {
+        let column = self.position(column)?;
+        let has_levels = self.levels(column).is_some();
+        ensure!(
+            has_levels == kind.has_levels(),
+            Column,
+            "{} has {}levels, so it cannot be of kind {kind:?}",
+            self.describe(column),
+            if has_levels { "" } else { "no " }
+        );
+        if self.kind(column) != kind {
+            Arc::make_mut(self.kinds.get_or_insert_default()).insert(column, kind);
+        }
+        Ok(self)
+    }
+
+    /// Records the table that the columns came from, with one entry for each.
+    pub fn with_inputs(self, inputs: impl IntoIterator<Item = InputColumn>) -> Result<Self> {
+        let inputs: Arc<[_]> = inputs.into_iter().map(Arc::new).collect();
+        let (n_columns, given) = (self.n_columns, inputs.len());
+        ensure!(given == n_columns, Shape, "there are {n_columns} columns but {given} inputs");
+        Ok(Self { inputs: Some(inputs), ..self })
+    }
+
+    /// The schema without its record of the table, for values that are no longer the table's.
+    #[must_use]
+    pub fn without_inputs(self) -> Self {
+        Self { inputs: None, ..self }
+    }
+
+    /// What a column's values stand for.
+    pub fn kind(&self, column: usize) -> FeatureKind {
+        let has_levels = self.levels(column).is_some();
+        let stated = self.kinds.as_ref().and_then(|kinds| kinds.get(&column).copied());
+        let plain = if has_levels { FeatureKind::Category } else { FeatureKind::Number };
+        stated.filter(|kind| kind.has_levels() == has_levels).unwrap_or(plain)
+    }
+
+    /// The table's column that this one came from. Features that came from a matrix have none, nor
+    /// has a model of file format 1.
+    pub fn input(&self, column: usize) -> Option<&Arc<InputColumn>> {
+        self.inputs.as_ref()?.get(column)
     }
 
     /// The number of columns.
@@ -179,7 +244,10 @@ impl Schema {
             if let Some(levels) = self.levels(self.position(column)?) {
                 selected.categories.insert(position, levels.clone());
             }
+            selected = selected.with_kind(position, self.kind(column))?;
         }
+        selected.inputs = (self.inputs.as_ref())
+            .map(|inputs| columns.iter().map(|&column| inputs[column].clone()).collect());
         match self.names() {
             Some(names) => selected.with_names(columns.iter().map(|&column| &names[column])),
             None => Ok(selected),
@@ -201,13 +269,20 @@ struct Unchecked {
     n_columns: usize,
     names: Option<Vec<String>>,
     categories: BTreeMap<usize, Levels>,
+    #[serde(default)]
+    kinds: Option<Arc<BTreeMap<usize, FeatureKind>>>,
+    #[serde(default)]
+    inputs: Option<Vec<InputColumn>>,
 }
 
 impl TryFrom<Unchecked> for Schema {
     type Error = Error;
 
     fn try_from(saved: Unchecked) -> Result<Self> {
-        let mut schema = Self::new(saved.n_columns);
+        let mut schema = Self { kinds: saved.kinds, ..Self::new(saved.n_columns) };
+        if let Some(inputs) = saved.inputs {
+            schema = schema.with_inputs(inputs)?;
+        }
         if let Some(names) = saved.names {
             schema = schema.with_names(names)?;
         }

@@ -104,3 +104,15 @@ fn a_model_of_numbers_reads_codes_as_numbers_and_refuses_words() {
         &["`month`, line 2: `May` is not a number"],
     );
 }
+
+#[test]
+fn a_schema_tells_dates_and_free_text_from_numbers_and_categories() {
+    use fitwright_core::FeatureKind::{Category, Date, Number, Text};
+    let row = |n| format!("{n},2024-01-{n:02},shop {n},the parcel came {n} days late\n");
+    let table = read(format!("n,day,shop,remark\n{}", String::from_iter((1..30).map(row))));
+    let schema = schema(&table);
+    assert_eq!([0, 1, 2, 3].map(|at| schema.kind(at)), [Number, Date, Category, Text]);
+    let selected = schema.select(&[3, 1]).unwrap();
+    assert_eq!([0, 1].map(|at| selected.kind(at)), [Text, Date]);
+    assert_eq!(table.take_rows(&[7]).unwrap().line(0), Some(9));
+}

@@ -1,17 +1,17 @@
 //! Features, targets and the rest as one checked value.
 
 use std::hash::Hash;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::task::sorted_codes;
 use super::{
     Buffer, Classification, ColumnRef, Features, IntoFeatures, Label, Schema, Sequence, Signature,
     Target, Task, check_weights,
 };
-use crate::split::{Fold, Holdout, Rows, Splitter};
+use crate::split::{Copies, CopyFinder, Fold, Holdout, Rows, Splitter};
 use crate::{Result, check_memory, ensure};
 
-/// Features and targets, with any weights, groups, folds and validation rows.
+/// Features and targets, with any weights, groups, times, folds and validation rows.
 ///
 /// A dataset always has at least one row, finite targets, and weights that are finite, not
 /// negative and not all zero. It borrows or shares its values, so a clone is cheap.
@@ -34,6 +34,9 @@ pub struct Dataset<'a, T: Task> {
     weights: Option<Buffer<'a, f64>>,
     groups: Option<Buffer<'static, u32>>,
     folds: Option<Buffer<'static, u32>>,
+    times: Option<Buffer<'a, f64>>,
+    /// The copies among these rows, once a splitter has asked; `None` if they are to be ignored.
+    copies: Option<Arc<OnceLock<Option<Copies>>>>,
     validation: Option<Arc<Dataset<'a, T>>>,
 }
 
@@ -46,7 +49,21 @@ impl<'a, T: Task> Dataset<'a, T> {
         let (features, y) = (x.into_features()?, y.into_buffer());
         check_size(&features, y.len())?;
         let (task, y) = Y::Item::encode(y)?;
-        Ok(Self { features, task, y, weights: None, groups: None, folds: None, validation: None })
+        Ok(Self::plain(features, task, y))
+    }
+
+    fn plain(features: Features<'a>, task: T, y: Buffer<'a, T::Code>) -> Self {
+        Self {
+            features,
+            task,
+            y,
+            weights: None,
+            groups: None,
+            folds: None,
+            times: None,
+            copies: Some(Arc::default()),
+            validation: None,
+        }
     }
 
     /// Weights the rows: 0 means absent, and k means k copies.
@@ -60,6 +77,30 @@ impl<'a, T: Task> Dataset<'a, T> {
     /// keep each group on one side.
     pub fn with_groups<'g>(self, groups: impl Sequence<'g, Item: Ord + Hash>) -> Result<Self> {
         Ok(Self { groups: Some(self.encode_ids(groups, "groups")?), ..self })
+    }
+
+    /// Says when each row was observed, in any unit and any order. Hold-outs then test the latest
+    /// rows, and folds go forward. Rows of one time stay on one side; if there are groups as well,
+    /// those stay whole instead, in order of their mean times.
+    pub fn with_times(self, times: impl Sequence<'a, Item = f64>) -> Result<Self> {
+        let times = times.into_buffer();
+        check_length(self.n_rows(), times.len(), "times")?;
+        if let Some(row) = times.iter().position(|time| !time.is_finite()) {
+            crate::bail!(Data, "times must be finite, but row {row} has {}", times[row]);
+        }
+        Ok(Self { times: Some(times), ..self })
+    }
+
+    /// Lets splitters put rows with equal features on different sides, as is right where new rows
+    /// will repeat these too.
+    #[must_use]
+    pub fn splitting_copies(self) -> Self {
+        Self { copies: None, ..self }
+    }
+
+    /// For other features or targets, whose copies are not yet known.
+    fn unknown_copies(&self) -> Option<Arc<OnceLock<Option<Copies>>>> {
+        self.copies.as_ref().map(|_| Arc::default())
     }
 
     /// Says in which fold each row is tested. Whatever cross-validates these rows uses those
@@ -97,6 +138,7 @@ impl<'a, T: Task> Dataset<'a, T> {
             features: signature.schema.align(&self.features)?,
             y: signature.task.recode(&self.task, &self.y)?.into(),
             task: signature.task.clone(),
+            copies: self.unknown_copies(),
             ..self.without_validation()
         };
         match self.validation() {
@@ -145,7 +187,7 @@ impl<'a, T: Task> Dataset<'a, T> {
         validation: impl FnOnce(&Features<'a>) -> Result<Features<'a>>,
     ) -> Result<Self> {
         check_size(&features, self.n_rows())?;
-        let mapped = Self { features, ..self.without_validation() };
+        let mapped = Self { features, copies: self.unknown_copies(), ..self.without_validation() };
         let Some(held_out) = self.validation() else { return Ok(mapped) };
         let features = validation(&held_out.features).map_err(|e| e.within("validation rows"))?;
         check_length(features.n_rows(), held_out.n_rows(), "validation targets")?;
@@ -158,8 +200,9 @@ impl<'a, T: Task> Dataset<'a, T> {
     where
         Y: Sequence<'a, Item: Target<U>>,
     {
-        let Self { weights, groups, folds, .. } = self.clone();
-        Ok(Dataset { weights, groups, folds, ..Dataset::new(&self.features, y)? })
+        let Self { weights, groups, folds, times, .. } = self.clone();
+        let copies = self.unknown_copies();
+        Ok(Dataset { weights, groups, folds, times, copies, ..Dataset::new(&self.features, y)? })
     }
 
     /// The features.
@@ -229,6 +272,13 @@ impl<'a, T: Task> Dataset<'a, T> {
             classes: T::as_classes(&self.y),
             groups: self.groups.as_deref(),
             folds: self.folds.as_deref(),
+            times: self.times.as_deref(),
+            copies: self.copies.as_deref().map(|found| CopyFinder {
+                features: &self.features,
+                classes: T::as_classes(&self.y),
+                numbers: T::as_numbers(&self.y),
+                found,
+            }),
         }
     }
 
@@ -245,6 +295,8 @@ impl<'a, T: Task> Dataset<'a, T> {
             weights: None,
             groups: self.groups.as_ref().map(|groups| groups.take(rows)),
             folds: self.folds.as_ref().map(|folds| folds.take(rows)),
+            times: self.times.as_ref().map(|times| times.take(rows)),
+            copies: self.unknown_copies(),
             validation: self.validation.clone(),
         };
         match &self.weights {
@@ -295,6 +347,8 @@ impl<'a, T: Task> Dataset<'a, T> {
             weights: self.weights.map(Buffer::into_owned),
             groups: self.groups,
             folds: self.folds,
+            times: self.times.map(Buffer::into_owned),
+            copies: self.copies,
             validation: self.validation.map(|v| Arc::new(Arc::unwrap_or_clone(v).into_owned())),
         }
     }
@@ -310,7 +364,22 @@ impl<'a, L: Label> Dataset<'a, Classification<L>> {
         let (features, y) = (x.into_features()?, codes.into_buffer());
         check_size(&features, y.len())?;
         task.decode_one(y.iter().copied().max().unwrap_or(0))?;
-        Ok(Self { features, task, y, weights: None, groups: None, folds: None, validation: None })
+        Ok(Self::plain(features, task, y))
+    }
+
+    /// Makes this the second of two classes, which is the one that scores, coefficients, SHAP
+    /// values and monotone constraints speak of. A model keeps the order of its classes.
+    ///
+    /// # Errors
+    /// Unless there are two classes, and one has this [name](Label::name).
+    pub fn with_positive(self, class: &str) -> Result<Self> {
+        let (code, n_classes) = (self.task.code_of(class)?, self.task.n_classes());
+        ensure!(n_classes == 2, Setting, "a positive class is one of 2, but there are {n_classes}");
+        if code == 1 {
+            return Ok(self);
+        }
+        let task = Classification::new(self.classes().iter().rev().cloned())?;
+        self.aligned_to(&Signature { schema: self.schema().clone(), task })
     }
 
     /// The classes, in the order of their codes.

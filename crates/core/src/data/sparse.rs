@@ -157,7 +157,7 @@ impl<'a> SparseRows<'a> {
         }
     }
 
-    pub(super) fn take_rows(&self, rows: &[usize]) -> SparseRows<'static> {
+    pub(crate) fn take_rows(&self, rows: &[usize]) -> SparseRows<'static> {
         let stored = rows.iter().map(|&row| self.row(row).0.len()).sum();
         let (mut columns, mut values) = (Vec::with_capacity(stored), Vec::with_capacity(stored));
         prefer_huge_pages(columns.spare_capacity_mut());

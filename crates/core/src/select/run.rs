@@ -150,8 +150,7 @@ impl<'a, T: Task> Run<'a, T> {
         let classes = self.data.rows().classes;
         let classes =
             classes.map(|classes| train.iter().map(|&row| classes[row]).collect::<Vec<_>>());
-        let rows =
-            Rows { count: train.len(), classes: classes.as_deref(), groups: None, folds: None };
+        let rows = Rows::independent(train.len(), classes.as_deref());
         let kept = Holdout::training_on(self.fraction).fold(&rows)?.train();
         Fold::new(fold.n_rows(), kept.iter().map(|&i| train[i]).collect(), fold.test().to_vec())
     }

@@ -1,4 +1,4 @@
-//! Dealing rows into parts of given sizes, by class and by group.
+//! Dealing rows into parts of given sizes, by class.
 
 use super::Rows;
 use crate::Random;
@@ -21,50 +21,29 @@ pub(super) fn shuffled_strata(rows: &Rows<'_>, random: &mut Random) -> Vec<Vec<u
     strata
 }
 
-/// Deals whole groups into parts that should hold these `shares` of the rows of every class, and
-/// gives each part's rows. With at least as many groups as parts, no part is empty.
-///
-/// Groups are taken in random order, but those too large to be evened out later go first. Each
-/// joins the part that is least full of the classes it brings, relative to that part's share.
-pub(super) fn deal_groups(
-    mut groups: Vec<Vec<usize>>,
-    classes: Option<&[u32]>,
-    shares: &[f64],
-    random: &mut Random,
-) -> Vec<Vec<usize>> {
-    let class_of = |row: usize| classes.map_or(0, |classes| classes[row] as usize);
-    let n_classes = groups.iter().flatten().map(|&row| class_of(row) + 1).max().unwrap_or(0);
-    let mut totals = vec![0.0_f64; n_classes];
-    groups.iter().flatten().for_each(|&row| totals[class_of(row)] += 1.0);
-
-    let large = 2 * groups.iter().map(Vec::len).sum::<usize>() / groups.len().max(1);
-    random.shuffle(&mut groups);
-    groups.sort_by_key(|group| std::cmp::Reverse(group.len().max(large)));
-
-    let mut parts = vec![Vec::<usize>::new(); shares.len()];
-    let mut held = vec![vec![0.0; n_classes]; shares.len()];
-    let mut brought = vec![0.0; n_classes];
-    for (dealt, group) in groups.iter().enumerate() {
-        group.iter().for_each(|&row| brought[class_of(row)] += 1.0);
-        // The growth of Σ held² / (total² · share), which is least when all parts are in step.
-        let cost = |part: usize| {
-            let classes = group.iter().map(|&row| class_of(row));
-            let growth = classes.map(|c| (2.0 * held[part][c] + brought[c]) / totals[c].powi(2));
-            let size = parts[part].len() as f64;
-            (growth.sum::<f64>() / shares[part], size / shares[part])
-        };
-        let n_empty = parts.iter().filter(|part| part.is_empty()).count();
-        let must_fill = n_empty >= groups.len() - dealt;
-        let best = (0..parts.len())
-            .filter(|&part| !must_fill || parts[part].is_empty())
-            .map(|part| (cost(part), part))
-            .min_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)))
-            .map_or(0, |(_, part)| part);
-        for &row in group {
-            held[best][class_of(row)] += 1.0;
-            brought[class_of(row)] = 0.0;
+/// How many rows of each stratum to test, `n_test` in all, as near to proportional as can be.
+pub(super) fn apportion(sizes: &[usize], n_test: usize) -> Vec<usize> {
+    let n_rows: usize = sizes.iter().sum();
+    let quota = |stratum: usize| sizes[stratum] as f64 * n_test as f64 / n_rows as f64;
+    // Each stratum keeps a training row, and then gives a test row, wherever there is room.
+    let keep = usize::from(n_rows - n_test >= sizes.len());
+    let give = usize::from(n_test >= sizes.iter().filter(|&&size| size > keep).count());
+    let most = |stratum: usize| sizes[stratum] - keep;
+    let least = |stratum: usize| give.min(most(stratum));
+    let mut counts: Vec<usize> =
+        (0..sizes.len()).map(|s| (quota(s) as usize).clamp(least(s), most(s))).collect();
+    let mut total: usize = counts.iter().sum();
+    while total != n_test {
+        let (before, adding) = (counts.clone(), total < n_test);
+        let lack = |&s: &usize| (quota(s) - before[s] as f64) * if adding { 1.0 } else { -1.0 };
+        let mut open: Vec<usize> = (0..sizes.len())
+            .filter(|&s| if adding { before[s] < most(s) } else { before[s] > least(s) })
+            .collect();
+        open.sort_by(|a, b| lack(b).total_cmp(&lack(a)));
+        for stratum in open.into_iter().take(total.abs_diff(n_test)) {
+            counts[stratum] = if adding { before[stratum] + 1 } else { before[stratum] - 1 };
         }
-        parts[best].extend(group);
+        total = counts.iter().sum();
     }
-    parts
+    counts
 }

@@ -1,13 +1,13 @@
 //! Setting a random share of the rows aside.
 
-use super::deal::{deal_groups, rows_by_id, shuffled_strata};
 use super::{Fold, Rows, Splitter};
 use crate::{Random, Result, check_memory, ensure};
 
 /// One random split, for [`Dataset::split`](crate::Dataset::split) or as a single fold.
 ///
 /// Classes keep their shares, and each class with two rows or more is on both sides if the sides
-/// are large enough. Groups stay whole, so with groups the sizes are approximate.
+/// are large enough. Groups and copies stay whole, so with them the sizes are approximate. If the
+/// rows have times, the latest are tested.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Holdout {
     size: Size,
@@ -51,21 +51,7 @@ impl Holdout {
 
     fn draw(&self, rows: &Rows<'_>, stream: u64) -> Result<Fold> {
         let rows = Rows { classes: rows.classes.filter(|_| self.stratified), ..*rows };
-        let n_test = self.n_test(rows.count)?;
-        let random = &mut Random::new(self.seed, stream);
-        let test = match rows.groups.map(rows_by_id) {
-            Some(groups) => {
-                ensure!(groups.len() >= 2, Shape, "cannot hold out whole groups from 1 group");
-                let shares = [n_test as f64, (rows.count - n_test) as f64];
-                deal_groups(groups, rows.classes, &shares, random).swap_remove(0)
-            }
-            None => {
-                let strata = shuffled_strata(&rows, random);
-                let counts = apportion(&strata.iter().map(Vec::len).collect::<Vec<_>>(), n_test);
-                strata.iter().zip(counts).flat_map(|(rows, n)| &rows[..n]).copied().collect()
-            }
-        };
-        Fold::testing(rows.count, test)
+        rows.hold_out(self.n_test(rows.count)?, &mut Random::new(self.seed, stream))
     }
 
     fn n_test(&self, n_rows: usize) -> Result<usize> {
@@ -90,33 +76,6 @@ impl Holdout {
     }
 }
 
-/// How many rows of each stratum to test, `n_test` in all, as near to proportional as can be.
-fn apportion(sizes: &[usize], n_test: usize) -> Vec<usize> {
-    let n_rows: usize = sizes.iter().sum();
-    let quota = |stratum: usize| sizes[stratum] as f64 * n_test as f64 / n_rows as f64;
-    // Each stratum keeps a training row, and then gives a test row, wherever there is room.
-    let keep = usize::from(n_rows - n_test >= sizes.len());
-    let give = usize::from(n_test >= sizes.iter().filter(|&&size| size > keep).count());
-    let most = |stratum: usize| sizes[stratum] - keep;
-    let least = |stratum: usize| give.min(most(stratum));
-    let mut counts: Vec<usize> =
-        (0..sizes.len()).map(|s| (quota(s) as usize).clamp(least(s), most(s))).collect();
-    let mut total: usize = counts.iter().sum();
-    while total != n_test {
-        let (before, adding) = (counts.clone(), total < n_test);
-        let lack = |&s: &usize| (quota(s) - before[s] as f64) * if adding { 1.0 } else { -1.0 };
-        let mut open: Vec<usize> = (0..sizes.len())
-            .filter(|&s| if adding { before[s] < most(s) } else { before[s] > least(s) })
-            .collect();
-        open.sort_by(|a, b| lack(b).total_cmp(&lack(a)));
-        for stratum in open.into_iter().take(total.abs_diff(n_test)) {
-            counts[stratum] = if adding { before[stratum] + 1 } else { before[stratum] - 1 };
-        }
-        total = counts.iter().sum();
-    }
-    counts
-}
-
 impl Splitter for Holdout {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
         Ok(vec![self.fold(rows)?])
@@ -139,7 +98,7 @@ impl ShuffleSplit {
 
 impl Splitter for ShuffleSplit {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
-        ensure!(self.n_splits >= 1, Setting, "n_splits must be at least 1, but is 0");
+        rows.check_repeats("n_splits", self.n_splits)?;
         let n_test = self.holdout.n_test(rows.count)?;
         check_memory::<usize>("a list of splits by test rows", &[self.n_splits, n_test])?;
         (0..self.n_splits as u64).map(|stream| self.holdout.draw(rows, stream)).collect()

@@ -1,12 +1,13 @@
 //! Shuffled k-fold splitters.
 
-use super::deal::{deal_groups, rows_by_id, shuffled_strata};
 use super::{Fold, Rows, Splitter};
 use crate::{Random, Result, check_memory, ensure};
 
 /// Shuffles the rows into k folds, and tests each row once.
 ///
-/// It suits itself to the data: classes are spread evenly, and groups stay whole. For rows in
+/// It suits itself to the data: classes are spread evenly, and groups and copies stay whole. If
+/// the rows have times, the folds go forward instead: of `k + 1` blocks in order of time, each but
+/// the first is tested after training on those before it. For rows in
 /// their own order, see [`ContiguousKFold`](super::ContiguousKFold).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct KFold {
@@ -39,34 +40,16 @@ impl KFold {
     pub fn unstratified(self) -> Self {
         Self { stratified: false, ..self }
     }
-
-    fn deal(&self, rows: &Rows<'_>, random: &mut Random) -> Result<Vec<Vec<usize>>> {
-        if let Some(groups) = rows.groups {
-            let groups = rows_by_id(groups);
-            check_fold_count(self.k, groups.len(), "groups")?;
-            return Ok(deal_groups(groups, rows.classes, &vec![1.0; self.k], random));
-        }
-        check_fold_count(self.k, rows.count, "rows")?;
-        // One run of turns through all strata keeps both the folds and each class within one row.
-        let mut fold_of = vec![0; rows.count];
-        let turns = (0..self.k as u32).cycle();
-        for (&row, fold) in shuffled_strata(rows, random).iter().flatten().zip(turns) {
-            fold_of[row] = fold;
-        }
-        Ok(rows_by_id(&fold_of))
-    }
 }
 
 impl Splitter for KFold {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
-        ensure!(self.repeats >= 1, Setting, "repeats must be at least 1, but is 0");
+        rows.check_repeats("repeats", self.repeats)?;
         check_memory::<usize>("a list of repeats by rows", &[self.repeats, rows.count])?;
         let rows = Rows { classes: rows.classes.filter(|_| self.stratified), ..*rows };
         let mut folds = Vec::new();
         for repeat in 0..self.repeats {
-            for test in self.deal(&rows, &mut Random::new(self.seed, repeat as u64))? {
-                folds.push(Fold::testing(rows.count, test)?);
-            }
+            folds.extend(rows.k_folds(self.k, &mut Random::new(self.seed, repeat as u64))?);
         }
         Ok(folds)
     }

@@ -1,36 +1,35 @@
 //! Dividing rows into training and test sets.
 //!
-//! Every splitter that shuffles keeps each [group](crate::Dataset::with_groups) on one side, and
-//! keeps the shares of the classes unless it is told not to. All count rows, not weights.
+//! [`Holdout`] and [`KFold`] suit themselves to the rows, and every test set and inner fold comes
+//! from them unless another splitter is named.
+//!
+//! - Rows with [times](crate::Dataset::with_times) are tested only after training on earlier ones.
+//! - Each [group](crate::Dataset::with_groups) stays on one side.
+//! - Where there are no groups, copies of a row stay on one side, unless rows repeat by nature.
+//! - A shuffle keeps the shares of the classes, unless it is told not to.
+//!
+//! All splitters count rows, not weights.
 
+mod copies;
 mod deal;
 mod fold;
+mod groups;
 mod holdout;
 mod kfold;
 mod ordered;
 mod predefined;
+mod rows;
+mod timeline;
 
+pub(crate) use copies::{Copies, CopyFinder};
 pub use fold::Fold;
 pub use holdout::{Holdout, ShuffleSplit};
 pub use kfold::{GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold};
 pub use ordered::{ContiguousKFold, LeaveOneOut, TimeSeriesSplit};
 pub use predefined::{DefaultFolds, PredefinedFolds};
+pub use rows::Rows;
 
 use crate::Result;
-
-/// What a splitter knows of the rows.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub struct Rows<'a> {
-    /// How many there are.
-    pub count: usize,
-    /// The class of each, in classification.
-    pub classes: Option<&'a [u32]>,
-    /// The group of each, if the data has groups.
-    pub groups: Option<&'a [u32]>,
-    /// The fold of each, if the data has its own folds.
-    pub folds: Option<&'a [u32]>,
-}
 
 /// A way to make folds. [`Dataset::folds`](crate::Dataset::folds) applies one.
 #[diagnostic::on_unimplemented(

@@ -1,7 +1,8 @@
 //! Splitters that follow the order of the rows.
 
 use super::kfold::check_fold_count;
-use super::{Fold, Rows, Splitter};
+use super::timeline::in_order;
+use super::{Copies, Fold, Rows, Splitter};
 use crate::{Result, ensure};
 
 /// k folds of consecutive rows. The first folds take any rows left over.
@@ -36,20 +37,24 @@ impl Splitter for ContiguousKFold {
     }
 }
 
-/// Tests each row alone, or each group alone if the data has groups.
+/// Tests each row alone, or each group alone if the data has groups. Where over 1% of the rows
+/// are copies, each row is tested with its copies.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct LeaveOneOut;
 
 impl Splitter for LeaveOneOut {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
-        match rows.groups {
+        // A few copies cannot move the score, and would cost ridge its closed form.
+        let copies = rows.copies().filter(|copies| copies.count() > rows.count / 100);
+        match rows.groups.or(copies.map(Copies::originals)) {
             Some(groups) => Fold::for_each_id(groups),
             None => (0..rows.count).map(|row| Fold::testing(rows.count, vec![row])).collect(),
         }
     }
 }
 
-/// For rows in time order: tests consecutive blocks at the end, each trained on the rows before.
+/// Tests consecutive blocks at the end, each trained on the rows before. The rows are taken in
+/// order of their [times](crate::Dataset::with_times), or as they stand if they have none.
 ///
 /// Groups play no part, since predicting a group's future from its past is what is measured.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -95,10 +100,14 @@ impl Splitter for TimeSeriesSplit {
             Shape,
             "{n} rows are too few for {n_splits} test blocks of {size} rows after a gap of {gap}"
         );
+        let order = rows.times.map_or_else(|| (0..n).collect(), in_order);
         let fold = |start: usize| {
-            let end = start - gap;
+            // Rows of the time at which the test starts are not its past.
+            let past =
+                |times: &[f64]| order.partition_point(|&row| times[row] < times[order[start]]);
+            let end = rows.times.map_or(start, past).min(start - gap);
             let first = self.max_train_size.map_or(0, |most| end.saturating_sub(most));
-            Fold::new(n, (first..end).collect(), (start..start + size).collect())
+            Fold::new(n, order[first..end].to_vec(), order[start..start + size].to_vec())
         };
         (n - n_splits * size..n).step_by(size).map(fold).collect()
     }

@@ -1,6 +1,6 @@
 //! Folds that the data brings with it.
 
-use super::{Fold, KFold, Rows, Splitter};
+use super::{Fold, Rows, Splitter};
 use crate::{Result, bail, ensure};
 
 /// The folds given to [`Dataset::with_folds`](crate::Dataset::with_folds), in ascending order of
@@ -22,17 +22,13 @@ impl Splitter for PredefinedFolds {
 }
 
 /// What searches and cross-validated models use unless told otherwise: the dataset's
-/// [own folds](PredefinedFolds) if it has any, and otherwise a [`KFold`] of 5, or of one fold a
+/// [own folds](PredefinedFolds) if it has any, and otherwise a [`KFold`](super::KFold) of 5, or of one fold a
 /// row or group where there are fewer than that.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct DefaultFolds;
 
 impl Splitter for DefaultFolds {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
-        if rows.folds.is_some() {
-            return PredefinedFolds.folds(rows);
-        }
-        let units = rows.groups.map_or(rows.count, |ids| super::deal::rows_by_id(ids).len());
-        KFold::new(units.clamp(2, 5)).folds(rows)
+        rows.default_folds(5, 0)
     }
 }

@@ -2,6 +2,7 @@
 
 mod align;
 mod dataset;
+mod dependent_rows;
 mod persist;
 mod search;
 mod select;

@@ -1,0 +1,224 @@
+//! Finding rows that are copies of one another.
+//!
+//! A model that is tested on a copy of a training row is scored on its memory. But a table of a
+//! few categories repeats its rows by nature, and new rows will repeat them too, so there the
+//! repeats are left alone.
+
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
+use ndarray::ArrayView2;
+use rayon::prelude::*;
+
+use crate::{Features, Float, Matrix, Random};
+
+/// Looks for a dataset's copies when a splitter first asks for them.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct CopyFinder<'a> {
+    pub(crate) features: &'a Features<'a>,
+    pub(crate) classes: Option<&'a [u32]>,
+    pub(crate) numbers: Option<&'a [f64]>,
+    pub(crate) found: &'a OnceLock<Option<Copies>>,
+}
+
+/// The rows that have the same features as another.
+#[derive(Debug)]
+pub(crate) struct Copies {
+    /// For each row, the first row with its features.
+    originals: Vec<u32>,
+    /// The rows that are not their own original.
+    later: Vec<usize>,
+}
+
+/// With no more different rows than this, each is a kind of row, not an individual.
+const FEW_ROWS: usize = 32;
+/// The columns that are hashed in every row. Only rows that agree in these are read whole.
+const SCREENED_COLUMNS: usize = 8;
+/// The rows from which the variety of each column is estimated.
+const SAMPLED_ROWS: usize = 2000;
+const ROWS_PER_TASK: usize = 1024;
+
+impl<'a> CopyFinder<'a> {
+    pub(super) fn find(self) -> Option<&'a Copies> {
+        // Not `get_or_init`: a thread that waits in the search may take up another fold that
+        // asks for the same copies, and would then wait for itself.
+        if self.found.get().is_none() {
+            _ = self.found.set(self.repeats().filter(|copies| !self.are_natural(copies)));
+        }
+        self.found.get()?.as_ref()
+    }
+
+    /// Rows are compared by a 64-bit hash. A collision would only keep two rows on one side.
+    fn repeats(&self) -> Option<Copies> {
+        let (n_rows, n_columns) = (self.features.n_rows(), self.features.n_columns());
+        let mut originals: Vec<u32> = (0..u32::try_from(n_rows).ok()?).collect();
+        let step = n_columns.div_ceil(SCREENED_COLUMNS).max(1);
+        let mut hashes = self.hashes(&originals, step);
+        let rows = possibly_repeated(&hashes);
+        hashes = match step == 1 || self.features.is_sparse() {
+            true => rows.iter().map(|&row| hashes[row as usize]).collect(),
+            false => self.hashes(&rows, 1),
+        };
+        let mut first = HashMap::default();
+        for (&row, hash) in rows.iter().zip(hashes) {
+            originals[row as usize] = *first.entry(hash).or_insert(row);
+        }
+        let later = rows.iter().filter(|&&row| originals[row as usize] != row);
+        let later: Vec<usize> = later.map(|&row| row as usize).collect();
+        (!later.is_empty()).then_some(Copies { originals, later })
+    }
+
+    /// A hash of every `step`th column in each of these rows. A sparse row is hashed whole.
+    fn hashes(&self, rows: &[u32], step: usize) -> Vec<u64> {
+        fn dense<F: Float>(x: ArrayView2<'_, F>, rows: &[u32], step: usize, hashes: &mut [u64]) {
+            for column in x.columns().into_iter().step_by(step) {
+                for (hash, &row) in hashes.iter_mut().zip(rows) {
+                    *hash = mix(*hash, bits(column[row as usize].into()));
+                }
+            }
+        }
+        let mut hashes = vec![0; rows.len()];
+        let tasks = hashes.par_chunks_mut(ROWS_PER_TASK).zip(rows.par_chunks(ROWS_PER_TASK));
+        tasks.for_each(|(hashes, rows)| match self.features.matrix() {
+            Matrix::F32(x) => dense(x, rows, step, hashes),
+            Matrix::F64(x) => dense(x, rows, step, hashes),
+            Matrix::Sparse(x) => {
+                for (hash, &row) in hashes.iter_mut().zip(rows) {
+                    let (columns, values) = x.row(row as usize);
+                    for (&column, &value) in columns.iter().zip(values).filter(|(_, v)| **v != 0.0)
+                    {
+                        *hash = mix(mix(*hash, column.into()), bits(value));
+                    }
+                }
+            }
+        });
+        hashes
+    }
+
+    /// Whether independent rows would repeat as these do.
+    fn are_natural(&self, copies: &Copies) -> bool {
+        let n_different = copies.originals.len() - copies.count();
+        let original = |&row: &usize| copies.originals[row] as usize;
+        let target = |row: usize| {
+            (self.classes.map(|classes| classes[row]), self.numbers.map(|numbers| numbers[row]))
+        };
+        let repeated: HashSet<usize> = copies.later.iter().map(original).collect();
+        // A copy has the target of its original, where a new row with the same features may not.
+        let disputed = copies.later.iter().filter(|row| target(**row) != target(original(row)));
+        let disputed: HashSet<usize> = disputed.map(original).collect();
+        if n_different <= FEW_ROWS || 4 * disputed.len() >= repeated.len() {
+            return true;
+        }
+        // Columns that depend on each other repeat more often than independent ones, for which
+        // the factor of ten allows.
+        let pairs = (n_different as f64).powi(2);
+        self.rows_agree_by_chance(copies, repeated.len() as f64 / 10.0 / pairs)
+    }
+
+    /// Whether two rows agree with at least this probability, if the columns are independent.
+    fn rows_agree_by_chance(&self, copies: &Copies, least: f64) -> bool {
+        let n_rows = copies.originals.len();
+        let different = (0..n_rows).filter(|&row| copies.originals[row] as usize == row);
+        let step = (n_rows - copies.count()).div_ceil(SAMPLED_ROWS);
+        let rows: Vec<usize> = different.step_by(step).collect();
+        let transposed = match self.features.matrix() {
+            Matrix::Sparse(x) => Some(x.take_rows(&rows).transposed()),
+            _ => None,
+        };
+        let mut chance = 1.0;
+        (0..self.features.n_columns()).all(|column| {
+            let values: Vec<f64> = match (self.features.matrix(), &transposed) {
+                (Matrix::F32(x), _) => rows.iter().map(|&row| x[[row, column]].into()).collect(),
+                (Matrix::F64(x), _) => rows.iter().map(|&row| x[[row, column]]).collect(),
+                (_, stored) => stored.iter().flat_map(|x| x.row(column).1).copied().collect(),
+            };
+            chance *= chance_of_agreeing(&values, rows.len());
+            chance >= least
+        })
+    }
+}
+
+impl Copies {
+    pub(super) fn originals(&self) -> &[u32] {
+        &self.originals
+    }
+
+    /// The number of rows that repeat an earlier one.
+    pub(super) fn count(&self) -> usize {
+        self.later.len()
+    }
+
+    /// Moves each copy to the part of its original. In exchange a row of the same stratum that
+    /// has no copies moves the other way, so that the parts keep their sizes and class shares.
+    pub(super) fn gather(&self, part_of: &mut [u32], strata: &[Vec<usize>], random: &mut Random) {
+        const TRIES: usize = 1000;
+        let mut is_repeated = vec![false; part_of.len()];
+        for &row in &self.later {
+            is_repeated[row] = true;
+            is_repeated[self.originals[row] as usize] = true;
+        }
+        for stratum in strata {
+            for &row in stratum.iter().filter(|&&row| is_repeated[row]) {
+                let (from, to) = (part_of[row], part_of[self.originals[row] as usize]);
+                if from == to {
+                    continue;
+                }
+                part_of[row] = to;
+                let mut others = (0..TRIES).map(|_| stratum[random.below(stratum.len())]);
+                if let Some(other) = others.find(|&row| !is_repeated[row] && part_of[row] == to) {
+                    part_of[other] = from;
+                }
+            }
+        }
+    }
+}
+
+/// The rows whose hash may be another's too: all that are, and about one in sixteen of the rest.
+fn possibly_repeated(hashes: &[u64]) -> Vec<u32> {
+    // Each slot has two bits: seen, and seen again. The table is small enough to stay in cache.
+    let n_words = (hashes.len() / 2).next_power_of_two();
+    let words: Vec<AtomicU64> = (0..n_words).map(|_| AtomicU64::new(0)).collect();
+    let slot = |hash: u64| (&words[(hash >> 5) as usize & (n_words - 1)], 1 << (2 * (hash & 31)));
+    hashes.par_iter().with_min_len(16 * ROWS_PER_TASK).for_each(|&hash| {
+        let (word, seen) = slot(hash);
+        if word.load(Relaxed) & (seen << 1) == 0 && word.fetch_or(seen, Relaxed) & seen != 0 {
+            word.fetch_or(seen << 1, Relaxed);
+        }
+    });
+    let is_seen_again = |&row: &u32| {
+        let (word, seen) = slot(hashes[row as usize]);
+        word.load(Relaxed) & (seen << 1) != 0
+    };
+    let rows = (0..hashes.len() as u32).into_par_iter();
+    rows.with_min_len(16 * ROWS_PER_TASK).filter(is_seen_again).collect()
+}
+
+/// The probability that two of `n_rows` rows agree in a column of these values, and otherwise 0s.
+fn chance_of_agreeing(values: &[f64], n_rows: usize) -> f64 {
+    let mut counts: HashMap<u64, usize> = HashMap::default();
+    counts.insert(bits(0.0), n_rows - values.len());
+    values.iter().for_each(|&value| *counts.entry(bits(value)).or_default() += 1);
+    let pairs = |count: usize| (count * count.saturating_sub(1)) as f64;
+    let seen = counts.into_values().map(pairs).sum::<f64>() / pairs(n_rows);
+    // Codes and counts have only so many values to take, even if the sample repeats none.
+    let present = || values.iter().copied().filter(|value| !value.is_nan());
+    match present().all(|value| value.fract() == 0.0) {
+        true => {
+            let range = present().fold(f64::MIN, f64::max) - present().fold(f64::MAX, f64::min);
+            seen.max(1.0 / (range.max(1.0) + 1.0))
+        }
+        false => seen,
+    }
+}
+
+/// The bits of a value, with all NaNs alike and −0 as 0.
+fn bits(value: f64) -> u64 {
+    if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() }
+}
+
+fn mix(hash: u64, bits: u64) -> u64 {
+    FixedState::default().hash_one((hash, bits))
+}

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::Link;
 use crate::booster::{Booster, getters};
 use crate::fit::{self, Estimator};
-use crate::loss::Objective;
+use crate::objective::Objective;
 use crate::settings::{Settings, setters};
 
 /// Gradient-boosted trees that predict a class and its probability.

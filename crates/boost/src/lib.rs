@@ -19,8 +19,8 @@ mod booster;
 mod classifier;
 mod fit;
 mod grow;
-mod loss;
 mod numbers;
+mod objective;
 mod regressor;
 mod settings;
 mod team;
@@ -30,7 +30,7 @@ use serde::de::DeserializeOwned;
 
 pub use booster::History;
 pub use classifier::{BoostClassifier, BoostClassifierModel};
-pub use loss::{CustomLoss, Derivatives, Link, Loss};
+pub use fitwright_objective::{CustomLoss, Derivatives, Link, Loss};
 pub use regressor::{BoostRegressor, BoostRegressorModel};
 pub use settings::Monotone;
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::booster::{Booster, getters};
 use crate::fit::{self, Estimator};
-use crate::loss::Objective;
+use crate::objective::Objective;
 use crate::settings::{Settings, setters};
 use crate::{Link, Loss};
 
@@ -17,7 +17,7 @@ use crate::{Link, Loss};
 ///
 /// Each round adds the tree whose leaf values `v` minimise
 /// `Σ w·(g·v + h·v²/2) + Σ (l1·|v| + l2·v²/2)`, where `g` and `h` are the derivatives of the
-/// [`Loss`] (of half of it, for the squared loss) at the present scores. A split's *gain* is twice
+/// [`Loss`] at the present scores. A split's *gain* is twice
 /// the fall in that sum.
 ///
 /// ```
@@ -76,9 +76,11 @@ impl Estimator<Regression> for BoostRegressor {
     }
 
     fn weigh<'a>(&self, data: &Dataset<'a, Regression>) -> Result<Dataset<'a, Regression>> {
-        self.loss.check(data.y(), data.weights())?;
+        self.loss.check_targets(data.y(), data.weights())?;
         if let Some(rows) = data.validation() {
-            self.loss.check(rows.y(), rows.weights()).map_err(|e| e.within("validation rows"))?;
+            self.loss
+                .check_targets(rows.y(), rows.weights())
+                .map_err(|e| e.within("validation rows"))?;
         }
         Ok(data.clone())
     }

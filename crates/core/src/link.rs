@@ -1,5 +1,7 @@
 //! Link functions: how a model's raw scores relate to its predictions.
 
+use std::f64::consts::{FRAC_1_SQRT_2, TAU};
+
 use serde::{Deserialize, Serialize};
 
 /// How the raw scores of a linear model, or of a sum of trees, become predictions.
@@ -18,6 +20,14 @@ pub enum Link {
     Logit,
     /// The probabilities are in proportion to `exp(score)` of each class.
     Softmax,
+    /// The prediction is the chance that a standard normal variable is below the score.
+    Probit,
+    /// The complementary log-log link: the prediction is `1 − exp(−exp(score))`.
+    Cloglog,
+    /// The prediction is `1 / score`.
+    Inverse,
+    /// The prediction is `score²`.
+    Sqrt,
 }
 
 impl Link {
@@ -26,19 +36,53 @@ impl Link {
         if n_classes == 2 { Self::Logit } else { Self::Softmax }
     }
 
+    /// Whether every prediction lies from 0 to 1.
+    #[inline]
+    pub fn gives_probabilities(self) -> bool {
+        match self {
+            Self::Logit | Self::Softmax | Self::Probit | Self::Cloglog => true,
+            Self::Identity | Self::Log | Self::Inverse | Self::Sqrt => false,
+        }
+    }
+
     /// Turns the scores of one row into its predictions.
     #[inline]
     pub fn apply(self, scores: &mut [f64]) {
+        if self == Self::Softmax {
+            let top = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+            scores.iter_mut().for_each(|score| *score = (*score - top).exp());
+            let total: f64 = scores.iter().sum();
+            scores.iter_mut().for_each(|score| *score /= total);
+        } else if self != Self::Identity {
+            scores.iter_mut().for_each(|score| *score = self.prediction(*score));
+        }
+    }
+
+    /// The prediction for one score. Under the softmax it is not yet divided by the row's total.
+    #[inline]
+    pub fn prediction(self, score: f64) -> f64 {
         match self {
-            Self::Identity => {}
-            Self::Log => scores.iter_mut().for_each(|score| *score = score.exp()),
-            Self::Logit => scores.iter_mut().for_each(|s| *s = 1.0 / (1.0 + (-*s).exp())),
-            Self::Softmax => {
-                let top = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-                scores.iter_mut().for_each(|score| *score = (*score - top).exp());
-                let total: f64 = scores.iter().sum();
-                scores.iter_mut().for_each(|score| *score /= total);
-            }
+            Self::Identity => score,
+            Self::Log | Self::Softmax => score.exp(),
+            Self::Logit => 1.0 / (1.0 + (-score).exp()),
+            Self::Probit => 0.5 * libm::erfc(-score * FRAC_1_SQRT_2),
+            Self::Cloglog => -(-score.exp()).exp_m1(),
+            Self::Inverse => score.recip(),
+            Self::Sqrt => score * score,
+        }
+    }
+
+    /// The derivative of the [`prediction`](Self::prediction) by the score.
+    #[inline]
+    pub fn slope(self, score: f64) -> f64 {
+        match self {
+            Self::Identity => 1.0,
+            Self::Log | Self::Softmax => score.exp(),
+            Self::Logit => self.prediction(score) * self.prediction(-score),
+            Self::Probit => (-0.5 * score * score).exp() / TAU.sqrt(),
+            Self::Cloglog => (score - score.exp()).exp(),
+            Self::Inverse => -(score * score).recip(),
+            Self::Sqrt => 2.0 * score,
         }
     }
 
@@ -49,6 +93,26 @@ impl Link {
             Self::Identity => prediction,
             Self::Log | Self::Softmax => prediction.ln(),
             Self::Logit => prediction.ln() - (-prediction).ln_1p(),
+            Self::Probit => normal_quantile(prediction),
+            Self::Cloglog => (-(-prediction).ln_1p()).ln(),
+            Self::Inverse => prediction.recip(),
+            Self::Sqrt => prediction.sqrt(),
         }
     }
+}
+
+/// The inverse of the normal distribution function, by Newton's method on its logarithm. That is
+/// concave, so steps from a start below the answer rise to it.
+fn normal_quantile(probability: f64) -> f64 {
+    if probability > 0.5 {
+        return -normal_quantile(1.0 - probability);
+    }
+    let mut score = -(-2.0 * probability.ln()).sqrt();
+    if score.is_finite() {
+        for _ in 0..8 {
+            let reached = Link::Probit.prediction(score);
+            score -= (reached / probability).ln() * reached / Link::Probit.slope(score);
+        }
+    }
+    score
 }

@@ -2,6 +2,7 @@
 
 use fitwright_core::metric::Values;
 use fitwright_core::{Float, Result, Sample, Sequence, bail, ensure};
+use fitwright_objective::Family;
 
 use crate::rows::Rows;
 use crate::{Truth, metric};
@@ -122,17 +123,11 @@ impl<'a> Pairs<'a> {
     }
 
     fn poisson_deviance(&self) -> Result<f64> {
-        self.mean("Poisson deviance", |y, p| match (y, p) {
-            (_, ..=0.0) => f64::NAN,
-            (0.0, _) => 2.0 * p,
-            _ => 2.0 * (y * (y / p).ln() - y + p),
-        })
+        self.mean("Poisson deviance", |y, p| Family::Poisson.deviance(y, p))
     }
 
     fn gamma_deviance(&self) -> Result<f64> {
-        self.mean("gamma deviance", |y, p| {
-            if p > 0.0 { 2.0 * (y / p - 1.0 - (y / p).ln()) } else { f64::NAN }
-        })
+        self.mean("gamma deviance", |y, p| Family::Gamma.deviance(y, p))
     }
 
     fn pinball_loss(&self, q: f64) -> Result<f64> {

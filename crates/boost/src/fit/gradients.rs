@@ -6,8 +6,8 @@ use fitwright_core::{Result, ensure};
 use fitwright_kernel::vectorized;
 
 use crate::grow::{Cells, Format, Magnitudes, zeros};
-use crate::loss::{BLOCK, Block, Objective};
 use crate::numbers::sum_by;
+use crate::objective::{BLOCK, Block, Objective};
 use crate::team;
 
 /// The rows of one task. It is fixed, so that sums do not depend on the number of threads.
@@ -101,7 +101,8 @@ impl Pass<'_> {
                 all.squares += part.squares;
             }
         }
-        (losses, sizes)
+        let scale = self.objective.reported_scale();
+        (Losses { training: scale * losses.training, held_out: scale * losses.held_out }, sizes)
     }
 
     #[inline(always)]
@@ -118,7 +119,7 @@ impl Pass<'_> {
             let loss = &mut block.loss[..count];
             if let Some(weights) = self.objective.weights {
                 weigh(loss, &weights[start..]);
-                for values in block.slopes.as_flattened_mut() {
+                for values in block.gradients.iter_mut().chain(&mut block.hessians) {
                     weigh(&mut values[..count], &weights[start..]);
                 }
             }
@@ -132,8 +133,8 @@ impl Pass<'_> {
                 losses.held_out += sum_by(&aside[..count], loss, |aside, _| aside);
             }
             losses.training += sum_by(loss, loss, |loss, _| loss);
-            for (((format, cells), sizes), [g, h]) in
-                outputs.iter_mut().zip(&mut sizes).zip(&block.slopes)
+            for (((format, cells), sizes), (g, h)) in
+                outputs.iter_mut().zip(&mut sizes).zip(block.gradients.iter().zip(&block.hessians))
             {
                 let (g, h, per_step) = (&g[..count], &h[..count], format.g_step.recip());
                 sizes.g.include(g);

@@ -13,7 +13,7 @@ use fitwright_core::{
 
 use crate::booster::{Booster, History};
 use crate::grow::{Matrix, Rules};
-use crate::loss::Objective;
+use crate::objective::Objective;
 use crate::settings::Settings;
 use crate::team::SHARED_WORK;
 use defaults::Defaults;

@@ -10,7 +10,7 @@ use super::matrix::Matrix;
 use super::order::Grown;
 use super::rows::Piece;
 use super::search::Cut;
-use crate::loss::Objective;
+use crate::objective::Objective;
 use crate::team;
 
 /// A grown tree, whose nodes are numbered as its [`Tree`] numbers them.

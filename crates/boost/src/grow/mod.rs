@@ -34,7 +34,7 @@ pub(crate) use rows::Bag;
 use rows::Shards;
 use tally::Tallier;
 
-use crate::loss::Objective;
+use crate::objective::Objective;
 
 /// The settings that shape each tree, with every default filled in.
 #[derive(Debug, Clone, PartialEq)]
@@ -105,7 +105,7 @@ impl Grower {
         } else {
             leaves.newton_values()
         };
-        let limit = crate::loss::longest_step(objective.link());
+        let limit = crate::objective::longest_step(objective.link());
         values.iter_mut().for_each(|v| *v = (*v * rules.learning_rate).clamp(-limit, limit));
         leaves.add_to(scores, shard_size, &values);
         leaves.tree(matrix, &values, &weights)

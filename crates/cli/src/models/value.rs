@@ -96,19 +96,7 @@ impl Value for Monotone {
 
 impl Value for Loss {
     fn parse(text: &str) -> Result<Self> {
-        let text = text.to_lowercase();
-        match (&*text, text.split_once(':')) {
-            ("squared", _) => Ok(Self::Squared),
-            ("absolute", _) => Ok(Self::Absolute),
-            ("poisson", _) => Ok(Self::Poisson),
-            ("gamma", _) => Ok(Self::Gamma),
-            (_, Some(("huber", value))) => f64::parse(value).map(Self::Huber),
-            (_, Some(("quantile", value))) => f64::parse(value).map(Self::Quantile),
-            _ => bail!(
-                Setting,
-                "expected squared, absolute, poisson, gamma, huber:VALUE or quantile:VALUE"
-            ),
-        }
+        text.parse()
     }
 }
 

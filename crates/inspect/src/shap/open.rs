@@ -95,6 +95,10 @@ fn scale(link: Link) -> &'static str {
         Link::Log => "log prediction",
         Link::Logit => "log-odds",
         Link::Softmax => "softmax score",
+        Link::Probit => "probit",
+        Link::Cloglog => "complementary log-log",
+        Link::Inverse => "inverse prediction",
+        Link::Sqrt => "root of the prediction",
     }
 }
 

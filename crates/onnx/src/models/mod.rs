@@ -49,6 +49,10 @@ pub(crate) fn regressor<'g>(stage: &dyn Any, rows: &Rows<'g>) -> Result<Value<'g
             Link::Log => scores.map("Exp"),
             // onnxruntime's `Sigmoid` loses the digits of results near 0.
             Link::Logit => (scores.map("Neg").map("Exp") + 1.0).reciprocal(),
+            Link::Inverse => scores.reciprocal(),
+            link @ (Link::Probit | Link::Cloglog | Link::Sqrt) => {
+                bail!(Unsupported, "the link {link:?} cannot be exported")
+            }
             Link::Softmax => bail!(Format, "a regressor has no softmax"),
         })
     } else if let Some(model) = stage.downcast_ref::<ConstantModel>() {

@@ -3,9 +3,7 @@
 use std::ops::Range;
 
 use fitwright_core::{Result, Sample, ensure};
-use fitwright_kernel::{exp, ln};
-
-use super::{CustomLoss, Link, Loss};
+use fitwright_objective::{DerivativesMut, Link, Loss, Minimizer, log_loss};
 
 /// The rows that are evaluated together.
 pub(crate) const BLOCK: usize = 256;
@@ -33,25 +31,27 @@ pub(crate) struct Objective<'a> {
 #[derive(Debug)]
 pub(crate) struct Block {
     pub(crate) loss: [f64; BLOCK],
-    pub(crate) slopes: Vec<[[f64; BLOCK]; 2]>,
+    pub(crate) gradients: Vec<[f64; BLOCK]>,
+    pub(crate) hessians: Vec<[f64; BLOCK]>,
 }
 
 impl Block {
     pub(crate) fn new(n_outputs: usize) -> Self {
-        Self { loss: [0.0; BLOCK], slopes: vec![[[0.0; BLOCK]; 2]; n_outputs] }
+        let zeros = vec![[0.0; BLOCK]; n_outputs];
+        Self { loss: [0.0; BLOCK], gradients: zeros.clone(), hessians: zeros }
     }
 
-    /// Fills in the loss, gradient and hessian that `at` gives for each target and score. A named
-    /// function must come in an inlined closure: by itself it is called through a scalar shim.
     #[inline(always)]
-    fn fill<Y: Copy>(&mut self, y: &[Y], scores: &[f64], at: impl Fn(Y, f64) -> (f64, f64, f64)) {
-        let [g, h] = &mut self.slopes[0];
-        for (((loss, g), h), (&y, &score)) in
-            self.loss.iter_mut().zip(g).zip(h).zip(y.iter().zip(scores))
-        {
-            (*loss, *g, *h) = at(y, score);
-        }
+    fn first_output(&mut self) -> DerivativesMut<'_> {
+        let Self { loss, gradients, hessians } = self;
+        DerivativesMut { losses: loss, gradients: &mut gradients[0], hessians: &mut hessians[0] }
     }
+}
+
+/// The most that one tree may move a score. Under an exponential link a Newton step grows
+/// without bound as the hessian vanishes, far beyond where its parabola holds.
+pub(crate) fn longest_step(link: Link) -> f64 {
+    if link == Link::Identity { f64::INFINITY } else { 2.0 }
 }
 
 impl<'a> Objective<'a> {
@@ -124,18 +124,23 @@ impl<'a> Objective<'a> {
         };
         let rows = (0..y.len()).filter(|&row| !held_out.is_some_and(|held_out| held_out[row]));
         let cells = rows.map(|row| (y[row], self.weight(row)));
-        vec![match loss {
-            Loss::Squared => mean(cells),
-            Loss::Poisson | Loss::Gamma => log(mean(cells)),
-            Loss::Custom(loss) => lowest_point(&**loss, cells),
-            _ => self.robust_centre(loss, cells),
+        vec![match loss.minimizer() {
+            Minimizer::Mean if loss.link() == Link::Log => log(mean(cells)),
+            Minimizer::Mean => loss.link().score_of(mean(cells)),
+            Minimizer::Newton => lowest_point(loss, cells),
+            Minimizer::Quantile(_) | Minimizer::ClippedMean(_) => self.robust_centre(loss, cells),
         }]
+    }
+
+    /// What a history multiplies the loss by, so that the squared loss reads as the squared error.
+    pub(crate) fn reported_scale(&self) -> f64 {
+        if matches!(self.targets, Targets::Numbers(Loss::Squared, _)) { 2.0 } else { 1.0 }
     }
 
     /// Whether a leaf's value comes from [`refit`](Self::refit), as the loss has no useful hessian.
     pub(crate) fn refits_leaves(&self) -> bool {
-        use Loss::{Absolute, Huber, Quantile};
-        matches!(self.targets, Targets::Numbers(Absolute | Huber(_) | Quantile(_), _))
+        let Targets::Numbers(loss, _) = self.targets else { return false };
+        matches!(loss.minimizer(), Minimizer::Quantile(_) | Minimizer::ClippedMean(_))
     }
 
     /// The best step for these rows.
@@ -150,87 +155,51 @@ impl<'a> Objective<'a> {
         let weights = self.weights.map(|_| cells.clone().map(|cell| cell.1).collect::<Vec<_>>());
         let mut sample =
             Sample::new(cells.clone().map(|cell| cell.0).collect(), weights.as_deref());
-        let share = if let Loss::Quantile(share) = *loss { share } else { 0.5 };
+        let share = if let Minimizer::Quantile(share) = loss.minimizer() { share } else { 0.5 };
         let centre = sample.divider(share).unwrap_or(0.0);
-        let Loss::Huber(delta) = *loss else { return centre };
+        let Minimizer::ClippedMean(delta) = loss.minimizer() else { return centre };
         centre + mean(cells.map(|(value, weight)| ((value - centre).clamp(-delta, delta), weight)))
     }
 
     /// Evaluates at most [`BLOCK`] rows, without their weights. `scores` has a list for each output.
     #[inline(always)]
-    #[allow(clippy::redundant_closure)]
     pub(crate) fn evaluate(&self, scores: &[Vec<f64>], rows: Range<usize>, block: &mut Block) {
         let first = &scores[0][rows.clone()];
-        let (loss, y) = match self.targets {
-            Targets::Numbers(loss, y) => (loss, &y[rows]),
-            Targets::Classes(y, 2) => {
-                return block.fill(
-                    &y[rows],
-                    first,
-                    #[inline(always)]
-                    |y, score| logistic(y, score),
-                );
+        match self.targets {
+            Targets::Numbers(loss, y) => loss.evaluate(&y[rows], first, block.first_output()),
+            Targets::Classes(y, 2) => block.first_output().fill(
+                &y[rows],
+                first,
+                #[inline(always)]
+                |class, score| log_loss::binary(class == 1, score),
+            ),
+            Targets::Classes(y, n_classes) => {
+                let mut positions = [0; BLOCK];
+                positions[..rows.len()].copy_from_slice(&y[rows.clone()]);
+                if self.outputs.len() < n_classes {
+                    for class in &mut positions[..rows.len()] {
+                        let position = self.outputs.binary_search(&(*class as usize));
+                        *class = position.map_or(u32::MAX, |position| position as u32);
+                    }
+                }
+                softmax(&positions, scores, rows, block);
             }
-            Targets::Classes(y, _) => return self.softmax(&y[rows.clone()], scores, rows, block),
-        };
-        let sign = |error: f64| f64::from(u8::from(error > 0.0)) - f64::from(u8::from(error < 0.0));
-        match *loss {
-            Loss::Squared => block.fill(y, first, |y, p| ((p - y) * (p - y), p - y, 1.0)),
-            Loss::Absolute => block.fill(y, first, |y, p| ((p - y).abs(), sign(p - y), 1.0)),
-            Loss::Huber(delta) => block.fill(y, first, |y, p| {
-                let slope = (p - y).max(-delta).min(delta);
-                (slope * (p - y - slope / 2.0), slope, 1.0)
-            }),
-            Loss::Quantile(q) => block.fill(y, first, |y, p| {
-                let slope = sign(p - y) * if p > y { 1.0 - q } else { q };
-                (slope * (p - y), slope, 1.0)
-            }),
-            Loss::Poisson => block.fill(
-                y,
-                first,
-                #[inline(always)]
-                |y, score| poisson(y, score),
-            ),
-            Loss::Gamma => block.fill(
-                y,
-                first,
-                #[inline(always)]
-                |y, score| gamma(y, score),
-            ),
-            Loss::Custom(ref loss) => block.fill(y, first, |y, score| {
-                let at = loss.at(y, score);
-                (at.loss, at.gradient, if at.hessian >= 0.0 { at.hessian } else { f64::NAN })
-            }),
         }
     }
+}
 
-    #[inline(always)]
-    fn softmax(&self, y: &[u32], scores: &[Vec<f64>], rows: Range<usize>, block: &mut Block) {
-        let (mut top, mut total) = ([f64::MIN; BLOCK], [0.0; BLOCK]);
-        for scores in scores {
-            for (top, &score) in top.iter_mut().zip(&scores[rows.clone()]) {
-                *top = if score > *top { score } else { *top };
-            }
-        }
-        // A validation row of a class that training lacked adds no term for its own score.
-        block.loss.fill(0.0);
-        for (([g, _], scores), &class) in block.slopes.iter_mut().zip(scores).zip(&self.outputs) {
-            for (row, (&score, &y)) in scores[rows.clone()].iter().zip(y).enumerate().take(BLOCK) {
-                g[row] = bounded_exp(score - top[row]);
-                total[row] += g[row];
-                block.loss[row] += if y == class as u32 { top[row] - score } else { 0.0 };
-            }
-        }
-        for (loss, total) in block.loss.iter_mut().zip(&mut total[..y.len()]) {
-            (*loss, *total) = (*loss + ln(*total), total.recip());
-        }
-        // Friedman's factor: every class moves at once, but only k − 1 directions matter.
-        let factor = scores.len() as f64 / (scores.len() - 1) as f64;
-        for ([g, h], &class) in block.slopes.iter_mut().zip(&self.outputs) {
-            for (((g, h), &y), share) in g.iter_mut().zip(h).zip(y).zip(&total) {
-                let p = *g * share;
-                (*g, *h) = (if y == class as u32 { p - 1.0 } else { p }, factor * p * (1.0 - p));
-            }
+/// `positions` has the place of each row's class among the outputs.
+#[inline(always)]
+fn softmax(positions: &[u32; BLOCK], scores: &[Vec<f64>], rows: Range<usize>, block: &mut Block) {
+    for (copy, scores) in block.gradients.iter_mut().zip(scores) {
+        copy[..rows.len()].copy_from_slice(&scores[rows.clone()]);
+    }
+    block.loss = log_loss::multinomial(&mut block.gradients, positions, rows.len());
+    // Friedman's factor: every class moves at once, but only k − 1 directions matter.
+    let factor = scores.len() as f64 / (scores.len() - 1) as f64;
+    for (hessians, gradients) in block.hessians.iter_mut().zip(&block.gradients) {
+        for (hessian, &residual) in hessians.iter_mut().zip(&gradients[..rows.len()]) {
+            *hessian = factor * log_loss::curvature(residual);
         }
     }
 }
@@ -243,35 +212,6 @@ fn outputs_for(n_classes: usize, is_present: impl Fn(usize) -> bool) -> Vec<usiz
     }
 }
 
-#[inline(always)]
-fn logistic(class: u32, score: f64) -> (f64, f64, f64) {
-    let margin = if class == 1 { score } else { -score };
-    let odds = bounded_exp(-margin.abs());
-    let likelier = (1.0 + odds).recip();
-    let (wrong, shortfall) =
-        if margin < 0.0 { (likelier, -margin) } else { (odds * likelier, 0.0) };
-    let gradient = if class == 1 { -wrong } else { wrong };
-    (shortfall + ln(1.0 + odds), gradient, odds * likelier * likelier)
-}
-
-/// `eˣ`, kept from 0 and infinity so that no curvature is either.
-#[inline(always)]
-fn bounded_exp(x: f64) -> f64 {
-    exp(x.clamp(-700.0, 700.0))
-}
-
-#[inline(always)]
-fn poisson(y: f64, score: f64) -> (f64, f64, f64) {
-    let mean = bounded_exp(score);
-    (y * (ln(y + f64::MIN_POSITIVE) - score) + mean - y, mean - y, mean)
-}
-
-#[inline(always)]
-fn gamma(y: f64, score: f64) -> (f64, f64, f64) {
-    let ratio = y * bounded_exp(-score);
-    (score - ln(y + f64::MIN_POSITIVE) + ratio - 1.0, 1.0 - ratio, ratio)
-}
-
 /// The weighted mean, taken about the first value so that equal values give exactly that value.
 fn mean(cells: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
     let origin = cells.clone().next().map_or(0.0, |(value, _)| value);
@@ -280,7 +220,7 @@ fn mean(cells: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
 }
 
 /// The constant score with the least loss, by Newton's method.
-fn lowest_point(loss: &dyn CustomLoss, cells: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
+fn lowest_point(loss: &Loss, cells: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
     let at = |score: f64| {
         let rows = cells.clone().map(|(y, weight)| (loss.at(y, score), weight));
         rows.fold([0.0; 3], |[loss, g, h], (at, w)| {
@@ -288,7 +228,7 @@ fn lowest_point(loss: &dyn CustomLoss, cells: impl Iterator<Item = (f64, f64)> +
         })
     };
     let mut score = if loss.link() == Link::Identity { mean(cells.clone()) } else { 0.0 };
-    let (limit, mut here, mut damping) = (super::longest_step(loss.link()), at(score), 1.0);
+    let (limit, mut here, mut damping) = (longest_step(loss.link()), at(score), 1.0);
     for _ in 0..60 {
         let next = score - damping * (here[1] / here[2]).clamp(-limit, limit);
         if next == score || !next.is_finite() {

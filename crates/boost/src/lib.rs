@@ -23,7 +23,7 @@ mod numbers;
 mod objective;
 mod regressor;
 mod settings;
-mod team;
+mod threads;
 
 use fitwright_core::{Label, Loader};
 use serde::de::DeserializeOwned;

@@ -123,12 +123,14 @@ impl<'a> Objective<'a> {
             }
         };
         let rows = (0..y.len()).filter(|&row| !held_out.is_some_and(|held_out| held_out[row]));
-        let cells = rows.map(|row| (y[row], self.weight(row)));
+        let weighted = rows.map(|row| (y[row], self.weight(row)));
         vec![match loss.minimizer() {
-            Minimizer::Mean if loss.link() == Link::Log => log(mean(cells)),
-            Minimizer::Mean => loss.link().score_of(mean(cells)),
-            Minimizer::Newton => lowest_point(loss, cells),
-            Minimizer::Quantile(_) | Minimizer::ClippedMean(_) => self.robust_centre(loss, cells),
+            Minimizer::Mean if loss.link() == Link::Log => log(mean(weighted)),
+            Minimizer::Mean => loss.link().score_of(mean(weighted)),
+            Minimizer::Newton => lowest_point(loss, weighted),
+            Minimizer::Quantile(_) | Minimizer::ClippedMean(_) => {
+                self.robust_centre(loss, weighted)
+            }
         }]
     }
 
@@ -151,17 +153,22 @@ impl<'a> Objective<'a> {
     }
 
     /// A quantile, or for the Huber loss one step from the median (Friedman, 2001).
-    fn robust_centre(&self, loss: &Loss, cells: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
-        let weights = self.weights.map(|_| cells.clone().map(|cell| cell.1).collect::<Vec<_>>());
+    fn robust_centre(
+        &self,
+        loss: &Loss,
+        weighted: impl Iterator<Item = (f64, f64)> + Clone,
+    ) -> f64 {
+        let weights = self.weights.map(|_| weighted.clone().map(|pair| pair.1).collect::<Vec<_>>());
         let mut sample =
-            Sample::new(cells.clone().map(|cell| cell.0).collect(), weights.as_deref());
+            Sample::new(weighted.clone().map(|pair| pair.0).collect(), weights.as_deref());
         let share = if let Minimizer::Quantile(share) = loss.minimizer() { share } else { 0.5 };
         let centre = sample.divider(share).unwrap_or(0.0);
         let Minimizer::ClippedMean(delta) = loss.minimizer() else { return centre };
-        centre + mean(cells.map(|(value, weight)| ((value - centre).clamp(-delta, delta), weight)))
+        centre
+            + mean(weighted.map(|(value, weight)| ((value - centre).clamp(-delta, delta), weight)))
     }
 
-    /// Evaluates at most [`BLOCK`] rows, without their weights. `scores` has a list for each output.
+    /// Evaluates at most [`BLOCK`] rows, without their weights. `scores` has a list an output.
     #[inline(always)]
     pub(crate) fn evaluate(&self, scores: &[Vec<f64>], rows: Range<usize>, block: &mut Block) {
         let first = &scores[0][rows.clone()];
@@ -213,21 +220,21 @@ fn outputs_for(n_classes: usize, is_present: impl Fn(usize) -> bool) -> Vec<usiz
 }
 
 /// The weighted mean, taken about the first value so that equal values give exactly that value.
-fn mean(cells: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
-    let origin = cells.clone().next().map_or(0.0, |(value, _)| value);
-    let total: f64 = cells.clone().map(|(_, weight)| weight).sum();
-    origin + cells.map(|(value, weight)| (value - origin) * (weight / total)).sum::<f64>()
+fn mean(weighted: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
+    let origin = weighted.clone().next().map_or(0.0, |(value, _)| value);
+    let total: f64 = weighted.clone().map(|(_, weight)| weight).sum();
+    origin + weighted.map(|(value, weight)| (value - origin) * (weight / total)).sum::<f64>()
 }
 
 /// The constant score with the least loss, by Newton's method.
-fn lowest_point(loss: &Loss, cells: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
+fn lowest_point(loss: &Loss, weighted: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
     let at = |score: f64| {
-        let rows = cells.clone().map(|(y, weight)| (loss.at(y, score), weight));
+        let rows = weighted.clone().map(|(y, weight)| (loss.at(y, score), weight));
         rows.fold([0.0; 3], |[loss, g, h], (at, w)| {
             [loss + w * at.loss, g + w * at.gradient, h + w * at.hessian]
         })
     };
-    let mut score = if loss.link() == Link::Identity { mean(cells.clone()) } else { 0.0 };
+    let mut score = if loss.link() == Link::Identity { mean(weighted.clone()) } else { 0.0 };
     let (limit, mut here, mut damping) = (longest_step(loss.link()), at(score), 1.0);
     for _ in 0..60 {
         let next = score - damping * (here[1] / here[2]).clamp(-limit, limit);

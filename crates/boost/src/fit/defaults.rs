@@ -3,9 +3,9 @@
 use fitwright_core::Result;
 
 use super::Problem;
-use super::stopping::Stop;
+use super::stopping::StoppingRule;
 use crate::Link;
-use crate::grow::Rules;
+use crate::grow::TreeSettings;
 use crate::settings::Settings;
 
 /// The most rounds that a booster chooses for itself.
@@ -18,7 +18,7 @@ pub(super) const SLOW_FIT: f64 = 50.0;
 
 /// The defaults that go together.
 #[derive(Debug, Clone, Copy)]
-struct Style {
+struct Preset {
     max_leaves: usize,
     min_samples_leaf: usize,
     max_features: f64,
@@ -26,13 +26,14 @@ struct Style {
 }
 
 /// With a given number of rounds nothing is random, as in the textbook.
-const PLAIN: Style =
-    Style { max_leaves: 31, min_samples_leaf: 20, max_features: 1.0, random_thresholds: false };
-const USUAL: Style = Style { max_leaves: 24, min_samples_leaf: 5, max_features: 0.45, ..PLAIN };
-const LARGE: Style = Style { max_leaves: 63, max_features: 0.7, ..PLAIN };
+const PLAIN: Preset =
+    Preset { max_leaves: 31, min_samples_leaf: 20, max_features: 1.0, random_thresholds: false };
+const USUAL: Preset = Preset { max_leaves: 24, min_samples_leaf: 5, max_features: 0.45, ..PLAIN };
+const LARGE: Preset = Preset { max_leaves: 63, max_features: 0.7, ..PLAIN };
 /// Small tables mostly do better with small trees whose steps are scattered, and so blur.
-const SMOOTH: Style = Style { max_leaves: 10, max_features: 0.4, random_thresholds: true, ..USUAL };
-const NEARLY_ADDITIVE: Style = Style { max_leaves: 4, ..SMOOTH };
+const SMOOTH: Preset =
+    Preset { max_leaves: 10, max_features: 0.4, random_thresholds: true, ..USUAL };
+const NEARLY_ADDITIVE: Preset = Preset { max_leaves: 4, ..SMOOTH };
 
 #[derive(Debug)]
 pub(super) struct Defaults<'a> {
@@ -62,17 +63,17 @@ impl<'a> Defaults<'a> {
         })
     }
 
-    /// The user's settings, and those of `style` where there are none.
-    fn rules(&self, style: Style) -> Rules {
+    /// The user's settings, and those of the `preset` where there are none.
+    fn tree_settings(&self, preset: Preset) -> TreeSettings {
         let given = self.settings;
         let rate = match self.work_of_round / CHEAP_ROUND {
             0 if given.n_estimators.is_none() => 0.04,
             1..8 if given.n_estimators.is_none() => 0.06,
             _ => 0.1,
         };
-        let max_leaves = if given.max_depth.is_some() { usize::MAX } else { style.max_leaves };
-        let min_samples_leaf = (self.n_rows / 20).clamp(1, style.min_samples_leaf);
-        Rules {
+        let max_leaves = if given.max_depth.is_some() { usize::MAX } else { preset.max_leaves };
+        let min_samples_leaf = (self.n_rows / 20).clamp(1, preset.min_samples_leaf);
+        TreeSettings {
             learning_rate: given.learning_rate.unwrap_or(rate),
             max_leaves: given.max_leaves.unwrap_or(max_leaves),
             max_depth: given.max_depth.unwrap_or(usize::MAX),
@@ -81,16 +82,16 @@ impl<'a> Defaults<'a> {
             l2: given.l2.unwrap_or(self.unit),
             min_gain: given.min_gain,
             subsample: given.subsample,
-            max_features: given.max_features.unwrap_or(style.max_features),
-            random_thresholds: given.random_thresholds.unwrap_or(style.random_thresholds),
+            max_features: given.max_features.unwrap_or(preset.max_features),
+            random_thresholds: given.random_thresholds.unwrap_or(preset.random_thresholds),
             category_penalty: given.category_penalty,
             directions: self.directions.clone(),
             is_weighted: self.is_weighted,
         }
     }
 
-    pub(super) fn usual(&self) -> Rules {
-        self.rules(match self.settings.n_estimators {
+    pub(super) fn usual(&self) -> TreeSettings {
+        self.tree_settings(match self.settings.n_estimators {
             Some(_) => PLAIN,
             None if self.n_rows < 100_000 => USUAL,
             None => LARGE,
@@ -98,16 +99,17 @@ impl<'a> Defaults<'a> {
     }
 
     /// Ever simpler defaults to try on the same folds, where there is time.
-    pub(super) fn alternatives(&self) -> Vec<Rules> {
+    pub(super) fn alternatives(&self) -> Vec<TreeSettings> {
         let is_free = self.settings.n_estimators.is_none() && self.work_of_round < CHEAP_ROUND;
-        let styles: &[Style] = match self.n_rows {
+        let presets: &[Preset] = match self.n_rows {
             ..5_000 if is_free => &[SMOOTH, NEARLY_ADDITIVE],
             ..10_000 if is_free => &[SMOOTH],
             _ => &[],
         };
-        let mut all: Vec<Rules> = styles.iter().map(|&style| self.rules(style)).collect();
+        let mut all: Vec<TreeSettings> =
+            presets.iter().map(|&preset| self.tree_settings(preset)).collect();
         all.dedup();
-        all.retain(|rules| *rules != self.usual());
+        all.retain(|tree_settings| *tree_settings != self.usual());
         all
     }
 
@@ -117,20 +119,22 @@ impl<'a> Defaults<'a> {
         (6 * rows).div_ceil(self.n_rows).min(6)
     }
 
-    pub(super) fn stop(&self, rules: &Rules) -> Stop {
+    pub(super) fn stop(&self, tree_settings: &TreeSettings) -> StoppingRule {
         let Settings { n_estimators, patience, .. } = *self.settings;
         // The log loss of classes that can be told apart falls for ever, but to no purpose.
         let of_first = if matches!(self.link, Link::Logit | Link::Softmax) { 1e-4 } else { 1e-10 };
-        Stop {
+        StoppingRule {
             most_rounds: n_estimators.unwrap_or(MOST_ROUNDS),
-            patience: patience.unwrap_or((3.0 / rules.learning_rate).clamp(20.0, 500.0) as usize),
-            crumbs: if patience.is_some() { [0.0; 2] } else { [2e-4, of_first] },
+            patience: patience
+                .unwrap_or((3.0 / tree_settings.learning_rate).clamp(20.0, 500.0) as usize),
+            min_delta: if patience.is_some() { [0.0; 2] } else { [2e-4, of_first] },
         }
     }
 
     /// The rounds for rows that are too few to hold any out.
-    pub(super) fn blind_rounds(&self, rules: &Rules) -> usize {
-        ((10.0 / rules.learning_rate).ceil() as usize).min(self.stop(rules).most_rounds)
+    pub(super) fn blind_rounds(&self, tree_settings: &TreeSettings) -> usize {
+        ((10.0 / tree_settings.learning_rate).ceil() as usize)
+            .min(self.stop(tree_settings).most_rounds)
     }
 
     /// All rows bear a little more fitting than the five sixths that a fold learns from.

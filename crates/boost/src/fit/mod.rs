@@ -12,14 +12,14 @@ use fitwright_core::{
 };
 
 use crate::booster::{Booster, History};
-use crate::grow::{Matrix, Rules};
+use crate::grow::{BinnedMatrix, TreeSettings};
 use crate::objective::Objective;
 use crate::settings::Settings;
-use crate::team::SHARED_WORK;
+use crate::threads::SHARED_WORK;
 use defaults::Defaults;
-use run::{Run, Watch};
+use run::{Monitor, Run};
 
-/// With weights further apart than this factor, narrow cells would blur the light rows.
+/// With weights further apart than this factor, narrow sums would blur the light rows.
 const NARROW_WEIGHT_RATIO: f64 = 64.0;
 
 /// What differs between the regressor and the classifier.
@@ -43,7 +43,7 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    /// Checks that one more run on these rows has room for its scores, cells and row numbers.
+    /// Checks that one more run on these rows has room for its scores, gradients and row numbers.
     fn check_memory(&self) -> Result<()> {
         let shape = [self.objective.n_rows, self.objective.outputs.len()];
         fitwright_core::check_memory::<[f64; 4]>("the scores and gradients", &shape)
@@ -53,7 +53,7 @@ impl Rows<'_> {
 /// All that the runs of a fit share.
 #[derive(Debug, Clone, Copy)]
 struct Problem<'a> {
-    matrix: &'a Matrix,
+    matrix: &'a BinnedMatrix,
     training: &'a Rows<'a>,
     validation: Option<&'a Rows<'a>>,
     rows: split::Rows<'a>,
@@ -122,11 +122,11 @@ fn with_problem<T: Task, R: Send>(
         validation.objective.outputs.clone_from(&training.objective.outputs);
     }
     [&training].into_iter().chain(&validation).try_for_each(Rows::check_memory)?;
-    let matrix = Matrix::new(data.features(), data.weights(), estimator.settings().max_bins)?;
+    let matrix = BinnedMatrix::new(data.features(), data.weights(), estimator.settings().max_bins)?;
     let weights = data.weights().unwrap_or_default().iter().copied();
     let (least, most) = weights.fold((f64::MAX, 0.0), |(a, b), w| (w.min(a), w.max(b)));
     let problem = Problem {
-        may_narrow: matrix.suits_narrow_cells() && most / least <= NARROW_WEIGHT_RATIO,
+        may_narrow: matrix.suits_narrow_sums() && most / least <= NARROW_WEIGHT_RATIO,
         matrix: &matrix,
         training: &training,
         validation: validation.as_ref(),
@@ -160,15 +160,15 @@ impl Problem<'_> {
     fn solve(self, settings: &Settings, cx: &Context<'_>) -> Result<Booster> {
         let problem = Self { seed: settings.seed, ..self };
         let defaults = Defaults::new(settings, &self)?;
-        let rules = defaults.usual();
+        let tree_settings = defaults.usual();
         if self.training.objective.outputs.is_empty() {
             return Ok(self.start(None));
         } else if let Some(rounds) = self.fixed_rounds(settings) {
-            return problem.fixed(&rules, rounds, cx);
+            return problem.fixed(&tree_settings, rounds, cx);
         }
         let holdout = |share| Holdout::new(share).seed(settings.seed).fold(&self.rows);
-        let watch = match (self.validation, settings.validation_fraction) {
-            (Some(rows), None) => Watch::Validation(rows),
+        let monitor = match (self.validation, settings.validation_fraction) {
+            (Some(rows), None) => Monitor::Validation(rows),
             (Some(_), Some(_)) => fitwright_core::bail!(
                 Setting,
                 "validation_fraction is set, but the data has validation rows of its own"
@@ -181,11 +181,20 @@ impl Problem<'_> {
                 None => return problem.cross_validated(&defaults, cx),
             },
         };
-        stopping::early(Run::new(&problem, &rules, watch)?, defaults.stop(&rules), cx)
+        stopping::early(
+            Run::new(&problem, &tree_settings, monitor)?,
+            defaults.stop(&tree_settings),
+            cx,
+        )
     }
 
-    fn fixed(&self, rules: &Rules, rounds: usize, cx: &Context<'_>) -> Result<Booster> {
-        let mut run = Run::new(self, rules, Watch::Nothing)?;
+    fn fixed(
+        &self,
+        tree_settings: &TreeSettings,
+        rounds: usize,
+        cx: &Context<'_>,
+    ) -> Result<Booster> {
+        let mut run = Run::new(self, tree_settings, Monitor::Nothing)?;
         for round in 1..=rounds {
             run.advance()?;
             cx.report(
@@ -202,22 +211,25 @@ impl Problem<'_> {
         if folds.is_empty() {
             return self.fixed(&usual, defaults.blind_rounds(&usual), cx);
         }
-        let trial = |rules| {
-            let stop = defaults.stop(&rules);
-            stopping::cross_validated(self, rules, &folds, stop, cx)
+        let trial = |tree_settings| {
+            let stop = defaults.stop(&tree_settings);
+            stopping::cross_validated(self, tree_settings, &folds, stop, cx)
         };
         let mut chosen = trial(usual)?;
-        for rules in defaults.alternatives() {
+        for tree_settings in defaults.alternatives() {
             // Each is simpler than the last, which is no help where the fit is exact or slow.
-            if chosen.is_exact || chosen.best as f64 * rules.learning_rate > defaults::SLOW_FIT {
+            if chosen.is_exact
+                || chosen.best as f64 * tree_settings.learning_rate > defaults::SLOW_FIT
+            {
                 break;
             }
-            match trial(rules)? {
+            match trial(tree_settings)? {
                 simpler if simpler.beats(&chosen) => chosen = simpler,
                 _ => break,
             }
         }
-        let mut model = self.fixed(&chosen.rules, defaults.rounds_for_all_rows(chosen.best), cx)?;
+        let mut model =
+            self.fixed(&chosen.tree_settings, defaults.rounds_for_all_rows(chosen.best), cx)?;
         if self.earlier.is_none() {
             model.history.validation = chosen.losses;
         }

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use fitwright_core::trees::{Combine, Ensemble, Tree};
 use fitwright_core::{Features, Random, Result};
 
-use super::gradients::Pass;
+use super::gradients::GradientPass;
 use super::{Problem, Rows};
 use crate::booster::{Booster, History};
-use crate::grow::{Bag, Cells, Ground, Grower, Rules, Workspace};
+use crate::grow::{Bag, GrowContext, Grower, QuantizedGradients, TreeSettings, Workspace};
 use crate::numbers::keyed_bits;
-use crate::team;
+use crate::threads;
 
 /// The rows that a run measures itself on, besides those it learns from.
 #[derive(Debug)]
-pub(super) enum Watch<'a> {
+pub(super) enum Monitor<'a> {
     Nothing,
     /// Which of the training rows to set aside.
     HeldOut(Vec<bool>),
@@ -24,9 +24,9 @@ pub(super) enum Watch<'a> {
 #[derive(Debug)]
 pub(super) struct Run<'a> {
     problem: &'a Problem<'a>,
-    rules: &'a Rules,
-    watch: Watch<'a>,
-    /// The weight of the rows that it learns from, and of those that it watches.
+    tree_settings: &'a TreeSettings,
+    monitor: Monitor<'a>,
+    /// The weight of the rows that it learns from, and of those that it monitors.
     pub(super) weights: [f64; 2],
     /// The model before this run's first round.
     start: Booster,
@@ -36,7 +36,7 @@ pub(super) struct Run<'a> {
     /// For each output that gets trees, the score of each training row.
     scores: Vec<Vec<f64>>,
     validation_scores: Vec<Vec<f64>>,
-    cells: Vec<Cells>,
+    gradients: Vec<QuantizedGradients>,
     growers: Vec<Grower>,
     workspace: Workspace,
 }
@@ -44,13 +44,13 @@ pub(super) struct Run<'a> {
 impl<'a> Run<'a> {
     pub(super) fn new(
         problem: &'a Problem<'a>,
-        rules: &'a Rules,
-        watch: Watch<'a>,
+        tree_settings: &'a TreeSettings,
+        monitor: Monitor<'a>,
     ) -> Result<Self> {
         let objective = &problem.training.objective;
         let (n_rows, outputs) = (objective.n_rows, &objective.outputs);
         problem.training.check_memory()?;
-        let start = problem.start(watch.held_out());
+        let start = problem.start(monitor.held_out());
         let scores_of = |x: &Features<'_>| -> Result<Vec<Vec<f64>>> {
             let ensemble = &start.ensemble;
             if ensemble.n_trees() == 0 {
@@ -65,25 +65,25 @@ impl<'a> Run<'a> {
         let weight_where = |held_out: &[bool], side: bool| {
             (0..n_rows).filter(|&row| held_out[row] == side).map(|row| objective.weight(row)).sum()
         };
-        let (weights, validation_scores) = match &watch {
-            Watch::Nothing => ([objective.total_weight, 0.0], Vec::new()),
-            Watch::HeldOut(rows) => {
+        let (weights, validation_scores) = match &monitor {
+            Monitor::Nothing => ([objective.total_weight, 0.0], Vec::new()),
+            Monitor::HeldOut(rows) => {
                 ([false, true].map(|side| weight_where(rows, side)), Vec::new())
             }
-            Watch::Validation(rows) => {
+            Monitor::Validation(rows) => {
                 ([objective.total_weight, rows.objective.total_weight], scores_of(rows.x)?)
             }
         };
         let mut run = Self {
             scores: scores_of(problem.training.x)?,
-            cells: outputs.iter().map(|_| Cells::new()).collect(),
+            gradients: outputs.iter().map(|_| QuantizedGradients::new()).collect(),
             growers: outputs.iter().map(|_| Grower::new(n_rows)).collect(),
             trees: Vec::new(),
             history: History::default(),
             workspace: Workspace::new(),
             problem,
-            rules,
-            watch,
+            tree_settings,
+            monitor,
             weights,
             start,
             validation_scores,
@@ -98,26 +98,36 @@ impl<'a> Run<'a> {
 
     /// Grows a tree for each output.
     pub(super) fn advance(&mut self) -> Result<()> {
-        let work = self.problem.matrix.work() * self.cells.len();
-        team::with_lookouts(team::workers_for(work / 2), || self.grow())
+        let work = self.problem.matrix.work() * self.gradients.len();
+        threads::keep_workers_awake(threads::workers_for(work / 2), || self.grow())
     }
 
     fn grow(&mut self) -> Result<()> {
         let Problem { matrix, training, .. } = self.problem;
-        let ground = Ground { matrix, objective: &training.objective, rules: self.rules };
+        let context =
+            GrowContext { matrix, objective: &training.objective, settings: self.tree_settings };
         let round = self.start.n_rounds() + self.rounds();
-        let is_random =
-            self.rules.subsample.min(self.rules.max_features) < 1.0 || self.rules.random_thresholds;
+        let is_random = self.tree_settings.subsample.min(self.tree_settings.max_features) < 1.0
+            || self.tree_settings.random_thresholds;
         let key = if is_random { Random::new(self.problem.seed, round as u64).bits() } else { 0 };
-        let bag = Bag { held_out: self.watch.held_out(), share: self.rules.subsample, key };
-        let outputs = self.growers.iter_mut().zip(&self.cells).zip(&mut self.scores).enumerate();
-        let work = 2 * matrix.work() * self.cells.len();
-        let trees = team::map(work, outputs.collect(), |(output, ((grower, cells), scores))| {
-            grower.grow(ground, &self.workspace, cells, (bag, keyed_bits(!key, output)), scores)
-        });
+        let bag =
+            Bag { held_out: self.monitor.held_out(), share: self.tree_settings.subsample, key };
+        let outputs =
+            self.growers.iter_mut().zip(&self.gradients).zip(&mut self.scores).enumerate();
+        let work = 2 * matrix.work() * self.gradients.len();
+        let trees =
+            threads::map(work, outputs.collect(), |(output, ((grower, gradients), scores))| {
+                grower.grow(
+                    context,
+                    &self.workspace,
+                    gradients,
+                    (bag, keyed_bits(!key, output)),
+                    scores,
+                )
+            });
         for (output, tree) in trees.into_iter().enumerate() {
             let tree = Arc::new(tree?);
-            if let Watch::Validation(Rows { x, .. }) = self.watch {
+            if let Monitor::Validation(Rows { x, .. }) = self.monitor {
                 let mut alone = Ensemble::new(x.n_columns(), Combine::Sum, vec![0.0]);
                 alone.push(tree.clone(), 0)?;
                 alone.accumulate(x, 0..1, &mut self.validation_scores[output])?;
@@ -129,18 +139,20 @@ impl<'a> Run<'a> {
 
     /// Records the losses, and computes the gradients for the next round.
     fn measure(&mut self) -> Result<()> {
-        let (objective, held_out) = (&self.problem.training.objective, self.watch.held_out());
-        let pass = Pass { objective, scores: &self.scores, held_out };
-        let losses = pass.fill(&mut self.cells, self.problem.may_narrow)?;
+        let (objective, held_out) = (&self.problem.training.objective, self.monitor.held_out());
+        let pass = GradientPass { objective, scores: &self.scores, held_out };
+        let losses = pass.fill(&mut self.gradients, self.problem.may_narrow)?;
         self.history.training.push(losses.training / self.weights[0]);
-        let watched = match self.watch {
-            Watch::Nothing => return Ok(()),
-            Watch::HeldOut(_) => losses.held_out,
-            Watch::Validation(Rows { objective, .. }) => {
-                Pass { objective, scores: &self.validation_scores, held_out }.losses().training
+        let monitored = match self.monitor {
+            Monitor::Nothing => return Ok(()),
+            Monitor::HeldOut(_) => losses.held_out,
+            Monitor::Validation(Rows { objective, .. }) => {
+                GradientPass { objective, scores: &self.validation_scores, held_out }
+                    .losses()
+                    .training
             }
         };
-        self.history.validation.push(watched / self.weights[1]);
+        self.history.validation.push(monitored / self.weights[1]);
         Ok(())
     }
 
@@ -161,7 +173,7 @@ impl<'a> Run<'a> {
     }
 }
 
-impl Watch<'_> {
+impl Monitor<'_> {
     fn held_out(&self) -> Option<&[bool]> {
         if let Self::HeldOut(rows) = self { Some(rows) } else { None }
     }

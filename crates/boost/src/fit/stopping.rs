@@ -4,22 +4,23 @@ use fitwright_core::split::{Fold, Holdout, KFold, PredefinedFolds, Rows, Splitte
 use fitwright_core::{Context, Progress, Result};
 
 use super::Problem;
-use super::run::{Run, Watch};
+use super::run::{Monitor, Run};
 use crate::booster::Booster;
-use crate::grow::Rules;
-use crate::team;
+use crate::grow::TreeSettings;
+use crate::threads;
 
 /// The rounds that each fold grows between two looks at their mean loss.
 const STRIDE: usize = 10;
 
 /// When to give up on further rounds.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Stop {
+pub(super) struct StoppingRule {
     pub(super) most_rounds: usize,
     /// The rounds to wait for a lower loss.
     pub(super) patience: usize,
-    /// A fall counts as none below these shares of the present and of the first loss, added up.
-    pub(super) crumbs: [f64; 2],
+    /// The least fall that counts as an improvement is the sum of these shares of the present loss
+    /// and of the first.
+    pub(super) min_delta: [f64; 2],
 }
 
 /// Follows a curve of held-out losses.
@@ -32,26 +33,26 @@ struct Curve {
 }
 
 impl Curve {
-    fn push(&mut self, loss: f64, stop: Stop) {
+    fn push(&mut self, loss: f64, stop: StoppingRule) {
         let round = self.losses.len();
         self.losses.push(loss);
         if loss < self.losses[self.best] {
             self.best = round;
         }
-        let crumb = stop.crumbs[0] * loss.abs() + stop.crumbs[1] * self.losses[0].abs();
-        if loss + crumb < self.losses[self.improved] {
+        let min_delta = stop.min_delta[0] * loss.abs() + stop.min_delta[1] * self.losses[0].abs();
+        if loss + min_delta < self.losses[self.improved] {
             self.improved = round;
         }
     }
 
-    fn has_ended(&self, stop: Stop) -> bool {
+    fn has_ended(&self, stop: StoppingRule) -> bool {
         let rounds = self.losses.len() - 1;
         rounds >= stop.most_rounds || rounds - self.improved >= stop.patience
     }
 }
 
-/// Grows rounds while the watched loss falls, and keeps those up to its lowest point.
-pub(super) fn early(mut run: Run<'_>, stop: Stop, cx: &Context<'_>) -> Result<Booster> {
+/// Grows rounds while the monitored loss falls, and keeps those up to its lowest point.
+pub(super) fn early(mut run: Run<'_>, stop: StoppingRule, cx: &Context<'_>) -> Result<Booster> {
     let mut curve = Curve::default();
     curve.push(run.history.validation[0], stop);
     while !curve.has_ended(stop) {
@@ -63,10 +64,10 @@ pub(super) fn early(mut run: Run<'_>, stop: Stop, cx: &Context<'_>) -> Result<Bo
     run.model(curve.best)
 }
 
-/// How some rules did on the folds.
+/// How some settings did on the folds.
 #[derive(Debug)]
 pub(super) struct Trial {
-    pub(super) rules: Rules,
+    pub(super) tree_settings: TreeSettings,
     /// The mean held-out loss after each round.
     pub(super) losses: Vec<f64>,
     /// The rounds to keep.
@@ -79,7 +80,7 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    fn new(rules: Rules, curve: Curve, runs: &[Run<'_>], patience: usize) -> Self {
+    fn new(tree_settings: TreeSettings, curve: Curve, runs: &[Run<'_>], patience: usize) -> Self {
         let last = curve.losses.len() - 1;
         let halves = |run: &&Run<'_>| {
             let losses = &run.history.validation;
@@ -87,7 +88,7 @@ impl Trial {
         };
         let is_exact = 3 * runs.iter().filter(halves).count() >= 2 * runs.len();
         Self {
-            rules,
+            tree_settings,
             best: if is_exact { last } else { curve.best },
             losses: curve.losses,
             is_exact,
@@ -102,12 +103,12 @@ impl Trial {
 /// Grows rounds on all folds in step while their mean loss falls.
 pub(super) fn cross_validated(
     problem: &Problem<'_>,
-    rules: Rules,
+    tree_settings: TreeSettings,
     folds: &[Fold],
-    stop: Stop,
+    stop: StoppingRule,
     cx: &Context<'_>,
 ) -> Result<Trial> {
-    let runs = folds.iter().map(|fold| Run::new(problem, &rules, holding_out(fold)));
+    let runs = folds.iter().map(|fold| Run::new(problem, &tree_settings, holding_out(fold)));
     let mut runs = runs.collect::<Result<Vec<_>>>()?;
     let total: f64 = runs.iter().map(|run| run.weights[1]).sum();
     let mut curve = Curve::default();
@@ -118,13 +119,13 @@ pub(super) fn cross_validated(
                 runs.iter().map(|run| run.weights[1] / total * run.history.validation[round]);
             curve.push(shares.sum(), stop);
             if curve.has_ended(stop) {
-                return Ok(Trial::new(rules.clone(), curve, &runs, stop.patience));
+                return Ok(Trial::new(tree_settings.clone(), curve, &runs, stop.patience));
             }
         }
         cx.report(Progress::new("trial rounds", rounds, None).with_loss(curve.losses[rounds]))?;
         let stride = STRIDE.min(stop.most_rounds - rounds);
         let work = 4 * stride * runs.len() * problem.matrix.work();
-        let advanced = team::map(work, runs.iter_mut().collect(), |run| {
+        let advanced = threads::map(work, runs.iter_mut().collect(), |run| {
             run.forget_trees();
             (0..stride).try_for_each(|_| cx.check().and_then(|()| run.advance()))
         });
@@ -132,10 +133,10 @@ pub(super) fn cross_validated(
     }
 }
 
-pub(super) fn holding_out(fold: &Fold) -> Watch<'static> {
+pub(super) fn holding_out(fold: &Fold) -> Monitor<'static> {
     let mut held_out = vec![false; fold.n_rows()];
     fold.test().iter().for_each(|&row| held_out[row] = true);
-    Watch::HeldOut(held_out)
+    Monitor::HeldOut(held_out)
 }
 
 /// The folds that choose the number of rounds: up to ten of the data's own if it has any, and

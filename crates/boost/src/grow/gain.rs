@@ -1,8 +1,8 @@
-//! What a leaf should predict and what a split is worth, in the steps of a [`Format`].
+//! What a leaf should predict and what a split is worth, in the steps of a [`Quantization`].
 
-use super::Rules;
-use super::cells::{Format, Sum};
-use super::histogram::Totals;
+use super::cumulative::Cumulative;
+use super::quantize::{GradientSum, Quantization};
+use super::tree_settings::TreeSettings;
 
 /// The low bits of a gain give way to a position. Gains within 2⁻³² of each other thus tie, as
 /// they would in exact arithmetic, and the first position wins.
@@ -34,11 +34,11 @@ impl Bounds {
     }
 }
 
-/// Judges the splits of one node.
+/// Computes the gain of the splits of one node.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Judge {
-    pub(super) format: Format,
-    pub(super) total: Sum,
+pub(super) struct SplitGain {
+    pub(super) quantization: Quantization,
+    pub(super) total: GradientSum,
     pub(super) bounds: Bounds,
     pub(super) min_rows: usize,
     l1: f64,
@@ -46,21 +46,29 @@ pub(super) struct Judge {
     min_gain: f64,
 }
 
-impl Judge {
-    pub(super) fn of_root(rules: &Rules, format: Format, total: Sum) -> Self {
+impl SplitGain {
+    pub(super) fn of_root(
+        settings: &TreeSettings,
+        quantization: Quantization,
+        total: GradientSum,
+    ) -> Self {
         Self {
-            format,
+            quantization,
             total,
             bounds: Bounds::NONE,
-            min_rows: rules.min_samples_leaf,
-            l1: (rules.l1 / format.g_step).min(1e100),
-            l2: (rules.l2 / format.h_step).min(1e100),
-            min_gain: if rules.min_gain > 0.0 { rules.min_gain / format.gain_step() } else { 0.0 },
+            min_rows: settings.min_samples_leaf,
+            l1: (settings.l1 / quantization.g_step).min(1e100),
+            l2: (settings.l2 / quantization.h_step).min(1e100),
+            min_gain: if settings.min_gain > 0.0 {
+                settings.min_gain / quantization.gain_step()
+            } else {
+                0.0
+            },
         }
     }
 
-    /// The judges of the two children.
-    pub(super) fn divide(&self, left: Sum, direction: f64) -> [Self; 2] {
+    /// The same for each of the two children.
+    pub(super) fn divide(&self, left: GradientSum, direction: f64) -> [Self; 2] {
         let totals = [left, self.total - left];
         let bounds = self.bounds.divide(direction, totals.map(|total| self.value(total)));
         [0, 1].map(|side| Self { total: totals[side], bounds: bounds[side], ..*self })
@@ -68,20 +76,20 @@ impl Judge {
 
     #[inline(always)]
     pub(super) fn rows(&self) -> usize {
-        self.format.rows(self.total)
+        self.quantization.rows(self.total)
     }
 
     /// The Newton step for these rows.
     #[inline(always)]
-    pub(super) fn value(&self, sum: Sum) -> f64 {
+    pub(super) fn value(&self, sum: GradientSum) -> f64 {
         let shrunk = (sum.gradient().abs() - self.l1).max(0.0).copysign(sum.gradient());
-        self.bounds.clamp(-shrunk / (self.format.hessian(sum) + self.l2))
+        self.bounds.clamp(-shrunk / (self.quantization.hessian(sum) + self.l2))
     }
 
     /// Twice the fall in the penalised quadratic loss when these rows move by `value`.
     #[inline(always)]
-    fn score(&self, sum: Sum, value: f64) -> f64 {
-        let curvature = self.format.hessian(sum) + self.l2;
+    fn score(&self, sum: GradientSum, value: f64) -> f64 {
+        let curvature = self.quantization.hessian(sum) + self.l2;
         -value * (2.0 * sum.gradient() + curvature * value) - 2.0 * self.l1 * value.abs()
     }
 
@@ -95,20 +103,21 @@ impl Judge {
         self.min_gain.max(ROUNDING * self.own_score().abs())
     }
 
-    /// The greatest gain from sending `extra` and one of the running totals left, and the position
+    /// The greatest gain from sending `extra` and one of the cumulative sums left, and the position
     /// of that total. `None` if each of them leaves too few rows on a side.
     #[inline(always)]
     pub(super) fn scan(
         &self,
-        totals: Totals<'_>,
-        extra: Sum,
+        totals: Cumulative<'_>,
+        extra: GradientSum,
         direction: f64,
         own_score: f64,
     ) -> Option<(f64, usize)> {
         if self.l1 == 0.0 && direction == 0.0 && self.bounds == Bounds::NONE {
             // The gain grows with the left side's excess over its share of the gradient, a form
             // that takes few steps and in which nothing large cancels.
-            let (gradient, hessian) = (self.total.gradient(), self.format.hessian(self.total));
+            let (gradient, hessian) =
+                (self.total.gradient(), self.quantization.hessian(self.total));
             let curvature = hessian + 2.0 * self.l2;
             let mean = gradient / curvature;
             let (spread, at) = self.best(
@@ -116,7 +125,7 @@ impl Judge {
                 extra,
                 #[inline(always)]
                 |left, _| {
-                    let h = self.format.hessian(left);
+                    let h = self.quantization.hessian(left);
                     let (h_left, h_right) = (h + self.l2, hessian - h + self.l2);
                     let excess = left.gradient() - mean * h_left;
                     excess * excess / (h_left * h_right)
@@ -137,20 +146,20 @@ impl Judge {
         }
     }
 
-    /// The greatest `gain`, which must not be negative where the split is allowed, and its position.
+    /// The greatest `gain`, which must not be negative for an allowed split, and its position.
     #[inline(always)]
     fn best(
         &self,
-        totals: Totals<'_>,
-        extra: Sum,
-        gain: impl Fn(Sum, Sum) -> f64,
+        totals: Cumulative<'_>,
+        extra: GradientSum,
+        gain: impl Fn(GradientSum, GradientSum) -> f64,
     ) -> Option<(f64, usize)> {
         let slack = self.rows().checked_sub(self.min_rows.saturating_mul(2))?;
         let mut best = -1;
         for (at, (&g, &hc)) in totals.g.iter().zip(totals.hc).enumerate() {
-            let left = Sum { g, hc } + extra;
+            let left = GradientSum { g, hc } + extra;
             let bits = gain(left, self.total - left).to_bits() as i64;
-            let is_allowed = self.format.rows(left).wrapping_sub(self.min_rows) <= slack;
+            let is_allowed = self.quantization.rows(left).wrapping_sub(self.min_rows) <= slack;
             best = best.max(if is_allowed { (bits | POSITION_MASK) ^ at as i64 } else { -1 });
         }
         let gain = f64::from_bits((best & !POSITION_MASK) as u64);

@@ -1,162 +1,253 @@
-//! For each column and bin, the totals of a node's rows up to that bin.
-//!
-//! Running totals subtract as plain ones do, so the larger of two children gets its histogram
-//! from its parent's and its sibling's. Each column is totalled, subtracted and searched in one
-//! visit, while the nearest cache holds it, and is stored only if its node keeps its histogram.
+//! Histograms: for each bin of a feature group, the sum of the gradients of the rows in it.
 
 use std::ops::Range;
 
 use fitwright_kernel::vectorized;
 
-use super::cells::Sum;
-use super::panel::Panel;
-use super::pool::{Buffer, Workspace};
-use super::search::{Candidate, Search};
-use super::tally::Tally;
+use super::binned_matrix::BinnedMatrix;
+use super::buffer_pool::{Buffer, Workspace};
+use super::feature_group::{ActiveFeatures, Feature};
+use super::histogram_kernel::add_rows;
+use super::prefix_sum::prefix_sums;
+use super::quantize::{GradientSum, NARROW_ROWS, Quantization, QuantizedGradients, add};
+use super::row_sets::RowSet;
+use crate::threads::{self, SHARED_WORK};
 
-/// The running totals of one column.
+/// A narrow sum with this bit of its count clear has room for this many more rows.
+const HALF_FULL: usize = NARROW_ROWS.div_ceil(2);
+
+/// Builds the histograms of one tree.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Totals<'a> {
-    pub(super) g: &'a [u64],
-    pub(super) hc: &'a [u64],
+pub(super) struct HistogramBuilder<'a> {
+    pub(super) matrix: &'a BinnedMatrix,
+    pub(super) gradients: &'a QuantizedGradients,
+    pub(super) workspace: &'a Workspace,
 }
 
-impl Totals<'_> {
-    /// The total of all bins before `bin`.
-    #[inline(always)]
-    pub(super) fn before(self, bin: usize) -> Sum {
-        bin.checked_sub(1).map_or(Sum::default(), |at| Sum { g: self.g[at], hc: self.hc[at] })
+impl<'a> HistogramBuilder<'a> {
+    /// The total of the rows in the bag.
+    pub(super) fn total(self, row_set: &RowSet<'_>) -> GradientSum {
+        fn total<const WORDS: usize>(
+            gradients: &QuantizedGradients,
+            row_set: &RowSet<'_>,
+        ) -> GradientSum {
+            let of_shard = &gradients.words.as_chunks::<WORDS>().0[row_set.first..];
+            row_set.bag.rows().chunks(NARROW_ROWS).fold(GradientSum::default(), |total, rows| {
+                let mut sum = [0; WORDS];
+                if usize::from(rows[rows.len() - 1] - rows[0]) < rows.len() {
+                    let run = &of_shard[rows[0].into()..][..rows.len()];
+                    run.iter().for_each(|&packed| add(&mut sum, packed));
+                } else {
+                    rows.iter().for_each(|&row| add(&mut sum, of_shard[usize::from(row)]));
+                }
+                total + gradients.quantization.decode(sum)
+            })
+        }
+        let is_narrow = self.gradients.quantization.words() == 1;
+        if is_narrow {
+            total::<1>(self.gradients, row_set)
+        } else {
+            total::<2>(self.gradients, row_set)
+        }
     }
 
-    #[inline(always)]
-    pub(super) fn within(self, bin: usize) -> Sum {
-        self.before(bin + 1) - self.before(bin)
+    /// How many threads should share these rows, given that each needs a histogram of its own.
+    pub(super) fn workers_for(
+        self,
+        ActiveFeatures { group, .. }: ActiveFeatures<'_>,
+        rows: usize,
+    ) -> usize {
+        let repaid = rows * group.width / (SHARED_WORK / 4 + group.room);
+        let idle = (rayon::current_num_threads() * group.width).div_ceil(self.matrix.width);
+        repaid.min(idle).max(1)
+    }
+
+    /// The histogram of the bag's rows in these row sets, which are `rows` in all.
+    pub(super) fn build(
+        self,
+        columns: ActiveFeatures<'a>,
+        row_sets: &[RowSet<'_>],
+        rows: usize,
+    ) -> Histogram<'a> {
+        let (mut row_sets, workers) = (Vec::from_iter(row_sets), self.workers_for(columns, rows));
+        let empty = || self.empty(columns);
+        threads::fold(
+            workers,
+            &mut row_sets,
+            empty,
+            |histogram, row_set| histogram.add(row_set),
+            Histogram::merge,
+        )
+        .unwrap_or_else(empty)
+    }
+
+    pub(super) fn empty(self, columns: ActiveFeatures<'a>) -> Histogram<'a> {
+        let bins = self.zeros(columns, self.gradients.quantization.words());
+        Histogram { builder: self, columns, bins, spilled: None, rows: 0, free: NARROW_ROWS }
+    }
+
+    /// Bins of so many words each. Only those of the active features are set to zero.
+    fn zeros(self, columns: ActiveFeatures<'_>, words: usize) -> Buffer<'a> {
+        let mut bins = self.workspace.scratch(words * columns.group.histogram_len);
+        if columns.are_packed() {
+            bins[..words * columns.group.histogram_len].fill(0);
+        } else {
+            columns.parts().for_each(|part| bins[in_words(&part, words)].fill(0));
+        }
+        bins
     }
 }
 
-/// A column that may still be split, and where its totals are if they were kept.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Entry {
-    slot: u32,
-    offset: u32,
-}
-
-impl Entry {
-    pub(super) fn all_of(panel: &Panel) -> Vec<Self> {
-        (0..panel.slots.len() as u32).map(|slot| Self { slot, offset: 0 }).collect()
-    }
-}
-
-/// Some columns of a panel.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Columns<'a> {
-    pub(super) panel: &'a Panel,
-    pub(super) entries: &'a [Entry],
-}
-
-impl Columns<'_> {
-    /// Their parts of a tally, and those of all bundles.
-    #[inline(always)]
-    pub(super) fn parts(self) -> impl Iterator<Item = Range<usize>> {
-        let own = self.entries.iter().map(|entry| self.panel.slots[entry.slot as usize].cells());
-        own.chain(self.panel.bundles.iter().map(|bundle| bundle.start..bundle.start + bundle.len))
-    }
-
-    pub(super) fn is_empty(self) -> bool {
-        self.entries.is_empty()
-    }
-
-    /// Whether their bins fill so much of a tally that it is no use to skip the rest.
-    pub(super) fn are_packed(self) -> bool {
-        32 * self.entries.len() >= self.panel.tally_len
-    }
-}
-
-/// What a node knows of one panel.
-#[derive(Debug, Default)]
-pub(super) struct Sheet<'a> {
-    pub(super) entries: Vec<Entry>,
-    /// For each entry the gradients, followed by the hessians and counts.
-    pub(super) totals: Option<Buffer<'a>>,
-}
-
-/// The search of one panel for one node.
 #[derive(Debug)]
-pub(super) struct Survey<'a> {
-    /// `None` if the node may not be split.
-    pub(super) search: Option<Search<'a>>,
-    pub(super) total: Sum,
-    pub(super) keeps_totals: bool,
+pub(super) struct Histogram<'a> {
+    builder: HistogramBuilder<'a>,
+    pub(super) columns: ActiveFeatures<'a>,
+    /// Packed as the rows' own gradients are.
+    bins: Buffer<'a>,
+    /// Wide sums, for what narrow ones had no room for.
+    spilled: Option<Buffer<'a>>,
+    rows: usize,
+    /// The rows that every narrow sum is sure to have room for.
+    free: usize,
 }
 
-/// The best split on the columns of a panel, and what the node's children need of those.
-pub(super) type Found<'a> = (Option<Candidate>, Sheet<'a>);
+impl Histogram<'_> {
+    fn quantization(&self) -> Quantization {
+        self.builder.gradients.quantization
+    }
 
-/// Searches the node whose rows are in `tally` and, given their parent's totals, its sibling.
-pub(super) fn survey<'a>(
-    workspace: &'a Workspace,
-    mut tally: Tally<'_>,
-    own: &Survey<'_>,
-    sibling: Option<(&Survey<'_>, Buffer<'a>)>,
-) -> [Found<'a>; 2] {
-    let Columns { panel, entries } = tally.columns;
-    let mut totals = match own.keeps_totals {
-        true => workspace.kept.take(2 * panel.room),
-        false => workspace.scratch(2 * panel.longest),
-    };
-    let (sibling, mut of_parent) = sibling.unzip();
-    let mut sides = [Some(own), sibling].map(|survey| {
-        Some((survey?.search.as_ref()?.start(), Vec::with_capacity(entries.len().min(1024))))
-    });
-    vectorized(
-        #[inline(always)]
-        || {
-            tally.finish();
-            let mut offset = 0;
-            for entry in entries {
-                let slot = &panel.slots[entry.slot as usize];
-                let (g, hc) = totals[offset..][..2 * slot.room()].split_at_mut(slot.room());
-                tally.accumulate(slot, g, hc);
-                if let Some(zero) = slot.zero {
-                    add_zeros(g, zero, own.total.g);
-                    add_zeros(hc, zero, own.total.hc);
-                }
-                let words = &totals[offset..][..2 * slot.room()];
-                let mut columns = [(offset as u32, words), (entry.offset, &[])];
-                if let Some(of_parent) = &mut of_parent {
-                    let rest = &mut of_parent[entry.offset as usize..][..words.len()];
-                    for (rest, word) in rest.iter_mut().zip(words) {
-                        *rest = rest.wrapping_sub(*word);
-                    }
-                    columns[1].1 = rest;
-                }
-                for (side, (offset, words)) in sides.iter_mut().zip(columns) {
-                    let Some((finder, entries)) = side else { continue };
-                    let (g, hc) = words.split_at(slot.room());
-                    if finder.consider(slot, Totals { g, hc }) {
-                        entries.push(Entry { offset, ..*entry });
-                    }
-                }
-                offset += if own.keeps_totals { 2 * slot.room() } else { 0 };
+    fn is_wide(&self) -> bool {
+        self.quantization().words() == 2
+    }
+
+    /// Adds the rows of a row set that are in the bag.
+    pub(super) fn add(&mut self, row_set: &RowSet<'_>) {
+        let (HistogramBuilder { matrix, gradients, .. }, group) =
+            (self.builder, self.columns.group);
+        let (mut done, count) = (0, row_set.bag.rows().len());
+        self.rows += count;
+        if self.columns.is_empty() {
+            return;
+        } else if self.is_wide() {
+            let (packed, histogram) = (gradients.words.as_chunks().0, self.bins.as_chunks_mut().0);
+            return add_rows::<2>(matrix, group, packed, (row_set, 0..count), histogram);
+        }
+        while done < count {
+            if self.free == 0 {
+                self.spill(None, HALF_FULL as u64);
+                self.free = HALF_FULL;
             }
-        },
-    );
-    let mut kept = [
-        Some(totals).filter(|_| own.keeps_totals),
-        of_parent.filter(|_| sibling.is_some_and(|survey| survey.keeps_totals)),
-    ]
-    .into_iter();
-    sides.map(|side| match (side, kept.next().flatten()) {
-        (Some((finder, entries)), totals) => (finder.best, Sheet { entries, totals }),
-        (None, _) => Found::default(),
-    })
+            let now = self.free.min(count - done);
+            let (packed, histogram) = (gradients.words.as_chunks().0, self.bins.as_chunks_mut().0);
+            add_rows::<1>(matrix, group, packed, (row_set, done..done + now), histogram);
+            (done, self.free) = (done + now, self.free - now);
+        }
+    }
+
+    /// Moves narrow sums into the wide ones before they overflow: all bins of each column in which
+    /// any bin has one of these `bits`. They are its own sums, or else `others`.
+    fn spill(&mut self, others: Option<&mut [u64]>, bits: u64) {
+        let (quantization, Self { builder, columns, bins, spilled, .. }) =
+            (self.quantization(), self);
+        let bins = others.unwrap_or(bins);
+        vectorized(
+            #[inline(always)]
+            || {
+                for part in columns.parts() {
+                    let bins = &mut bins[part.clone()];
+                    if bins.iter().fold(0, |any, packed| any | packed) & bits == 0 {
+                        continue;
+                    }
+                    let wide = spilled.get_or_insert_with(|| builder.zeros(*columns, 2));
+                    for (wide, packed) in wide.as_chunks_mut().0[part].iter_mut().zip(bins) {
+                        let GradientSum { g, hc } = quantization.decode([std::mem::take(packed)]);
+                        add(wide, [g, hc]);
+                    }
+                }
+            },
+        );
+    }
+
+    /// The histogram of the rows of both, to which no more can be added.
+    pub(super) fn merge(mut self, mut other: Self) -> Self {
+        let (columns, words) = (self.columns, self.quantization().words());
+        let add = |to: &mut [u64], from: &[u64], words| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for part in columns.parts() {
+                        for (to, from) in
+                            to[in_words(&part, words)].iter_mut().zip(&from[in_words(&part, words)])
+                        {
+                            *to = to.wrapping_add(*from);
+                        }
+                    }
+                },
+            );
+        };
+        self.rows += other.rows;
+        if self.is_wide() || self.rows <= NARROW_ROWS {
+            add(&mut self.bins, &other.bins, words);
+            return self;
+        }
+        match (&mut self.spilled, other.spilled.take()) {
+            (Some(own), Some(others)) => add(own, &others, 2),
+            (None, others) => self.spilled = others,
+            (_, None) => {}
+        }
+        self.spill(Some(&mut other.bins), u64::MAX);
+        self
+    }
+
+    /// Widens the sums if a whole column would overflow a narrow one, and unpacks the bundles.
+    #[inline(always)]
+    pub(super) fn finish(&mut self) {
+        if !self.is_wide() && self.rows > NARROW_ROWS {
+            self.spill(None, u64::MAX);
+        }
+        let group = self.columns.group;
+        let (bins, is_narrow) = self.totals();
+        for bundle in &group.bundles {
+            match is_narrow {
+                true => bundle.unpack::<1>(bins.as_chunks_mut().0),
+                false => bundle.unpack::<2>(bins.as_chunks_mut().0),
+            }
+        }
+    }
+
+    /// The bins that hold all rows in the end, and whether they are narrow.
+    #[inline(always)]
+    fn totals(&mut self) -> (&mut [u64], bool) {
+        let is_narrow = !self.is_wide() && self.spilled.is_none();
+        (self.spilled.as_mut().unwrap_or(&mut self.bins), is_narrow)
+    }
+
+    /// Writes the cumulative sums of a column, once, after [`finish`](Self::finish).
+    #[inline(always)]
+    pub(super) fn accumulate(&mut self, feature: &Feature, g: &mut [u64], hc: &mut [u64]) {
+        let (quantization, (bins, is_narrow)) = (self.quantization(), self.totals());
+        if is_narrow {
+            accumulate::<1>(&mut bins[feature.bins()], quantization, g, hc);
+        } else {
+            accumulate::<2>(&mut bins[in_words(&feature.bins(), 2)], quantization, g, hc);
+        }
+    }
 }
 
-/// Puts what a sparse column lacks of `total` into its bin of zero, which was not tallied.
 #[inline(always)]
-fn add_zeros(running: &mut [u64], zero: u16, total: u64) {
-    let lack = total.wrapping_sub(running[running.len() - 1]);
-    for word in &mut running[zero.into()..] {
-        *word = word.wrapping_add(lack);
+fn in_words(bins: &Range<usize>, words: usize) -> Range<usize> {
+    words * bins.start..words * bins.end
+}
+
+#[inline(always)]
+fn accumulate<const WORDS: usize>(
+    bins: &mut [u64],
+    quantization: Quantization,
+    g: &mut [u64],
+    hc: &mut [u64],
+) {
+    prefix_sums::<WORDS>(bins);
+    for ((g, hc), &packed) in g.iter_mut().zip(hc).zip(bins.as_chunks::<WORDS>().0) {
+        GradientSum { g: *g, hc: *hc } = quantization.decode(packed);
     }
 }

@@ -4,39 +4,39 @@ use fitwright_core::Result;
 use fitwright_core::trees::{Leaf, Rule, Split, Tree};
 use fitwright_kernel::prefetch_row;
 
-use super::Rules;
-use super::gain::Bounds;
-use super::matrix::Matrix;
-use super::order::Grown;
-use super::rows::Piece;
-use super::search::Cut;
+use super::best_first::GrownTree;
+use super::binned_matrix::BinnedMatrix;
+use super::gain::{Bounds, SplitGain};
+use super::row_sets::RowSet;
+use super::splitting::Cut;
+use super::tree_settings::TreeSettings;
 use crate::objective::Objective;
-use crate::team;
+use crate::threads;
 
 /// A grown tree, whose nodes are numbered as its [`Tree`] numbers them.
 pub(super) struct Leaves<'g, 'a> {
-    grown: &'g Grown<'a>,
+    grown: &'g GrownTree<'a>,
     /// Each leaf with its rows.
-    parts: Vec<(usize, &'g [Piece<'a>])>,
+    parts: Vec<(usize, &'g [RowSet<'a>])>,
 }
 
 impl<'g, 'a> Leaves<'g, 'a> {
-    pub(super) fn new(grown: &'g Grown<'a>) -> Self {
+    pub(super) fn new(grown: &'g GrownTree<'a>) -> Self {
         // A node that was split has handed its rows on.
-        let pieces = grown.nodes.iter().map(|node| &node.pieces[..]).enumerate();
-        Self { grown, parts: pieces.filter(|(_, pieces)| !pieces.is_empty()).collect() }
+        let row_sets = grown.nodes.iter().map(|node| &node.row_sets[..]).enumerate();
+        Self { grown, parts: row_sets.filter(|(_, row_sets)| !row_sets.is_empty()).collect() }
     }
 
-    fn turns(&self) -> impl DoubleEndedIterator<Item = (usize, [usize; 2])> {
+    fn splits(&self) -> impl DoubleEndedIterator<Item = (usize, [usize; 2])> {
         self.grown
             .splits
             .iter()
             .enumerate()
-            .map(|(turn, &node)| (node, [2 * turn + 1, 2 * turn + 2]))
+            .map(|(number, &node)| (node, [2 * number + 1, 2 * number + 2]))
     }
 
     fn rows(&self, node: usize) -> usize {
-        self.grown.nodes[node].judge.rows()
+        self.grown.nodes[node].criterion.rows()
     }
 
     /// The weight of the bag's rows in each node.
@@ -47,12 +47,12 @@ impl<'g, 'a> Leaves<'g, 'a> {
         // Whole units add up alike in any order.
         let unit = (objective.total_weight.log2().ceil() - 62.0).max(-1022.0).exp2();
         let per_unit = unit.recip();
-        let of_parts = team::map(2 * n_rows, self.parts.clone(), |(leaf, pieces)| {
-            (leaf, in_bag(pieces).map(|row| (weights[row] * per_unit) as i64).sum::<i64>())
+        let of_parts = threads::map(2 * n_rows, self.parts.clone(), |(leaf, row_sets)| {
+            (leaf, in_bag(row_sets).map(|row| (weights[row] * per_unit) as i64).sum::<i64>())
         });
         let mut units = vec![0; self.grown.nodes.len()];
         of_parts.into_iter().for_each(|(leaf, part)| units[leaf] += part);
-        self.turns()
+        self.splits()
             .rev()
             .for_each(|(node, [left, right])| units[node] = units[left] + units[right]);
         units.into_iter().map(|units| units.max(1) as f64 * unit).collect()
@@ -60,35 +60,35 @@ impl<'g, 'a> Leaves<'g, 'a> {
 
     /// The Newton step of each node.
     pub(super) fn newton_values(&self) -> Vec<f64> {
-        let judges = self.grown.nodes.iter().map(|node| &node.judge);
-        let value = |judge: &super::gain::Judge| {
-            let step = judge.format.g_step / judge.format.h_step;
-            if judge.rows() == 0 { 0.0 } else { judge.value(judge.total) * step }
+        let criteria = self.grown.nodes.iter().map(|node| &node.criterion);
+        let value = |criterion: &SplitGain| {
+            let step = criterion.quantization.g_step / criterion.quantization.h_step;
+            if criterion.rows() == 0 { 0.0 } else { criterion.value(criterion.total) * step }
         };
-        judges.map(value).collect()
+        criteria.map(value).collect()
     }
 
     /// The values that `refit` finds from the rows of each leaf, penalised and constrained.
     pub(super) fn refitted_values(
         &self,
-        rules: &Rules,
+        settings: &TreeSettings,
         weights: &[f64],
         refit: impl Fn(&[usize]) -> f64 + Sync,
     ) -> Vec<f64> {
-        let refitted = team::map(16 * self.rows(0), self.parts.clone(), |(leaf, pieces)| {
-            let rows: Vec<usize> = in_bag(pieces).collect();
+        let refitted = threads::map(16 * self.rows(0), self.parts.clone(), |(leaf, row_sets)| {
+            let rows: Vec<usize> = in_bag(row_sets).collect();
             (leaf, if rows.is_empty() { 0.0 } else { refit(&rows) })
         });
         let mut values = vec![0.0; self.grown.nodes.len()];
         for (leaf, value) in refitted.into_iter().filter(|&(_, value)| value != 0.0) {
-            values[leaf] = value * (weights[leaf] / (weights[leaf] + rules.l2));
+            values[leaf] = value * (weights[leaf] / (weights[leaf] + settings.l2));
         }
-        for (node, [left, right]) in self.turns().rev() {
+        for (node, [left, right]) in self.splits().rev() {
             let share = weights[right] / weights[node];
             values[node] = values[left] + share * (values[right] - values[left]);
         }
         let mut bounds = vec![Bounds::NONE; values.len()];
-        for (node, [left, right]) in self.turns() {
+        for (node, [left, right]) in self.splits() {
             let direction = self.grown.nodes[node].split.as_ref().map(|s| s.direction);
             let divided =
                 bounds[node].divide(direction.unwrap_or(0.0), [values[left], values[right]]);
@@ -99,26 +99,35 @@ impl<'g, 'a> Leaves<'g, 'a> {
 
     pub(super) fn add_to(&self, scores: &mut [f64], shard_size: usize, values: &[f64]) {
         let work = 2 * scores.len();
-        team::map(work, scores.chunks_mut(shard_size).enumerate().collect(), |(shard, scores)| {
-            // Read in order, they come from memory far sooner than leaf by leaf.
-            prefetch_row(scores);
-            for &(leaf, pieces) in &self.parts {
-                let (piece, value) = (&pieces[shard], values[leaf]);
-                for rows in [piece.bag.rows(), piece.others.rows()] {
-                    rows.iter().for_each(|&row| scores[usize::from(row)] += value);
+        threads::map(
+            work,
+            scores.chunks_mut(shard_size).enumerate().collect(),
+            |(shard, scores)| {
+                // Read in order, they come from memory far sooner than leaf by leaf.
+                prefetch_row(scores);
+                for &(leaf, row_sets) in &self.parts {
+                    let (row_set, value) = (&row_sets[shard], values[leaf]);
+                    for rows in [row_set.bag.rows(), row_set.others.rows()] {
+                        rows.iter().for_each(|&row| scores[usize::from(row)] += value);
+                    }
                 }
-            }
-        });
+            },
+        );
     }
 
-    pub(super) fn tree(&self, matrix: &Matrix, values: &[f64], weights: &[f64]) -> Result<Tree> {
+    pub(super) fn tree(
+        &self,
+        matrix: &BinnedMatrix,
+        values: &[f64],
+        weights: &[f64],
+    ) -> Result<Tree> {
         let leaf = |node: usize| Leaf {
             value: &values[node..=node],
             weight: weights[node],
             rows: self.rows(node),
         };
         let (mut tree, mut listed) = (Tree::new(leaf(0)), Vec::new());
-        for (node, children) in self.turns() {
+        for (node, children) in self.splits() {
             let source = &self.grown.nodes[node];
             let Some(split) = &source.split else { continue };
             let (column, missing_left) = (split.column, split.missing_left);
@@ -132,15 +141,15 @@ impl<'g, 'a> Leaves<'g, 'a> {
                     Rule::OneOf(&listed)
                 }
             };
-            let gain = split.gain * source.judge.format.gain_step();
+            let gain = split.gain * source.criterion.quantization.gain_step();
             tree.split(node, Split { column, rule, missing_left, gain }, children.map(leaf))?;
         }
         Ok(tree)
     }
 }
 
-fn in_bag(pieces: &[Piece<'_>]) -> impl Iterator<Item = usize> {
-    pieces
+fn in_bag(row_sets: &[RowSet<'_>]) -> impl Iterator<Item = usize> {
+    row_sets
         .iter()
-        .flat_map(|piece| piece.bag.rows().iter().map(|&row| piece.first + usize::from(row)))
+        .flat_map(|row_set| row_set.bag.rows().iter().map(|&row| row_set.first + usize::from(row)))
 }

@@ -2,14 +2,14 @@
 
 /// For each set of eight rows as a bit mask, the byte shuffle that moves them to the front.
 static TO_FRONT: [[u16; 8]; 256] = {
-    let (mut shuffles, mut cell) = ([[0; 8]; 256], 0_usize);
-    while cell < 8 * 256 {
-        let (mask, lane) = (cell / 8, cell % 8);
+    let (mut shuffles, mut entry) = ([[0; 8]; 256], 0_usize);
+    while entry < 8 * 256 {
+        let (mask, lane) = (entry / 8, entry % 8);
         if mask >> lane & 1 == 1 {
             let place = (mask & ((1 << lane) - 1)).count_ones() as usize;
             shuffles[mask][place] = 0x0100 + 0x0202 * lane as u16;
         }
-        cell += 1;
+        entry += 1;
     }
     shuffles
 };

@@ -7,7 +7,7 @@ mod avx512;
 
 use crate::bins::Codes;
 
-use super::matrix::Column;
+use super::binned_matrix::Column;
 
 /// Ascending row numbers, and as much room again to divide them in.
 #[derive(Debug, Default)]
@@ -114,8 +114,8 @@ mod tests {
     #[test]
     fn dividing_twice_matches_a_plain_filter() {
         let mut random = Random::new(0, 0);
-        let sizes = (0..70).chain([290, 513, 5000, 1 << 16]);
-        for (n_rows, cut) in sizes.flat_map(|n| [1, 6, 7, 30, 128, 255].map(|cut| (n, cut))) {
+        let stats = (0..70).chain([290, 513, 5000, 1 << 16]);
+        for (n_rows, cut) in stats.flat_map(|n| [1, 6, 7, 30, 128, 255].map(|cut| (n, cut))) {
             let bytes: Vec<u8> = (0..n_rows + 3).map(|_| random.bits() as u8).collect();
             let (own, codes) = (Codes::Bytes(bytes.clone()), &bytes[..]);
             let chosen: [bool; 256] = std::array::from_fn(|_| random.below(2) == 0);

@@ -1,17 +1,20 @@
-//! Gradients and hessians as integers, whose sums are exact in any order.
+//! Gradients and hessians rounded to integers, whose sums are exact in any order.
 //!
-//! A *wide* cell is a [`Sum`], with about 50 bits for the total over all rows. A *narrow* cell
-//! packs gradient, hessian and count into one word that holds [`NARROW_ROWS`] rows, and is used
-//! only where a typical row still spans many steps.
+//! A row's gradient and hessian become whole numbers of *steps*, and are packed with a count of 1,
+//! so that one addition updates a histogram bin. There are two packings:
+//!
+//! - A *wide* sum is a [`GradientSum`]: two words, with about 50 bits for the total of all rows.
+//! - A *narrow* sum is one word, with room for [`NARROW_ROWS`] rows. It is faster and coarser, so
+//!   it is used only where a typical row still spans many steps.
 
 use std::ops::{Add, Sub};
 
 use crate::numbers::sum_by;
 
 const NARROW_COUNT_BITS: u32 = 12;
-/// The rows that a narrow cell can hold.
+/// The rows that a narrow sum can hold.
 pub(super) const NARROW_ROWS: usize = (1 << NARROW_COUNT_BITS) - 1;
-/// The bits of one row's hessian in a narrow cell, unless all hessians are equal.
+/// The bits of one row's hessian in a narrow sum, unless all hessians are equal.
 const NARROW_HESSIAN_BITS: u32 = 13;
 /// A typical row must span 2⁵ steps, where rounding adds under 0.01% to its variance.
 const TYPICAL_BITS: f64 = 5.0;
@@ -28,23 +31,29 @@ fn to_float(integer: u64) -> f64 {
     f64::from_bits(integer.wrapping_add(ROUNDER.to_bits())) - ROUNDER
 }
 
-/// The totals of some rows, in the steps of a [`Format`].
+/// Adds one packed sum to another.
+#[inline(always)]
+pub(super) fn add<const WORDS: usize>(to: &mut [u64; WORDS], packed: [u64; WORDS]) {
+    *to = std::array::from_fn(|word| to[word].wrapping_add(packed[word]));
+}
+
+/// The totals of some rows, in the steps of a [`Quantization`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Sum {
+pub(super) struct GradientSum {
     /// The gradient, in two's complement.
     pub(super) g: u64,
     /// The hessian, above the count of rows.
     pub(super) hc: u64,
 }
 
-impl Sum {
+impl GradientSum {
     #[inline(always)]
     pub(super) fn gradient(self) -> f64 {
         to_float(self.g)
     }
 }
 
-impl Add for Sum {
+impl Add for GradientSum {
     type Output = Self;
 
     #[inline(always)]
@@ -53,7 +62,7 @@ impl Add for Sum {
     }
 }
 
-impl Sub for Sum {
+impl Sub for GradientSum {
     type Output = Self;
 
     #[inline(always)]
@@ -122,16 +131,16 @@ fn step_for(size: f64, bits: u32) -> f64 {
 
 /// How gradients and hessians are turned into integers.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Format {
+pub(crate) struct Quantization {
     pub(crate) g_step: f64,
     pub(crate) h_step: f64,
     count_bits: u32,
-    /// Where the gradient starts in a narrow cell, if cells are narrow.
+    /// Where the gradient starts in a narrow sum, if sums are narrow.
     narrow: Option<u32>,
 }
 
-impl Format {
-    /// The format for `n_rows` with these gradients and hessians.
+impl Quantization {
+    /// The steps and packing for `n_rows` with these gradients and hessians.
     pub(crate) fn choose(g: &Magnitudes, h: &Magnitudes, n_rows: usize, may_narrow: bool) -> Self {
         // The spare bit lets a scan count the missing rows twice without overflow.
         let count_bits = n_rows.max(1).ilog2() + 2;
@@ -152,52 +161,52 @@ impl Format {
         Self { g_step: step_for(g.total, 50), h_step, count_bits, narrow: None }
     }
 
-    /// The words in one cell.
+    /// The words in one packed sum.
     #[inline(always)]
     pub(crate) fn words(self) -> usize {
         if self.narrow.is_some() { 1 } else { 2 }
     }
 
-    /// Writes a cell for each row. A hessian is at least one step, so no sum of them is zero.
+    /// Packs each row. A hessian is at least one step, so no sum of them is zero.
     #[inline(always)]
-    pub(crate) fn encode(self, g: &[f64], h: &[f64], cells: &mut [u64]) {
+    pub(crate) fn encode(self, g: &[f64], h: &[f64], words: &mut [u64]) {
         let (per_g, per_h) = (self.g_step.recip(), self.h_step.recip());
         let steps = |g: f64, h: f64| {
             let h = h * per_h;
             (to_integer(g * per_g), to_integer(if h > 1.0 { h } else { 1.0 }))
         };
         if let Some(g_start) = self.narrow {
-            for ((cell, &g), &h) in cells.iter_mut().zip(g).zip(h) {
+            for ((packed, &g), &h) in words.iter_mut().zip(g).zip(h) {
                 let (g, h) = steps(g, h);
-                *cell = g << g_start | h << NARROW_COUNT_BITS | 1;
+                *packed = g << g_start | h << NARROW_COUNT_BITS | 1;
             }
         } else {
-            for ((cell, &g), &h) in cells.as_chunks_mut().0.iter_mut().zip(g).zip(h) {
+            for ((packed, &g), &h) in words.as_chunks_mut().0.iter_mut().zip(g).zip(h) {
                 let (g, h) = steps(g, h);
-                *cell = [g, h << self.count_bits | 1];
+                *packed = [g, h << self.count_bits | 1];
             }
         }
     }
 
-    /// What a cell of this format holds.
+    /// Unpacks a sum.
     #[inline(always)]
-    pub(super) fn decode<const WORDS: usize>(self, cell: [u64; WORDS]) -> Sum {
+    pub(super) fn decode<const WORDS: usize>(self, packed: [u64; WORDS]) -> GradientSum {
         if WORDS == 2 {
-            return Sum { g: cell[0], hc: cell[WORDS - 1] };
+            return GradientSum { g: packed[0], hc: packed[WORDS - 1] };
         }
         let g_start = self.narrow.unwrap_or_default();
-        let hessian = (cell[0] & ((1 << g_start) - 1)) >> NARROW_COUNT_BITS;
-        let hc = hessian << self.count_bits | cell[0] & NARROW_ROWS as u64;
-        Sum { g: (cell[0] as i64 >> g_start) as u64, hc }
+        let hessian = (packed[0] & ((1 << g_start) - 1)) >> NARROW_COUNT_BITS;
+        let hc = hessian << self.count_bits | packed[0] & NARROW_ROWS as u64;
+        GradientSum { g: (packed[0] as i64 >> g_start) as u64, hc }
     }
 
     #[inline(always)]
-    pub(super) fn hessian(self, sum: Sum) -> f64 {
+    pub(super) fn hessian(self, sum: GradientSum) -> f64 {
         to_float(sum.hc >> self.count_bits)
     }
 
     #[inline(always)]
-    pub(super) fn rows(self, sum: Sum) -> usize {
+    pub(super) fn rows(self, sum: GradientSum) -> usize {
         (sum.hc & ((1 << self.count_bits) - 1)) as usize
     }
 
@@ -207,18 +216,19 @@ impl Format {
     }
 }
 
-/// The gradient and hessian of every row for one tree.
+/// The packed gradient and hessian of every row for one tree.
 #[derive(Debug)]
-pub(crate) struct Cells {
-    pub(crate) format: Format,
+pub(crate) struct QuantizedGradients {
+    pub(crate) quantization: Quantization,
     pub(crate) words: Vec<u64>,
     /// The gain that a split at random has on average, in steps: Σg² / Σh.
     pub(crate) noise: f64,
 }
 
-impl Cells {
+impl QuantizedGradients {
     pub(crate) fn new() -> Self {
-        let format = Format { g_step: 1.0, h_step: 1.0, count_bits: 0, narrow: Some(0) };
-        Self { format, words: Vec::new(), noise: 0.0 }
+        let quantization =
+            Quantization { g_step: 1.0, h_step: 1.0, count_bits: 0, narrow: Some(0) };
+        Self { quantization, words: Vec::new(), noise: 0.0 }
     }
 }

@@ -6,18 +6,18 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::node::{Node, Splitter};
+use super::node::{Node, NodeSplitter};
 
-/// The nodes of a tree. The children of turn `t` are `2t + 1` and `2t + 2`.
+/// The nodes of a tree. The children of split `t` are `2t + 1` and `2t + 2`.
 #[derive(Debug)]
-pub(super) struct Grown<'a> {
+pub(super) struct GrownTree<'a> {
     pub(super) nodes: Vec<Node<'a>>,
-    /// The node that each turn splits.
+    /// The node that each split divides.
     pub(super) splits: Vec<usize>,
 }
 
-pub(super) fn best_first<'a>(splitter: Splitter<'a>, root: Node<'a>) -> Grown<'a> {
-    let most = splitter.rules.max_leaves - 1;
+pub(super) fn best_first<'a>(splitter: NodeSplitter<'a>, root: Node<'a>) -> GrownTree<'a> {
+    let most = splitter.settings.max_leaves - 1;
     // Ties go to the older leaf.
     let entry =
         |node: &Node<'_>, at: usize| Some((node.split.as_ref()?.gain.to_bits(), Reverse(at)));
@@ -30,5 +30,5 @@ pub(super) fn best_first<'a>(splitter: Splitter<'a>, root: Node<'a>) -> Grown<'a
             nodes.push(child);
         }
     }
-    Grown { nodes, splits }
+    GrownTree { nodes, splits }
 }

@@ -1,17 +1,17 @@
 //! Which rows are in which node.
 //!
-//! The rows are cut into shards that one thread can divide alone, and a node has a [`Piece`] of
+//! The rows are cut into shards that one thread can divide alone, and a node has a [`RowSet`] of
 //! each. No result depends on where the cuts are.
 
-use super::matrix::Column;
+use super::binned_matrix::Column;
 use super::partition::Span;
 use crate::numbers::keyed_bits;
-use crate::team;
+use crate::threads;
 
 /// Rows are numbered within their shard, in 16 bits.
 const LARGEST_SHARD: usize = 1 << 16;
 const SMALLEST_SHARD: usize = 1 << 13;
-/// Sorted rows leave a node's pieces unequal, so threads need several each to even out their work.
+/// Sorted rows leave a node's row sets unequal, so each thread needs several shards.
 const SHARDS_PER_THREAD: usize = 4;
 
 /// The rows that a tree learns from.
@@ -26,7 +26,7 @@ pub(crate) struct Bag<'a> {
 
 /// A node's rows within one shard, in ascending order.
 #[derive(Debug, Default)]
-pub(super) struct Piece<'a> {
+pub(super) struct RowSet<'a> {
     /// The first row of the shard.
     pub(super) first: usize,
     pub(super) bag: Span<'a>,
@@ -34,7 +34,7 @@ pub(super) struct Piece<'a> {
     pub(super) others: Span<'a>,
 }
 
-impl<'a> Piece<'a> {
+impl<'a> RowSet<'a> {
     pub(super) fn len(&self) -> usize {
         self.bag.rows().len() + self.others.rows().len()
     }
@@ -68,14 +68,14 @@ impl Shards {
         Self { rows: vec![0; n_rows], spare: vec![0; n_rows], size }
     }
 
-    /// The pieces of a root.
-    pub(super) fn root(&mut self, bag: Bag<'_>) -> Vec<Piece<'_>> {
+    /// The row sets of a root.
+    pub(super) fn root(&mut self, bag: Bag<'_>) -> Vec<RowSet<'_>> {
         let (n_rows, size) = (self.rows.len(), self.size);
         let takes_all = bag.share >= 1.0 && bag.held_out.is_none();
         let limit = (bag.share * u64::MAX as f64) as u64;
         let shards = self.rows.chunks_mut(size).zip(self.spare.chunks_mut(size)).enumerate();
         let work = if takes_all { n_rows / 16 } else { 4 * n_rows };
-        team::map(work, shards.collect(), |(shard, (rows, spare))| {
+        threads::map(work, shards.collect(), |(shard, (rows, spare))| {
             let (first, all) = (shard * size, Span::counting(rows, spare));
             let (bag, others) = if takes_all {
                 (all, Span::default())
@@ -85,7 +85,7 @@ impl Shards {
                     !is_held_out & (keyed_bits(bag.key, first + row) <= limit)
                 })
             };
-            Piece { first, bag, others }
+            RowSet { first, bag, others }
         })
     }
 }

@@ -6,14 +6,14 @@ use crate::bins::{Bins, Codes};
 use fitwright_core::{Features, Result, check_memory, ensure};
 
 use super::bundle;
-use super::cells::Sum;
-use super::panel::{BYTE_STRIDE, Bytes, Layout, PANEL_WIDTH, Panel, Slot};
-use crate::team;
+use super::feature_group::{BYTE_STRIDE, Bytes, Feature, FeatureGroup, GROUP_WIDTH, Layout};
+use super::quantize::GradientSum;
+use crate::threads;
 
-/// Dense columns that are mostly one value are tallied as sparse ones, given at least this many.
+/// Dense columns that are mostly one value are stored as sparse ones, given at least this many.
 const LEAST_SPARSE: usize = 24;
-/// Sparse columns are cut into at most this many panels, since each has an offset for every row.
-const SPARSE_PANELS: usize = 4;
+/// Sparse columns are cut into at most this many groups, since each has an offset for every row.
+const SPARSE_GROUPS: usize = 4;
 /// Dense columns are laid out at most this many at a time. Where there are more, dividing rows is
 /// too little of the work to need a copy by column.
 const BAND: usize = 256;
@@ -31,23 +31,23 @@ pub(super) enum Column<'a> {
 
 /// The training features.
 #[derive(Debug)]
-pub(crate) struct Matrix {
+pub(crate) struct BinnedMatrix {
     pub(super) bins: Bins,
-    /// Empty for a column that is only in its panel.
+    /// Empty for a column that is only in its group.
     codes: Vec<Codes>,
-    pub(super) panels: Vec<Panel>,
+    pub(super) groups: Vec<FeatureGroup>,
     pub(super) n_rows: usize,
     /// The columns that are not constant.
-    pub(super) n_slots: usize,
+    pub(super) n_features: usize,
     /// The bins of all those.
     pub(super) n_bins: usize,
-    /// The cells that an average row adds to.
+    /// The bins that an average row adds to.
     pub(super) width: usize,
-    /// The bytes of the panels, roughly.
+    /// The bytes of the groups, roughly.
     pub(super) size: usize,
 }
 
-impl Matrix {
+impl BinnedMatrix {
     pub(crate) fn new(x: &Features<'_>, weights: Option<&[f64]>, max_bins: usize) -> Result<Self> {
         let (n_rows, n_columns) = (x.n_rows(), x.n_columns());
         ensure!(
@@ -62,75 +62,79 @@ impl Matrix {
         let bins = Bins::learn(x, weights, max_bins)?;
         let most_bins: usize = bins.columns().iter().map(|bins| bins.n_bins() + 1).sum();
         ensure!(most_bins < 1 << 28, TooLarge, "the columns have {most_bins} bins; lower max_bins");
-        check_memory::<[Sum; 2]>("histograms of a number of bins", &[most_bins])?;
-        let (codes, panels) = (Vec::with_capacity(n_columns), Vec::new());
+        check_memory::<[GradientSum; 2]>("histograms of a number of bins", &[most_bins])?;
+        let (codes, groups) = (Vec::with_capacity(n_columns), Vec::new());
         let mut matrix =
-            Self { bins, codes, panels, n_rows, n_slots: 0, n_bins: 0, width: 0, size: 0 };
+            Self { bins, codes, groups, n_rows, n_features: 0, n_bins: 0, width: 0, size: 0 };
 
         let band = even(n_columns, if x.is_sparse() { 1 } else { n_columns.div_ceil(BAND) });
         let mut sparse = Vec::new();
         for first in (0..n_columns).step_by(band) {
             matrix.add_band(x, first..n_columns.min(first + band), &mut sparse)?;
         }
-        let groups = sparse.chunks(even(sparse.len(), (matrix.n_bins >> 15).min(SPARSE_PANELS)));
-        let panel = |slots| Panel::of_sparse(slots, &matrix.codes, n_rows);
-        let panels = team::map(matrix.n_bins, groups.collect(), panel);
-        matrix.panels.extend(panels);
-        matrix.width = matrix.panels.iter().map(|panel| panel.width).sum();
-        let of_row = |panel: &Panel| match panel.layout {
-            Layout::Bytes(_) | Layout::Shorts => panel.width,
-            Layout::Sparse { .. } => size_of::<u32>() * panel.width,
+        let parts = sparse.chunks(even(sparse.len(), (matrix.n_bins >> 15).min(SPARSE_GROUPS)));
+        let group = |features| FeatureGroup::of_sparse(features, &matrix.codes, n_rows);
+        let groups = threads::map(matrix.n_bins, parts.collect(), group);
+        matrix.groups.extend(groups);
+        matrix.width = matrix.groups.iter().map(|group| group.width).sum();
+        let of_row = |group: &FeatureGroup| match group.layout {
+            Layout::Bytes(_) | Layout::Shorts => group.width,
+            Layout::Sparse { .. } => size_of::<u32>() * group.width,
         };
-        matrix.size = n_rows * matrix.panels.iter().map(of_row).sum::<usize>();
+        matrix.size = n_rows * matrix.groups.iter().map(of_row).sum::<usize>();
         Ok(matrix)
     }
 
-    /// Encodes these columns, and puts each that varies in a panel or among the `sparse` ones.
+    /// Encodes these columns, and puts each that varies in a group or among the `sparse` ones.
     fn add_band(
         &mut self,
         x: &Features<'_>,
         columns: Range<usize>,
-        sparse: &mut Vec<Slot>,
+        sparse: &mut Vec<Feature>,
     ) -> Result<()> {
         let (codes, n_rows) = (self.bins.encode(x, columns.clone())?, self.n_rows);
         let work = n_rows * codes.len();
-        let spreads = team::map(work / 16, codes.iter().collect(), Spread::of);
+        let usages = threads::map(work / 16, codes.iter().collect(), BinUsage::of);
         self.codes.extend(codes);
-        let n_sparse = spreads.iter().flatten().filter(|spread| spread.zero.is_some()).count();
+        let n_sparse = usages.iter().flatten().filter(|usage| usage.zero.is_some()).count();
         let mut bytes = Vec::new();
-        for (column, spread) in columns.clone().zip(spreads) {
-            let (Some(Spread { zero, used }), bins) = (spread, &self.bins.columns()[column]) else {
+        for (column, usage) in columns.clone().zip(usages) {
+            let (Some(BinUsage { zero, used }), bins) = (usage, &self.bins.columns()[column])
+            else {
                 continue;
             };
-            let (rank, len) = (self.n_slots as u32, bins.n_bins() as u32 + 1);
+            let (rank, len) = (self.n_features as u32, bins.n_bins() as u32 + 1);
             let is_category = bins.levels().is_some();
-            let slot = Slot { column: column as u32, rank, start: 0, len, zero, is_category };
-            (self.n_slots, self.n_bins) = (self.n_slots + 1, self.n_bins + len as usize);
+            let feature = Feature { column: column as u32, rank, start: 0, len, zero, is_category };
+            (self.n_features, self.n_bins) = (self.n_features + 1, self.n_bins + len as usize);
             match &mut self.codes[column] {
                 Codes::Bytes(codes) if zero.is_none() || n_sparse < LEAST_SPARSE => {
-                    bytes.push(Bytes { slot, codes: std::mem::take(codes), used });
+                    bytes.push(Bytes { feature, codes: std::mem::take(codes), used });
                 }
-                Codes::Shorts(_) => self.panels.push(Panel::of_shorts(slot)),
-                _ => sparse.push(slot),
+                Codes::Shorts(_) => self.groups.push(FeatureGroup::of_shorts(feature)),
+                _ => sparse.push(feature),
             }
         }
-        let groups = bundle::group(bytes, n_rows, |column| column.used);
-        let parts = groups.chunks(even(groups.len(), groups.len().div_ceil(PANEL_WIDTH)));
-        self.panels.extend(team::map(work, parts.collect(), |part| Panel::of_bytes(part, n_rows)));
+        let bundles = bundle::bundle_columns(bytes, n_rows, |column| column.used);
+        let parts = bundles.chunks(even(bundles.len(), bundles.len().div_ceil(GROUP_WIDTH)));
+        self.groups.extend(threads::map(work, parts.collect(), |part| {
+            FeatureGroup::of_bytes(part, n_rows)
+        }));
         let kept =
-            groups.into_iter().filter(|group| group.len() > 1 || columns.len() == x.n_columns());
-        for Bytes { slot, codes, .. } in kept.flatten() {
-            self.codes[slot.column as usize] = Codes::Bytes(codes);
+            bundles.into_iter().filter(|bundle| bundle.len() > 1 || columns.len() == x.n_columns());
+        for Bytes { feature, codes, .. } in kept.flatten() {
+            self.codes[feature.column as usize] = Codes::Bytes(codes);
         }
         Ok(())
     }
 
     pub(super) fn column(&self, column: usize) -> Column<'_> {
         if matches!(&self.codes[column], Codes::Bytes(codes) if codes.is_empty()) {
-            for Panel { slots, layout, width, .. } in &self.panels {
-                let found = slots.binary_search_by_key(&column, |slot| slot.column as usize);
+            for FeatureGroup { features, layout, width, .. } in &self.groups {
+                let found =
+                    features.binary_search_by_key(&column, |feature| feature.column as usize);
                 if let (Layout::Bytes(codes), Ok(at)) = (layout, found) {
-                    let position = slots[at].start as usize / BYTE_STRIDE;
+                    let position = features[at].start as usize / BYTE_STRIDE;
                     return Column::InRows { codes: &codes[position..], width: *width };
                 }
             }
@@ -140,11 +144,11 @@ impl Matrix {
 
     /// The updates that bundles spare each row.
     fn bundled(&self) -> usize {
-        self.panels.iter().flat_map(|panel| &panel.bundles).map(|b| b.members.len() - 1).sum()
+        self.groups.iter().flat_map(|group| &group.bundles).map(|b| b.members.len() - 1).sum()
     }
 
-    /// Whether narrow cells would save time: they have to be looked over every few thousand rows.
-    pub(crate) fn suits_narrow_cells(&self) -> bool {
+    /// Whether narrow sums would save time: they have to be looked over every few thousand rows.
+    pub(crate) fn suits_narrow_sums(&self) -> bool {
         self.n_rows >= 10_000 && self.n_bins <= 1024 * (self.width + self.bundled())
     }
 
@@ -169,14 +173,14 @@ fn even(count: usize, parts: usize) -> usize {
 }
 
 /// How a column's rows are spread over its bins.
-struct Spread {
+struct BinUsage {
     /// The bin that most rows are in, if there is one.
     zero: Option<u16>,
     /// One more than the highest code, in a column of bytes.
     used: usize,
 }
 
-impl Spread {
+impl BinUsage {
     /// `None` if the column is constant.
     fn of(codes: &Codes) -> Option<Self> {
         match codes {

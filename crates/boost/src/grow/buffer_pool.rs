@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 
-use crate::team::Lock;
+use crate::threads::Lock;
 
 /// The words in a cache line.
 const LINE: usize = 8;

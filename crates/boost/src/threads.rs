@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 /// The least work, in histogram updates, that repays sharing it with another thread.
 pub(crate) const SHARED_WORK: usize = 5_000;
 /// How long a thread with nothing to do stays awake.
-const PATIENCE: Duration = Duration::from_micros(300);
+const SPIN_TIME: Duration = Duration::from_micros(300);
 /// How many other workers one helps once its own items are done.
 const NEIGHBOURS: usize = 7;
 
@@ -98,7 +98,7 @@ fn fan_out<S: Send>(
         || {
             let state = fan_out(workers.start..middle, work, merge);
             let since = Instant::now();
-            while is_running.load(Ordering::Relaxed) && since.elapsed() < PATIENCE {
+            while is_running.load(Ordering::Relaxed) && since.elapsed() < SPIN_TIME {
                 std::hint::spin_loop();
             }
             state
@@ -115,15 +115,15 @@ fn fan_out<S: Send>(
 
 /// Runs `work` while enough other threads to make up `workers` keep looking for jobs.
 ///
-/// A lookout gives up after a while with nothing to do, so a thread that takes up that job while
-/// it waits for another cannot be held for long.
-pub(crate) fn with_lookouts<R>(workers: usize, work: impl FnOnce() -> R) -> R {
+/// Each stops looking after [`SPIN_TIME`] with nothing to do. So a thread that starts looking while
+/// it waits for other work is not held for long.
+pub(crate) fn keep_workers_awake<R>(workers: usize, work: impl FnOnce() -> R) -> R {
     let working = Arc::new(());
     for _ in 1..workers {
         let working = Arc::downgrade(&working);
         rayon::spawn(move || {
             let mut last_job = Instant::now();
-            while working.strong_count() > 0 && last_job.elapsed() < PATIENCE {
+            while working.strong_count() > 0 && last_job.elapsed() < SPIN_TIME {
                 if rayon::yield_now() == Some(rayon::Yield::Executed) {
                     last_job = Instant::now();
                 }

@@ -2,24 +2,24 @@
 
 use crate::bins::ColumnBins;
 
-use super::Rules;
-use super::cells::Sum;
-use super::gain::Judge;
-use super::histogram::Totals;
-use super::levels::LevelOrder;
-use super::matrix::Matrix;
-use super::panel::Slot;
+use super::binned_matrix::BinnedMatrix;
+use super::categorical::LevelOrder;
+use super::cumulative::Cumulative;
+use super::feature_group::Feature;
+use super::gain::SplitGain;
+use super::quantize::GradientSum;
+use super::tree_settings::TreeSettings;
 use crate::numbers::keyed_bits;
 
 /// A way to split a node.
 #[derive(Debug, Clone)]
-pub(super) struct Candidate {
+pub(super) struct SplitInfo {
     pub(super) column: usize,
     pub(super) gain: f64,
-    pub(super) left: Sum,
+    pub(super) left: GradientSum,
     pub(super) cut: Cut,
     pub(super) missing_left: bool,
-    /// The monotone constraint between the two sides, as [`Rules::directions`] has it.
+    /// The monotone constraint between the two sides, as [`TreeSettings::directions`] has it.
     pub(super) direction: f64,
 }
 
@@ -32,7 +32,7 @@ pub(super) enum Cut {
     OneOf(Vec<u16>),
 }
 
-impl Candidate {
+impl SplitInfo {
     /// The one with more gain or, in a tie, the earlier column.
     pub(super) fn better(a: Option<Self>, b: Option<Self>) -> Option<Self> {
         let order = |a: &Self, b: &Self| a.gain.total_cmp(&b.gain).then(b.column.cmp(&a.column));
@@ -53,7 +53,7 @@ impl Candidate {
 
 /// The columns that one node may split on.
 #[derive(Debug, Clone, Copy)]
-enum Draw {
+enum FeatureSample {
     All,
     /// A bit for each of a few columns, of which an exact number is set.
     These(u64),
@@ -61,7 +61,7 @@ enum Draw {
     Below(u64),
 }
 
-impl Draw {
+impl FeatureSample {
     fn new(share: f64, n_columns: usize, key: u64) -> Self {
         let count = (share * n_columns as f64).ceil() as usize;
         if count >= n_columns {
@@ -79,42 +79,44 @@ impl Draw {
 
 /// The search in one node.
 #[derive(Debug)]
-pub(super) struct Search<'a> {
-    rules: &'a Rules,
-    judge: Judge,
+pub(super) struct NodeSearch<'a> {
+    settings: &'a TreeSettings,
+    criterion: SplitGain,
     own_score: f64,
     noise: f64,
     key: u64,
-    draw: Draw,
+    sample: FeatureSample,
 }
 
-/// A search that is under way, on the columns of one panel.
+/// A search that is under way, on the columns of one group.
 #[derive(Debug)]
-pub(super) struct Finder<'a> {
-    search: &'a Search<'a>,
-    pub(super) best: Option<Candidate>,
+pub(super) struct SplitFinder<'a> {
+    search: &'a NodeSearch<'a>,
+    pub(super) best: Option<SplitInfo>,
     /// The gain that the next split has to exceed.
     least: f64,
     order: LevelOrder,
 }
 
-impl Finder<'_> {
+impl SplitFinder<'_> {
     /// Looks for a better split on a column, and tells whether any descendant could split it.
     #[inline(always)]
-    pub(super) fn consider(&mut self, slot: &Slot, totals: Totals<'_>) -> bool {
-        let (search, judge) = (self.search, &self.search.judge);
+    pub(super) fn consider(&mut self, feature: &Feature, totals: Cumulative<'_>) -> bool {
+        let (search, criterion) = (self.search, &self.search.criterion);
         // A split needs enough rows outside any one bin, of which this one is the likeliest to
         // hold most.
-        let common = slot.zero.map_or(0, usize::from);
-        if judge.rows() - judge.format.rows(totals.within(common)) < judge.min_rows {
+        let common = feature.zero.map_or(0, usize::from);
+        if criterion.rows() - criterion.quantization.rows(totals.within(common))
+            < criterion.min_rows
+        {
             return false;
-        } else if !search.is_drawn(slot) {
+        } else if !search.is_sampled(feature) {
             return true;
         }
-        let found = if slot.is_category {
-            search.among_levels(slot, totals, self.least, &mut self.order)
+        let found = if feature.is_category {
+            search.among_levels(feature, totals, self.least, &mut self.order)
         } else {
-            search.among_numbers(slot, totals, self.least)
+            search.among_numbers(feature, totals, self.least)
         };
         if let Some(found) = found {
             self.least = found.gain;
@@ -124,63 +126,68 @@ impl Finder<'_> {
     }
 }
 
-impl<'a> Search<'a> {
+impl<'a> NodeSearch<'a> {
     pub(super) fn new(
-        matrix: &Matrix,
-        rules: &'a Rules,
-        judge: Judge,
+        matrix: &BinnedMatrix,
+        settings: &'a TreeSettings,
+        criterion: SplitGain,
         noise: f64,
         key: u64,
     ) -> Self {
-        let noise = if rules.category_penalty > 0.0 { noise } else { 0.0 };
-        let draw = Draw::new(rules.max_features, matrix.n_slots, key);
-        Self { rules, judge, own_score: judge.own_score(), noise, key, draw }
+        let noise = if settings.category_penalty > 0.0 { noise } else { 0.0 };
+        let sample = FeatureSample::new(settings.max_features, matrix.n_features, key);
+        Self { settings, criterion, own_score: criterion.own_score(), noise, key, sample }
     }
 
-    pub(super) fn start(&self) -> Finder<'_> {
-        let least = self.judge.least_gain();
-        Finder { search: self, best: None, least, order: LevelOrder::default() }
+    pub(super) fn start(&self) -> SplitFinder<'_> {
+        let least = self.criterion.least_gain();
+        SplitFinder { search: self, best: None, least, order: LevelOrder::default() }
     }
 
     #[inline(always)]
-    fn is_drawn(&self, slot: &Slot) -> bool {
-        match self.draw {
-            Draw::All => true,
-            Draw::These(drawn) => drawn >> slot.rank & 1 == 1,
-            Draw::Below(limit) => keyed_bits(self.key, slot.rank as usize) <= limit,
+    fn is_sampled(&self, feature: &Feature) -> bool {
+        match self.sample {
+            FeatureSample::All => true,
+            FeatureSample::These(drawn) => drawn >> feature.rank & 1 == 1,
+            FeatureSample::Below(limit) => keyed_bits(self.key, feature.rank as usize) <= limit,
         }
     }
 
     /// Whether the left side has more training weight, and so takes what training did not see.
-    fn left_is_heavier(&self, left: Sum) -> bool {
-        let (format, right) = (self.judge.format, self.judge.total - left);
-        if self.rules.is_weighted {
-            format.hessian(left) >= format.hessian(right)
+    fn left_is_heavier(&self, left: GradientSum) -> bool {
+        let (quantization, right) = (self.criterion.quantization, self.criterion.total - left);
+        if self.settings.is_weighted {
+            quantization.hessian(left) >= quantization.hessian(right)
         } else {
-            format.rows(left) >= format.rows(right)
+            quantization.rows(left) >= quantization.rows(right)
         }
     }
 
     #[inline(always)]
-    fn among_numbers(&self, slot: &Slot, totals: Totals<'_>, least: f64) -> Option<Candidate> {
-        let (column, missing_bin) = (slot.column as usize, slot.len as usize - 1);
-        let (missing, none) = (totals.within(missing_bin), Sum::default());
-        let direction = self.rules.direction(column);
-        let (first, tried) = self.thresholds_to_try(slot, totals);
+    fn among_numbers(
+        &self,
+        feature: &Feature,
+        totals: Cumulative<'_>,
+        least: f64,
+    ) -> Option<SplitInfo> {
+        let (column, missing_bin) = (feature.column as usize, feature.len as usize - 1);
+        let (missing, none) = (totals.within(missing_bin), GradientSum::default());
+        let direction = self.settings.direction(column);
+        let (first, tried) = self.thresholds_to_try(feature, totals);
         let (mut gain, mut best) = (least, None);
         for &extra in &[none, missing][..1 + usize::from(missing != none)] {
-            match self.judge.scan(tried, extra, direction, self.own_score) {
+            match self.criterion.scan(tried, extra, direction, self.own_score) {
                 Some((found, at)) if found > gain => (gain, best) = (found, Some((at, extra))),
                 _ => {}
             }
         }
         let (below, extra) = match best.map(|(at, extra)| (totals.before(first + at + 1), extra))? {
             // No threshold leaves only the missing rows on the left, so the sides change places.
-            (below, _) if below == none => (self.judge.total - missing, none),
+            (below, _) if below == none => (self.criterion.total - missing, none),
             found => found,
         };
-        let rows_below = self.judge.format.rows(below);
-        let rows = |&hc: &u64| self.judge.format.rows(Sum { g: 0, hc });
+        let rows_below = self.criterion.quantization.rows(below);
+        let rows = |&hc: &u64| self.criterion.quantization.rows(GradientSum { g: 0, hc });
         let low = totals.hc.partition_point(|hc| rows(hc) < rows_below);
         let high = totals.hc.partition_point(|hc| rows(hc) <= rows_below);
         let missing_left =
@@ -188,43 +195,52 @@ impl<'a> Search<'a> {
         // Missing values have no place in the order that a constraint is about.
         let (cut, direction) =
             (Cut::Between(low, high), if high < missing_bin { direction } else { 0.0 });
-        Some(Candidate { column, gain, left: below + extra, cut, missing_left, direction })
+        Some(SplitInfo { column, gain, left: below + extra, cut, missing_left, direction })
     }
 
-    /// The position of the first running total to try, and all to try.
+    /// The position of the first cumulative sum to try, and all to try.
     #[inline(always)]
-    fn thresholds_to_try<'t>(&self, slot: &Slot, totals: Totals<'t>) -> (usize, Totals<'t>) {
-        if !self.rules.random_thresholds {
+    fn thresholds_to_try<'t>(
+        &self,
+        feature: &Feature,
+        totals: Cumulative<'t>,
+    ) -> (usize, Cumulative<'t>) {
+        if !self.settings.random_thresholds {
             return (0, totals);
         }
-        let (judge, rows) = (&self.judge, |&hc: &u64| self.judge.format.rows(Sum { g: 0, hc }));
-        let first = totals.hc.partition_point(|hc| rows(hc) < judge.min_rows);
-        let end = totals.hc.partition_point(|hc| rows(hc) + judge.min_rows <= judge.rows());
+        let (criterion, rows) = (&self.criterion, |&hc: &u64| {
+            self.criterion.quantization.rows(GradientSum { g: 0, hc })
+        });
+        let first = totals.hc.partition_point(|hc| rows(hc) < criterion.min_rows);
+        let end = totals.hc.partition_point(|hc| rows(hc) + criterion.min_rows <= criterion.rows());
         if first >= end {
             return (0, totals);
         }
-        let at = first + keyed_bits(!self.key, slot.rank as usize) as usize % (end - first);
-        (at, Totals { g: &totals.g[at..=at], hc: &totals.hc[at..=at] })
+        let at = first + keyed_bits(!self.key, feature.rank as usize) as usize % (end - first);
+        (at, Cumulative { g: &totals.g[at..=at], hc: &totals.hc[at..=at] })
     }
 
     /// Orders the levels by their mean gradient and scans them as if they were numbers.
     #[inline(always)]
     fn among_levels(
         &self,
-        slot: &Slot,
-        totals: Totals<'_>,
+        feature: &Feature,
+        totals: Cumulative<'_>,
         least: f64,
         order: &mut LevelOrder,
-    ) -> Option<Candidate> {
-        let (missing_bin, spread) = (slot.len as usize - 1, order.gather(&self.judge, totals));
+    ) -> Option<SplitInfo> {
+        let (missing_bin, spread) =
+            (feature.len as usize - 1, order.gather(&self.criterion, totals));
         // Ordering k levels of pure noise gains about 2/π of k times the noise.
-        let penalty = self.rules.category_penalty * self.noise * (order.levels.len() as f64 - 2.0);
+        let penalty =
+            self.settings.category_penalty * self.noise * (order.levels.len() as f64 - 2.0);
         // Parting all the levels gains as much as any one split of them can.
         if order.levels.len() < 2 || spread - penalty <= least {
             return None;
         }
-        let sorted = order.sort(&self.judge, totals, spread, self.noise);
-        let (gain, at) = self.judge.scan(sorted, Sum::default(), 0.0, self.own_score)?;
+        let sorted = order.sort(&self.criterion, totals, spread, self.noise);
+        let (gain, at) =
+            self.criterion.scan(sorted, GradientSum::default(), 0.0, self.own_score)?;
         let (gain, low) = (gain - penalty, sorted.before(at + 1));
         if gain <= least {
             return None;
@@ -238,11 +254,11 @@ impl<'a> Search<'a> {
         let front_is_right =
             holds(front, rare_bin) || (!holds(back, rare_bin) && self.left_is_heavier(low));
         let (keys, left) =
-            if front_is_right { (back, self.judge.total - low) } else { (front, low) };
+            if front_is_right { (back, self.criterion.total - low) } else { (front, low) };
         let mut bins: Vec<u16> = keys.iter().map(|&key| key as u16).collect();
         bins.sort_unstable();
         let missing_left = bins.pop_if(|bin| usize::from(*bin) == missing_bin).is_some();
-        let column = slot.column as usize;
-        Some(Candidate { column, gain, left, cut: Cut::OneOf(bins), missing_left, direction: 0.0 })
+        let column = feature.column as usize;
+        Some(SplitInfo { column, gain, left, cut: Cut::OneOf(bins), missing_left, direction: 0.0 })
     }
 }

@@ -1,10 +1,10 @@
-//! Running sums of cells.
+//! Prefix sums of a histogram's bins.
 
-use super::scatter::add;
+use super::quantize::add;
 
-/// Adds to each cell of `WORDS` words, one or two, all the cells before it.
+/// Adds to each bin of `WORDS` words, one or two, all the bins before it.
 #[inline(always)]
-pub(super) fn running_sums<const WORDS: usize>(words: &mut [u64]) {
+pub(super) fn prefix_sums<const WORDS: usize>(words: &mut [u64]) {
     #[cfg(target_arch = "x86_64")]
     if let (lines @ [_, _, _, _, ..], []) = words.as_chunks_mut()
         && let Some(simd) = pulp::x86::V4::try_new()
@@ -15,13 +15,13 @@ pub(super) fn running_sums<const WORDS: usize>(words: &mut [u64]) {
         );
     }
     let mut running = [0; WORDS];
-    for cell in words.as_chunks_mut().0 {
-        add(&mut running, *cell);
-        *cell = running;
+    for packed in words.as_chunks_mut().0 {
+        add(&mut running, *packed);
+        *packed = running;
     }
 }
 
-/// Doubling a window gives each cell the sum of the line that ends with it, and the running sum
+/// Doubling a window gives each bin the sum of the line that ends with it, and the prefix sum
 /// is that plus the one a line earlier. Only this last addition waits for the line before.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
@@ -44,13 +44,13 @@ fn by_lines<const WORDS: usize>(simd: pulp::x86::V4, lines: &mut [[u64; 8]]) {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn running_sums_match_plain_ones() {
+    fn prefix_sums_match_plain_ones() {
         let mut random = fitwright_core::Random::new(0, 0);
         for len in (0..100).step_by(2) {
             let words: Vec<u64> = (0..len).map(|_| random.bits()).collect();
             let (mut narrow, mut wide) = (words.clone(), words.clone());
-            super::running_sums::<1>(&mut narrow);
-            super::running_sums::<2>(&mut wide);
+            super::prefix_sums::<1>(&mut narrow);
+            super::prefix_sums::<2>(&mut wide);
             for (step, found) in [(1, narrow), (2, wide)] {
                 let back = |at: usize| words[..=at].iter().rev().step_by(step).copied();
                 assert!((0..len).map(|at| back(at).fold(0, u64::wrapping_add)).eq(found));

@@ -1,8 +1,8 @@
 //! Putting the levels of a category in order, so that they can be split as numbers are.
 
-use super::cells::Sum;
-use super::gain::Judge;
-use super::histogram::Totals;
+use super::cumulative::Cumulative;
+use super::gain::SplitGain;
+use super::quantize::GradientSum;
 
 /// Room to put the levels of a category in order.
 #[derive(Debug, Default)]
@@ -17,14 +17,14 @@ pub(super) struct LevelOrder {
 
 impl LevelOrder {
     /// Lists the levels, and gives the gain from parting them all.
-    pub(super) fn gather(&mut self, judge: &Judge, totals: Totals<'_>) -> f64 {
-        let mean = judge.total.gradient() / judge.format.hessian(judge.total);
+    pub(super) fn gather(&mut self, criterion: &SplitGain, totals: Cumulative<'_>) -> f64 {
+        let mean = criterion.total.gradient() / criterion.quantization.hessian(criterion.total);
         self.levels.clear();
         self.levels.resize(totals.g.len(), (0, 0.0, 0.0));
-        let (mut count, mut before) = (0, Sum::default());
+        let (mut count, mut before) = (0, GradientSum::default());
         for (bin, (&g, &hc)) in totals.g.iter().zip(totals.hc).enumerate() {
-            let sum = Sum { g, hc } - std::mem::replace(&mut before, Sum { g, hc });
-            let hessian = judge.format.hessian(sum);
+            let sum = GradientSum { g, hc } - std::mem::replace(&mut before, GradientSum { g, hc });
+            let hessian = criterion.quantization.hessian(sum);
             self.levels[count] = (bin as u16, sum.gradient() - mean * hessian, hessian);
             count += usize::from(sum.hc != 0);
         }
@@ -32,18 +32,18 @@ impl LevelOrder {
         self.levels.iter().map(|(_, excess, hessian)| excess * excess / hessian).sum()
     }
 
-    /// The running totals in the order of the levels' means, each shrunk towards the node's mean
+    /// The cumulative sums in the order of the levels' means, each shrunk towards the node's mean
     /// by as much as the share of noise in their `spread` calls for (empirical Bayes).
     pub(super) fn sort(
         &mut self,
-        judge: &Judge,
-        totals: Totals<'_>,
+        criterion: &SplitGain,
+        totals: Cumulative<'_>,
         spread: f64,
         noise: f64,
-    ) -> Totals<'_> {
+    ) -> Cumulative<'_> {
         let by_chance = noise * (self.levels.len() - 1) as f64;
         let signal = (spread - by_chance).max(by_chance / 4.0).max(f64::MIN_POSITIVE);
-        let prior = noise * judge.format.hessian(judge.total) / signal;
+        let prior = noise * criterion.quantization.hessian(criterion.total) / signal;
         self.keys.clear();
         self.keys.extend(self.levels.iter().map(|&(bin, excess, hessian)| {
             let bits = (excess / (hessian + prior)).to_bits();
@@ -53,11 +53,11 @@ impl LevelOrder {
         self.keys.sort_unstable();
         self.g.resize(self.keys.len(), 0);
         self.hc.resize(self.keys.len(), 0);
-        let mut running = Sum::default();
+        let mut running = GradientSum::default();
         for ((g, hc), &key) in self.g.iter_mut().zip(&mut self.hc).zip(&self.keys) {
             running = running + totals.within((key as u16).into());
             (*g, *hc) = (running.g, running.hc);
         }
-        Totals { g: &self.g, hc: &self.hc }
+        Cumulative { g: &self.g, hc: &self.hc }
     }
 }

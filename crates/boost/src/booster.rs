@@ -1,6 +1,7 @@
 //! What both kinds of model hold.
 
 use fitwright_core::trees::{Combine, Ensemble};
+use fitwright_core::view::{Diagnostics, LossHistory, View};
 use fitwright_core::{Features, Result, Schema, ensure};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -80,10 +81,17 @@ impl Booster {
         }))
     }
 
-    pub(crate) fn importances(&self) -> Vec<f64> {
-        let gains = self.ensemble.gains();
-        let total: f64 = gains.iter().sum();
-        gains.iter().map(|gain| if total > 0.0 { gain / total } else { 0.0 }).collect()
+    pub(crate) fn view(&self) -> View<'_> {
+        View::Trees { ensemble: &self.ensemble, link: self.link }
+    }
+
+    /// Adds the rounds and their losses to what the view says.
+    pub(crate) fn diagnostics(&self, mut diagnostics: Diagnostics) -> Diagnostics {
+        let (History { training, validation, .. }, kept) = (self.history.clone(), self.n_rounds());
+        diagnostics.settings.push(("n_estimators", kept as f64));
+        diagnostics.history =
+            (!training.is_empty()).then_some(LossHistory { training, validation, kept });
+        diagnostics
     }
 
     pub(crate) fn validate(&self, schema: &Schema, n_outputs: usize) -> Result<()> {
@@ -116,7 +124,7 @@ macro_rules! getters {
 
         /// Each column's share of the gain of all splits.
         pub fn importances(&self) -> Vec<f64> {
-            self.booster.importances()
+            self.booster.ensemble.importances()
         }
 
         /// The number of splits on each column.

@@ -1,5 +1,6 @@
 //! Boosting for classes.
 
+use fitwright_core::view::{Diagnostics, View};
 use fitwright_core::{
     ClassWeight, Classification, Context, Dataset, DecisionScores, Each, Features, Fit,
     IntoFeatures, Label, Needs, Part, Persist, Predict, PredictProba, Result, Schema, Signature,
@@ -210,6 +211,14 @@ impl<L: Label> Predict for BoostClassifierModel<L> {
     fn predict_one(&self, row: &[f64]) -> Result<L> {
         let row = self.schema().align_row(row)?;
         self.task().decode_one(self.ensemble().with_outputs(&row, |s| likeliest(s, self.link()))?)
+    }
+
+    fn view(&self) -> View<'_> {
+        self.booster.view()
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        self.booster.diagnostics(Diagnostics::from_view(self))
     }
 
     fn to_part(&self) -> Result<Part> {

@@ -1,5 +1,6 @@
 //! Boosting for numbers.
 
+use fitwright_core::view::{Diagnostics, View};
 use fitwright_core::{
     Context, Dataset, Each, Features, Fit, IntoFeatures, Needs, Part, Persist, Predict, Regression,
     Result, Schema, Signature, ensure,
@@ -159,6 +160,14 @@ impl Predict for BoostRegressorModel {
         self.booster.ensemble.predict_row(&self.schema().align_row(row)?, &mut score)?;
         self.booster.link.apply(&mut score);
         Ok(score[0])
+    }
+
+    fn view(&self) -> View<'_> {
+        self.booster.view()
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        self.booster.diagnostics(Diagnostics::from_view(self))
     }
 
     fn to_part(&self) -> Result<Part> {

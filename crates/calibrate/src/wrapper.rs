@@ -54,10 +54,6 @@ macro_rules! predict_methods {
             self.model.task()
         }
 
-        fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
-            self.model.final_input(x)
-        }
-
         fn to_part(&self) -> Result<Part> {
             Part::wrapping(KIND, &self.$content, vec![self.model.to_part()?])
         }

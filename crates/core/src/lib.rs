@@ -6,6 +6,7 @@
 //!   estimator into a [`Pipeline`], which is an estimator again.
 //! - [`split`] makes folds, [`metric`] says what a metric is, and [`select`] cross-validates,
 //!   searches and compares.
+//! - A model offers a [`view`] of its structure, which explanations and exports read.
 //! - [`Predict::save`] writes a model file, and [`Load`] reads it.
 //!
 //! This crate knows no particular estimator, metric or linear-algebra library.
@@ -42,6 +43,7 @@ pub mod split;
 pub mod text;
 mod transform;
 pub mod trees;
+pub mod view;
 
 pub use boxed::{AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, AnyStep, AnyTransform};
 pub use data::{

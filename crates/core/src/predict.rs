@@ -6,6 +6,7 @@ use std::path::Path;
 use ndarray::{Array1, Array2};
 
 use crate::metric::{Gives, Metric};
+use crate::view::{Diagnostics, ModelRef, View};
 use crate::{
     Classification, Dataset, Features, IntoFeatures, Label, Part, Result, Schema, Task, bail,
 };
@@ -56,22 +57,34 @@ pub trait Predict: Clone + Send + Sync + 'static {
         bail!(Unsupported, "`{}` cannot be saved", std::any::type_name::<Self>())
     }
 
-    /// The fitted steps in the order they are applied, then the final model, with pipelines,
-    /// searches and boxes opened. Records of how a model was chosen, such as a search's results,
-    /// come before that model. [`find`](Self::find) picks one by type.
-    fn stages(&self) -> Vec<&dyn Any> {
-        vec![self]
+    /// How the model computes its outputs. SHAP values and ONNX export need it, and
+    /// [`find`](Self::find) looks inside a wrapper only if its view shows what is there.
+    fn view(&self) -> View<'_> {
+        View::Opaque
     }
 
-    /// What the last of the [`stages`](Self::stages) is given for these aligned features: the
-    /// output of all the steps before it.
+    /// What the model has to say about its own fit: settings chosen, curves, importances and
+    /// cautions. By default it is what [follows from the view](Diagnostics::from_view).
+    fn diagnostics(&self) -> Diagnostics {
+        Diagnostics::from_view(self)
+    }
+
+    /// This model, or the one inside if this is a box.
+    #[doc(hidden)]
+    fn unboxed(&self) -> ModelRef<'_> {
+        ModelRef::exactly(self)
+    }
+
+    /// What the final model is given for these aligned features: the output of all the steps
+    /// before it.
     fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
-        Ok(x.clone())
+        self.unboxed().final_input(x)
     }
 
-    /// The last of the [`stages`](Self::stages) that is an `S`.
+    /// The part of type `S`, through any pipelines, searches, wrappers and boxes: the outermost
+    /// model, or value that a wrapper holds, or else the last step.
     fn find<S: Any>(&self) -> Option<&S> {
-        self.stages().into_iter().rev().find_map(|stage| stage.downcast_ref())
+        self.unboxed().find()
     }
 
     /// A prediction for each row.

@@ -1,7 +1,6 @@
 //! Steps: preprocessing that is fitted, and then applied to any rows.
 
-use std::any::Any;
-
+use crate::view::{StepRef, StepView};
 use crate::{
     AnyStep, Context, Dataset, Features, IntoFeatures, Learns, Needs, Part, Pipeline, Result,
     Schema, Task, bail,
@@ -100,9 +99,15 @@ pub trait Transform: Clone + Send + Sync + 'static {
         bail!(Unsupported, "`{}` cannot be saved", std::any::type_name::<Self>())
     }
 
-    /// The fitted steps in the order they are applied, with pipelines and boxes opened.
-    fn stages(&self) -> Vec<&dyn Any> {
-        vec![self]
+    /// What the step does. ONNX export needs it, and so do explanations by input column.
+    fn view(&self) -> StepView<'_> {
+        StepView::Opaque
+    }
+
+    /// This step, or the one inside if this is a box.
+    #[doc(hidden)]
+    fn unboxed(&self) -> StepRef<'_> {
+        StepRef::exactly(self)
     }
 
     /// Transforms any rows, matching columns and levels by name.

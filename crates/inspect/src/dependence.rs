@@ -3,12 +3,13 @@
 use std::fmt;
 
 use fitwright_core::text::{TextTable, rounded};
+use fitwright_core::view::ModelRef;
 use fitwright_core::{
     ColumnRef, Dataset, Features, IntoFeatures, Predict, Result, Sample, check_memory, ensure,
 };
 use ndarray::{Array1, Array2, Axis};
 
-use crate::outputs::{output_names, outputs};
+use crate::outputs::output_names;
 use crate::varied::Varied;
 
 /// Sets one of a model's own input columns to each value of a grid, in every row, and averages
@@ -108,7 +109,7 @@ impl PartialDependence {
         shares /= shares.sum();
         let mut varied = Varied::new(x)?;
         for (point, &value) in grid.iter().enumerate() {
-            let predicted = outputs(model, &varied.with(column, |_| value)?)?;
+            let predicted = ModelRef::new(model).outputs(&varied.with(column, |_| value)?)?;
             for (curve, predicted) in curves.iter_mut().zip(predicted.columns()) {
                 curve.mean.push(predicted.dot(&shares));
                 curve.individual.column_mut(point).assign(&predicted.select(Axis(0), &rows));

@@ -21,11 +21,6 @@
 //! assert!((shap.values()[[0, 1, 0]] - 5.0).abs() < 0.01);
 //! # Ok::<(), Error>(())
 //! ```
-//!
-//! | Feature | Default | Adds |
-//! |---|---|---|
-//! | `linear` | on | SHAP values of the models of `fitwright-linear`, which brings a linear-algebra library |
-//! | `logistic` | on | The same for `fitwright-logistic` |
 
 mod dependence;
 mod outputs;
@@ -35,7 +30,7 @@ mod varied;
 
 pub use dependence::{Dependence, DependenceCurve, PartialDependence};
 pub use permutation::{Importances, PermutationImportance};
-pub use shap::{ShapTask, ShapValues, shap_values, shap_values_against};
+pub use shap::{ShapValues, shap_values, shap_values_against};
 
 /// The three ways to explain a model.
 pub mod prelude {

@@ -1,8 +1,7 @@
 //! What any model says of a row, as numbers.
 
 use fitwright_core::text::{TextTable, rounded};
-use fitwright_core::{ErrorKind, Features, Predict, Result, Schema, Task, ensure};
-use ndarray::Array2;
+use fitwright_core::{Schema, Task};
 
 /// `prediction`, or the name of each class.
 pub(crate) fn output_names(task: &impl Task) -> Vec<String> {
@@ -14,27 +13,6 @@ pub(crate) fn output_names(task: &impl Task) -> Vec<String> {
 
 pub(crate) fn column_names(schema: &Schema) -> Vec<String> {
     (0..schema.n_columns()).map(|column| schema.name(column).into_owned()).collect()
-}
-
-/// For each row the number, the probabilities, or failing those 1 for the class predicted.
-pub(crate) fn outputs<M: Predict>(model: &M, x: &Features<'_>) -> Result<Array2<f64>> {
-    let n_classes = model.task().class_names().len();
-    let proba = (n_classes > 0).then(|| model.compute_proba(x));
-    let values = match proba {
-        Some(Ok(proba)) => proba,
-        Some(Err(error)) if error.kind() != ErrorKind::Unsupported => return Err(error),
-        _ => {
-            let codes = model.compute(x)?;
-            let (numbers, classes) = (M::Task::as_numbers(&codes), M::Task::as_classes(&codes));
-            Array2::from_shape_fn((codes.len(), n_classes.max(1)), |(row, class)| match numbers {
-                Some(numbers) => numbers[row],
-                None => f64::from(classes.is_some_and(|classes| classes[row] == class as u32)),
-            })
-        }
-    };
-    let (given, due) = (values.dim(), (x.n_rows(), n_classes.max(1)));
-    ensure!(given == due, Shape, "the model's output has shape {given:?}, not {due:?}");
-    Ok(values)
 }
 
 /// A row for each name, with the largest of the first figure on top.

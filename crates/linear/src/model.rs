@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use fitwright_core::text::{TextTable, rounded};
+use fitwright_core::view::{Diagnostics, Linear, View};
 use fitwright_core::{
     ColumnRef, Features, Part, Persist, Predict, Regression, Result, Schema, bail, ensure,
 };
@@ -142,6 +143,24 @@ impl Predict for LinearModel {
         } else {
             Ok(self.predict(Features::from_row(row))?[0])
         }
+    }
+
+    fn view(&self) -> View<'_> {
+        View::Linear(Linear::new(&self.coefficients, self.intercept))
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = Diagnostics::default();
+        diagnostics.settings.extend(self.alpha.map(|alpha| ("alpha", alpha)));
+        diagnostics.settings.extend(self.l1_ratio.map(|ratio| ("l1_ratio", ratio)));
+        let n_columns = self.coefficients.len();
+        if let Some(rank) = self.rank.filter(|&rank| rank < n_columns) {
+            diagnostics.cautions.push(format!(
+                "The {n_columns} columns have rank {rank}, so other coefficients give the same \
+                 predictions."
+            ));
+        }
+        diagnostics
     }
 
     fn to_part(&self) -> Result<Part> {

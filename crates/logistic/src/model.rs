@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fitwright_core::view::{Diagnostics, Linear, View};
 use fitwright_core::{
     Classification, ColumnRef, DecisionScores, Features, IntoFeatures, Label, Part, Persist,
     Predict, PredictProba, Result, Schema, Signature, Task, bail, check_memory, ensure,
@@ -220,6 +221,23 @@ impl<L: Label> Predict for LogisticModel<L> {
             // The batch path names the fault.
             None => self.compute(&self.schema().align(&Features::from_row(&row))?)?[0],
         })
+    }
+
+    fn view(&self) -> View<'_> {
+        let Fitted { slopes, intercepts, present, .. } = &*self.fitted;
+        let scored = intercepts.iter().zip(&present[present.len() - intercepts.len()..]);
+        let intercepts: Vec<f64> =
+            scored.map(|(&own, &present)| if present { own } else { f64::NEG_INFINITY }).collect();
+        let link = fitwright_core::Link::for_classes(present.len());
+        View::Linear(Linear::with_scores(slopes.view(), intercepts).with_link(link))
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = Diagnostics::default();
+        if let Some(c) = self.fitted.c {
+            diagnostics.settings = vec![("c", c), ("l1_ratio", self.l1_ratio())];
+        }
+        diagnostics
     }
 
     fn to_part(&self) -> Result<Part> {

@@ -1,5 +1,6 @@
 //! Estimators that ignore the features: the scores that a model has to beat.
 
+use fitwright_core::view::View;
 use fitwright_core::{
     Classification, Context, Dataset, DecisionScores, Features, Fit, Label, Loader, Needs, Part,
     Persist, Predict, PredictProba, Regression, Result, Sample, Schema, Signature, check_memory,
@@ -93,6 +94,10 @@ impl Predict for ConstantModel {
         Ok(vec![self.value; x.n_rows()])
     }
 
+    fn view(&self) -> View<'_> {
+        View::Constant(std::slice::from_ref(&self.value))
+    }
+
     fn to_part(&self) -> Result<Part> {
         Part::of(self)
     }
@@ -160,6 +165,10 @@ impl<L: Label> Predict for ConstantClassModel<L> {
         let shape = [x.n_rows(), self.probabilities.len()];
         check_memory::<f64>("a matrix of probabilities", &shape)?;
         Ok(Array2::from_shape_fn(shape, |(_, class)| self.probabilities[class]))
+    }
+
+    fn view(&self) -> View<'_> {
+        View::Constant(&self.probabilities)
     }
 
     fn to_part(&self) -> Result<Part> {

@@ -3,32 +3,33 @@
 use std::collections::BTreeMap;
 
 use fitwright_core::text::MISSING_TEXT;
+use fitwright_core::view::{ModelRef, StepView};
 use fitwright_core::{Levels, Result, Schema, ensure};
-use fitwright_preprocess::MissingMarkers;
 
 use crate::graph::{Attribute, Dimension, Element, Graph, Tensor, Value};
 use crate::rows::Rows;
 
 /// Declares the inputs and joins them. Markers act here, while new levels still have their names.
 /// A string tensor has no null, so the usual spellings are missing unless they are levels.
-pub(crate) fn read<'g>(
-    graph: &'g Graph,
-    schema: &Schema,
-    markers: Option<&MissingMarkers>,
-) -> Result<Rows<'g>> {
+pub(crate) fn read<'g>(graph: &'g Graph, model: ModelRef<'_>) -> Result<Rows<'g>> {
+    let schema = model.schema();
+    let markers = match model.steps().first().map(|step| step.view()) {
+        Some(StepView::MarkMissing(markers)) => markers,
+        _ => &[],
+    };
     let n_columns = schema.n_columns();
     ensure!(n_columns > 0, Unsupported, "the model has no columns");
     let mut cells = if schema.names().is_none() && schema.categories().len() == 0 {
         graph.input("features", Element::Double, &[Dimension::rows(), Dimension::fixed(n_columns)])
     } else {
-        by_column(graph, schema, markers.map(MissingMarkers::markers).unwrap_or_default())
+        by_column(graph, schema, markers)
     };
-    for number in markers.map(MissingMarkers::numbers).unwrap_or_default() {
+    for number in markers.iter().filter_map(|marker| marker.parse::<f64>().ok()) {
         // No code equals NaN.
         let marked = (0..n_columns).map(|at| schema.levels(at).map_or(number, |_| f64::NAN));
         cells = cells.equals(&marked.collect::<Vec<_>>()[..]).select(f64::NAN, cells);
     }
-    Ok(Rows { cells, schema: schema.clone(), rounded_by: None })
+    Ok(Rows { cells, schema: schema.clone(), rounded_by: None, markers: Some(markers.to_vec()) })
 }
 
 fn by_column<'g>(graph: &'g Graph, schema: &Schema, markers: &[String]) -> Value<'g> {

@@ -18,26 +18,21 @@
 //! columns without names are one matrix, `features`. A regressor gives `prediction`, and a
 //! classifier `label`, `probabilities` and `classes`.
 //!
-//! | Feature | Default | Exports |
-//! |---|---|---|
-//! | `linear` | on | Least squares, ridge, lasso and elastic net |
-//! | `logistic` | on | Logistic regression |
-//!
-//! Without both, no linear-algebra library is compiled. Trees, forests, boosting, baselines and
-//! preprocessing are always exported.
+//! The graph is made from the model's [view](fitwright_core::view), so a model or step of your own
+//! is exported if it offers one.
 
 mod export;
 mod functions;
 mod graph;
 mod inputs;
 mod models;
-mod reload;
 mod rows;
 mod steps;
 
 use std::path::Path;
 
-use fitwright_core::{Predict, Result, Task, write_atomically};
+use fitwright_core::view::ModelRef;
+use fitwright_core::{Predict, Result, write_atomically};
 
 /// What a program that exports models needs.
 pub mod prelude {
@@ -55,8 +50,7 @@ pub trait ToOnnx: Predict {
     /// cannot be exported faithfully, and [`TooLarge`](fitwright_core::ErrorKind::TooLarge)
     /// beyond the format's limit of 2 GiB.
     fn to_onnx(&self) -> Result<Vec<u8>> {
-        (self.to_part().and_then(|part| export::encode(&part, self.task().class_names())))
-            .map_err(|error| error.within("cannot export to ONNX"))
+        export::encode(ModelRef::new(self)).map_err(|error| error.within("cannot export to ONNX"))
     }
 
     /// Writes an ONNX file. An existing file is replaced only once the new one is complete.

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use fitwright_core::view::{NamedFunction, StepView};
 use fitwright_core::{
     Features, Float, Learns, Matrix, Needs, Part, Persist, Result, Schema, Transform, bail, ensure,
 };
@@ -56,20 +57,13 @@ impl Function {
         }
     }
 
-    pub(crate) fn inverse(self, value: f64) -> f64 {
+    pub(crate) fn named(self) -> NamedFunction {
         match self {
-            Self::Log => value.exp(),
-            Self::Log10 => 10_f64.powf(value),
-            Self::Log1p => value.exp_m1(),
-            // No root is negative, so the nearest one is 0.
-            Self::Sqrt => {
-                if value < 0.0 {
-                    0.0
-                } else {
-                    value * value
-                }
-            }
-            Self::Asinh => value.sinh(),
+            Self::Log => NamedFunction::Log,
+            Self::Log10 => NamedFunction::Log10,
+            Self::Log1p => NamedFunction::Log1p,
+            Self::Sqrt => NamedFunction::Sqrt,
+            Self::Asinh => NamedFunction::Asinh,
         }
     }
 
@@ -81,7 +75,7 @@ impl Function {
 /// The name in lower case, as in `log1p`.
 impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
+        self.named().fmt(f)
     }
 }
 
@@ -287,6 +281,16 @@ impl Transform for FunctionModel {
             self.check_domain(x)?;
         }
         features.with_schema(names::carry_levels(self.output.clone(), x.schema(), 0)?)
+    }
+
+    fn view(&self) -> StepView<'_> {
+        match &self.map {
+            Map::Named(function) => StepView::Function(function.named()),
+            Map::Closure(name, _) => {
+                let sources = (0..self.schema.n_columns()).map(|column| vec![column]).collect();
+                StepView::Other { name, sources }
+            }
+        }
     }
 
     fn to_part(&self) -> Result<Part> {

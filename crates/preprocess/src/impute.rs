@@ -1,5 +1,6 @@
 //! Filling in missing values.
 
+use fitwright_core::view::StepView;
 use fitwright_core::{
     Features, Learns, Matrix, Needs, Part, Persist, Result, Schema, Transform, ensure,
 };
@@ -171,6 +172,10 @@ impl Transform for ImputerModel {
             Some(output) => side_by_side(&[filled, self.indicators(x)?], x.n_rows(), output),
             None => Ok(filled),
         }
+    }
+
+    fn view(&self) -> StepView<'_> {
+        StepView::Fill { values: &self.fills, indicated: &self.flagged }
     }
 
     fn to_part(&self) -> Result<Part> {

@@ -1,5 +1,6 @@
 //! Remembering how the training table spelt its missing values.
 
+use fitwright_core::view::StepView;
 use fitwright_core::{Features, Part, Persist, Result, Schema, Transform};
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +51,10 @@ impl Transform for MissingMarkers {
             column.mapv_inplace(|cell| if marked.contains(&cell) { f64::NAN } else { cell });
         }
         Features::from(cells).with_schema(x.schema().clone())
+    }
+
+    fn view(&self) -> StepView<'_> {
+        StepView::MarkMissing(&self.markers)
     }
 
     fn to_part(&self) -> Result<Part> {

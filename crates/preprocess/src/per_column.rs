@@ -1,5 +1,6 @@
 //! Different steps for different columns.
 
+use fitwright_core::view::{StepRef, StepView};
 use fitwright_core::{
     AnyStep, AnyTransform, ColumnRef, Context, Dataset, Features, FitTransform, FromPart, Learns,
     Loader, Needs, Part, Result, Schema, Step, Task, Transform, ensure,
@@ -208,7 +209,7 @@ impl PerColumnModel {
     }
 
     /// The input columns and the fitted step of each part of the output, in order. Columns that
-    /// pass through have a step with no [stages](Transform::stages).
+    /// pass through have a step that does nothing.
     pub fn branches(&self) -> &[(Vec<usize>, AnyTransform)] {
         &self.branches
     }
@@ -222,6 +223,11 @@ impl Transform for PerColumnModel {
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
         let parts = self.branches.iter().map(|(columns, step)| step.transform(take(x, columns)?));
         side_by_side(&parts.collect::<Result<Vec<_>>>()?, x.n_rows(), &self.output)
+    }
+
+    fn view(&self) -> StepView<'_> {
+        let branches = self.branches.iter();
+        StepView::ByColumn(branches.map(|(at, step)| (&at[..], StepRef::new(step))).collect())
     }
 
     fn to_part(&self) -> Result<Part> {

@@ -1,5 +1,6 @@
 //! Powers and products of columns.
 
+use fitwright_core::view::StepView;
 use fitwright_core::{
     Features, Learns, Matrix, Needs, Part, Persist, Result, Schema, SparseRows, Transform,
     check_memory, ensure,
@@ -224,6 +225,10 @@ impl Transform for PolynomialModel {
             _ => self.expand_dense(x),
         };
         expanded?.with_schema(self.output.clone())
+    }
+
+    fn view(&self) -> StepView<'_> {
+        StepView::Products(self.terms())
     }
 
     fn to_part(&self) -> Result<Part> {

@@ -1,5 +1,6 @@
 //! Scalers: steps that replace each number by `(value − offset) / scale`.
 
+use fitwright_core::view::StepView;
 use fitwright_core::{Features, Learns, Needs, Part, Persist, Result, Schema, Transform, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -224,6 +225,10 @@ impl Transform for ScalerModel {
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
         self.map(x, |&(offset, scale), value| (value - offset) / scale)
+    }
+
+    fn view(&self) -> StepView<'_> {
+        StepView::Affine { offsets: &self.offsets, scales: &self.scales }
     }
 
     fn to_part(&self) -> Result<Part> {

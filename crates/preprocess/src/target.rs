@@ -1,8 +1,8 @@
 //! Regression on a function of the target.
 
-use std::any::Any;
 use std::sync::Arc;
 
+use fitwright_core::view::{Adjustment, View, Wrapper};
 use fitwright_core::{
     AnyTransform, Context, Dataset, Each, Features, Fit, FromPart, Learns, Load, Loader, Needs,
     Part, PipelineModel, Predict, Prepare, Regression, Result, Schema, ensure, group_alike,
@@ -43,8 +43,7 @@ impl<E> TransformedTarget<E> {
     }
 }
 
-/// The function of a [`TransformedTarget`]. It is the last of its model's
-/// [stages](Predict::stages), after the model whose predictions it undoes.
+/// The function of a [`TransformedTarget`]. [`Predict::find`] reaches it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct TargetFunction {
@@ -63,7 +62,7 @@ impl TargetFunction {
     fn undo(&self, value: f64) -> f64 {
         match (&self.inverse, self.function()) {
             (Some(inverse), _) => inverse.call(value),
-            (None, function) => function.map_or(value, |function| function.inverse(value)),
+            (None, function) => function.map_or(value, |function| function.named().inverse(value)),
         }
     }
 
@@ -187,12 +186,9 @@ impl<M: Predict<Task = Regression>> Predict for TransformedTargetModel<M> {
         Part::wrapping(KIND, &self.function.forward.savable()?, vec![self.model.to_part()?])
     }
 
-    fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
-        self.model.final_input(x)
-    }
-
-    fn stages(&self) -> Vec<&dyn Any> {
-        [self.model.stages(), vec![&self.function]].concat()
+    fn view(&self) -> View<'_> {
+        let undone = Adjustment::TransformedTarget(self.function.function().map(Function::named));
+        View::Wrapper(Wrapper::new(&self.model).adjusting(undone).holding(&self.function))
     }
 }
 

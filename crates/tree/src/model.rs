@@ -5,8 +5,9 @@
 macro_rules! model {
     ($name:ident, $regressor_kind:literal, $classifier_kind:literal) => {
         const _: () = {
+            use fitwright_core::view::View;
             use fitwright_core::{
-                Classification, DecisionScores, Features, Label, Part, Persist, Predict,
+                Classification, DecisionScores, Features, Label, Link, Part, Persist, Predict,
                 PredictProba, Regression, Result, Schema, Task, most_likely,
             };
 
@@ -22,9 +23,7 @@ macro_rules! model {
                 /// They are measured on the training rows, and so flatter columns with many
                 /// distinct values.
                 pub fn importances(&self) -> Vec<f64> {
-                    let gains = self.ensemble.gains();
-                    let total = gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-                    gains.into_iter().map(|gain| gain / total).collect()
+                    self.ensemble.importances()
                 }
             }
 
@@ -84,6 +83,10 @@ macro_rules! model {
 
         fn task(&self) -> &Self::Task {
             &self.signature.task
+        }
+
+        fn view(&self) -> View<'_> {
+            View::Trees { ensemble: &self.ensemble, link: Link::Identity }
         }
 
         fn to_part(&self) -> Result<Part> {

@@ -1,5 +1,6 @@
 //! The fitted map from a model's outputs to probabilities.
 
+use fitwright_core::view::{Adjustment, CalibrationMap};
 use fitwright_core::{Result, ensure};
 use fitwright_kernel::{exp_each, vectorized};
 use ndarray::Array2;
@@ -12,8 +13,8 @@ use super::sigmoid::Sigmoid;
 use super::{Calibration, rows_per_block, temperature};
 use crate::held_out::{HeldOut, Output};
 
-/// The map of a [`CalibratedModel`](super::CalibratedModel). It is the last of that model's
-/// [stages](fitwright_core::Predict::stages), after the model whose outputs it corrects.
+/// The map of a [`CalibratedModel`](super::CalibratedModel).
+/// [`find`](fitwright_core::Predict::find) reaches it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Calibrator {
     reading: Reading,
@@ -79,6 +80,20 @@ impl Calibrator {
     /// The temperature, for that method. Above 1, the model was overconfident.
     pub fn temperature(&self) -> Option<f64> {
         if let Map::Temperature(temperature) = self.map { Some(temperature) } else { None }
+    }
+
+    pub(super) fn adjustment(&self) -> Adjustment<'_> {
+        let Reading::Probabilities { floor } = self.reading else {
+            return Adjustment::Other("calibration");
+        };
+        let map = match &self.map {
+            Map::Sigmoid(maps) => CalibrationMap::Sigmoid(maps.iter().map(Sigmoid::line).collect()),
+            Map::Isotonic(maps) => {
+                CalibrationMap::Isotonic(maps.iter().map(Isotonic::knots).collect())
+            }
+            Map::Temperature(temperature) => CalibrationMap::Temperature(*temperature),
+        };
+        Adjustment::Calibration { floor, map, possible: &self.possible }
     }
 
     pub(super) fn reads(&self) -> Output {

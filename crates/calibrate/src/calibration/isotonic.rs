@@ -60,6 +60,10 @@ impl Isotonic {
         [1.0 - p, p]
     }
 
+    pub(super) fn knots(&self) -> &[[f64; 2]] {
+        &self.knots
+    }
+
     pub(super) fn is_sound(&self) -> bool {
         !self.knots.is_empty()
             && self.knots.is_sorted_by(|a, b| a[0] < b[0])

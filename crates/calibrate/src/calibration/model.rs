@@ -1,7 +1,6 @@
 //! A classifier with its calibration.
 
-use std::any::Any;
-
+use fitwright_core::view::{View, Wrapper};
 use fitwright_core::{
     Classification, Dataset, DecisionScores, Features, FromPart, Label, Load, Loader, Part,
     Predict, PredictProba, Result, Task, most_likely,
@@ -61,8 +60,9 @@ impl<L: Label, M: Predict<Task = Classification<L>>> Predict for CalibratedModel
         Ok(self.calibrator.apply(self.calibrator.reads().read(&self.model, x)?))
     }
 
-    fn stages(&self) -> Vec<&dyn Any> {
-        [self.model.stages(), vec![&self.calibrator]].concat()
+    fn view(&self) -> View<'_> {
+        let wrapper = Wrapper::new(&self.model).holding(&self.calibrator);
+        View::Wrapper(wrapper.adjusting(self.calibrator.adjustment()))
     }
 }
 

@@ -79,6 +79,10 @@ impl Sigmoid {
         self.slope * z + self.intercept
     }
 
+    pub(super) fn line(&self) -> [f64; 2] {
+        [self.slope, self.intercept]
+    }
+
     pub(super) fn is_sound(&self) -> bool {
         self.slope.is_finite() && self.intercept.is_finite()
     }

@@ -1,19 +1,21 @@
 //! How badly a covered row may be predicted.
 
+use fitwright_core::view::{Adjustment, ModelRef, View};
 use fitwright_core::{Predict, Result, Task, bail, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::held_out::{HeldOut, Output};
 
-/// What a [`ConformalModel`](super::ConformalModel) learnt from its held-out rows. It comes before
-/// the model inside among the [stages](Predict::stages), since it changes no prediction.
+/// What a [`ConformalModel`](super::ConformalModel) learnt from its held-out rows.
+/// [`Predict::find`] reaches it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Conformity {
     coverage: f64,
     bound: f64,
-    /// How many stages the model inside has. Any more belong to a wrapper outside.
-    pub(super) n_stages: usize,
+    /// Files of format 1 hold it, and nothing reads it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    n_stages: Option<usize>,
 }
 
 pub(super) fn check_coverage(coverage: f64) -> Result<()> {
@@ -54,7 +56,7 @@ impl Conformity {
             );
         };
         ensure!(bound.is_finite(), Undefined, "the model's held-out errors are infinite");
-        Ok(Self { coverage, bound: bound.abs(), n_stages: 0 })
+        Ok(Self { coverage, bound: bound.abs(), n_stages: None })
     }
 
     /// The share of new rows that is covered.
@@ -69,17 +71,19 @@ impl Conformity {
 
     /// The record that speaks of this model's own output.
     pub(super) fn of(model: &impl Predict) -> Result<&Self> {
-        let mut stages = model.stages().into_iter().rev().enumerate();
-        let is_outermost = |(after, stage): (usize, &'_ dyn std::any::Any)| {
-            stage.downcast_ref::<Self>().is_some_and(|record| record.n_stages == after)
-        };
-        match stages.rfind(|&stage| is_outermost(stage)).and_then(|(_, s)| s.downcast_ref()) {
-            Some(record) => Ok(record),
-            None => bail!(
-                Unsupported,
-                "intervals and sets need `Conformal`, outside any wrapper that changes the output"
-            ),
+        for layer in ModelRef::new(model).layers() {
+            let View::Wrapper(wrapper) = layer.view() else { continue };
+            if let Some(own) = wrapper.held.and_then(|held| held.downcast_ref()) {
+                return Ok(own);
+            }
+            if wrapper.adjustment != Adjustment::None {
+                break;
+            }
         }
+        bail!(
+            Unsupported,
+            "intervals and sets need `Conformal`, outside any wrapper that changes the output"
+        )
     }
 
     pub(super) fn validate(&self) -> Result<()> {

@@ -1,7 +1,6 @@
 //! A model with its conformal bound.
 
-use std::any::Any;
-
+use fitwright_core::view::{View, Wrapper};
 use fitwright_core::{
     Code, Dataset, DecisionScores, Features, FromPart, Load, Loader, Part, Predict, PredictProba,
     Result, Value,
@@ -31,8 +30,7 @@ impl<M: Predict> ConformalModel<M> {
         Ok(Self::around(model, conformity))
     }
 
-    pub(super) fn around(model: M, mut conformity: Conformity) -> Self {
-        conformity.n_stages = model.stages().len();
+    pub(super) fn around(model: M, conformity: Conformity) -> Self {
         Self { model, conformity }
     }
 
@@ -61,8 +59,8 @@ impl<M: Predict> Predict for ConformalModel<M> {
         self.model.predict_one(row)
     }
 
-    fn stages(&self) -> Vec<&dyn Any> {
-        [vec![&self.conformity as &dyn Any], self.model.stages()].concat()
+    fn view(&self) -> View<'_> {
+        View::Wrapper(Wrapper::new(&self.model).holding(&self.conformity))
     }
 }
 

@@ -1,7 +1,6 @@
 //! A classifier with its threshold.
 
-use std::any::Any;
-
+use fitwright_core::view::{Adjustment, View, Wrapper};
 use fitwright_core::{
     Classification, DecisionScores, Features, FromPart, Label, Load, Loader, Part, Predict,
     PredictProba, Result, Task, ensure,
@@ -12,8 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::held_out::Output;
 use crate::wrapper::{check_classes, predict_methods, same_probabilities};
 
-/// The rule of a [`ThresholdModel`]. It is the last of that model's [stages](Predict::stages),
-/// after the model whose decisions it replaces.
+/// The rule of a [`ThresholdModel`]. [`Predict::find`] reaches it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Threshold {
     pub(super) class: u32,
@@ -94,8 +92,14 @@ impl<L: Label, M: Predict<Task = Classification<L>>> Predict for ThresholdModel<
         Ok(reads.read(&self.model, x)?.outer_iter().map(decide).collect())
     }
 
-    fn stages(&self) -> Vec<&dyn Any> {
-        [self.model.stages(), vec![&self.threshold]].concat()
+    fn view(&self) -> View<'_> {
+        let adjustment = match self.threshold {
+            Threshold { class, value, reads: Output::Probabilities, .. } => {
+                Adjustment::Threshold { class: class as usize, value }
+            }
+            _ => Adjustment::Other("a threshold on scores"),
+        };
+        View::Wrapper(Wrapper::new(&self.model).adjusting(adjustment).holding(&self.threshold))
     }
 }
 

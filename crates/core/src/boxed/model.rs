@@ -1,9 +1,9 @@
-use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
 use ndarray::Array2;
 
+use crate::view::{Diagnostics, ModelRef, View};
 use crate::{
     Classification, DecisionScores, Features, FromPart, Label, Loader, Part, Predict, PredictProba,
     Regression, Result, Schema, Task,
@@ -20,15 +20,15 @@ pub type AnyRegressor = AnyModel<Regression>;
 /// Any classification model with labels of type `L`.
 pub type AnyClassifier<L = String> = AnyModel<Classification<L>>;
 
-/// Gives the dyn-compatible trait, its blanket `impl` and the box the same list of methods.
+/// Gives the dyn-compatible trait, its blanket `impl` and each kind of box the same list of methods.
 macro_rules! forward {
-    ($(fn $method:ident $(<$life:lifetime>)? (&self $(, $arg:ident: $type:ty)*) -> $output:ty;)*) => {
+    ($(fn $method:ident(&self $(, $arg:ident: $type:ty)*) -> $output:ty;)*) => {
         trait Erased<T: Task>: Send + Sync {
-            $(fn $method $(<$life>)? (&self $(, $arg: $type)*) -> $output;)*
+            $(fn $method(&self $(, $arg: $type)*) -> $output;)*
         }
 
         impl<T: Task, M: Predict<Task = T>> Erased<T> for M {
-            $(fn $method $(<$life>)? (&self $(, $arg: $type)*) -> $output {
+            $(fn $method(&self $(, $arg: $type)*) -> $output {
                 Predict::$method(self $(, $arg)*)
             })*
         }
@@ -36,8 +36,24 @@ macro_rules! forward {
         impl<T: Task> Predict for AnyModel<T> {
             type Task = T;
 
-            $(fn $method $(<$life>)? (&self $(, $arg: $type)*) -> $output {
+            $(fn $method(&self $(, $arg: $type)*) -> $output {
                 Erased::$method(&*self.0 $(, $arg)*)
+            })*
+        }
+
+        impl<T: Task, M: Predict<Task = T>> Predict for Box<M> {
+            type Task = T;
+
+            $(fn $method(&self $(, $arg: $type)*) -> $output {
+                Predict::$method(&**self $(, $arg)*)
+            })*
+        }
+
+        impl<T: Task, M: Predict<Task = T>> Predict for Arc<M> {
+            type Task = T;
+
+            $(fn $method(&self $(, $arg: $type)*) -> $output {
+                Predict::$method(&**self $(, $arg)*)
             })*
         }
     };
@@ -50,9 +66,10 @@ forward! {
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>>;
     fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>>;
     fn predict_one(&self, row: &[f64]) -> Result<T::Value>;
-    fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>>;
     fn to_part(&self) -> Result<Part>;
-    fn stages(&self) -> Vec<&dyn Any>;
+    fn view(&self) -> View<'_>;
+    fn diagnostics(&self) -> Diagnostics;
+    fn unboxed(&self) -> ModelRef<'_>;
 }
 
 impl<T: Task> AnyModel<T> {
@@ -62,6 +79,10 @@ impl<T: Task> AnyModel<T> {
     }
 }
 
+impl<M: DecisionScores> DecisionScores for Box<M> {}
+impl<M: DecisionScores> DecisionScores for Arc<M> {}
+impl<M: PredictProba> PredictProba for Box<M> {}
+impl<M: PredictProba> PredictProba for Arc<M> {}
 impl<L: Label> DecisionScores for AnyClassifier<L> {}
 impl<L: Label> PredictProba for AnyClassifier<L> {}
 

@@ -4,35 +4,52 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::view::{StepRef, StepView};
 use crate::{Features, FromPart, Loader, Part, Persist, Result, Schema, Transform};
 
 /// Any fitted preprocessing step.
 #[derive(Clone)]
 pub struct AnyTransform(Arc<dyn Erased>);
 
-trait Erased: Any + Send + Sync {
+/// Gives the dyn-compatible trait, its blanket `impl` and each kind of box the same list of methods.
+macro_rules! forward {
+    ($(fn $method:ident $(<$life:lifetime>)? (&self $(, $arg:ident: $type:ty)*) -> $output:ty;)*) => {
+        trait Erased: Any + Send + Sync {
+            $(fn $method $(<$life>)? (&self $(, $arg: $type)*) -> $output;)*
+        }
+
+        impl<S: Transform> Erased for S {
+            $(fn $method $(<$life>)? (&self $(, $arg: $type)*) -> $output {
+                Transform::$method(self $(, $arg)*)
+            })*
+        }
+
+        impl Transform for AnyTransform {
+            $(fn $method $(<$life>)? (&self $(, $arg: $type)*) -> $output {
+                Erased::$method(&*self.0 $(, $arg)*)
+            })*
+        }
+
+        impl<S: Transform> Transform for Box<S> {
+            $(fn $method $(<$life>)? (&self $(, $arg: $type)*) -> $output {
+                Transform::$method(&**self $(, $arg)*)
+            })*
+        }
+
+        impl<S: Transform> Transform for Arc<S> {
+            $(fn $method $(<$life>)? (&self $(, $arg: $type)*) -> $output {
+                Transform::$method(&**self $(, $arg)*)
+            })*
+        }
+    };
+}
+
+forward! {
     fn schema(&self) -> &Schema;
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>>;
     fn to_part(&self) -> Result<Part>;
-    fn stages(&self) -> Vec<&dyn Any>;
-}
-
-impl<S: Transform> Erased for S {
-    fn schema(&self) -> &Schema {
-        Transform::schema(self)
-    }
-
-    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
-        Transform::apply(self, x)
-    }
-
-    fn to_part(&self) -> Result<Part> {
-        Transform::to_part(self)
-    }
-
-    fn stages(&self) -> Vec<&dyn Any> {
-        Transform::stages(self)
-    }
+    fn view(&self) -> StepView<'_>;
+    fn unboxed(&self) -> StepRef<'_>;
 }
 
 impl AnyTransform {
@@ -47,27 +64,9 @@ impl AnyTransform {
         step.downcast().ok().map(Arc::unwrap_or_clone)
     }
 
-    /// The step that leaves these columns as they are. It has no [stages](Transform::stages).
+    /// The step that leaves these columns as they are.
     pub fn identity(schema: Schema) -> Self {
         Self::new(Identity { schema })
-    }
-}
-
-impl Transform for AnyTransform {
-    fn schema(&self) -> &Schema {
-        Erased::schema(&*self.0)
-    }
-
-    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
-        Erased::apply(&*self.0, x)
-    }
-
-    fn to_part(&self) -> Result<Part> {
-        Erased::to_part(&*self.0)
-    }
-
-    fn stages(&self) -> Vec<&dyn Any> {
-        Erased::stages(&*self.0)
     }
 }
 
@@ -103,8 +102,8 @@ impl Transform for Identity {
         Part::of(self)
     }
 
-    fn stages(&self) -> Vec<&dyn Any> {
-        Vec::new()
+    fn view(&self) -> StepView<'_> {
+        StepView::Identity
     }
 }
 

@@ -1,11 +1,10 @@
 //! A fitted step followed by a model or another fitted step.
 
-use std::any::Any;
-
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::predict::only_row;
+use crate::view::{StepRef, StepView, View};
 use crate::{
     Code, DecisionScores, Features, FromPart, Load, Loader, Matrix, Part, Predict, PredictProba,
     Result, Schema, Transform, Value,
@@ -81,16 +80,12 @@ impl<A: Transform, B: Predict> Predict for PipelineModel<A, B> {
         only_row(&self.last, &x)
     }
 
-    fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
-        self.last.final_input(&self.feed(x)?)
-    }
-
     fn to_part(&self) -> Result<Part> {
         Part::wrapping(KIND, &(), vec![self.first.to_part()?, self.last.to_part()?])
     }
 
-    fn stages(&self) -> Vec<&dyn Any> {
-        [self.first.stages(), self.last.stages()].concat()
+    fn view(&self) -> View<'_> {
+        View::pipeline(&self.first, &self.last)
     }
 }
 
@@ -110,8 +105,8 @@ impl<A: Transform, B: Transform> Transform for PipelineModel<A, B> {
         Part::wrapping(KIND, &(), vec![self.first.to_part()?, self.last.to_part()?])
     }
 
-    fn stages(&self) -> Vec<&dyn Any> {
-        [self.first.stages(), self.last.stages()].concat()
+    fn view(&self) -> StepView<'_> {
+        StepView::Chain(vec![StepRef::new(&self.first), StepRef::new(&self.last)])
     }
 }
 

@@ -200,6 +200,13 @@ impl Ensemble {
         self.total_by_column(|split| split.gain)
     }
 
+    /// Each column's share of the gain of all splits. They sum to 1, unless nothing was gained.
+    pub fn importances(&self) -> Vec<f64> {
+        let gains = self.gains();
+        let total: f64 = gains.iter().sum();
+        gains.iter().map(|gain| if total > 0.0 { gain / total } else { 0.0 }).collect()
+    }
+
     /// For each column, the number of splits on it.
     pub fn split_counts(&self) -> Vec<usize> {
         self.total_by_column(|_| 1)

@@ -1,19 +1,13 @@
 //! The coefficients of a linear or logistic model, by name and in plain units.
 
-use std::any::Any;
 use std::collections::HashMap;
 use std::fmt;
 
-use fitwright_core::ndarray::{Array2, Axis, aview1};
+use fitwright_core::ndarray::aview1;
 use fitwright_core::text::{TextTable, rounded};
-use fitwright_core::{AnyModel, Dataset, FitTransform, Predict, Result, Task, Transform};
-use fitwright_linear::LinearModel;
-use fitwright_logistic::LogisticModel;
-use fitwright_preprocess::{
-    Imputer, ImputerModel, OneHotModel, PerColumnModel, ScalerModel, StandardScaler, TargetFunction,
-};
-
-use super::details::is_record;
+use fitwright_core::view::{Adjustment, ModelRef, StepRef, StepView, View};
+use fitwright_core::{AnyModel, Dataset, FitTransform, Predict, Result, Schema, Task};
+use fitwright_preprocess::{Imputer, StandardScaler};
 
 /// One term of a model, with a value for each of the [outputs](Coefficients::outputs).
 #[derive(Debug, Clone, PartialEq)]
@@ -43,18 +37,18 @@ impl Coefficients {
         train: &Dataset<'_, T>,
         target: &str,
     ) -> Result<Self> {
-        let (slopes, intercepts, outputs): (Array2<f64>, _, _) =
-            if let Some(linear) = model.find::<LinearModel>() {
-                let slopes = aview1(linear.coefficients()).insert_axis(Axis(0)).to_owned();
-                let transformed = model.find::<TargetFunction>().map_or("", |_| "transformed ");
-                (slopes, vec![linear.intercept()], vec![format!("{transformed}{target}")])
-            } else if let Some(logistic) = model.find::<LogisticModel<String>>() {
-                let (classes, n_outputs) = (logistic.classes(), logistic.intercepts().len());
-                let outputs = classes[classes.len() - n_outputs..].to_vec();
-                (logistic.coefficients().to_owned(), logistic.intercepts().to_vec(), outputs)
-            } else {
-                return Ok(Self::default());
-            };
+        let whole = ModelRef::new(model);
+        let View::Linear(linear) = whole.final_model().view() else { return Ok(Self::default()) };
+        let (slopes, intercepts) = (linear.slopes.to_owned(), linear.intercepts);
+        let transforms = |layer: ModelRef<'_>| {
+            let View::Wrapper(wrapper) = layer.view() else { return false };
+            matches!(wrapper.adjustment, Adjustment::TransformedTarget(_))
+        };
+        let outputs = match whole.class_names() {
+            [] if whole.layers().any(transforms) => vec![format!("transformed {target}")],
+            [] => vec![target.to_owned()],
+            classes => classes[classes.len().saturating_sub(intercepts.len())..].to_vec(),
+        };
 
         // The means and deviations of the columns that the model was given, which may be scaled.
         let x = model.final_input(train.features())?;
@@ -68,14 +62,12 @@ impl Coefficients {
         let at_means = slopes.dot(&aview1(&means)) + aview1(&intercepts);
 
         let (mut original, mut at_zero) = (slopes, aview1(&intercepts).to_owned());
-        let (undone, still_scaled) = scalers(model);
+        let (undone, still_scaled) = scalers(whole);
         let positions: HashMap<_, usize> =
             (0..x.n_columns()).map(|at| (x.schema().name(at), at)).collect();
-        for scaler in undone {
-            for (column, (&offset, &scale)) in
-                scaler.offsets().iter().zip(scaler.scales()).enumerate()
-            {
-                let Some(&at) = positions.get(&scaler.schema().name(column)) else { continue };
+        for (schema, offsets, scales) in undone {
+            for (column, (&offset, &scale)) in offsets.iter().zip(scales).enumerate() {
+                let Some(&at) = positions.get(&schema.name(column)) else { continue };
                 original.column_mut(at).mapv_inplace(|slope| slope / scale);
                 at_zero.scaled_add(-offset, &original.column(at));
             }
@@ -134,21 +126,29 @@ impl Coefficients {
     }
 }
 
+/// A scaler's columns, offsets and scales.
+type Scaler<'m> = (&'m Schema, &'m [f64], &'m [f64]);
+
 /// The scalers whose columns reach the model by name, last first, and whether there are others.
-fn scalers<T: Task>(model: &AnyModel<T>) -> (Vec<&ScalerModel>, bool) {
-    fn scales(step: &dyn Any) -> bool {
-        let branches = step.downcast_ref().map(PerColumnModel::branches).unwrap_or_default();
-        step.is::<ScalerModel>() || branches.iter().flat_map(|(_, step)| step.stages()).any(scales)
+fn scalers(model: ModelRef<'_>) -> (Vec<Scaler<'_>>, bool) {
+    fn scales(step: StepRef<'_>) -> bool {
+        match step.view() {
+            StepView::ByColumn(branches) => {
+                branches.iter().flat_map(|(_, step)| step.steps()).any(scales)
+            }
+            view => matches!(view, StepView::Affine { .. }),
+        }
     }
-    let stages = model.stages().into_iter().rev().filter(|stage| !is_record(*stage));
-    let mut steps = stages
-        .skip(1)
-        .filter(|step| !step.is::<ImputerModel>() && !step.is::<OneHotModel>())
-        .peekable();
-    let undone =
-        std::iter::from_fn(|| steps.next_if(|step| step.is::<ScalerModel>())?.downcast_ref())
-            .collect();
-    (undone, steps.any(scales))
+    let (mut undone, mut steps) = (Vec::new(), model.steps());
+    while let Some(&step) = steps.last() {
+        match step.view() {
+            StepView::Affine { offsets, scales } => undone.push((step.schema(), offsets, scales)),
+            StepView::Fill { .. } | StepView::OneHot(_) => {}
+            _ => break,
+        }
+        steps.pop();
+    }
+    (undone, steps.into_iter().any(scales))
 }
 
 impl fmt::Display for Coefficients {

@@ -2,12 +2,11 @@
 
 use fitwright_core::metric::{Gives, Scores};
 use fitwright_core::text::rounded;
+use fitwright_core::trees::Combine;
+use fitwright_core::view::{ModelRef, View};
 use fitwright_core::{ErrorKind, Predict, Result};
-use fitwright_linear::LinearCvModel;
-use fitwright_logistic::LogisticCvModel;
 use fitwright_metrics::{PrecisionRecallCurve, RocCurve};
 use fitwright_plot::{self as plot, Page};
-use fitwright_tree::TreeModel;
 
 use super::{Classes, Explanation, Run, TableTask};
 
@@ -61,42 +60,32 @@ impl<T: TableTask> Run<T> {
         if let Some(results) = self.search() {
             page = page.table(&results.table());
         }
-        if let Some(cv) = self.model().find::<LinearCvModel>() {
-            let points = cv.curve().iter().filter(|point| point.l1_ratio == cv.l1_ratio());
-            let (alphas, means, errors): (Vec<_>, Vec<_>, Vec<_>) =
-                points.map(|point| (point.alpha, point.mean_error, point.standard_error)).collect();
+        let diagnostics = self.diagnostics();
+        for curve in &diagnostics.curves {
             page = page.picture(&plot::cv_curve(
-                "alpha",
-                &alphas,
-                "mse",
-                &means,
-                &errors,
-                Some(cv.alpha()),
+                curve.setting,
+                &curve.values,
+                &curve.metric,
+                &curve.means,
+                &curve.standard_errors,
+                Some(curve.chosen),
             )?);
-            let (path, chosen) = (cv.path(), Some(cv.alpha()));
-            let names: Vec<_> =
-                (0..path.schema().n_columns()).map(|column| path.schema().name(column)).collect();
+        }
+        if let Some(paths) = &diagnostics.paths {
             page = page.picture(&plot::coefficient_paths(
-                "alpha",
-                path.alphas(),
-                path.coefficients()?.view(),
-                &names,
-                chosen,
+                paths.setting,
+                &paths.values,
+                paths.coefficients.view(),
+                &paths.names,
+                Some(paths.chosen),
             )?);
         }
-        if let Some(cv) = self.model().find::<LogisticCvModel<String>>() {
-            let points = cv.curve().into_iter().filter(|point| point.l1_ratio == cv.l1_ratio());
-            let (cs, means, errors): (Vec<_>, Vec<_>, Vec<_>) =
-                points.map(|point| (point.c, point.mean, point.standard_error)).collect();
-            let metric = &cv.results().scores().metrics()[0].name;
-            page = page.picture(&plot::cv_curve("c", &cs, metric, &means, &errors, Some(cv.c()))?);
-        }
-        if let Some((history, kept)) = super::details::boosting(self.model()) {
+        if let Some(history) = &diagnostics.history {
             page = page.picture(&plot::boosting_history(
                 "loss",
-                history.training(),
-                history.validation(),
-                Some(kept),
+                &history.training,
+                &history.validation,
+                Some(history.kept),
             )?);
         }
         Ok(page)
@@ -128,9 +117,12 @@ impl<T: TableTask> Run<T> {
                 .heading("Importances by gain")
                 .picture(&plot::importances(&names, &shares, None)?);
         }
-        if let Some(tree) = self.model().find::<TreeModel<T>>() {
-            let picture =
-                plot::tree(tree.tree(), &self.final_schema, self.model().task().class_names(), 3)?;
+        let last = ModelRef::new(self.model()).final_model();
+        if let View::Trees { ensemble, .. } = last.view()
+            && ensemble.n_trees() == 1
+            && ensemble.combine() == Combine::Mean
+        {
+            let picture = plot::tree(ensemble.tree(0), last.schema(), last.class_names(), 3)?;
             page = page.heading("The top of the tree").picture(&picture);
         }
         Ok(page)

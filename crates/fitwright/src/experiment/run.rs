@@ -6,19 +6,19 @@ use std::path::Path;
 use fitwright_core::ndarray::{Axis, concatenate};
 use fitwright_core::select::SearchResults;
 use fitwright_core::text::printable;
-use fitwright_core::{AnyModel, Error, ErrorKind, Features, IntoFeatures, Predict, Result, Schema};
+use fitwright_core::view::Diagnostics;
+use fitwright_core::{AnyModel, Error, ErrorKind, Features, IntoFeatures, Predict, Result};
 use fitwright_metrics::{ClassificationReport, ConfusionMatrix};
 use fitwright_table::{Column, Table};
 
-use super::{Classes, Coefficients, GainImportances, ScoreTable, TableTask, TrainTest, details};
+use super::{Classes, Coefficients, GainImportances, ScoreTable, TableTask, TrainTest};
 
 /// A fitted and scored [`Experiment`](super::Experiment). It prints as a short report.
 #[derive(Debug, Clone)]
 pub struct Run<T: TableTask> {
     model: AnyModel<T>,
     split: TrainTest<T>,
-    /// The columns after all preprocessing.
-    pub(super) final_schema: Schema,
+    diagnostics: Diagnostics,
     scores: ScoreTable,
     coefficients: Coefficients,
     notes: Vec<String>,
@@ -27,12 +27,11 @@ pub struct Run<T: TableTask> {
 
 impl<T: TableTask> Run<T> {
     pub(super) fn new(model: AnyModel<T>, split: TrainTest<T>, fit_seconds: f64) -> Result<Self> {
-        let mut notes = [split.notes(), &details::cautions(&model)].concat();
+        let diagnostics = model.diagnostics();
+        let mut notes = [split.notes(), &diagnostics.cautions].concat();
         let scores = ScoreTable::new(&model, &split, &mut notes)?;
         let coefficients = Coefficients::of(&model, split.train(), &split.target)?;
-        let one_row = split.train().features().take_rows(&[0])?;
-        let final_schema = model.final_input(&one_row)?.schema().clone();
-        Ok(Self { model, split, final_schema, scores, coefficients, notes, fit_seconds })
+        Ok(Self { model, split, diagnostics, scores, coefficients, notes, fit_seconds })
     }
 
     /// The model with its preprocessing. It takes a [`Table`] and finds its columns by name.
@@ -60,15 +59,20 @@ impl<T: TableTask> Run<T> {
         &self.coefficients
     }
 
+    /// What the model has to say about its own fit.
+    pub fn diagnostics(&self) -> &Diagnostics {
+        &self.diagnostics
+    }
+
     /// The importances, if the model is a tree, a forest or a booster.
     pub fn importances(&self) -> Option<GainImportances> {
-        GainImportances::of(&self.model, &self.final_schema)
+        GainImportances::of(&self.diagnostics)
     }
 
     /// The settings that fitting used or chose: `alpha`, `c`, `l1_ratio`, or a booster's
     /// `n_estimators`. A penalty applies to the columns as the model got them, so after scaling.
     pub fn settings(&self) -> Vec<(&'static str, f64)> {
-        details::settings(&self.model)
+        self.diagnostics.settings.clone()
     }
 
     /// One of the [`settings`](Self::settings).
@@ -78,7 +82,7 @@ impl<T: TableTask> Run<T> {
 
     /// The ranked candidates, if the estimator was a search.
     pub fn search(&self) -> Option<&SearchResults> {
-        self.model.find()
+        self.diagnostics.search.as_ref()
     }
 
     /// What was left out and why, and anything else to know about the fit, a sentence each.

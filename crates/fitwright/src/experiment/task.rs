@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fitwright_calibrate::{Reliability, ReliabilityCurve};
 use fitwright_core::metric::Metrics;
 use fitwright_core::{AnyModel, Classification, Dataset, Fit, Regression, Result, ensure};
-use fitwright_inspect::{Importances, PermutationImportance, ShapTask};
+use fitwright_inspect::{Importances, PermutationImportance};
 use fitwright_metrics::prelude::*;
 use fitwright_table::{Column, ColumnKind, Table};
 
@@ -13,7 +13,7 @@ use fitwright_table::{Column, ColumnKind, Table};
 pub type Classes = Classification<String>;
 
 /// A task that a table's column can be the target of: [`Regression`] or [`Classes`].
-pub trait TableTask: ShapTask {
+pub trait TableTask: fitwright_core::Task {
     /// The word for the task.
     const NAME: &'static str;
 

@@ -1,15 +1,15 @@
 //! SHAP values of a linear score: each slope times the distance from the column's mean.
 
-use fitwright_core::{AnyModel, Features, Matrix, Predict, Result, Task, ensure};
-use ndarray::{Array3, ArrayView2};
+use fitwright_core::view::Linear;
+use fitwright_core::{Features, Matrix, Result, ensure};
+use ndarray::{Array3, aview1};
 use rayon::prelude::*;
 
 use super::Background;
 
 /// The scores at the means, and the values by row, column and output.
-pub(super) fn explain<T: Task>(
-    model: &AnyModel<T>,
-    slopes: ArrayView2<'_, f64>,
+pub(super) fn explain(
+    linear: &Linear<'_>,
     x: &Features<'_>,
     background: Option<Background<'_>>,
 ) -> Result<(Vec<f64>, Array3<f64>)> {
@@ -21,11 +21,8 @@ pub(super) fn explain<T: Task>(
     );
     background.iter().try_for_each(|usual| usual.x.check_finite("the background"))?;
     let means = means(background.unwrap_or(Background { x, weights: None }));
-    let centre = model.schema().align(&Features::from_row(&means))?;
-    let base = match T::as_numbers(&model.compute(&centre)?) {
-        Some(number) => number.to_vec(),
-        None => model.compute_scores(&centre)?.into_iter().collect(),
-    };
+    let slopes = linear.slopes;
+    let base = (slopes.dot(&aview1(&means)) + aview1(&linear.intercepts)).to_vec();
     let mut values = Array3::zeros((x.n_rows(), x.n_columns(), slopes.nrows()));
     let rows = values.outer_iter_mut().into_par_iter().enumerate().with_min_len(256);
     let buffer = || vec![0.0; x.n_columns()];

@@ -1,16 +1,15 @@
 //! Exact SHAP values: each column's share of a prediction.
 
 mod linear;
-mod open;
 mod trees;
 mod values;
 
-use fitwright_core::{Dataset, Features, IntoFeatures, Predict, Result, check_memory, ensure};
-pub use open::ShapTask;
-use open::{Form, open};
+use fitwright_core::view::{Adjustment, ModelRef, View};
+use fitwright_core::{Dataset, Features, IntoFeatures, Predict, Result, check_memory};
+use fitwright_core::{Link, bail};
 pub use values::ShapValues;
 
-use crate::outputs::{column_names, output_names, outputs};
+use crate::outputs::{column_names, output_names};
 
 /// Rows, with any weights, that stand for what is usual.
 #[derive(Clone, Copy)]
@@ -47,10 +46,7 @@ impl Background<'_> {
 /// [`Unsupported`](fitwright_core::ErrorKind::Unsupported) unless the final model is a tree,
 /// forest, booster, linear or logistic model; also inside a wrapper that changes the output and is
 /// not one of fitwright's. A linear model cannot explain a single row against itself.
-pub fn shap_values<'x, M: Predict<Task: ShapTask>>(
-    model: &M,
-    x: impl IntoFeatures<'x>,
-) -> Result<ShapValues> {
+pub fn shap_values<'x, M: Predict>(model: &M, x: impl IntoFeatures<'x>) -> Result<ShapValues> {
     explain(model, &x.into_aligned(model.schema())?, None)
 }
 
@@ -58,7 +54,7 @@ pub fn shap_values<'x, M: Predict<Task: ShapTask>>(
 ///
 /// A linear model takes its means from these rows, and a tree the shares of each split that they
 /// reach.
-pub fn shap_values_against<'x, M: Predict<Task: ShapTask>>(
+pub fn shap_values_against<'x, M: Predict>(
     model: &M,
     x: impl IntoFeatures<'x>,
     background: &Dataset<'_, M::Task>,
@@ -70,33 +66,44 @@ pub fn shap_values_against<'x, M: Predict<Task: ShapTask>>(
     explain(model, &x.into_aligned(model.schema())?, Some(background))
 }
 
-fn explain<M: Predict<Task: ShapTask>>(
+fn explain<M: Predict>(
     model: &M,
     given: &Features<'_>,
     background: Option<Background<'_>>,
 ) -> Result<ShapValues> {
-    let (last, adjustment) = open(model)?;
-    let x = model.final_input(given)?;
+    let (whole, x) = (ModelRef::new(model), model.final_input(given)?);
+    let last = whole.final_model();
     // Predicting also refuses any row that the model cannot take.
-    let predicted = outputs(&last.model, &x)?;
-    if adjustment.is_none() {
-        let (own, same) = (outputs(model, given)?, |(a, b): (&f64, &f64)| a.total_cmp(b).is_eq());
-        ensure!(
-            own.iter().zip(&predicted).all(same),
-            Unsupported,
-            "SHAP values would not add up: {} changes the output of the model inside it",
-            open::describe(model)
-        );
-    }
+    last.outputs(&x)?;
     let mut names = output_names(model.task());
-    let n_outputs = last.form.n_outputs();
-    // One score for two classes is the second's.
-    names.drain(..names.len().saturating_sub(n_outputs));
-    check_memory::<f64>("a table of SHAP values", &[x.n_rows(), x.n_columns(), n_outputs])?;
-    let (base, values) = match last.form {
-        Form::Trees(ensemble) => trees::explain(ensemble, &x, background)?,
-        Form::Linear(slopes) => linear::explain(&last.model, slopes, &x, background)?,
+    check_memory::<f64>("a table of SHAP values", &[x.n_rows(), x.n_columns(), names.len()])?;
+    let (link, (base, values)) = match last.view() {
+        View::Trees { ensemble, link } => (link, trees::explain(ensemble, &x, background)?),
+        View::Linear(own) => (own.link, linear::explain(&own, &x, background)?),
+        _ => bail!(Unsupported, "SHAP values need a linear model or trees, not `{}`", last.name()),
     };
-    let scale = format!("{}{}", last.scale, adjustment.unwrap_or_default());
+    // One score for two classes is the second's.
+    names.drain(..names.len().saturating_sub(base.len()));
+    let mut scale = match link {
+        Link::Identity if whole.class_names().is_empty() => "prediction",
+        Link::Identity => "probability",
+        Link::Log => "log prediction",
+        Link::Logit => "log-odds",
+        Link::Softmax => "softmax score",
+        Link::Probit => "probit",
+        Link::Cloglog => "complementary log-log",
+        Link::Inverse => "inverse prediction",
+        Link::Sqrt => "root of the prediction",
+    }
+    .to_owned();
+    for layer in whole.layers() {
+        let View::Wrapper(wrapper) = layer.view() else { continue };
+        match wrapper.adjustment {
+            Adjustment::None | Adjustment::Threshold { .. } => {}
+            Adjustment::TransformedTarget(_) => scale += " of the transformed target",
+            Adjustment::Calibration { .. } => scale += " before calibration",
+            Adjustment::Other(what) => scale += &format!(" before {what}"),
+        }
+    }
     Ok(ShapValues { names: column_names(x.schema()), outputs: names, scale, base, values })
 }

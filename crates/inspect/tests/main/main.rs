@@ -1,5 +1,4 @@
 //! The crate's integration tests.
-#![cfg(all(feature = "linear", feature = "logistic"))]
 
 mod common;
 mod dependence;

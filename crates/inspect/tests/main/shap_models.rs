@@ -1,7 +1,5 @@
 //! SHAP values of linear models, pipelines and wrappers.
 
-use std::any::Any;
-
 use fitwright_calibrate::prelude::*;
 use fitwright_core::Schema;
 use fitwright_neighbors::prelude::*;
@@ -77,7 +75,7 @@ fn an_adjusted_output_is_explained_before_the_adjustment() -> Result<()> {
     Ok(())
 }
 
-/// A wrapper that changes the output, and does not show it among its stages.
+/// A wrapper that changes the output, and offers no view.
 #[derive(Clone)]
 struct Doubled(AnyRegressor);
 
@@ -95,19 +93,15 @@ impl Predict for Doubled {
     fn compute(&self, x: &Features<'_>) -> Result<Vec<f64>> {
         Ok(self.0.compute(x)?.into_iter().map(|value| 2.0 * value).collect())
     }
-
-    fn stages(&self) -> Vec<&dyn Any> {
-        self.0.stages()
-    }
 }
 
 #[test]
 fn what_cannot_add_up_is_refused_by_name() -> Result<()> {
     let data = diabetes();
     let neighbors = Fit::boxed(StandardScaler::new().then(KnnRegressor::new())).fit(&data)?;
-    assert_refused(shap_values(&neighbors, &data), "not a `knn_regressor` in a `pipeline`");
+    assert_refused(shap_values(&neighbors, &data), "`KnnRegressorModel`");
     let linear = Ols::new().boxed().fit(&data)?;
     assert_refused(shap_values(&linear, Array2::from_elem((2, 10), f64::NAN)), "missing value");
-    assert_refused(shap_values(&Doubled(linear), &data), "Doubled` changes the output");
+    assert_refused(shap_values(&Doubled(linear), &data), "`Doubled`");
     Ok(())
 }

@@ -20,7 +20,7 @@ fn expected(node: Node<'_>, value: usize, row: &[f64], known: usize) -> f64 {
 }
 
 /// Sums over every subset of the columns.
-fn assert_brute_force(model: &impl Predict<Task: ShapTask>, trees: &Ensemble, x: &Features<'_>) {
+fn assert_brute_force(model: &impl Predict, trees: &Ensemble, x: &Features<'_>) {
     let shap = shap_values(model, x).unwrap();
     let (x, p) = (model.schema().align(x).unwrap().to_array().unwrap(), x.n_columns());
     let factorial = |n: usize| (1..=n).product::<usize>() as f64;

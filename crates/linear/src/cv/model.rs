@@ -1,9 +1,9 @@
 //! What a cross-validated fit returns.
 
-use std::any::Any;
 use std::fmt;
 
 use fitwright_core::text::rounded;
+use fitwright_core::view::{CoefficientPaths, Diagnostics, TuningCurve, View};
 use fitwright_core::{Features, Part, Persist, Predict, Regression, Result, Schema, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -172,8 +172,34 @@ impl Predict for LinearCvModel {
         Part::of(self)
     }
 
-    fn stages(&self) -> Vec<&dyn Any> {
-        vec![self, &self.model]
+    fn view(&self) -> View<'_> {
+        View::same_as(&self.model)
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        let (mut diagnostics, chosen) = (self.model.diagnostics(), self.alpha());
+        let (values, means, standard_errors) =
+            self.rivals().map(|p| (p.alpha, p.mean_error, p.standard_error)).collect();
+        let (setting, metric) = ("alpha", "mse".to_owned());
+        diagnostics.curves.push(TuningCurve {
+            setting,
+            values,
+            metric,
+            means,
+            standard_errors,
+            chosen,
+        });
+        diagnostics.paths = self.path.coefficients().ok().map(|coefficients| CoefficientPaths {
+            setting,
+            values: self.path.alphas().to_vec(),
+            names: self.model.named_coefficients().map(|(name, _)| name.into_owned()).collect(),
+            coefficients,
+            chosen,
+        });
+        diagnostics
+            .cautions
+            .extend(self.grid_end().map(|end| format!("At the end of the grid: {end}.")));
+        diagnostics
     }
 }
 

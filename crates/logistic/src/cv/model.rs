@@ -1,9 +1,9 @@
 //! What cross-validating the penalty returns.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use fitwright_core::select::{Candidate, SearchModel, SearchResults};
+use fitwright_core::view::{Diagnostics, TuningCurve, View, Wrapper};
 use fitwright_core::{
     Classification, DecisionScores, Features, Label, Part, Persist, Predict, PredictProba, Result,
     Schema, ensure,
@@ -137,8 +137,30 @@ impl<L: Label> Predict for LogisticCvModel<L> {
         Part::of(self)
     }
 
-    fn stages(&self) -> Vec<&dyn Any> {
-        vec![&self.results, self, &self.model]
+    fn view(&self) -> View<'_> {
+        View::Wrapper(Wrapper::new(&self.model).holding(&self.results))
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = self.model.diagnostics();
+        let points = self.curve().into_iter().filter(|point| point.l1_ratio == self.l1_ratio());
+        let (values, means, standard_errors) =
+            points.map(|point| (point.c, point.mean, point.standard_error)).collect();
+        let (metric, chosen) = (self.results.scores().metrics()[0].name.clone(), self.c());
+        diagnostics.curves.push(TuningCurve {
+            setting: "c",
+            values,
+            metric,
+            means,
+            standard_errors,
+            chosen,
+        });
+        if self.is_at_grid_end() {
+            let caution = "The chosen c is at the end of its grid; a wider grid may do better.";
+            diagnostics.cautions.push(caution.to_owned());
+        }
+        diagnostics.search = Some(self.results.clone());
+        diagnostics
     }
 }
 

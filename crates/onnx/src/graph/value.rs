@@ -74,6 +74,32 @@ impl<'g> Value<'g> {
         self.apply("Where", [yes.within(self.graph), no.within(self.graph)])
     }
 
+    /// The greater of this and `other`.
+    pub(crate) fn at_least(self, other: impl Operand<'g>) -> Self {
+        self.apply("Max", [other.within(self.graph)])
+    }
+
+    /// The lesser of this and `other`.
+    pub(crate) fn at_most(self, other: impl Operand<'g>) -> Self {
+        self.apply("Min", [other.within(self.graph)])
+    }
+
+    /// `1 / (1 + exp(−x))`. onnxruntime's `Sigmoid` loses the digits of results near 0.
+    pub(crate) fn logistic(self) -> Self {
+        (self.map("Neg").map("Exp") + 1.0).reciprocal()
+    }
+
+    /// A column with a reduction, such as `ReduceSum`, of each row of this matrix.
+    pub(crate) fn along_rows(self, reduction: &str) -> Self {
+        self.apply(reduction, [self.graph.constant(Tensor::indices([1]))])
+    }
+
+    /// The position of the largest value in each row. The first wins a tie, as in the models.
+    pub(crate) fn largest_in_row(self) -> Self {
+        let along_rows = [Attribute::int("axis", 1), Attribute::int("keepdims", 0)];
+        self.graph.node("ArgMax", &[self], along_rows)
+    }
+
     /// These columns of a matrix.
     pub(crate) fn columns(self, columns: impl IntoIterator<Item = usize>) -> Self {
         let columns = self.graph.constant(Tensor::indices(columns));

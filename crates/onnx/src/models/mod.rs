@@ -1,93 +1,112 @@
-//! The final models.
+//! Models, by their views.
 
-#[cfg(any(feature = "linear", feature = "logistic"))]
+mod calibration;
 mod linear;
 mod trees;
 
-use std::any::Any;
-
-use fitwright_boost::{BoostClassifierModel, BoostRegressorModel, Link};
-use fitwright_core::{Predict, Regression, Result, Task, bail};
-use fitwright_metrics::{ConstantClassModel, ConstantModel};
-use fitwright_tree::{ForestModel, TreeModel};
+use fitwright_core::view::{Adjustment, ModelRef, View, Wrapper};
+use fitwright_core::{Link, Result, bail, ensure};
 
 use crate::graph::Value;
-use crate::reload::Classes;
 use crate::rows::Rows;
+use crate::{functions, steps};
 
-/// What a classifier gives, with a column for each class.
-pub(crate) struct ByClass<'g> {
+/// What a model gives: a column of predictions, or a column of probabilities for each class.
+#[derive(Clone, Copy)]
+pub(crate) struct Outputs<'g> {
+    pub(crate) values: Value<'g>,
     /// The greatest is the predicted class. Scores can differ where probabilities round alike.
     pub(crate) ranking: Value<'g>,
-    pub(crate) probabilities: Value<'g>,
 }
 
-impl<'g> ByClass<'g> {
-    fn of_probabilities(probabilities: Value<'g>) -> Self {
-        Self { ranking: probabilities, probabilities }
-    }
-
-    /// From a score for each class, or for two classes the log odds of the second.
-    fn of_scores(mut scores: Value<'g>, n_scores: usize, n_classes: usize) -> Self {
-        if n_scores < n_classes {
-            scores = scores.graph().side_by_side(&[scores.repeat_for_rows(&[0.0]), scores]);
-        }
-        Self { ranking: scores, probabilities: scores.map("Softmax") }
+impl<'g> Outputs<'g> {
+    fn of(values: Value<'g>) -> Self {
+        Self { values, ranking: values }
     }
 }
 
-/// A column of predictions.
-pub(crate) fn regressor<'g>(stage: &dyn Any, rows: &Rows<'g>) -> Result<Value<'g>> {
-    #[cfg(feature = "linear")]
-    if let Some(model) = stage.downcast_ref() {
-        return linear::regressor(model, rows);
-    }
-    if let Some(model) = stage.downcast_ref::<BoostRegressorModel>() {
-        let scores = trees::outputs(model.ensemble(), model.schema(), rows)?;
-        Ok(match model.link() {
-            Link::Identity => scores,
-            Link::Log => scores.map("Exp"),
-            // onnxruntime's `Sigmoid` loses the digits of results near 0.
-            Link::Logit => (scores.map("Neg").map("Exp") + 1.0).reciprocal(),
-            Link::Inverse => scores.reciprocal(),
-            link @ (Link::Probit | Link::Cloglog | Link::Sqrt) => {
-                bail!(Unsupported, "the link {link:?} cannot be exported")
+/// What a model gives for these rows.
+pub(crate) fn outputs<'g>(model: ModelRef<'_>, rows: &Rows<'g>) -> Result<Outputs<'g>> {
+    let x = rows.cells_for(model.schema())?;
+    match model.view() {
+        View::Opaque => bail!(Unsupported, "the model `{}` offers no view", model.name()),
+        View::Constant(values) => Ok(Outputs::of(x.repeat_for_rows(values))),
+        View::Linear(own) => linked(model, linear::scores(&own, x), own.intercepts.len(), own.link),
+        View::Trees { ensemble, link } => linked(
+            model,
+            trees::outputs(ensemble, model.schema(), rows)?,
+            ensemble.n_outputs(),
+            link,
+        ),
+        View::Pipeline { step, model } => outputs(model, &steps::apply(step, rows)?),
+        View::Wrapper(wrapper) => adjusted(model, &wrapper, outputs(wrapper.inner, rows)?),
+        View::Blend(members) => {
+            let mut sum = x.repeat_for_rows(&[0.0]);
+            for (weight, member) in members {
+                let has_same_classes = member.class_names() == model.class_names();
+                ensure!(has_same_classes, Unsupported, "a member of a blend has other classes");
+                sum = sum + outputs(member, &rows.take_for(member.schema())?)?.values * weight;
             }
-            Link::Softmax => bail!(Format, "a regressor has no softmax"),
-        })
-    } else if let Some(model) = stage.downcast_ref::<ConstantModel>() {
-        Ok(rows.cells_for(model.schema())?.repeat_for_rows(&[model.value()]))
-    } else {
-        tree_or_forest::<Regression>(stage, rows)
+            Ok(Outputs::of(sum))
+        }
     }
 }
 
-pub(crate) fn classifier<'g>(stage: &dyn Any, rows: &Rows<'g>) -> Result<ByClass<'g>> {
-    #[cfg(feature = "logistic")]
-    if let Some(model) = stage.downcast_ref() {
-        return linear::classifier(model, rows);
-    }
-    if let Some(model) = stage.downcast_ref::<BoostClassifierModel<String>>() {
-        let scores = trees::outputs(model.ensemble(), model.schema(), rows)?;
-        Ok(ByClass::of_scores(scores, model.ensemble().n_outputs(), model.task().n_classes()))
-    } else if let Some(model) = stage.downcast_ref::<ConstantClassModel<String>>() {
-        let cells = rows.cells_for(model.schema())?;
-        Ok(ByClass::of_probabilities(cells.repeat_for_rows(model.probabilities())))
-    } else {
-        tree_or_forest::<Classes>(stage, rows).map(ByClass::of_probabilities)
-    }
+/// The outputs that a link makes of a model's scores.
+fn linked<'g>(
+    model: ModelRef<'_>,
+    scores: Value<'g>,
+    n_scores: usize,
+    link: Link,
+) -> Result<Outputs<'g>> {
+    let (graph, n_classes) = (scores.graph(), model.class_names().len());
+    let is_binary = n_classes == 2 && n_scores == 1;
+    ensure!(
+        is_binary || n_scores == n_classes.max(1),
+        Shape,
+        "the view of `{}` has {n_scores} scores for {n_classes} classes",
+        model.name()
+    );
+    Ok(match (is_binary, link) {
+        (false, _) => Outputs { values: functions::link(link, scores)?, ranking: scores },
+        (true, Link::Logit) => {
+            let ranking = graph.side_by_side(&[scores.repeat_for_rows(&[0.0]), scores]);
+            Outputs { values: ranking.map("Softmax"), ranking }
+        }
+        (true, _) => {
+            let second = functions::link(link, scores)?;
+            Outputs::of(graph.side_by_side(&[second.map("Neg") + 1.0, second]))
+        }
+    })
 }
 
-fn tree_or_forest<'g, T: Task>(stage: &dyn Any, rows: &Rows<'g>) -> Result<Value<'g>>
-where
-    TreeModel<T>: Predict,
-    ForestModel<T>: Predict,
-{
-    if let Some(model) = stage.downcast_ref::<TreeModel<T>>() {
-        trees::outputs(model.ensemble(), model.schema(), rows)
-    } else if let Some(model) = stage.downcast_ref::<ForestModel<T>>() {
-        trees::outputs(model.ensemble(), model.schema(), rows)
-    } else {
-        bail!(Unsupported, "the final model has no translation")
-    }
+/// What the wrapper `model` makes of the outputs of the model inside it.
+fn adjusted<'g>(
+    model: ModelRef<'_>,
+    wrapper: &Wrapper<'_>,
+    inner: Outputs<'g>,
+) -> Result<Outputs<'g>> {
+    Ok(match &wrapper.adjustment {
+        Adjustment::None => inner,
+        Adjustment::TransformedTarget(Some(function)) => {
+            Outputs::of(functions::inverse(*function, inner.values))
+        }
+        Adjustment::TransformedTarget(None) => {
+            bail!(Unsupported, "there is no translation of a closure on the target")
+        }
+        Adjustment::Calibration { floor, map, possible } => {
+            Outputs::of(calibration::apply(inner.values, *floor, map, possible))
+        }
+        &Adjustment::Threshold { class, value } => {
+            // The class outranks every probability above its threshold, and none elsewhere.
+            let own = (inner.values.columns([class]).map("Neg").is_below(-value)).select(2.0, -1.0);
+            let classes = 0..model.class_names().len();
+            let is_class: Vec<f64> = classes.map(|other| f64::from(other == class)).collect();
+            let is_class = inner.values.repeat_for_rows(&is_class).equals(1.0);
+            Outputs { ranking: is_class.select(own, inner.values), ..inner }
+        }
+        Adjustment::Other(what) => {
+            bail!(Unsupported, "there is no translation of {what} in `{}`", model.name())
+        }
+    })
 }

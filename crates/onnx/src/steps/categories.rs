@@ -2,26 +2,27 @@
 
 use std::collections::BTreeSet;
 
-use fitwright_core::{Levels, Result, Schema, Transform, bail};
-use fitwright_preprocess::{LevelTableModel, OneHotColumn, OneHotModel};
+use fitwright_core::view::{LevelTable, OneHotColumn};
+use fitwright_core::{Levels, Result, Schema, bail};
 
 use crate::graph::{Element, Tensor, Value};
 
-pub(super) fn one_hot<'g>(step: &OneHotModel, x: Value<'g>) -> Result<Value<'g>> {
-    if step.columns().is_empty() {
-        return Ok(x);
-    }
-    let mut parts = Parts::new(x, step.schema());
-    let mut sources = vec![None; step.output().n_columns()];
-    for (column, plan) in step.columns().iter().enumerate() {
+pub(super) fn one_hot<'g>(
+    x: Value<'g>,
+    schema: &Schema,
+    plans: &[OneHotColumn],
+    width: usize,
+) -> Result<Value<'g>> {
+    let mut parts = Parts::new(x, schema);
+    let mut sources = vec![None; width];
+    for (column, plan) in plans.iter().enumerate() {
         match plan {
             OneHotColumn::Kept(place) => sources[*place] = Some(column),
             OneHotColumn::Encoded { ones, refused } => {
                 // Comparing places takes no table of levels by columns, which could be huge.
                 let own: BTreeSet<usize> = ones.iter().flatten().copied().collect();
                 let places = ones.iter().map(|place| place.map_or(-1.0, |place| place as f64));
-                let hot =
-                    entries(x, step.schema(), column, refused).look_up(Tensor::doubles(places));
+                let hot = entries(x, schema, column, refused).look_up(Tensor::doubles(places));
                 // A category with no columns still has one here, so that its refusals are run.
                 let compared: Vec<f64> = own.iter().map(|&at| at as f64).chain([-1.0]).collect();
                 let flags = hot.equals(&compared[..]).cast(Element::Double);
@@ -36,24 +37,29 @@ pub(super) fn one_hot<'g>(step: &OneHotModel, x: Value<'g>) -> Result<Value<'g>>
     }
 }
 
-pub(super) fn level_tables<'g>(step: &LevelTableModel, x: Value<'g>) -> Result<Value<'g>> {
-    let mut parts = Parts::new(x, step.schema());
+pub(super) fn look_up<'g>(
+    x: Value<'g>,
+    schema: &Schema,
+    tables: &[LevelTable],
+    refuse_unseen: bool,
+) -> Value<'g> {
+    let mut parts = Parts::new(x, schema);
     let mut sources = Vec::new();
-    let mut tables = step.tables().iter().peekable();
-    for column in 0..step.schema().n_columns() {
+    let mut tables = tables.iter().peekable();
+    for column in 0..schema.n_columns() {
         let Some(table) = tables.next_if(|table| table.column == column) else {
             sources.push(column);
             continue;
         };
         let (n_entries, width) = table.values.dim();
         let is_refused =
-            |at| step.refuses_unseen() && at != n_entries - 2 && table.values[[at, 0]].is_nan();
+            |at| refuse_unseen && at != n_entries - 2 && table.values[[at, 0]].is_nan();
         let refused: Vec<bool> = (0..n_entries).map(is_refused).collect();
         let values = Tensor::doubles(table.values.iter().copied()).in_rows_of(width);
-        let encoded = entries(x, step.schema(), column, &refused).look_up(values);
+        let encoded = entries(x, schema, column, &refused).look_up(values);
         sources.extend(parts.push(encoded.map("Flatten"), width));
     }
-    Ok(parts.arranged(sources))
+    parts.arranged(sources)
 }
 
 /// A column of each row's entry. The run fails on those that are `refused`.

@@ -1,6 +1,4 @@
-use std::any::Any;
-
-use fitwright_core::{Part, PipelineModel, Schema};
+use fitwright_core::{PipelineModel, Schema};
 use fitwright_onnx::ToOnnx;
 use fitwright_preprocess::MissingMarkers;
 use fitwright_preprocess::prelude::*;
@@ -15,7 +13,7 @@ fn assert_refused(model: &impl Predict, name: &str) {
     assert!(error.to_string().contains(name), "{error}");
 }
 
-/// A wrapper that changes predictions, and leaves itself out of its stages.
+/// A wrapper that changes predictions, and offers no view.
 #[derive(Clone)]
 struct Doubled(TreeModel<Regression>);
 
@@ -33,14 +31,6 @@ impl Predict for Doubled {
     fn compute(&self, x: &Features<'_>) -> Result<Vec<f64>> {
         Ok(self.0.compute(x)?.iter().map(|value| 2.0 * value).collect())
     }
-
-    fn to_part(&self) -> Result<Part> {
-        Part::wrapping("doubled", &(), vec![self.0.to_part()?])
-    }
-
-    fn stages(&self) -> Vec<&dyn Any> {
-        self.0.stages()
-    }
 }
 
 #[test]
@@ -48,7 +38,7 @@ fn an_unknown_wrapper_is_not_skipped_and_the_old_file_stays() -> Result<()> {
     let data = heights()?;
     let doubled = Doubled(TreeRegressor::new().fit(&data)?);
     let model = PipelineModel::new(Imputer::mean().fit(&data)?, doubled);
-    assert_refused(&model, "`doubled`");
+    assert_refused(&model, "`Doubled`");
 
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("model.onnx");
@@ -91,6 +81,6 @@ fn markers_after_another_step_are_refused() -> Result<()> {
     let data = heights()?;
     let markers = MissingMarkers::new(data.schema().clone(), ["oak"]);
     let marked = PipelineModel::new(markers, TreeRegressor::new().fit(&data)?);
-    assert_refused(&PipelineModel::new(Imputer::mean().fit(&data)?, marked), "`missing_markers`");
+    assert_refused(&PipelineModel::new(Imputer::mean().fit(&data)?, marked), "`MissingMarkers`");
     Ok(())
 }

@@ -8,11 +8,12 @@ mod ordinal;
 mod table;
 mod target;
 
+pub use fitwright_core::view::{LevelTable, OneHotColumn};
 use fitwright_core::{Error, ErrorKind, Features, Result};
-pub use one_hot::{OneHot, OneHotColumn, OneHotModel};
+pub use one_hot::{OneHot, OneHotModel};
 pub use ordinal::Ordinal;
 use rayon::prelude::*;
-pub use table::{LevelTable, LevelTableModel};
+pub use table::LevelTableModel;
 pub use target::TargetEncoder;
 
 use crate::cells::weight;

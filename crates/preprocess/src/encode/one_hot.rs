@@ -1,5 +1,6 @@
 //! One-hot encoding.
 
+use fitwright_core::view::{OneHotColumn, StepView};
 use std::collections::HashMap;
 
 use fitwright_core::{
@@ -205,21 +206,6 @@ struct Plan {
 
 step!(OneHot => OneHotModel, |_, next| Needs { encoding: false, ..next }, OneHot::what_it_learns);
 
-/// What a [`OneHotModel`] does with one column.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub enum OneHotColumn {
-    /// A number is copied to this output column.
-    Kept(usize),
-    /// A category. Both lists have an entry for each fitted level, then one for a missing value,
-    /// and then one for any new level.
-    Encoded {
-        /// The output column that is 1, if any is.
-        ones: Vec<Option<usize>>,
-        /// Whether the entry is an error instead.
-        refused: Vec<bool>,
-    },
-}
-
 /// A fitted [`OneHot`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct OneHotModel {
@@ -290,6 +276,10 @@ impl Transform for OneHotModel {
             })
         };
         encoded?.with_schema(self.output.clone())
+    }
+
+    fn view(&self) -> StepView<'_> {
+        if self.columns.is_empty() { StepView::Identity } else { StepView::OneHot(&self.columns) }
     }
 
     fn to_part(&self) -> Result<Part> {

@@ -1,23 +1,12 @@
 //! Encoding by looking each level up in a table.
 
+use fitwright_core::view::{LevelTable, StepView};
 use fitwright_core::{Features, Part, Persist, Result, Schema, Transform, ensure};
-use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::{entry, unseen};
 use crate::cells::{RowReader, dense_rows};
 use crate::names;
-
-/// The numbers that replace one category column.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct LevelTable {
-    /// The position of the category among the input columns.
-    pub column: usize,
-    /// A row for each fitted level, then one for a missing value, and then one for any new level.
-    /// Its columns take the category's place in the output.
-    pub values: Array2<f64>,
-}
 
 /// A fitted [`Ordinal`](super::Ordinal) or [`TargetEncoder`](super::TargetEncoder).
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -116,6 +105,10 @@ impl Transform for LevelTableModel {
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
         self.look_up(x, self.fits_single && crate::cells::is_single(x), |_| &self.tables)
+    }
+
+    fn view(&self) -> StepView<'_> {
+        StepView::Lookup { tables: &self.tables, refuse_unseen: self.refuse_unseen }
     }
 
     fn to_part(&self) -> Result<Part> {

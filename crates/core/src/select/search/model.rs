@@ -1,11 +1,10 @@
 //! What fitting a search returns.
 
-use std::any::Any;
-
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::SearchResults;
+use crate::view::{Diagnostics, View, Wrapper};
 use crate::{
     Code, DecisionScores, Features, FromPart, Load, Loader, Part, Predict, PredictProba, Result,
     Schema, Value,
@@ -57,16 +56,16 @@ impl<M: Predict> Predict for SearchModel<M> {
         self.model.predict_one(row)
     }
 
-    fn final_input<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
-        self.model.final_input(x)
-    }
-
     fn to_part(&self) -> Result<Part> {
         Part::wrapping(KIND, &self.results, vec![self.model.to_part()?])
     }
 
-    fn stages(&self) -> Vec<&dyn Any> {
-        [vec![&self.results as &dyn Any], self.model.stages()].concat()
+    fn view(&self) -> View<'_> {
+        View::Wrapper(Wrapper::new(&self.model).holding(&self.results))
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        Diagnostics { search: Some(self.results.clone()), ..self.model.diagnostics() }
     }
 }
 

@@ -1,0 +1,80 @@
+//! What a fitted step does, in general terms.
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use super::{NamedFunction, StepRef};
+
+/// What a fitted step does to a row.
+#[derive(Debug, Clone)]
+pub enum StepView<'s> {
+    /// Nothing is known.
+    Opaque,
+    /// Nothing changes.
+    Identity,
+    /// These steps, one after another.
+    Chain(Vec<StepRef<'s>>),
+    /// Each step is given the columns at these positions, and their outputs stand side by side.
+    ByColumn(Vec<(&'s [usize], StepRef<'s>)>),
+    /// Each value becomes `(value − offset) / scale`.
+    Affine {
+        /// One for each column.
+        offsets: &'s [f64],
+        /// One for each column.
+        scales: &'s [f64],
+    },
+    /// Missing values are filled in.
+    Fill {
+        /// What each column is filled with: for a category, the code of a level.
+        values: &'s [f64],
+        /// Each of these columns adds one at the end, which is 1 where it was missing.
+        indicated: &'s [usize],
+    },
+    /// A number or level that is spelt as one of these becomes missing.
+    MarkMissing(&'s [String]),
+    /// The function is applied to every column that is not a category.
+    Function(NamedFunction),
+    /// Each output is a product of input columns, given as `(column, power)`.
+    Products(Vec<Vec<(usize, usize)>>),
+    /// Categories become columns of 0 and 1. There is an entry for each input column.
+    OneHot(&'s [OneHotColumn]),
+    /// Each category is replaced by a row of its table.
+    Lookup {
+        /// By ascending column.
+        tables: &'s [LevelTable],
+        /// Whether a level whose first number is NaN is an error, instead of a missing value.
+        refuse_unseen: bool,
+    },
+    /// Something else. Explanations still add up by input column, but it cannot be exported.
+    Other {
+        /// What messages call the step.
+        name: &'s str,
+        /// For each output column, the input columns that it is made from.
+        sources: Vec<Vec<usize>>,
+    },
+}
+
+/// What one-hot encoding does with one column.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum OneHotColumn {
+    /// A number is copied to this output column.
+    Kept(usize),
+    /// A category. Both lists have an entry for each fitted level, then one for a missing value,
+    /// and then one for any new level.
+    Encoded {
+        /// The output column that is 1, if any is.
+        ones: Vec<Option<usize>>,
+        /// Whether the entry is an error instead.
+        refused: Vec<bool>,
+    },
+}
+
+/// The numbers that replace one category column.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LevelTable {
+    /// The position of the category among the input columns.
+    pub column: usize,
+    /// A row for each fitted level, then one for a missing value, and then one for any new level.
+    /// Its columns take the category's place in the output.
+    pub values: Array2<f64>,
+}

@@ -9,7 +9,7 @@ fn wrappers(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("core");
     let scaled_ridge = |alpha| StandardScaler::new().then(Ridge::new().alpha(alpha));
     let search = GridSearch::new([0.1, 1.0, 10.0], scaled_ridge).metric(Rmse);
-    let (pipeline, loader) = (scaled_ridge(1.0), fitwright::regressor_loader());
+    let (pipeline, registry) = (scaled_ridge(1.0), fitwright::registry());
     for rows in [100, 20_000] {
         let (x, y) = synthetic::linear(rows, 20);
         let data = Dataset::new(x, y).unwrap();
@@ -23,7 +23,7 @@ fn wrappers(criterion: &mut Criterion) {
             ("cross-validate", &|| cross_validate(&pipeline, &data, KFold::new(5), Rmse).map(drop)),
             ("search", &|| search.fit(&data).map(drop)),
             ("save", &|| stored.to_part()?.to_bytes().map(drop)),
-            ("load", &|| AnyRegressor::from_part(&Part::from_bytes(&bytes)?, &loader).map(drop)),
+            ("load", &|| AnyRegressor::from_part(&Part::from_bytes(&bytes)?, &registry).map(drop)),
         ];
         group.throughput(Throughput::Elements(rows as u64));
         for (name, job) in jobs {

@@ -4,7 +4,7 @@ use fitwright_core::view::{Diagnostics, View};
 use fitwright_core::{
     ClassWeight, Classification, Context, Dataset, DecisionScores, Each, Features, Fit,
     IntoFeatures, Label, Needs, Part, Persist, Predict, PredictProba, Result, Schema, Signature,
-    Task, ensure,
+    Spec, Task, ensure,
 };
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
@@ -15,7 +15,7 @@ use crate::Link;
 use crate::booster::{Booster, getters};
 use crate::fit::{self, Estimator};
 use crate::objective::Objective;
-use crate::settings::{Settings, setters};
+use crate::settings::Settings;
 
 /// Gradient-boosted trees that predict a class and its probability.
 ///
@@ -34,7 +34,7 @@ use crate::settings::{Settings, setters};
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct BoostClassifier {
-    settings: Settings,
+    pub(crate) settings: Settings,
     class_weight: ClassWeight,
 }
 
@@ -43,14 +43,6 @@ impl BoostClassifier {
     pub fn new() -> Self {
         Self::default()
     }
-
-    /// Factors on the weights of whole classes. By default there are none.
-    #[must_use]
-    pub fn class_weight(self, class_weight: ClassWeight) -> Self {
-        Self { class_weight, ..self }
-    }
-
-    setters!();
 
     /// Adds rounds to a model, on the same rows or on others. `n_estimators` counts the new ones.
     ///
@@ -65,6 +57,13 @@ impl BoostClassifier {
         let data = data.aligned_to(&model.signature)?;
         let booster = fit::one(self, &data, Some(&model.booster), cx)?;
         Ok(BoostClassifierModel { signature: data.signature(), booster })
+    }
+}
+
+fitwright_core::settings! {
+    impl BoostClassifier as "boost", "Gradient boosting", with [boosting_settings] {
+        /// Factors on the weights of whole classes. By default there are none.
+        class_weight: ClassWeight => class_weight;
     }
 }
 
@@ -119,6 +118,10 @@ impl<L: Label> Fit<Classification<L>> for BoostClassifier {
 
     fn needs(&self) -> Needs {
         Needs::NOTHING
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }
 

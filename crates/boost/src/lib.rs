@@ -25,7 +25,7 @@ mod regressor;
 mod settings;
 mod threads;
 
-use fitwright_core::{Label, Loader};
+use fitwright_core::{Label, Registry};
 use serde::de::DeserializeOwned;
 
 pub use booster::History;
@@ -41,14 +41,8 @@ pub mod prelude {
     pub use crate::{BoostClassifier, BoostRegressor, Loss, Monotone};
 }
 
-/// Teaches a loader this crate's regressor.
+/// Adds this crate's estimators and models, with labels of type `L` for classifiers.
 #[must_use]
-pub fn register_regressors(loader: Loader) -> Loader {
-    loader.model::<BoostRegressorModel>()
-}
-
-/// Teaches a loader this crate's classifier, with labels of type `L`.
-#[must_use]
-pub fn register_classifiers<L: Label + DeserializeOwned>(loader: Loader) -> Loader {
-    loader.model::<BoostClassifierModel<L>>()
+pub fn register<L: Label + DeserializeOwned>(registry: Registry) -> Registry {
+    registry.regressor::<BoostRegressor>().classifier::<BoostClassifier, L>()
 }

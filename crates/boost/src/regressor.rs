@@ -3,7 +3,7 @@
 use fitwright_core::view::{Diagnostics, View};
 use fitwright_core::{
     Context, Dataset, Each, Features, Fit, IntoFeatures, Needs, Part, Persist, Predict, Regression,
-    Result, Schema, Signature, ensure,
+    Result, Schema, Signature, Spec, ensure,
 };
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::booster::{Booster, getters};
 use crate::fit::{self, Estimator};
 use crate::objective::Objective;
-use crate::settings::{Settings, setters};
+use crate::settings::Settings;
 use crate::{Link, Loss};
 
 /// Gradient-boosted trees that predict a number.
@@ -33,7 +33,7 @@ use crate::{Link, Loss};
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct BoostRegressor {
-    settings: Settings,
+    pub(crate) settings: Settings,
     loss: Loss,
 }
 
@@ -42,14 +42,6 @@ impl BoostRegressor {
     pub fn new() -> Self {
         Self::default()
     }
-
-    /// What to minimise. The default is [`Loss::Squared`].
-    #[must_use]
-    pub fn loss(self, loss: Loss) -> Self {
-        Self { loss, ..self }
-    }
-
-    setters!();
 
     /// Adds rounds to a model, on the same rows or on others. `n_estimators` counts the new ones.
     ///
@@ -64,6 +56,13 @@ impl BoostRegressor {
         let data = data.aligned_to(&model.signature)?;
         let booster = fit::one(self, &data, Some(&model.booster), cx)?;
         Ok(BoostRegressorModel { signature: data.signature(), booster })
+    }
+}
+
+fitwright_core::settings! {
+    impl BoostRegressor as "boost", "Gradient boosting", with [boosting_settings] {
+        /// What to minimise. The default is [`Loss::Squared`].
+        loss: Loss => loss;
     }
 }
 
@@ -111,6 +110,10 @@ impl Fit<Regression> for BoostRegressor {
 
     fn needs(&self) -> Needs {
         Needs::NOTHING
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }
 

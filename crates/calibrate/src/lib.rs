@@ -29,8 +29,9 @@ mod wrapper;
 
 pub use calibration::{Calibrated, CalibratedModel, Calibration, Calibrator};
 pub use conformal::{Conformal, ConformalModel, Conformity, PredictIntervals, PredictSets};
-use fitwright_core::{AnyClassifier, AnyRegressor, Label, Loader};
+use fitwright_core::{AnyEstimator, Classification, Label, Registry, Regression};
 pub use reliability::{Reliability, ReliabilityCurve};
+use threshold::LabelMetric;
 pub use threshold::{Costs, Threshold, ThresholdModel, TunedThreshold};
 
 /// The wrappers, their settings, and the traits that give intervals and sets.
@@ -43,17 +44,13 @@ pub mod prelude {
     };
 }
 
-/// Teaches a loader this crate's wrapper around any regressor.
+/// Adds this crate's wrappers, with labels of type `L` for classifiers.
 #[must_use]
-pub fn register_regressors(loader: Loader) -> Loader {
-    loader.model::<ConformalModel<AnyRegressor>>()
-}
-
-/// Teaches a loader this crate's wrappers around any classifier with labels of type `L`.
-#[must_use]
-pub fn register_classifiers<L: Label>(loader: Loader) -> Loader {
-    loader
-        .model::<CalibratedModel<AnyClassifier<L>>>()
-        .model::<ThresholdModel<AnyClassifier<L>>>()
-        .model::<ConformalModel<AnyClassifier<L>>>()
+pub fn register<L: Label>(registry: Registry) -> Registry {
+    registry
+        .regressor::<Conformal<AnyEstimator<Regression>>>()
+        .classifier::<Conformal<AnyEstimator<Classification<L>>>, L>()
+        .classifier::<Calibrated<AnyEstimator<Classification<L>>>, L>()
+        .classifier::<TunedThreshold<AnyEstimator<Classification<L>>, LabelMetric>, L>()
+        .metric::<Costs, Classification<L>>()
 }

@@ -18,6 +18,10 @@ macro_rules! fit_methods {
             self.wrap(fitted.into_parts().1, &held_out, data)
         }
 
+        fn own_metric(&self) -> Option<fitwright_core::Spec> {
+            self.estimator.own_metric()
+        }
+
         fn needs(&self) -> fitwright_core::Needs {
             self.estimator.needs()
         }

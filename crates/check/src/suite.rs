@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fitwright_core::{
-    AnyModel, AnyTransform, Error, ErrorKind, Fit, FitTransform, FromPart, Loader, Part,
+    AnyModel, AnyTransform, Error, ErrorKind, Fit, FitTransform, FromPart, Part, Registry,
     Regression, Result,
 };
 
@@ -36,12 +36,12 @@ pub struct Suite<M> {
     erase: fn(M) -> Fitted,
     exemptions: Vec<(Check, String)>,
     tolerance: f64,
-    loader: Loader,
+    registry: Registry,
 }
 
 impl<M> Suite<M> {
     fn new(subject: Subject, erase: fn(M) -> Fitted) -> Self {
-        Self { subject, erase, exemptions: Vec::new(), tolerance: 1e-6, loader: Loader::new() }
+        Self { subject, erase, exemptions: Vec::new(), tolerance: 1e-6, registry: Registry::new() }
     }
 
     /// Allows a check to fail, for a written reason. It is a failure if the reason is blank, or
@@ -57,9 +57,9 @@ impl<M> Suite<M> {
         Self { tolerance, ..self }
     }
 
-    /// The loader for a model that has boxed members.
-    pub fn loader(self, loader: Loader) -> Self {
-        Self { loader, ..self }
+    /// The registry for a model that has boxed members.
+    pub fn registry(self, registry: Registry) -> Self {
+        Self { registry, ..self }
     }
 
     /// Runs every check.
@@ -86,7 +86,7 @@ impl<M> Suite<M> {
     where
         M: FromPart,
     {
-        self.run(&|part| M::from_part(part, &self.loader).map(self.erase))
+        self.run(&|part| M::from_part(part, &self.registry).map(self.erase))
     }
 
     fn run(&self, reload: &Reload<'_>) -> Report {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use fitwright::table::DateOrder;
 
-use crate::models::Model;
+use crate::models;
 
 /// Fit, tune, compare and apply supervised models on tables.
 #[derive(Debug, Parser)]
@@ -41,8 +41,11 @@ pub(crate) enum Command {
 #[derive(Debug, Args)]
 pub(crate) struct FitArgs {
     /// The model to fit
-    #[arg(long, short)]
-    pub(crate) model: Model,
+    #[arg(long, short, value_parser = models::names(), required_unless_present = "config")]
+    pub(crate) model: Option<String>,
+    /// A TOML or JSON file with the steps and the model, in place of --model
+    #[arg(long, value_name = "FILE", conflicts_with = "model")]
+    pub(crate) config: Option<PathBuf>,
     /// A setting of the model, by the name of its builder method; repeatable. An unknown key lists them all
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
     pub(crate) set: Vec<(String, String)>,
@@ -80,8 +83,8 @@ pub(crate) struct Tuning {
 #[derive(Debug, Args)]
 pub(crate) struct CompareArgs {
     /// The models to rank [default: one of each family]
-    #[arg(long, value_delimiter = ',', value_name = "A,B", hide_possible_values = true)]
-    pub(crate) models: Vec<Model>,
+    #[arg(long, value_delimiter = ',', value_name = "A,B", value_parser = models::names(), hide_possible_values = true)]
+    pub(crate) models: Vec<String>,
     /// The metric that ranks [default: rmse, or log_loss]
     #[arg(long, value_name = "NAME")]
     pub(crate) metric: Option<String>,

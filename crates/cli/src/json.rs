@@ -5,11 +5,9 @@ use fitwright::experiment::{Run, TableTask, Term, TrainTest};
 use fitwright::prelude::*;
 use serde_json::{Map, Value, json};
 
-use crate::models::Model;
-
-pub(crate) fn run<T: TableTask>(run: &Run<T>, model: Model) -> Result<Value> {
+pub(crate) fn run<T: TableTask>(run: &Run<T>, model: &str) -> Result<Value> {
     let mut object = about(run.split());
-    object["model"] = json!(model.to_string());
+    object["model"] = json!(model);
     object["notes"] = json!(run.notes());
     object["fit_seconds"] = json!(run.fit_seconds());
 

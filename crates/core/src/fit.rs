@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::{
     AnyEstimator, AnyTransform, Context, Dataset, Learns, Needs, PipelineModel, Predict, Prepare,
-    Result, Task,
+    Result, Spec, Task,
 };
 
 /// Receives the models of [`Fit::fit_many`] with their positions, in any order, on any thread.
@@ -67,6 +67,18 @@ pub trait Fit<T: Task>: Send + Sync + Sized {
     ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
         let (step, prepared) = prepare.fit(self.needs(), data, cx)?;
         Ok(PipelineModel::new(step, self.fit_with(&prepared, cx)?))
+    }
+
+    /// The metric of the loss that it minimises, where that is not the task's usual one. Searches
+    /// and reports take it unless they are given another.
+    fn own_metric(&self) -> Option<Spec> {
+        None
+    }
+
+    /// Its name and settings, from which a [`Registry`](crate::Registry) builds it again. One
+    /// declared with [`settings!`](crate::settings) returns `Spec::of(self)`.
+    fn spec(&self) -> Result<Spec> {
+        crate::spec::no_spec::<Self>()
     }
 
     /// Hides the type, so that unlike estimators can stand in one list.

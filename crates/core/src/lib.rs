@@ -7,6 +7,7 @@
 //! - [`split`] makes folds, [`metric`] says what a metric is, and [`select`] cross-validates,
 //!   searches and compares.
 //! - A model offers a [`view`] of its structure, which explanations and exports read.
+//! - [`spec`] has settings as data, and a [`Registry`] builds anything from them.
 //! - [`Predict::save`] writes a model file, and [`Load`] reads it.
 //!
 //! This crate knows no particular estimator, metric or linear-algebra library.
@@ -26,6 +27,7 @@ mod boxed;
 mod data;
 mod error;
 mod fit;
+mod forward;
 mod interval;
 mod link;
 mod memory;
@@ -37,8 +39,10 @@ mod pipeline;
 mod predict;
 mod prepare;
 mod random;
+pub mod registry;
 mod sample;
 pub mod select;
+pub mod spec;
 pub mod split;
 pub mod text;
 mod transform;
@@ -48,8 +52,8 @@ pub mod view;
 pub use boxed::{AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, AnyStep, AnyTransform};
 pub use data::{
     Buffer, ClassWeight, Classification, ColumnRef, Dataset, Features, Float, IntoFeatures, Label,
-    Levels, Matrix, Regression, Schema, Sequence, Signature, SparseRows, Target, Task,
-    check_weights,
+    Levels, Matrix, MaxFeatures, Regression, RowCount, Schema, Sequence, Signature, SparseRows,
+    Target, Task, check_weights,
 };
 pub use data::{FeatureKind, InputColumn, Notation, Summary};
 pub use error::{Error, ErrorKind, Result};
@@ -59,12 +63,14 @@ pub use link::Link;
 pub use memory::check_memory;
 pub use observe::{Context, Observer, Progress};
 pub use parallel::map_bounded;
-pub use persist::{FromPart, Load, Loader, Part, Persist, write_atomically};
+pub use persist::{FromPart, Load, Part, Persist, write_atomically};
 pub use pipeline::{Pipeline, PipelineModel};
 pub use predict::{Code, DecisionScores, Predict, PredictProba, Score, Value, most_likely};
 pub use prepare::{Learns, Needs, Prepare};
 pub use random::Random;
+pub use registry::Registry;
 pub use sample::Sample;
+pub use spec::Spec;
 pub use transform::{FitTransform, Step, Transform};
 pub use {ndarray, sprs};
 
@@ -83,6 +89,7 @@ pub mod prelude {
     pub use crate::{
         AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, ClassWeight, Classification, Context,
         Dataset, DecisionScores, Error, ErrorKind, Features, Fit, FitTransform, Interval, Load,
-        Predict, PredictProba, Progress, Regression, Result, Score, Step, Transform, ndarray,
+        MaxFeatures, Predict, PredictProba, Progress, Regression, Result, Score, Spec, Step,
+        Transform, ndarray,
     };
 }

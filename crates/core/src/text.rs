@@ -92,3 +92,28 @@ pub fn rounded(value: f64) -> String {
         _ => format!("{value:.6e}"),
     }
 }
+
+/// ``(did you mean `name`?)`` after a space, if one of `known` is a likely slip for `given`.
+pub(crate) fn did_you_mean<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    closest(given, known, str::to_lowercase)
+        .map_or_else(String::new, |name| format!(" (did you mean `{name}`?)"))
+}
+
+/// The candidate that `name` is most likely a slip for, if any is close once it is `folded`.
+pub fn closest<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+    folded: impl Fn(&str) -> String,
+) -> Option<&'a str> {
+    const CLOSE: f64 = 0.8;
+    let name = folded(name);
+    let likeness = |candidate: &str| {
+        let candidate = folded(candidate);
+        // Jaro's measure misses a swap of two letters in a very short name.
+        let one_slip = name.len() > 2 && strsim::osa_distance(&name, &candidate) == 1;
+        strsim::jaro_winkler(&name, &candidate).max(if one_slip { CLOSE } else { 0.0 })
+    };
+    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
+    let best = scored.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
+    (best.0 >= CLOSE).then_some(best.1)
+}

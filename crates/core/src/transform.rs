@@ -3,7 +3,7 @@
 use crate::view::{StepRef, StepView};
 use crate::{
     AnyStep, Context, Dataset, Features, IntoFeatures, Learns, Needs, Part, Pipeline, Result,
-    Schema, Task, bail,
+    Schema, Spec, Task, bail,
 };
 
 /// The settings of a preprocessing step. [`FitTransform`] fits them.
@@ -31,6 +31,12 @@ pub trait Step: Send + Sync + Sized {
     /// is refitted in every fold.
     fn learns(&self) -> Learns {
         Learns::Targets
+    }
+
+    /// Its name and settings, from which a [`Registry`](crate::Registry) builds it again. One
+    /// declared with [`settings!`](crate::settings) returns `Spec::of(self)`.
+    fn spec(&self) -> Result<Spec> {
+        crate::spec::no_spec::<Self>()
     }
 
     /// This step followed by another step, or by an estimator.

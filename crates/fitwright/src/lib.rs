@@ -26,6 +26,7 @@ pub mod experiment;
 mod load;
 #[cfg(doctest)]
 mod manual;
+mod registry;
 
 #[cfg(feature = "boost")]
 pub use fitwright_boost as boost;
@@ -53,7 +54,10 @@ pub use fitwright_preprocess as preprocess;
 pub use fitwright_table as table;
 #[cfg(feature = "tree")]
 pub use fitwright_tree as tree;
-pub use load::{LoadAny, classifier_loader, regressor_loader};
+pub use load::LoadAny;
+pub use registry::{
+    registry, registry as regressor_loader, registry_for, registry_for as classifier_loader,
+};
 
 /// Everything that a program which fits, judges and saves models needs.
 pub mod prelude {

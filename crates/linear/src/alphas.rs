@@ -13,9 +13,9 @@ use crate::settings::check_alpha;
 /// median. An elastic net with `l1_ratio` 0 takes the ridge grid on its own scale.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Alphas {
-    given: Option<Vec<f64>>,
-    count: Option<usize>,
-    eps: Option<f64>,
+    pub(crate) given: Option<Vec<f64>>,
+    pub(crate) count: Option<usize>,
+    pub(crate) eps: Option<f64>,
 }
 
 impl Alphas {

@@ -39,7 +39,7 @@ pub use alphas::Alphas;
 pub use batches::LinearMoments;
 pub use cv::{CvPoint, GridEnd, LinearCvModel};
 pub use elastic_net::{ElasticNet, ElasticNetCv, Lasso, LassoCv};
-use fitwright_core::Loader;
+use fitwright_core::Registry;
 pub use fitwright_numeric::{Coefficient, CoefficientTable};
 pub use model::LinearModel;
 pub use ols::{Ols, OlsSummary, StandardErrors};
@@ -56,8 +56,15 @@ pub mod prelude {
     };
 }
 
-/// Adds this crate's models to a loader.
+/// Adds this crate's estimators and models.
 #[must_use]
-pub fn register_regressors(loader: Loader) -> Loader {
-    loader.model::<LinearModel>().model::<LinearCvModel>()
+pub fn register(registry: Registry) -> Registry {
+    registry
+        .regressor::<Ols>()
+        .regressor::<Ridge>()
+        .regressor::<RidgeCv>()
+        .regressor::<Lasso>()
+        .regressor::<LassoCv>()
+        .regressor::<ElasticNet>()
+        .regressor::<ElasticNetCv>()
 }

@@ -1,6 +1,11 @@
 //! The settings that several estimators share, and their builder methods.
 
-use fitwright_core::{Needs, Result, ensure};
+use std::sync::Arc;
+
+use fitwright_core::split::Splitter;
+use fitwright_core::{Needs, Result, ensure, settings};
+
+use crate::{ElasticNet, ElasticNetCv, Lasso, LassoCv, Ridge, RidgeCv};
 
 /// How the columns are centred and scaled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,29 +25,32 @@ impl Frame {
 
 pub(crate) fn check_alpha(alpha: f64) -> Result<()> {
     let valid = (0.0..f64::INFINITY).contains(&alpha);
-    ensure!(valid, Setting, "alpha must be finite and not negative, but is {alpha}");
+    ensure!(valid, Setting("alpha"), "alpha must be finite and not negative, but is {alpha}");
     Ok(())
 }
 
-/// The methods that set a field `frame`.
-macro_rules! frame_methods {
-    () => {
+settings! {
+    fn frame_settings for Ridge, RidgeCv, Lasso, LassoCv, ElasticNet, ElasticNetCv {
         /// Whether to fit an intercept, which is never penalised. The default is `true`.
-        #[must_use]
-        pub fn fit_intercept(mut self, fit_intercept: bool) -> Self {
-            self.frame.fit_intercept = fit_intercept;
-            self
-        }
-
+        fit_intercept: bool => frame.fit_intercept;
         /// Whether to penalise each slope as if its column had been divided by its standard
         /// deviation on the training rows. Coefficients stay in the columns' own units. The
         /// default is `false`.
-        #[must_use]
-        pub fn standardize(mut self, standardize: bool) -> Self {
-            self.frame.standardize = standardize;
-            self
-        }
-    };
+        standardize: bool => frame.standardize;
+    }
+}
+
+settings! {
+    fn tuning_settings for RidgeCv, LassoCv, ElasticNetCv {
+        /// The penalties to try, in place of the [automatic grid](crate::Alphas).
+        alphas => tuning.alphas.given;
+        /// The number of penalties in the automatic grid. The default is 100.
+        n_alphas: usize => tuning.alphas.count;
+        /// Ends the automatic grid at this share of its largest penalty.
+        eps: f64 => tuning.alphas.eps;
+        /// The folds. The default is [`DefaultFolds`](fitwright_core::split::DefaultFolds).
+        folds: impl Splitter + 'static => tuning.splitter = Arc::new(folds);
+    }
 }
 
 /// `Default` as `new`.
@@ -56,4 +64,4 @@ macro_rules! default_is_new {
     };
 }
 
-pub(crate) use {default_is_new, frame_methods};
+pub(crate) use default_is_new;

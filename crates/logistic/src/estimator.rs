@@ -1,7 +1,7 @@
 //! The settings of one fit.
 
 use fitwright_core::{
-    ClassWeight, Classification, Context, Dataset, Each, Fit, Label, Needs, Result, ensure,
+    ClassWeight, Classification, Context, Dataset, Each, Fit, Label, Needs, Result, Spec, ensure,
     group_alike, map_bounded,
 };
 
@@ -30,62 +30,45 @@ pub struct Logistic {
     pub(crate) options: Options,
 }
 
-/// The builder methods that [`Logistic`] shares with [`LogisticCv`](crate::LogisticCv). The
-/// argument is the path from `self` to the `Logistic`.
+/// The settings that [`Logistic`] shares with [`LogisticCv`](crate::LogisticCv), which holds one in
+/// the field given.
 macro_rules! shared_settings {
-    ($($base:ident)?) => {
-        /// Whether to fit intercepts. The default is `true`.
-        #[must_use]
-        pub fn fit_intercept(mut self, fit_intercept: bool) -> Self {
-            self$(.$base)?.fit_intercept = fit_intercept;
-            self
-        }
-
-        /// Weights for whole classes, which multiply any row weights.
-        #[must_use]
-        pub fn class_weight(mut self, class_weight: fitwright_core::ClassWeight) -> Self {
-            self$(.$base)?.class_weight = class_weight;
-            self
-        }
-
-        /// How to find the optimum. The default is [`Solver::Auto`](crate::Solver::Auto).
-        #[must_use]
-        pub fn solver(mut self, solver: $crate::Solver) -> Self {
-            self$(.$base)?.options.solver = solver;
-            self
-        }
-
-        /// The share of the objective that may be left to gain. The default is 1e-8.
-        #[must_use]
-        pub fn tol(mut self, tol: f64) -> Self {
-            self$(.$base)?.options.tol = tol;
-            self
-        }
-
-        /// The most steps, or for saga epochs. The default is 10,000.
-        #[must_use]
-        pub fn max_iter(mut self, max_iter: usize) -> Self {
-            self$(.$base)?.options.max_iter = Some(max_iter);
-            self
-        }
-
-        /// Whether [`max_iter`](Self::max_iter) is a fixed budget, at the end of which there is a
-        /// model instead of an error. The default is `false`.
-        #[must_use]
-        pub fn accept_unconverged(mut self, accept: bool) -> Self {
-            self$(.$base)?.options.accept_unconverged = accept;
-            self
-        }
-
-        /// The seed of the order in which saga takes the rows. The default is 0.
-        #[must_use]
-        pub fn seed(mut self, seed: u64) -> Self {
-            self$(.$base)?.options.seed = seed;
-            self
+    ($([$generic:ident])? $type:ident $(, $base:ident)?) => {
+        fitwright_core::settings! {
+            fn solver_settings for $([$generic])? $type $(<$generic>)? {
+                /// Whether to fit intercepts. The default is `true`.
+                fit_intercept: bool => $($base.)? fit_intercept;
+                /// Weights for whole classes, which multiply any row weights.
+                class_weight: fitwright_core::ClassWeight => $($base.)? class_weight;
+                /// How to find the optimum. The default is [`Solver::Auto`](crate::Solver::Auto).
+                solver: $crate::Solver => $($base.)? options.solver;
+                /// The share of the objective that may be left to gain. The default is 1e-8.
+                tol: f64 => $($base.)? options.tol;
+                /// The most steps, or for saga epochs. The default is 10,000.
+                max_iter: usize => $($base.)? options.max_iter;
+                /// Whether `max_iter` is a fixed budget, at the end of which there is a model
+                /// instead of an error. The default is `false`.
+                accept_unconverged: bool => $($base.)? options.accept_unconverged;
+                /// The seed of the order in which saga takes the rows. The default is 0.
+                seed: u64 => $($base.)? options.seed;
+            }
         }
     };
 }
 pub(crate) use shared_settings;
+
+shared_settings!(Logistic);
+
+impl fitwright_core::spec::NamedVariants for Solver {}
+
+fitwright_core::settings! {
+    impl Logistic as "logistic", "Logistic regression", with [solver_settings] {
+        /// The inverse of the penalty's strength. Infinity means no penalty.
+        c: f64 => c;
+        /// The share of the penalty that is L1: from 0, the default, to 1 for the sparsest slopes.
+        l1_ratio: f64 => l1_ratio;
+    }
+}
 
 impl Logistic {
     /// An L2 penalty with `c` = 1.
@@ -110,20 +93,6 @@ impl Logistic {
         Self::new().c(f64::INFINITY)
     }
 
-    /// The inverse of the penalty's strength. Infinity means no penalty.
-    #[must_use]
-    pub fn c(self, c: f64) -> Self {
-        Self { c, ..self }
-    }
-
-    /// The share of the penalty that is L1: from 0, the default, to 1 for the sparsest slopes.
-    #[must_use]
-    pub fn l1_ratio(self, l1_ratio: f64) -> Self {
-        Self { l1_ratio, ..self }
-    }
-
-    shared_settings!();
-
     /// Fits two classes, and gives standard errors, tests and odds ratios with the model.
     ///
     /// # Errors
@@ -138,14 +107,18 @@ impl Logistic {
 
     pub(crate) fn check(&self) -> Result<()> {
         let Self { c, l1_ratio, options: Options { solver, tol, max_iter, .. }, .. } = *self;
-        ensure!(c > 0.0, Setting, "c must be above 0, but is {c}");
+        ensure!(c > 0.0, Setting("c"), "c must be above 0, but is {c}");
         ensure!(
             (0.0..=1.0).contains(&l1_ratio),
-            Setting,
+            Setting("l1_ratio"),
             "l1_ratio must be from 0 to 1, but is {l1_ratio}"
         );
-        ensure!(tol > 0.0 && tol < 1.0, Setting, "tol must be between 0 and 1, but is {tol}");
-        ensure!(max_iter != Some(0), Setting, "max_iter must be at least 1, but is 0");
+        ensure!(
+            tol > 0.0 && tol < 1.0,
+            Setting("tol"),
+            "tol must be between 0 and 1, but is {tol}"
+        );
+        ensure!(max_iter != Some(0), Setting("max_iter"), "max_iter must be at least 1, but is 0");
         ensure!(
             solver != Solver::Lbfgs || l1_ratio == 0.0,
             Setting,
@@ -205,5 +178,9 @@ impl<L: Label> Fit<Classification<L>> for Logistic {
                 each(position, model);
             }
         });
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }

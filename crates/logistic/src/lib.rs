@@ -22,7 +22,8 @@ mod training;
 
 pub use cv::{LogisticCv, LogisticCvModel, LogisticCvPoint};
 pub use estimator::Logistic;
-use fitwright_core::{Label, Loader};
+use fitwright_core::metric::AnyMetric;
+use fitwright_core::{Classification, Label, Registry};
 pub use fitwright_numeric::{Coefficient, CoefficientTable};
 pub use model::LogisticModel;
 use serde::de::DeserializeOwned;
@@ -32,9 +33,10 @@ pub use summary::{LogisticSummary, OddsRatio};
 /// What messages call this estimator.
 const NAME: &str = "logistic regression";
 
-/// Adds this crate's models, with labels of type `L`.
-pub fn register_classifiers<L: Label + DeserializeOwned>(loader: Loader) -> Loader {
-    loader.model::<LogisticModel<L>>().model::<LogisticCvModel<L>>()
+/// Adds this crate's estimators and models, with labels of type `L`.
+#[must_use]
+pub fn register<L: Label + DeserializeOwned>(registry: Registry) -> Registry {
+    registry.classifier::<Logistic, L>().classifier::<LogisticCv<AnyMetric<Classification<L>>>, L>()
 }
 
 /// The names that users type.

@@ -2,16 +2,18 @@
 
 use std::fmt;
 
-use fitwright_core::{Label, Result, bail};
+use fitwright_core::spec::{Kind, SettingValue, Value};
+use fitwright_core::{Label, Registry, Result, bail};
 
 /// How a metric that judges one class against the rest becomes a single score.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Average {
     /// The score of the class with this name alone. [`Average::positive`] makes it from a label.
     Positive(String),
     /// The score of the counts pooled over all classes.
     Micro,
     /// The plain mean over the classes that occur.
+    #[default]
     Macro,
     /// The mean over the classes, each weighted by its true rows.
     Weighted,
@@ -40,6 +42,34 @@ impl fmt::Display for Average {
         })
     }
 }
+
+/// A class that is itself called `macro`, `micro` or `weighted` is written as a list of one.
+impl SettingValue for Average {
+    fn kind() -> Kind {
+        Kind::Either(vec![Kind::Names(&MEANS), Kind::Text])
+    }
+
+    fn to_value(&self) -> Result<Value> {
+        Ok(match self {
+            Self::Positive(class) if MEANS.contains(&&*class.to_lowercase()) => {
+                [class.as_str()].into()
+            }
+            _ => self.to_string().into(),
+        })
+    }
+
+    fn from_value(value: &Value, registry: &Registry) -> Result<Self> {
+        match (&*value.to_string().to_lowercase(), value) {
+            ("macro", _) => Ok(Self::Macro),
+            ("micro", _) => Ok(Self::Micro),
+            ("weighted", _) => Ok(Self::Weighted),
+            (_, Value::List(one)) if one.len() == 1 => Ok(Self::Positive(one[0].to_string())),
+            _ => String::from_value(value, registry).map(Self::Positive),
+        }
+    }
+}
+
+const MEANS: [&str; 3] = ["macro", "micro", "weighted"];
 
 pub(crate) fn position_of(class: &str, classes: &[String]) -> Result<usize> {
     match classes.iter().position(|known| known == class) {

@@ -2,8 +2,8 @@
 
 use fitwright_core::view::View;
 use fitwright_core::{
-    Classification, Context, Dataset, DecisionScores, Features, Fit, Label, Loader, Needs, Part,
-    Persist, Predict, PredictProba, Regression, Result, Sample, Schema, Signature, check_memory,
+    Classification, Context, Dataset, DecisionScores, Features, Fit, Label, Needs, Part, Persist,
+    Predict, PredictProba, Regression, Result, Sample, Schema, Signature, Spec, check_memory,
     ensure, most_likely,
 };
 use ndarray::{Array2, Axis, aview1};
@@ -12,11 +12,26 @@ use serde::{Deserialize, Serialize};
 
 use crate::rows::Rows;
 
+/// Predicts the weighted mean of the targets: the constant with the least squared error.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct MeanBaseline;
+
+/// Predicts the weighted median of the targets: the constant with the least absolute error.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct MedianBaseline;
+
+/// Predicts the class with the most weight, with probability 1. The first class wins a tie.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct MajorityBaseline;
+
+/// Predicts the class with the most weight, and gives each class its share of the weight as
+/// its probability: the constant with the least log loss.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct PriorBaseline;
+
 macro_rules! baselines {
-    ($($(#[$doc:meta])* $name:ident [$($generics:tt)*] $task:ty => $model:ty, $fit:ident;)*) => {$(
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-        pub struct $name;
+    ($($name:ident as $key:literal, $about:literal, [$($generics:tt)*] $task:ty => $model:ty, $fit:ident;)*) => {$(
+        fitwright_core::settings! { impl $name as $key, $about {} }
 
         impl $name {
             /// The baseline, which has no settings.
@@ -36,20 +51,23 @@ macro_rules! baselines {
             fn needs(&self) -> Needs {
                 Needs::NOTHING
             }
+
+            fn spec(&self) -> Result<Spec> {
+                Spec::of(self)
+            }
         }
     )*};
 }
 
 baselines! {
-    /// Predicts the weighted mean of the targets: the constant with the least squared error.
-    MeanBaseline [] Regression => ConstantModel, mean;
-    /// Predicts the weighted median of the targets: the constant with the least absolute error.
-    MedianBaseline [] Regression => ConstantModel, median;
-    /// Predicts the class with the most weight, with probability 1. The first class wins a tie.
-    MajorityBaseline [L: Label] Classification<L> => ConstantClassModel<L>, majority;
-    /// Predicts the class with the most weight, and gives each class its share of the weight as
-    /// its probability: the constant with the least log loss.
-    PriorBaseline [L: Label] Classification<L> => ConstantClassModel<L>, prior;
+    MeanBaseline as "mean-baseline", "The mean of the targets",
+        [] Regression => ConstantModel, mean;
+    MedianBaseline as "median-baseline", "The median of the targets",
+        [] Regression => ConstantModel, median;
+    MajorityBaseline as "majority-baseline", "The commonest class",
+        [L: Label] Classification<L> => ConstantClassModel<L>, majority;
+    PriorBaseline as "prior-baseline", "The shares of the classes",
+        [L: Label] Classification<L> => ConstantClassModel<L>, prior;
 }
 
 /// A model that predicts one number for every row.
@@ -188,14 +206,4 @@ impl<L: Label> Persist for ConstantClassModel<L> {
         ensure!(is_valid, Format, "there must be one probability for each class");
         Ok(())
     }
-}
-
-/// Teaches a loader the regression baselines.
-pub fn register_regressors(loader: Loader) -> Loader {
-    loader.model::<ConstantModel>()
-}
-
-/// Teaches a loader the classification baselines with labels of type `L`.
-pub fn register_classifiers<L: Label + DeserializeOwned>(loader: Loader) -> Loader {
-    loader.model::<ConstantClassModel<L>>()
 }

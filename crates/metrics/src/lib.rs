@@ -29,11 +29,13 @@ mod probability;
 mod ranking;
 mod regression;
 mod rows;
+mod specs;
 mod truth;
 
-pub use baseline::{ConstantClassModel, ConstantModel, register_classifiers, register_regressors};
+pub use baseline::{ConstantClassModel, ConstantModel};
 pub use labels::ClassScores;
 pub use measures::*;
+pub use specs::register;
 pub use truth::{Truth, Weighted};
 
 /// Every metric, as a function and as a value; the curves and reports; the baselines;
@@ -76,6 +78,10 @@ macro_rules! metric {
             fn measure(&self, $rows: &Self::Input) -> fitwright_core::Result<f64> {
                 let $this = self;
                 $score
+            }
+
+            fn spec(&self) -> fitwright_core::Result<fitwright_core::Spec> {
+                fitwright_core::Spec::of(self)
             }
         }
     };

@@ -36,10 +36,6 @@ macro_rules! of_probabilities {
             $loss.of_positive(&is_positive, &Float::widen(&probability), weights.as_deref())
         }
 
-        #[doc = concat!("[`", stringify!($function), "`] as a metric of a model.")]
-        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-        pub struct $type;
-
         metric!($type, Probabilities, Minimize, |_| stringify!($function), |rows| {
             $loss.of_matrix(&ByClass::of_probabilities(rows)?)
         });
@@ -55,6 +51,14 @@ of_probabilities! {
     /// halved for two classes, where it is the squared error of either probability.
     brier_score, binary_brier_score, BrierScore, Loss::Brier;
 }
+
+/// [`log_loss`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct LogLoss;
+
+/// [`brier_score`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct BrierScore;
 
 #[derive(Clone, Copy)]
 enum Loss {

@@ -17,10 +17,6 @@ macro_rules! of_values {
             measure(truth, predicted, |pairs| pairs.$function())
         }
 
-        #[doc = concat!("[`", stringify!($function), "`] as a metric of a model.")]
-        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-        pub struct $type;
-
         metric!($type, Values, $direction, |_| stringify!($function), |rows| Pairs::of(rows)?.$function());
     )*};
 }
@@ -47,6 +43,42 @@ of_values! {
     gamma_deviance, GammaDeviance, Minimize;
 }
 
+/// [`mse`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Mse;
+
+/// [`rmse`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Rmse;
+
+/// [`mae`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Mae;
+
+/// [`median_absolute_error`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct MedianAbsoluteError;
+
+/// [`mape`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Mape;
+
+/// [`r2`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct R2;
+
+/// [`explained_variance`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct ExplainedVariance;
+
+/// [`poisson_deviance`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct PoissonDeviance;
+
+/// [`gamma_deviance`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct GammaDeviance;
+
 /// The loss of a predicted `quantile` q: the mean of `q (y − p)` where the prediction is too low,
 /// and `(1 − q) (p − y)` where it is too high.
 pub fn pinball_loss<'a>(
@@ -60,6 +92,12 @@ pub fn pinball_loss<'a>(
 /// [`pinball_loss`] at this quantile, as a metric of a model.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct PinballLoss(pub f64);
+
+impl Default for PinballLoss {
+    fn default() -> Self {
+        Self(0.5)
+    }
+}
 
 metric!(PinballLoss, Values, Minimize, |Self(q)| format!("pinball_loss_{q}"), |rows| {
     Pairs::of(rows)?.pinball_loss(*q)

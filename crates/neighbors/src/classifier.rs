@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use fitwright_core::{
     ClassWeight, Classification, Context, Dataset, DecisionScores, Each, Features, Fit,
-    IntoFeatures, Label, Part, Persist, Predict, PredictProba, Result, Schema, Signature, Task,
-    group_alike,
+    IntoFeatures, Label, Part, Persist, Predict, PredictProba, Result, Schema, Signature, Spec,
+    Task, group_alike,
 };
 use ndarray::Array2;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Neighbors;
-use crate::settings::{Settings, builders};
+use crate::settings::Settings;
 use crate::voters::Voters;
 
 /// Predicts the class with the most votes among the nearest training rows. Its probabilities are
@@ -22,17 +22,21 @@ use crate::voters::Voters;
 /// mix the columns, so scale them first.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct KnnClassifier {
-    settings: Settings,
+    pub(crate) settings: Settings,
     class_weight: ClassWeight,
 }
 
 impl KnnClassifier {
-    builders!();
+    /// The estimator with five equal neighbours by Euclidean distance.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
 
-    /// What the votes for each class are multiplied by.
-    #[must_use]
-    pub fn class_weight(self, class_weight: ClassWeight) -> Self {
-        Self { class_weight, ..self }
+fitwright_core::settings! {
+    impl KnnClassifier as "knn", "Nearest neighbours", with [neighbor_settings] {
+        /// What the votes for each class are multiplied by.
+        class_weight: ClassWeight => class_weight;
     }
 }
 
@@ -66,6 +70,10 @@ impl<L: Label> Fit<Classification<L>> for KnnClassifier {
                 Err(error) => group.iter().for_each(|&at| each(at, Err(error.clone()))),
             }
         }
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }
 

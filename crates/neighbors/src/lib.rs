@@ -19,8 +19,9 @@ mod settings;
 mod voters;
 
 pub use classifier::{KnnClassifier, KnnClassifierModel};
-use fitwright_core::{Label, Loader};
+use fitwright_core::{Label, Registry};
 pub use regressor::{KnnRegressor, KnnRegressorModel};
+use serde::de::DeserializeOwned;
 pub use settings::{Distance, NeighborSearch, NeighborWeights};
 pub use voters::Neighbors;
 
@@ -31,12 +32,8 @@ pub mod prelude {
     pub use crate::{Distance, KnnClassifier, KnnRegressor, NeighborSearch, NeighborWeights};
 }
 
-/// Teaches a loader the nearest-neighbour regressor.
-pub fn register_regressors(loader: Loader) -> Loader {
-    loader.model::<KnnRegressorModel>()
-}
-
-/// Teaches a loader the nearest-neighbour classifier with labels of type `L`.
-pub fn register_classifiers<L: Label + serde::de::DeserializeOwned>(loader: Loader) -> Loader {
-    loader.model::<KnnClassifierModel<L>>()
+/// Adds this crate's estimators and models, with labels of type `L` for classifiers.
+#[must_use]
+pub fn register<L: Label + DeserializeOwned>(registry: Registry) -> Registry {
+    registry.regressor::<KnnRegressor>().classifier::<KnnClassifier, L>()
 }

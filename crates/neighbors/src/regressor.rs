@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use fitwright_core::{
     Context, Dataset, Each, Features, Fit, IntoFeatures, Part, Persist, Predict, Regression,
-    Result, Schema, Signature, ensure,
+    Result, Schema, Signature, Spec, ensure,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::Neighbors;
-use crate::settings::{Settings, builders};
+use crate::settings::Settings;
 use crate::voters::Voters;
 
 /// Predicts the weighted mean target of the nearest training rows.
@@ -18,11 +18,18 @@ use crate::voters::Voters;
 /// mix the columns, so scale them first.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct KnnRegressor {
-    settings: Settings,
+    pub(crate) settings: Settings,
 }
 
 impl KnnRegressor {
-    builders!();
+    /// The estimator with five equal neighbours by Euclidean distance.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+fitwright_core::settings! {
+    impl KnnRegressor as "knn", "Nearest neighbours", with [neighbor_settings] {}
 }
 
 impl Fit<Regression> for KnnRegressor {
@@ -44,6 +51,10 @@ impl Fit<Regression> for KnnRegressor {
         Voters::gather(&settings, data, cx, |at, voters| {
             each(at, voters.map(|voters| KnnRegressorModel::new(voters, data)));
         });
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }
 

@@ -1,6 +1,10 @@
 //! The settings that both estimators have.
 
+use fitwright_core::settings;
+use fitwright_core::spec::NamedVariants;
 use serde::{Deserialize, Serialize};
+
+use crate::{KnnClassifier, KnnRegressor};
 
 /// How far apart two rows are.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +41,10 @@ pub enum NeighborSearch {
     BruteForce,
 }
 
+impl NamedVariants for Distance {}
+impl NamedVariants for NeighborWeights {}
+impl NamedVariants for NeighborSearch {}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Settings {
     pub(crate) n_neighbors: usize,
@@ -52,41 +60,15 @@ impl Default for Settings {
     }
 }
 
-/// The constructor and builder methods of an estimator that has a field `settings`.
-macro_rules! builders {
-    () => {
-        /// The estimator with five equal neighbours by Euclidean distance.
-        pub fn new() -> Self {
-            Self::default()
-        }
-
+settings! {
+    fn neighbor_settings for KnnRegressor, KnnClassifier {
         /// How many rows vote. If there are fewer training rows, all of them do.
-        #[must_use]
-        pub fn n_neighbors(mut self, n_neighbors: usize) -> Self {
-            self.settings.n_neighbors = n_neighbors;
-            self
-        }
-
+        n_neighbors: usize => settings.n_neighbors;
         /// Whether nearer neighbours count for more.
-        #[must_use]
-        pub fn weights(mut self, weights: crate::NeighborWeights) -> Self {
-            self.settings.weights = weights;
-            self
-        }
-
+        weights: NeighborWeights => settings.weights;
         /// How far apart two rows are.
-        #[must_use]
-        pub fn distance(mut self, distance: crate::Distance) -> Self {
-            self.settings.distance = distance;
-            self
-        }
-
+        distance: Distance => settings.distance;
         /// How the neighbours are found.
-        #[must_use]
-        pub fn search(mut self, search: crate::NeighborSearch) -> Self {
-            self.settings.search = search;
-            self
-        }
-    };
+        search: NeighborSearch => settings.search;
+    }
 }
-pub(crate) use builders;

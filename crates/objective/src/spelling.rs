@@ -12,9 +12,28 @@ pub(crate) fn split(text: &str) -> Result<(String, Option<f64>)> {
     }
 }
 
-/// Serialises a type through its `Display` and `FromStr`.
+/// Makes a type a setting, and serialises it, through its `Display` and `FromStr`.
 macro_rules! serialize_as_text {
     ($type:ty) => {
+        impl fitwright_core::spec::SettingValue for $type {
+            fn kind() -> fitwright_core::spec::Kind {
+                fitwright_core::spec::Kind::Text
+            }
+
+            /// A loss of the user's own has no spelling that reads back.
+            fn to_value(&self) -> fitwright_core::Result<fitwright_core::spec::Value> {
+                let text = self.to_string();
+                text.parse::<Self>().map(|_| text.into())
+            }
+
+            fn from_value(
+                value: &fitwright_core::spec::Value,
+                _: &fitwright_core::Registry,
+            ) -> fitwright_core::Result<Self> {
+                value.to_string().parse()
+            }
+        }
+
         impl serde::Serialize for $type {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.collect_str(self)

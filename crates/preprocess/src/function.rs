@@ -3,15 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
+use fitwright_core::spec::{Construct, NamedVariants, SettingInfo};
 use fitwright_core::view::{NamedFunction, StepView};
 use fitwright_core::{
-    Features, Float, Learns, Matrix, Needs, Part, Persist, Result, Schema, Transform, bail, ensure,
+    Features, Float, Learns, Matrix, Needs, Part, Persist, Registry, Result, Schema, Spec,
+    Transform, bail, ensure,
 };
 use fitwright_kernel::{asinh, ln, ln_1p, log10, single};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::cells::{Mapped, RowReader, map_dense, map_sparse};
-use crate::{names, step};
+use crate::{closure_spec, names, step};
 
 /// A named function. It is a step that applies itself to every numeric column, naming the result
 /// as in `log(income)`, and it can be saved.
@@ -72,6 +74,22 @@ impl Function {
     }
 }
 
+impl NamedVariants for Function {}
+
+fitwright_core::settings! {
+    impl Function as "function", "Applies a named function to every number" {}
+}
+
+impl Construct for Function {
+    fn arguments() -> Vec<SettingInfo> {
+        vec![SettingInfo::new::<Self>("function", "The function.")]
+    }
+
+    fn construct(spec: &Spec, registry: &Registry) -> Result<Self> {
+        spec.argument("function", registry)
+    }
+}
+
 /// The name in lower case, as in `log1p`.
 impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -96,8 +114,10 @@ impl MapValues {
 }
 
 // A function is meant for the columns in their own units.
-step!(Function => FunctionModel, |_, next| Needs { scaling: false, ..next }, |_| Learns::Nothing);
-step!(MapValues => FunctionModel, |_, next| Needs { scaling: false, ..next }, |_| Learns::Nothing);
+step!(Function => FunctionModel, |_, next| Needs { scaling: false, ..next }, |_| Learns::Nothing; spec: |this: &Self| {
+    Ok(Spec::of(this)?.with("function", this.to_string()))
+});
+step!(MapValues => FunctionModel, |_, next| Needs { scaling: false, ..next }, |_| Learns::Nothing; spec: closure_spec);
 
 /// A function of one number.
 #[derive(Clone)]

@@ -1,8 +1,10 @@
 //! Filling in missing values.
 
+use fitwright_core::spec::{Kind, SettingValue, Value};
 use fitwright_core::view::StepView;
 use fitwright_core::{
-    Features, Learns, Matrix, Needs, Part, Persist, Result, Schema, Transform, ensure,
+    Features, Learns, Matrix, Needs, Part, Persist, Registry, Result, Schema, Transform, bail,
+    ensure,
 };
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +34,41 @@ enum Fill {
     Constant(f64),
 }
 
+fitwright_core::settings! {
+    impl Imputer as "imputer", "Fills missing values with a statistic of their column" {
+        /// What fills a number: `mean`, `median`, `most_frequent`, or a constant.
+        fill => fill;
+        /// Whether to add a 0/1 column `missing(name)`, after all others, for each column that has
+        /// missing values in training. The default is not to.
+        indicators: bool => indicators;
+    }
+}
+
+impl SettingValue for Fill {
+    fn kind() -> Kind {
+        Kind::Either(vec![Kind::Names(&["mean", "median", "most_frequent"]), Kind::Number])
+    }
+
+    fn to_value(&self) -> Result<Value> {
+        Ok(match *self {
+            Self::Mean => "mean".into(),
+            Self::Median => "median".into(),
+            Self::MostFrequent => "most_frequent".into(),
+            Self::Constant(value) => value.into(),
+        })
+    }
+
+    fn from_value(value: &Value, registry: &Registry) -> Result<Self> {
+        match &*value.to_string().to_lowercase().replace('-', "_") {
+            "mean" => Ok(Self::Mean),
+            "median" => Ok(Self::Median),
+            "most_frequent" => Ok(Self::MostFrequent),
+            _ => (f64::from_value(value, registry).map(Self::Constant))
+                .or_else(|_| bail!(Setting, "expected mean, median, most_frequent or a number")),
+        }
+    }
+}
+
 impl Imputer {
     /// The same as [`mean`](Self::mean).
     pub fn new() -> Self {
@@ -56,13 +93,6 @@ impl Imputer {
     /// Fills numbers with this value.
     pub fn constant(value: f64) -> Self {
         Self { fill: Fill::Constant(value), indicators: false }
-    }
-
-    /// Whether to add a 0/1 column `missing(name)`, after all others, for each column that has
-    /// missing values in training. The default is not to.
-    #[must_use]
-    pub fn indicators(self, indicators: bool) -> Self {
-        Self { indicators, ..self }
     }
 
     fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ImputerModel> {

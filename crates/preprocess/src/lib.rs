@@ -28,7 +28,9 @@ mod scale;
 mod target;
 
 pub use encode::{LevelTable, LevelTableModel, OneHotColumn, OneHotModel};
-use fitwright_core::{AnyRegressor, Loader};
+use fitwright_core::{
+    AnyEstimator, Classification, Label, Registry, Regression, Result, Spec, Task, bail,
+};
 pub use function::FunctionModel;
 pub use impute::ImputerModel;
 pub use markers::MissingMarkers;
@@ -57,28 +59,41 @@ pub mod prelude {
     pub use crate::steps::*;
 }
 
-/// Teaches a loader every step of this crate that can be saved.
-pub fn register_steps(loader: Loader) -> Loader {
-    loader
-        .step::<ScalerModel>()
-        .step::<ImputerModel>()
-        .step::<OneHotModel>()
-        .step::<LevelTableModel>()
-        .step::<PolynomialModel>()
-        .step::<FunctionModel>()
-        .step::<PerColumnModel>()
-        .step::<MissingMarkers>()
+/// Adds this crate's steps and wrapper, for regression and for classes of type `L`.
+#[must_use]
+pub fn register<L: Label>(registry: Registry) -> Registry {
+    let registry = registry.regressor::<TransformedTarget<AnyEstimator<Regression>>>();
+    register_steps::<Classification<L>>(register_steps::<Regression>(registry))
+        .transform::<MissingMarkers>()
 }
 
-/// Teaches a loader the [`TransformedTarget`] around any regressor that it knows.
-pub fn register_regressors(loader: Loader) -> Loader {
-    loader.model::<TransformedTargetModel<AnyRegressor>>()
+fn register_steps<T: Task>(registry: Registry) -> Registry {
+    registry
+        .step::<StandardScaler, T>()
+        .step::<MinMaxScaler, T>()
+        .step::<MaxAbsScaler, T>()
+        .step::<RobustScaler, T>()
+        .step::<Imputer, T>()
+        .step::<OneHot, T>()
+        .step::<Ordinal, T>()
+        .step::<TargetEncoder, T>()
+        .step::<Polynomial, T>()
+        .step::<Function, T>()
+        .step::<PerColumn<T>, T>()
+}
+
+/// The spec of a step that holds a closure, which has none.
+fn closure_spec(_: &impl Sized) -> Result<Spec> {
+    bail!(Unsupported, "a closure has no spec; a `Function` has")
 }
 
 /// Makes a step for any task out of settings that have `PartialEq` and a method
 /// `learn(&self, features, weights)`. The closures give its `needs` and what it `learns`.
 macro_rules! step {
     ($type:ty => $fitted:ty, |$this:pat_param, $next:pat_param| $needs:expr, $learns:expr) => {
+        step!($type => $fitted, |$this, $next| $needs, $learns; spec: fitwright_core::Spec::of);
+    };
+    ($type:ty => $fitted:ty, |$this:pat_param, $next:pat_param| $needs:expr, $learns:expr; spec: $spec:expr) => {
         impl fitwright_core::Step for $type {
             type Fitted = $fitted;
 
@@ -93,6 +108,10 @@ macro_rules! step {
 
             fn learns(&self) -> fitwright_core::Learns {
                 $learns(self)
+            }
+
+            fn spec(&self) -> fitwright_core::Result<fitwright_core::Spec> {
+                $spec(self)
             }
         }
 

@@ -1,9 +1,10 @@
 //! Different steps for different columns.
 
+use fitwright_core::spec::{Kind, SettingValue, Value};
 use fitwright_core::view::{StepRef, StepView};
 use fitwright_core::{
     AnyStep, AnyTransform, ColumnRef, Context, Dataset, Features, FitTransform, FromPart, Learns,
-    Loader, Needs, Part, Result, Schema, Step, Task, Transform, ensure,
+    Needs, Part, Registry, Result, Schema, Spec, Step, Task, Transform, ensure,
 };
 
 use crate::cells::side_by_side;
@@ -38,6 +39,29 @@ listed! {
     [C: Into<ColumnRef>, const N: usize] [C; N], columns => columns;
 }
 
+/// `numbers`, `categories`, or a list of names and positions.
+impl SettingValue for Columns {
+    fn kind() -> Kind {
+        Kind::Either(vec![Kind::Names(&["numbers", "categories"]), Vec::<ColumnRef>::kind()])
+    }
+
+    fn to_value(&self) -> Result<Value> {
+        match self {
+            Self::Listed(columns) => columns.to_value(),
+            Self::Numbers => Ok("numbers".into()),
+            Self::Categories => Ok("categories".into()),
+        }
+    }
+
+    fn from_value(value: &Value, registry: &Registry) -> Result<Self> {
+        match &*value.to_string() {
+            "numbers" => Ok(Self::Numbers),
+            "categories" => Ok(Self::Categories),
+            _ => Vec::from_value(value, registry).map(Self::Listed),
+        }
+    }
+}
+
 /// Applies each step to its own columns, and puts the results side by side in that order,
 /// followed by the columns that no step took.
 ///
@@ -70,6 +94,15 @@ impl<T: Task> Default for PerColumn<T> {
     }
 }
 
+fitwright_core::settings! {
+    impl[T: Task] PerColumn<T> as "per-column", "Applies each step to its own columns" {
+        /// Pairs of some columns and their step. Columns whose step is `none` are dropped.
+        on => branches;
+        /// Whether to drop every column that no step takes. The default is to pass them through.
+        drop_rest: bool => drop_rest;
+    }
+}
+
 impl<T: Task> PerColumn<T> {
     /// The step that passes every column through.
     pub fn new() -> Self {
@@ -88,12 +121,6 @@ impl<T: Task> PerColumn<T> {
     pub fn drop(mut self, columns: impl Into<Columns>) -> Self {
         self.branches.push((columns.into(), None));
         self
-    }
-
-    /// Whether to drop every column that no step takes. The default is to pass them through.
-    #[must_use]
-    pub fn drop_rest(self, drop_rest: bool) -> Self {
-        Self { drop_rest, ..self }
     }
 }
 
@@ -156,6 +183,10 @@ impl<T: Task> Step for PerColumn<T> {
         let steps = self.branches.iter().filter_map(|(_, step)| step.as_ref());
         // A scaler of some columns is no standardization of all.
         steps.map(|step| step.learns().then(Learns::Nothing)).max().unwrap_or(Learns::Nothing)
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }
 
@@ -241,7 +272,7 @@ impl FromPart for PerColumnModel {
     const KIND: &'static str = "per_column";
 
     // Positions and widths are checked where they are used, so they cannot cause a panic.
-    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
         let (schema, output, columns): (Schema, Schema, Vec<Vec<usize>>) =
             part.content(Self::KIND)?;
         let count = columns.len();
@@ -250,7 +281,7 @@ impl FromPart for PerColumnModel {
             Format,
             "a `per_column` lacks some of its {count} steps"
         );
-        let steps = part.children().iter().map(|step| AnyTransform::from_part(step, loader));
+        let steps = part.children().iter().map(|step| AnyTransform::from_part(step, registry));
         let branches = columns.into_iter().zip(steps.collect::<Result<Vec<_>>>()?).collect();
         Ok(Self { schema, output, branches })
     }

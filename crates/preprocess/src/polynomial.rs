@@ -29,16 +29,19 @@ impl Default for Polynomial {
     }
 }
 
+fitwright_core::settings! {
+    impl Polynomial as "polynomial", "Replaces the columns by their products up to a degree" {
+        /// The most factors in a product.
+        degree => degree;
+        /// Whether the factors of a product must be different columns: `a*b`, but not `a^2`.
+        interactions_only: bool => interactions_only;
+    }
+}
+
 impl Polynomial {
     /// Products of up to `degree` factors.
     pub fn new(degree: usize) -> Self {
         Self { degree, interactions_only: false }
-    }
-
-    /// Whether the factors of a product must be different columns: `a*b`, but not `a^2`.
-    #[must_use]
-    pub fn interactions_only(self, interactions_only: bool) -> Self {
-        Self { interactions_only, ..self }
     }
 
     /// The number of terms in `n` columns. It is a float because it may pass any integer.

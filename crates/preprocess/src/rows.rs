@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fitwright_core::{Features, Learns, Needs, Result, Schema, Transform};
 
 use crate::cells::{RowReader, dense_rows};
-use crate::step;
+use crate::{closure_spec, step};
 
 type RowMap = dyn Fn(&[f64], &mut [f64]) + Send + Sync;
 
@@ -57,7 +57,7 @@ impl fmt::Debug for MapRows {
 }
 
 // The closure counts on the columns as they are.
-step!(MapRows => MapRowsModel, |_, next| Needs { imputing: next.imputing, ..Needs::AS_GIVEN }, |_| Learns::Nothing);
+step!(MapRows => MapRowsModel, |_, next| Needs { imputing: next.imputing, ..Needs::AS_GIVEN }, |_| Learns::Nothing; spec: closure_spec);
 
 /// A fitted [`MapRows`].
 #[derive(Debug, Clone)]

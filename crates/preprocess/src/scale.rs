@@ -17,22 +17,19 @@ pub struct StandardScaler {
     scale: bool,
 }
 
+fitwright_core::settings! {
+    impl StandardScaler as "standard-scaler", "Gives each column mean 0 and deviation 1" {
+        /// Whether to subtract the mean from dense columns.
+        center: bool => center;
+        /// Whether to divide by the deviation.
+        scale: bool => scale;
+    }
+}
+
 impl StandardScaler {
     /// The scaler that both centres and scales.
     pub fn new() -> Self {
         Self { center: true, scale: true }
-    }
-
-    /// Whether to subtract the mean from dense columns.
-    #[must_use]
-    pub fn center(self, center: bool) -> Self {
-        Self { center, ..self }
-    }
-
-    /// Whether to divide by the deviation.
-    #[must_use]
-    pub fn scale(self, scale: bool) -> Self {
-        Self { scale, ..self }
     }
 
     fn what_it_learns(&self) -> Learns {
@@ -59,24 +56,30 @@ impl StandardScaler {
 /// Maps each column's training range to 0..1, or another range. New values may fall outside it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct MinMaxScaler {
-    low: f64,
-    high: f64,
+    range: [f64; 2],
+}
+
+fitwright_core::settings! {
+    impl MinMaxScaler as "min-max-scaler", "Maps each column's training range to 0..1" {
+        /// Where the least and greatest values go.
+        range => range;
+    }
 }
 
 impl MinMaxScaler {
     /// The scaler to the range 0..1.
     pub fn new() -> Self {
-        Self { low: 0.0, high: 1.0 }
+        Self { range: [0.0, 1.0] }
     }
 
     /// Where the least and greatest values go. A sparse column gets only the width of this range.
     #[must_use]
     pub fn range(self, low: f64, high: f64) -> Self {
-        Self { low, high }
+        Self { range: [low, high] }
     }
 
     fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ScalerModel> {
-        let Self { low, high } = *self;
+        let [low, high] = self.range;
         let width = high - low;
         ensure!(
             width > 0.0 && width.is_finite(),
@@ -98,6 +101,10 @@ impl MinMaxScaler {
 #[non_exhaustive]
 pub struct MaxAbsScaler;
 
+fitwright_core::settings! {
+    impl MaxAbsScaler as "max-abs-scaler", "Divides each column by its greatest absolute value" {}
+}
+
 impl MaxAbsScaler {
     /// The scaler, which has no settings.
     pub fn new() -> Self {
@@ -114,24 +121,30 @@ impl MaxAbsScaler {
 /// move.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct RobustScaler {
-    low: f64,
-    high: f64,
+    quantiles: [f64; 2],
+}
+
+fitwright_core::settings! {
+    impl RobustScaler as "robust-scaler", "Subtracts the median and divides by the interquartile range" {
+        /// The two quantiles, from 0 to 1, whose distance is the scale.
+        quantiles => quantiles;
+    }
 }
 
 impl RobustScaler {
     /// The scaler by the quartiles.
     pub fn new() -> Self {
-        Self { low: 0.25, high: 0.75 }
+        Self { quantiles: [0.25, 0.75] }
     }
 
     /// The quantiles, from 0 to 1, whose distance is the scale.
     #[must_use]
     pub fn quantiles(self, low: f64, high: f64) -> Self {
-        Self { low, high }
+        Self { quantiles: [low, high] }
     }
 
     fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ScalerModel> {
-        let Self { low, high } = *self;
+        let [low, high] = self.quantiles;
         ensure!(
             0.0 <= low && low < high && high <= 1.0,
             Setting,

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use fitwright_core::spec::{Construct, SettingInfo};
 use fitwright_core::view::{Adjustment, View, Wrapper};
 use fitwright_core::{
-    AnyTransform, Context, Dataset, Each, Features, Fit, FromPart, Learns, Load, Loader, Needs,
-    Part, PipelineModel, Predict, Prepare, Regression, Result, Schema, ensure, group_alike,
+    AnyEstimator, AnyTransform, Context, Dataset, Each, Features, Fit, FromPart, Learns, Load,
+    Needs, Part, PipelineModel, Predict, Prepare, Registry, Regression, Result, Schema, Spec,
+    ensure, group_alike,
 };
 use serde::{Deserialize, Serialize};
 
@@ -102,6 +104,23 @@ impl TargetFunction {
     }
 }
 
+fitwright_core::settings! {
+    impl[E] TransformedTarget<E> as "transformed-target", "A regressor that is fitted to a function of the target" {}
+}
+
+impl Construct for TransformedTarget<AnyEstimator<Regression>> {
+    fn arguments() -> Vec<SettingInfo> {
+        vec![
+            SettingInfo::estimator(),
+            SettingInfo::new::<Function>("function", "The function of the target."),
+        ]
+    }
+
+    fn construct(spec: &Spec, registry: &Registry) -> Result<Self> {
+        Ok(Self::new(spec.argument("function", registry)?, spec.argument("estimator", registry)?))
+    }
+}
+
 impl<E: Fit<Regression>> Fit<Regression> for TransformedTarget<E> {
     type Model = TransformedTargetModel<E::Model>;
 
@@ -144,6 +163,11 @@ impl<E: Fit<Regression>> Fit<Regression> for TransformedTarget<E> {
         let fitted = self.estimator.fit_prepared(prepare, &self.function.apply(data)?, cx)?;
         let (step, model) = fitted.into_parts();
         Ok(PipelineModel::new(step, self.function.around(model)))
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        let function = self.function.forward.savable()?.to_string();
+        Ok(Spec::of(self)?.with("estimator", self.estimator.spec()?).with("function", function))
     }
 }
 
@@ -195,10 +219,10 @@ impl<M: Predict<Task = Regression>> Predict for TransformedTargetModel<M> {
 impl<M: FromPart> FromPart for TransformedTargetModel<M> {
     const KIND: &'static str = KIND;
 
-    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
         let function: TargetFunction = part.content(KIND)?;
         let [model] = part.children_exactly()?;
-        Ok(Self { function, model: M::from_part(model, loader)? })
+        Ok(Self { function, model: M::from_part(model, registry)? })
     }
 }
 

@@ -12,17 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 /// assert_eq!(nearest("island", ["bill_length", "body_mass"]), None);
 /// ```
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const CLOSE: f64 = 0.8;
-    let name = folded(name);
-    let likeness = |candidate: &str| {
-        let candidate = folded(candidate);
-        // Jaro's measure misses a swap of two letters in a very short name.
-        let one_slip = name.len() > 2 && strsim::osa_distance(&name, &candidate) == 1;
-        strsim::jaro_winkler(&name, &candidate).max(if one_slip { CLOSE } else { 0.0 })
-    };
-    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
-    let best = scored.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
-    (best.0 >= CLOSE).then_some(best.1)
+    fitwright_core::text::closest(name, candidates, folded)
 }
 
 /// A name without the differences that typing brings: case, letter width, and what parts words.

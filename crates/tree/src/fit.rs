@@ -45,7 +45,7 @@ pub(crate) fn fit_and_inspect<T: Task, R>(
 ) -> Result<(Fitted<T>, R)> {
     check(settings, data)?;
     let rows = Rows::new(data, weigh(&settings.class_weight, data)?)?;
-    let problem = Problem::new(&rows.present, settings.thresholds.spacing())?;
+    let problem = Problem::new(&rows.present, settings.thresholds().spacing())?;
     let grove = Grove::grow(&problem, &[settings], T::as_classes(rows.present.y()), cx)?;
     Ok((rows.finish(&grove, settings)?, inspect(&problem)))
 }
@@ -70,7 +70,7 @@ pub(crate) fn fit_many<T: Task>(
     };
     let fit_on_same_rows = |members: &[Member<'_>]| {
         let rows = Rows::new(data, weigh(&members[0].1.class_weight, data)?)?;
-        let problem = Problem::new(&rows.present, members[0].1.thresholds.spacing())?;
+        let problem = Problem::new(&rows.present, members[0].1.thresholds().spacing())?;
         let groups = groups(members, Settings::shares_trees_with);
         map_bounded(groups.len(), |group| {
             let members = &groups[group];

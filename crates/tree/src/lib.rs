@@ -33,17 +33,18 @@ mod ranked;
 mod room;
 mod settings;
 
-use fitwright_core::{Classification, Label, Loader, Regression};
+use fitwright_core::{Label, Registry};
 use serde::de::DeserializeOwned;
 
 pub use cart::{TreeClassifier, TreeModel, TreeRegressor};
 pub use fitwright_core::trees::{Combine, Ensemble, Leaf, Node, Rule, Split, Tree};
+pub use fitwright_core::{MaxFeatures, RowCount};
 pub use forest::{
     ExtraTreesClassifier, ExtraTreesRegressor, ForestClassifier, ForestModel, ForestRegressor,
     OutOfBag,
 };
 pub use prune::PruningPath;
-pub use settings::{Criterion, MaxFeatures, RowCount};
+pub use settings::Criterion;
 
 /// The names that a program which fits trees and forests needs.
 pub mod prelude {
@@ -51,18 +52,18 @@ pub mod prelude {
 
     pub use crate::{
         Criterion, ExtraTreesClassifier, ExtraTreesRegressor, ForestClassifier, ForestModel,
-        ForestRegressor, MaxFeatures, TreeClassifier, TreeModel, TreeRegressor,
+        ForestRegressor, TreeClassifier, TreeModel, TreeRegressor,
     };
 }
 
-/// Teaches a loader this crate's regression models.
+/// Adds this crate's estimators and models, with labels of type `L` for classifiers.
 #[must_use]
-pub fn register_regressors(loader: Loader) -> Loader {
-    loader.model::<TreeModel<Regression>>().model::<ForestModel<Regression>>()
-}
-
-/// Teaches a loader this crate's classifiers with labels of type `L`.
-#[must_use]
-pub fn register_classifiers<L: Label + DeserializeOwned>(loader: Loader) -> Loader {
-    loader.model::<TreeModel<Classification<L>>>().model::<ForestModel<Classification<L>>>()
+pub fn register<L: Label + DeserializeOwned>(registry: Registry) -> Registry {
+    registry
+        .regressor::<TreeRegressor>()
+        .classifier::<TreeClassifier, L>()
+        .regressor::<ForestRegressor>()
+        .classifier::<ForestClassifier, L>()
+        .regressor::<ExtraTreesRegressor>()
+        .classifier::<ExtraTreesClassifier, L>()
 }

@@ -104,7 +104,7 @@ pub(crate) fn model_file(run: &Run) -> anyhow::Result<()> {
     let forest = ForestRegressor::new().max_features(5).fit(&data)?;
     let loaded = run.time(|| {
         let part = Part::from_bytes(&forest.to_part()?.to_bytes()?)?;
-        AnyRegressor::from_part(&part, &fitwright::regressor_loader())
+        AnyRegressor::from_part(&part, &fitwright::registry())
     })?;
     let predicted = loaded.predict(run.matrix::<f32>("x_test")?)?;
     run.write("rmse", &[rmse(run.vector::<f64>("target_test")?, predicted)?])

@@ -40,6 +40,7 @@ pub(super) struct Defaults<'a> {
     settings: &'a Settings,
     directions: Vec<f64>,
     n_rows: usize,
+    n_columns: usize,
     work_of_round: usize,
     /// The weight of a typical row, where that is less than 1.
     unit: f64,
@@ -56,6 +57,7 @@ impl<'a> Defaults<'a> {
             settings,
             directions: settings.directions(problem.training.x.schema())?,
             n_rows: objective.n_rows,
+            n_columns: problem.training.x.n_columns(),
             work_of_round: problem.matrix.work_of_tree() * objective.outputs.len(),
             unit: weights.select_nth_unstable_by(middle, f64::total_cmp).1.min(1.0),
             is_weighted: objective.weights.is_some(),
@@ -77,12 +79,16 @@ impl<'a> Defaults<'a> {
             learning_rate: given.learning_rate.unwrap_or(rate),
             max_leaves: given.max_leaves.unwrap_or(max_leaves),
             max_depth: given.max_depth.unwrap_or(usize::MAX),
-            min_samples_leaf: given.min_samples_leaf.unwrap_or(min_samples_leaf),
+            min_samples_leaf: given
+                .min_samples_leaf
+                .map_or(min_samples_leaf, |rows| rows.of(self.n_rows)),
             l1: given.l1,
             l2: given.l2.unwrap_or(self.unit),
             min_gain: given.min_gain,
             subsample: given.subsample,
-            max_features: given.max_features.unwrap_or(preset.max_features),
+            max_features: given
+                .max_features
+                .map_or(preset.max_features, |given| given.share_of(self.n_columns)),
             random_thresholds: given.random_thresholds.unwrap_or(preset.random_thresholds),
             category_penalty: given.category_penalty,
             directions: self.directions.clone(),

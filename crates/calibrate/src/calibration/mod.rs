@@ -11,8 +11,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use calibrator::Calibrator;
+use fitwright_core::spec::{Construct, SettingInfo};
 use fitwright_core::split::{DefaultFolds, Splitter};
-use fitwright_core::{Classification, Context, Dataset, DecisionScores, Fit, Label, Result};
+use fitwright_core::{
+    AnyEstimator, Classification, Context, Dataset, DecisionScores, Fit, Label, Registry, Result,
+    Spec,
+};
 pub use model::CalibratedModel;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -40,6 +44,8 @@ pub enum Calibration {
     Temperature,
 }
 
+impl fitwright_core::spec::NamedVariants for Calibration {}
+
 /// A classifier whose probabilities are corrected on rows that it did not see.
 ///
 /// ```
@@ -58,22 +64,19 @@ pub struct Calibrated<E> {
     splitter: Arc<dyn Splitter>,
 }
 
+fitwright_core::settings! {
+    impl[E] Calibrated<E> as "calibrated", "A classifier whose probabilities are corrected on held-out rows" {
+        /// The shape of the map. The default is [`Calibration::Sigmoid`].
+        method: Calibration => method;
+        /// How to make the folds. The default is [`DefaultFolds`].
+        folds: impl Splitter + 'static => splitter = Arc::new(folds);
+    }
+}
+
 impl<E> Calibrated<E> {
     /// The estimator with sigmoid calibration.
     pub fn new(estimator: E) -> Self {
         Self { estimator, method: Calibration::default(), splitter: Arc::new(DefaultFolds) }
-    }
-
-    /// The shape of the map. The default is [`Calibration::Sigmoid`].
-    #[must_use]
-    pub fn method(self, method: Calibration) -> Self {
-        Self { method, ..self }
-    }
-
-    /// How to make the folds. The default is [`DefaultFolds`].
-    #[must_use]
-    pub fn folds(self, splitter: impl Splitter + 'static) -> Self {
-        Self { splitter: Arc::new(splitter), ..self }
     }
 
     fn check<L: Label>(&self, data: &Dataset<'_, Classification<L>>) -> Result<()> {
@@ -91,6 +94,16 @@ impl<E> Calibrated<E> {
     }
 }
 
+impl<L: Label> Construct for Calibrated<AnyEstimator<Classification<L>>> {
+    fn arguments() -> Vec<SettingInfo> {
+        vec![SettingInfo::estimator()]
+    }
+
+    fn construct(spec: &Spec, registry: &Registry) -> Result<Self> {
+        Ok(Self::new(spec.argument("estimator", registry)?))
+    }
+}
+
 impl<L: Label, E> Fit<Classification<L>> for Calibrated<E>
 where
     E: Fit<Classification<L>, Model: DecisionScores>,
@@ -98,6 +111,10 @@ where
     type Model = CalibratedModel<E::Model>;
 
     fit_methods!(Classification<L>);
+
+    fn spec(&self) -> Result<Spec> {
+        Ok(Spec::of(self)?.with("estimator", self.estimator.spec()?))
+    }
 }
 
 /// The cells that one task handles.

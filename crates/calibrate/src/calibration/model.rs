@@ -2,8 +2,8 @@
 
 use fitwright_core::view::{View, Wrapper};
 use fitwright_core::{
-    Classification, Dataset, DecisionScores, Features, FromPart, Label, Load, Loader, Part,
-    Predict, PredictProba, Result, Task, most_likely,
+    Classification, Dataset, DecisionScores, Features, FromPart, Label, Load, Part, Predict,
+    PredictProba, Registry, Result, Task, most_likely,
 };
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -72,10 +72,10 @@ impl<L: Label, M: Predict<Task = Classification<L>>> PredictProba for Calibrated
 impl<M: Predict + FromPart> FromPart for CalibratedModel<M> {
     const KIND: &'static str = KIND;
 
-    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
         let (calibrator, [model]): (Calibrator, _) =
             (part.content(KIND)?, part.children_exactly()?);
-        let model = M::from_part(model, loader)?;
+        let model = M::from_part(model, registry)?;
         calibrator.validate(model.task().class_names().len())?;
         Ok(Self { model, calibrator })
     }

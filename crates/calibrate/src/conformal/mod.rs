@@ -7,8 +7,9 @@ mod regions;
 use std::sync::Arc;
 
 pub use bound::Conformity;
+use fitwright_core::spec::{Construct, SettingInfo};
 use fitwright_core::split::{Holdout, Splitter};
-use fitwright_core::{Context, Dataset, Fit, Predict, Result, Task};
+use fitwright_core::{AnyEstimator, Context, Dataset, Fit, Predict, Registry, Result, Spec, Task};
 pub use model::ConformalModel;
 pub use regions::{PredictIntervals, PredictSets};
 
@@ -40,23 +41,20 @@ pub struct Conformal<E> {
     splitter: Arc<dyn Splitter>,
 }
 
+fitwright_core::settings! {
+    impl[E] Conformal<E> as "conformal", "An estimator whose model also gives intervals, or sets of classes" {
+        /// The share of new rows to cover, between 0 and 1. The default is 0.9.
+        coverage: f64 => coverage;
+        /// Which rows to hold out. One fold has the guarantee. Several folds use every row for both
+        /// purposes, which suits small data; their coverage is close to the target but not proven.
+        folds: impl Splitter + 'static => splitter = Arc::new(folds);
+    }
+}
+
 impl<E> Conformal<E> {
     /// Covers 90% of new rows, and holds a random quarter of the rows out of the fit.
     pub fn new(estimator: E) -> Self {
         Self { estimator, coverage: 0.9, splitter: Arc::new(Holdout::new(0.25).unstratified()) }
-    }
-
-    /// The share of new rows to cover, between 0 and 1. The default is 0.9.
-    #[must_use]
-    pub fn coverage(self, coverage: f64) -> Self {
-        Self { coverage, ..self }
-    }
-
-    /// Which rows to hold out. One fold has the guarantee. Several folds use every row for both
-    /// purposes, which suits small data; their coverage is close to the target but not proven.
-    #[must_use]
-    pub fn folds(self, splitter: impl Splitter + 'static) -> Self {
-        Self { splitter: Arc::new(splitter), ..self }
     }
 
     fn check<T: Task>(&self, _: &Dataset<'_, T>) -> Result<()> {
@@ -73,8 +71,22 @@ impl<E> Conformal<E> {
     }
 }
 
+impl<T: Task> Construct for Conformal<AnyEstimator<T>> {
+    fn arguments() -> Vec<SettingInfo> {
+        vec![SettingInfo::estimator()]
+    }
+
+    fn construct(spec: &Spec, registry: &Registry) -> Result<Self> {
+        Ok(Self::new(spec.argument("estimator", registry)?))
+    }
+}
+
 impl<T: Task, E: Fit<T>> Fit<T> for Conformal<E> {
     type Model = ConformalModel<E::Model>;
 
     fit_methods!(T);
+
+    fn spec(&self) -> Result<Spec> {
+        Ok(Spec::of(self)?.with("estimator", self.estimator.spec()?))
+    }
 }

@@ -2,7 +2,7 @@
 
 use fitwright_core::view::{View, Wrapper};
 use fitwright_core::{
-    Code, Dataset, DecisionScores, Features, FromPart, Load, Loader, Part, Predict, PredictProba,
+    Code, Dataset, DecisionScores, Features, FromPart, Load, Part, Predict, PredictProba, Registry,
     Result, Value,
 };
 use serde::{Deserialize, Serialize};
@@ -70,10 +70,10 @@ impl<M: PredictProba> PredictProba for ConformalModel<M> {}
 impl<M: Predict + FromPart> FromPart for ConformalModel<M> {
     const KIND: &'static str = KIND;
 
-    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
         let conformity: Conformity = part.content(KIND)?;
         conformity.validate()?;
-        Ok(Self::around(M::from_part(&part.children_exactly::<1>()?[0], loader)?, conformity))
+        Ok(Self::around(M::from_part(&part.children_exactly::<1>()?[0], registry)?, conformity))
     }
 }
 

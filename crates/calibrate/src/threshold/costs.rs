@@ -1,12 +1,12 @@
 //! The costs of errors, as a metric.
 
 use fitwright_core::metric::{Direction, Labels, Metric};
-use fitwright_core::{Label, Result, bail, check_weights, ensure};
+use fitwright_core::{Label, Result, Spec, bail, check_weights, ensure};
 
 /// The mean cost of a row. A right answer costs 0 and a wrong one 1, unless it is listed.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Costs {
-    listed: Vec<([String; 2], f64)>,
+    listed: Vec<((String, String), f64)>,
 }
 
 impl Costs {
@@ -18,8 +18,15 @@ impl Costs {
     /// The cost of saying `predicted` for a row whose class is `truth`. A gain is negative.
     #[must_use]
     pub fn cost<L: Label>(mut self, truth: L, predicted: L, cost: f64) -> Self {
-        self.listed.push(([truth.name(), predicted.name()], cost));
+        self.listed.push(((truth.name(), predicted.name()), cost));
         self
+    }
+}
+
+fitwright_core::settings! {
+    impl Costs as "costs", "The mean cost of a row" {
+        /// Pairs of a true and a predicted class, each with its cost: `TRUTH:PREDICTED:COST`.
+        costs => listed;
     }
 }
 
@@ -42,7 +49,7 @@ impl Metric for Costs {
         };
         let mut listed = Vec::with_capacity(self.listed.len());
         // The latest setting of a pair holds.
-        for ([truth, said], cost) in self.listed.iter().rev() {
+        for ((truth, said), cost) in self.listed.iter().rev() {
             ensure!(cost.is_finite(), Setting, "a cost must be finite, but is {cost}");
             listed.push(((code(truth)?, code(said)?), *cost));
         }
@@ -59,5 +66,9 @@ impl Metric for Costs {
         let mean = total / total_weight;
         ensure!(mean.is_finite(), Undefined, "the total cost is too large for a number");
         Ok(mean)
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }

@@ -8,14 +8,19 @@ use std::sync::Arc;
 
 pub use costs::Costs;
 use fitwright_core::metric::{Labels, Metric};
+use fitwright_core::spec::{Construct, SettingInfo};
 use fitwright_core::split::{DefaultFolds, Splitter};
 use fitwright_core::{
-    Classification, Context, Dataset, DecisionScores, Fit, Label, Result, Task, ensure,
+    AnyEstimator, Classification, Context, Dataset, DecisionScores, Fit, Label, Registry, Result,
+    Spec, Task, ensure,
 };
 pub use model::{Threshold, ThresholdModel};
 
 use crate::held_out::{HeldOut, cross_fit};
 use crate::wrapper::{check_classes, fit_methods};
+
+/// Any metric of predicted classes.
+pub(crate) type LabelMetric = Arc<dyn Metric<Input = Labels>>;
 
 /// A classifier that predicts its positive class wherever the probability of that class is above
 /// a threshold, and otherwise the likeliest other class. Without probabilities it uses scores.
@@ -43,22 +48,19 @@ pub struct TunedThreshold<E, S> {
     splitter: Arc<dyn Splitter>,
 }
 
+fitwright_core::settings! {
+    impl[E, S] TunedThreshold<E, S> as "tuned-threshold", "A classifier with the threshold that is best on held-out rows" {
+        /// The class that has the threshold. Of two classes, the default is the second.
+        positive: impl Label => positive = Some(positive.name());
+        /// How to make the folds. The default is [`DefaultFolds`].
+        folds: impl Splitter + 'static => splitter = Arc::new(folds);
+    }
+}
+
 impl<E, S: Metric<Input = Labels>> TunedThreshold<E, S> {
     /// Tunes for a metric of predicted classes, such as `F1`, `BalancedAccuracy` or [`Costs`].
     pub fn new(estimator: E, metric: S) -> Self {
         Self { estimator, metric, positive: None, splitter: Arc::new(DefaultFolds) }
-    }
-
-    /// The class that has the threshold. Of two classes, the default is the second.
-    #[must_use]
-    pub fn positive(self, class: impl Label) -> Self {
-        Self { positive: Some(class.name()), ..self }
-    }
-
-    /// How to make the folds. The default is [`DefaultFolds`].
-    #[must_use]
-    pub fn folds(self, splitter: impl Splitter + 'static) -> Self {
-        Self { splitter: Arc::new(splitter), ..self }
     }
 
     /// The code of the positive class.
@@ -85,6 +87,17 @@ impl<E, S: Metric<Input = Labels>> TunedThreshold<E, S> {
     }
 }
 
+impl<L: Label> Construct for TunedThreshold<AnyEstimator<Classification<L>>, LabelMetric> {
+    fn arguments() -> Vec<SettingInfo> {
+        let doc = "The metric of predicted classes to tune for.";
+        vec![SettingInfo::estimator(), SettingInfo::new::<LabelMetric>("metric", doc)]
+    }
+
+    fn construct(spec: &Spec, registry: &Registry) -> Result<Self> {
+        Ok(Self::new(spec.argument("estimator", registry)?, spec.argument("metric", registry)?))
+    }
+}
+
 impl<L: Label, E, S: Metric<Input = Labels>> Fit<Classification<L>> for TunedThreshold<E, S>
 where
     E: Fit<Classification<L>, Model: DecisionScores>,
@@ -92,4 +105,10 @@ where
     type Model = ThresholdModel<E::Model>;
 
     fit_methods!(Classification<L>);
+
+    fn spec(&self) -> Result<Spec> {
+        Ok(Spec::of(self)?
+            .with("estimator", self.estimator.spec()?)
+            .with("metric", self.metric.spec()?))
+    }
 }

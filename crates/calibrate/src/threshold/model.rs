@@ -2,8 +2,8 @@
 
 use fitwright_core::view::{Adjustment, View, Wrapper};
 use fitwright_core::{
-    Classification, DecisionScores, Features, FromPart, Label, Load, Loader, Part, Predict,
-    PredictProba, Result, Task, ensure,
+    Classification, DecisionScores, Features, FromPart, Label, Load, Part, Predict, PredictProba,
+    Registry, Result, Task, ensure,
 };
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
@@ -109,9 +109,9 @@ impl<L: Label, M: PredictProba<Task = Classification<L>>> PredictProba for Thres
 impl<M: Predict + FromPart> FromPart for ThresholdModel<M> {
     const KIND: &'static str = KIND;
 
-    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
         let threshold: Threshold = part.content(KIND)?;
-        let model = M::from_part(&part.children_exactly::<1>()?[0], loader)?;
+        let model = M::from_part(&part.children_exactly::<1>()?[0], registry)?;
         let has_class = threshold.class() < model.task().class_names().len();
         ensure!(has_class, Format, "the threshold is for a class that the model lacks");
         ensure!(!threshold.value.is_nan(), Format, "the threshold is NaN");

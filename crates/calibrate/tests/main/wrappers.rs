@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use fitwright_check::{Check, classifier, regressor};
-use fitwright_core::{AnyTransform, FromPart, Learns, Loader, Needs, Prepare};
+use fitwright_core::{AnyTransform, FromPart, Learns, Needs, Prepare, Registry};
 use fitwright_preprocess::prelude::*;
 
 use crate::common::*;
@@ -45,9 +45,9 @@ fn nested_wrappers_load_without_their_types() -> Result<()> {
     let calibrated = Calibrated::new(TreeClassifier::new());
     let tuned = TunedThreshold::new(calibrated, BalancedAccuracy).positive("Chinstrap");
     let model = Conformal::new(tuned).coverage(0.98).fit(&data)?;
-    let loader = fitwright_tree::register_classifiers::<String>(Loader::new());
-    let loader = fitwright_calibrate::register_classifiers::<String>(loader);
-    let loaded = AnyClassifier::<String>::from_part(&model.to_part()?, &loader)?;
+    let registry = fitwright_tree::register::<String>(Registry::new());
+    let registry = fitwright_calibrate::register::<String>(registry);
+    let loaded = AnyClassifier::<String>::from_part(&model.to_part()?, &registry)?;
     assert_eq!(loaded.predict(&data)?, model.predict(&data)?);
     assert_eq!(loaded.predict_sets(&data)?, model.predict_sets(&data)?);
     assert_eq!(loaded.find(), Some(model.inner().threshold()));

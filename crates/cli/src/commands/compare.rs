@@ -1,32 +1,42 @@
 //! `compare`: a leaderboard.
 
+use fitwright::core::metric::AnyMetric;
 use fitwright::core::text::printable;
-use fitwright::experiment::Classes;
+use fitwright::experiment::{Classes, TableTask};
 use fitwright::prelude::*;
 
 use crate::args::{CompareArgs, TaskName};
-use crate::models::{Buildable, Settings};
-use crate::{json, terminal};
+use crate::{json, models, terminal};
 
 pub(crate) fn compare(args: &CompareArgs) -> Result<()> {
     let table = args.experiment.input.read(&[])?;
-    match args.experiment.task(&table, &args.models)? {
-        TaskName::Regression => compare_task::<Regression>(args, &table),
-        TaskName::Classification => compare_task::<Classes>(args, &table),
+    let given: Vec<Spec> = args.models.iter().map(Spec::new).collect();
+    let task = args.experiment.task(&table, &given)?;
+    let specs = if given.is_empty() {
+        models::families(task).iter().copied().map(Spec::new).collect()
+    } else {
+        given
+    };
+    match task {
+        TaskName::Regression => compare_task::<Regression>(args, &specs, "rmse", &table),
+        TaskName::Classification => compare_task::<Classes>(args, &specs, "log_loss", &table),
     }
 }
 
-fn compare_task<T: Buildable>(args: &CompareArgs, table: &Table) -> Result<()> {
-    let models = if args.models.is_empty() { T::FAMILIES } else { &args.models };
-    let build = |&model| {
-        Ok((
-            format!("{model}"),
-            T::build(&Settings::new(model, Vec::new(), args.experiment.seed)?)?,
-        ))
+fn compare_task<T: TableTask>(
+    args: &CompareArgs,
+    specs: &[Spec],
+    usual_metric: &str,
+    table: &Table,
+) -> Result<()> {
+    let registry = fitwright::registry();
+    let build = |spec: &Spec| {
+        Ok((spec.name().to_owned(), models::build(&registry.seeded(spec, args.experiment.seed))?))
     };
-    let estimators = models.iter().map(build).collect::<Result<Vec<_>>>()?;
-    let (split, metric) =
-        (args.experiment.experiment::<T>(table).split()?, T::metric(args.metric.as_deref())?);
+    let estimators = specs.iter().map(build).collect::<Result<Vec<_>>>()?;
+    let metric: AnyMetric<T> =
+        registry.build(&args.metric.as_deref().unwrap_or(usual_metric).into())?;
+    let split = args.experiment.experiment::<T>(table).split()?;
     let board = terminal::watching(|cx| split.compare_with(&estimators, metric, cx))?;
     if args.experiment.json {
         return terminal::print(json::comparison(&board, &split));

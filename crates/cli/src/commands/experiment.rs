@@ -5,8 +5,7 @@ use fitwright::experiment::TableTask;
 use fitwright::prelude::*;
 
 use crate::args::{ExperimentArgs, TaskName};
-use crate::models::Model;
-use crate::terminal;
+use crate::{models, terminal};
 
 impl ExperimentArgs {
     pub(super) fn experiment<'a, T: TableTask>(&self, table: &'a Table) -> Experiment<'a, T> {
@@ -30,7 +29,7 @@ impl ExperimentArgs {
 
     /// The task that was asked for, that the models allow, or that the target suggests. Where it
     /// is a guess, the user is told so.
-    pub(super) fn task(&self, table: &Table, models: &[Model]) -> Result<TaskName> {
+    pub(super) fn task(&self, table: &Table, specs: &[Spec]) -> Result<TaskName> {
         // Whole numbers with at most this many values are taken for codes, as digits would be.
         const FEW: usize = 10;
         if let Some(task) = self.task {
@@ -38,7 +37,8 @@ impl ExperimentArgs {
         }
         let column = table.column(&self.target)?;
         column.check()?;
-        let fixed = models.iter().find_map(|model| Some((model, model.only_task()?)));
+        let fixed =
+            specs.iter().find_map(|spec| Some((spec.model_name(), models::only_task(spec)?)));
         let (n_values, n_rows) = (column.n_distinct(), column.n_rows() - column.n_missing());
         match (fixed, column.kind()) {
             (Some((model, TaskName::Regression)), ColumnKind::Text) => bail!(

@@ -14,11 +14,11 @@ pub(super) enum Saved {
 impl Saved {
     pub(super) fn load(path: &Path) -> Result<Self> {
         let part = Part::read(path)?;
-        let regressor = AnyRegressor::from_part(&part, &fitwright::regressor_loader());
+        let regressor = AnyRegressor::from_part(&part, &fitwright::registry());
         let loaded = regressor.map(Self::Regressor).or_else(|as_regressor| {
-            let loader = fitwright::classifier_loader::<String>();
+            let registry = fitwright::registry();
             let both = format!("as a regressor: {as_regressor}; as a classifier");
-            AnyClassifier::from_part(&part, &loader)
+            AnyClassifier::from_part(&part, &registry)
                 .map(Self::Classifier)
                 .map_err(|e| e.within(both))
         });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     AnyModel, AnyTransform, Context, Dataset, Each, Fit, Learns, Needs, PipelineModel, Prepare,
-    Result, Task, group_alike,
+    Result, Spec, Task, group_alike,
 };
 
 /// Any estimator for task `T`, as [`Fit::boxed`] makes it.
@@ -27,6 +27,8 @@ trait Erased<T: Task>: Any + Send + Sync {
     );
     fn needs(&self) -> Needs;
     fn refits(&self, learns: Learns) -> bool;
+    fn own_metric(&self) -> Option<Spec>;
+    fn spec(&self) -> Result<Spec>;
     fn fit_prepared(
         &self,
         prepare: &dyn Prepare<T>,
@@ -67,6 +69,14 @@ impl<T: Task, E: Fit<T> + 'static> Erased<T> for E {
     ) -> Result<Prepared<T>> {
         let (step, model) = Fit::fit_prepared(self, prepare, data, cx)?.into_parts();
         Ok(PipelineModel::new(step, AnyModel::new(model)))
+    }
+
+    fn own_metric(&self) -> Option<Spec> {
+        Fit::own_metric(self)
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Fit::spec(self)
     }
 }
 
@@ -118,6 +128,14 @@ impl<T: Task> Fit<T> for AnyEstimator<T> {
 
     fn boxed(self) -> Self {
         self
+    }
+
+    fn own_metric(&self) -> Option<Spec> {
+        Erased::own_metric(&*self.0)
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Erased::spec(&*self.0)
     }
 }
 

@@ -5,8 +5,8 @@ use ndarray::Array2;
 
 use crate::view::{Diagnostics, ModelRef, View};
 use crate::{
-    Classification, DecisionScores, Features, FromPart, Label, Loader, Part, Predict, PredictProba,
-    Regression, Result, Schema, Task,
+    Classification, DecisionScores, Features, FromPart, Label, Part, Predict, PredictProba,
+    Registry, Regression, Result, Schema, Task,
 };
 
 /// Any model for task `T`. Asking it for something that the model inside lacks, such as
@@ -89,8 +89,8 @@ impl<L: Label> PredictProba for AnyClassifier<L> {}
 impl<T: Task> FromPart for AnyModel<T> {
     const KIND: &'static str = "any model";
 
-    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
-        loader.read(part)
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
+        registry.read(part)
     }
 }
 

@@ -3,7 +3,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    AnyTransform, Context, Dataset, Features, FitTransform, Learns, Needs, Result, Step, Task,
+    AnyTransform, Context, Dataset, Features, FitTransform, Learns, Needs, Result, Spec, Step, Task,
 };
 
 /// Any preprocessing step for task `T`, as [`FitTransform::boxed`] makes it.
@@ -14,6 +14,7 @@ trait Erased<T: Task>: Any + Send + Sync {
     fn same_as(&self, other: &dyn Any) -> bool;
     fn needs(&self, next: Needs) -> Needs;
     fn learns(&self) -> Learns;
+    fn spec(&self) -> Result<Spec>;
     fn fit(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<AnyTransform>;
     fn fit_transform<'a>(
         &self,
@@ -47,6 +48,10 @@ impl<T: Task, S: FitTransform<T> + 'static> Erased<T> for S {
         let (fitted, features) = FitTransform::fit_transform(self, data, cx)?;
         Ok((AnyTransform::new(fitted), features))
     }
+
+    fn spec(&self) -> Result<Spec> {
+        Step::spec(self)
+    }
 }
 
 impl<T: Task> AnyStep<T> {
@@ -68,6 +73,10 @@ impl<T: Task> Step for AnyStep<T> {
 
     fn learns(&self) -> Learns {
         Erased::learns(&*self.0)
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Erased::spec(&*self.0)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::view::{StepRef, StepView};
-use crate::{Features, FromPart, Loader, Part, Persist, Result, Schema, Transform};
+use crate::{Features, FromPart, Part, Persist, Registry, Result, Schema, Transform};
 
 /// Any fitted preprocessing step.
 #[derive(Clone)]
@@ -73,8 +73,8 @@ impl AnyTransform {
 impl FromPart for AnyTransform {
     const KIND: &'static str = "any step";
 
-    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
-        loader.read(part)
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
+        registry.read(part)
     }
 }
 

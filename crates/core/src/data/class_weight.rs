@@ -1,7 +1,8 @@
 //! Weighting whole classes, as every classifier offers.
 
 use super::{Classification, Dataset, Label};
-use crate::{Result, ensure};
+use crate::spec::{Kind, SettingValue, Value};
+use crate::{Registry, Result, bail, ensure};
 
 /// How a classifier weights its classes, on top of any row weights.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -42,7 +43,7 @@ impl ClassWeight {
                 for (name, factor) in given {
                     ensure!(
                         (0.0..f64::INFINITY).contains(factor),
-                        Setting,
+                        Setting("class_weight"),
                         "class_weight must be finite and not negative, but is {factor} for `{name}`"
                     );
                     let class = data.task().code_of(name).map_err(|e| e.within("class_weight"))?;
@@ -58,6 +59,32 @@ impl ClassWeight {
         match data.validation() {
             Some(validation) => weigh(data)?.with_validation(&weigh(validation)?),
             None => weigh(data),
+        }
+    }
+}
+
+/// `uniform`, `balanced`, or a factor for each class.
+impl SettingValue for ClassWeight {
+    fn kind() -> Kind {
+        Kind::Either(vec![Kind::Names(&["uniform", "balanced"]), Vec::<(String, f64)>::kind()])
+    }
+
+    fn to_value(&self) -> Result<Value> {
+        Ok(match self {
+            Self::Uniform => "uniform".into(),
+            Self::Balanced => "balanced".into(),
+            Self::Given(factors) => factors.to_value()?,
+        })
+    }
+
+    fn from_value(value: &Value, registry: &Registry) -> Result<Self> {
+        match (&*value.to_string().to_lowercase(), value) {
+            ("uniform" | "none", _) => Ok(Self::Uniform),
+            ("balanced", _) => Ok(Self::Balanced),
+            (_, Value::Text(text)) if !text.contains(':') => {
+                bail!(Setting, "expected balanced, uniform, or CLASS:FACTOR,CLASS:FACTOR")
+            }
+            _ => Vec::from_value(value, registry).map(Self::Given),
         }
     }
 }

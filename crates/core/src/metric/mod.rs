@@ -1,16 +1,18 @@
 //! What a metric is. `fitwright-metrics` has the usual ones.
 
+mod any;
 mod closure;
 mod input;
 mod set;
 
+pub use any::AnyMetric;
 pub use closure::{MetricFn, maximize, minimize};
 pub(crate) use input::check_shape;
 pub use input::{Gives, Labels, Probabilities, Scores, Values};
 use serde::{Deserialize, Serialize};
 pub use set::{Evaluation, MetricInfo, Metrics};
 
-use crate::Result;
+use crate::{Result, Spec};
 
 /// Which way a metric improves. No score is ever negated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,4 +51,29 @@ pub trait Metric: Send + Sync {
 
     /// The score, or an [`Undefined`](crate::ErrorKind::Undefined) error; never NaN.
     fn measure(&self, input: &Self::Input) -> Result<f64>;
+
+    /// Its name and settings. One declared with [`settings!`](crate::settings) returns `Spec::of(self)`.
+    fn spec(&self) -> Result<Spec> {
+        crate::spec::no_spec::<Self>()
+    }
+}
+
+impl<M: Metric + ?Sized> Metric for std::sync::Arc<M> {
+    type Input = M::Input;
+
+    fn name(&self) -> String {
+        (**self).name()
+    }
+
+    fn direction(&self) -> Direction {
+        (**self).direction()
+    }
+
+    fn measure(&self, input: &M::Input) -> Result<f64> {
+        (**self).measure(input)
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        (**self).spec()
+    }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Direction, Gives, Metric};
-use crate::{Dataset, Predict, Result, ensure};
+use crate::{AnyModel, Dataset, Predict, Result, Spec, ensure};
 
 /// What results record of a metric.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +29,18 @@ impl<'a, M: Predict> Evaluation<'a, M> {
     /// Prepares to measure `model` on `data`.
     pub fn new(model: &'a M, data: &'a Dataset<'a, M::Task>) -> Self {
         Self { model, data, inputs: Vec::new() }
+    }
+
+    /// Lets `measure` see the model in a box. The two share their predictions.
+    pub(super) fn boxed<R>(
+        &mut self,
+        measure: impl FnOnce(&mut Evaluation<'_, AnyModel<M::Task>>) -> R,
+    ) -> R {
+        let (model, inputs) = (AnyModel::new(self.model.clone()), std::mem::take(&mut self.inputs));
+        let mut boxed = Evaluation { model: &model, data: self.data, inputs };
+        let result = measure(&mut boxed);
+        self.inputs = boxed.inputs;
+        result
     }
 
     /// The score by one metric.
@@ -69,6 +81,9 @@ pub trait Metrics<M: Predict>: Send + Sync {
 
     /// The score by each metric, in the same order.
     fn measure_all(&self, evaluation: &mut Evaluation<'_, M>) -> Vec<Result<f64>>;
+
+    /// The spec of each metric, in the same order.
+    fn specs(&self) -> Result<Vec<Spec>>;
 }
 
 impl<A: Metric, M: Gives<A::Input>> Metrics<M> for A {
@@ -79,6 +94,10 @@ impl<A: Metric, M: Gives<A::Input>> Metrics<M> for A {
     fn measure_all(&self, evaluation: &mut Evaluation<'_, M>) -> Vec<Result<f64>> {
         vec![evaluation.measure(self)]
     }
+
+    fn specs(&self) -> Result<Vec<Spec>> {
+        Ok(vec![self.spec()?])
+    }
 }
 
 impl<M: Predict> Metrics<M> for Vec<Arc<dyn Metrics<M>>> {
@@ -88,6 +107,10 @@ impl<M: Predict> Metrics<M> for Vec<Arc<dyn Metrics<M>>> {
 
     fn measure_all(&self, evaluation: &mut Evaluation<'_, M>) -> Vec<Result<f64>> {
         self.iter().flat_map(|metrics| (**metrics).measure_all(evaluation)).collect()
+    }
+
+    fn specs(&self) -> Result<Vec<Spec>> {
+        Ok(self.iter().map(|metrics| (**metrics).specs()).collect::<Result<Vec<_>>>()?.concat())
     }
 }
 
@@ -100,6 +123,10 @@ macro_rules! tuples {
 
             fn measure_all(&self, evaluation: &mut Evaluation<'_, M>) -> Vec<Result<f64>> {
                 [$(self.$index.measure_all(evaluation)),+].concat()
+            }
+
+            fn specs(&self) -> Result<Vec<Spec>> {
+                Ok([$(self.$index.specs()?),+].concat())
             }
         }
     )*};

@@ -1,7 +1,6 @@
 //! Model files. A model is saved as a tree of [`Part`]s, each with a stable kind tag.
 
 mod file;
-mod loader;
 mod part;
 
 use std::path::Path;
@@ -10,10 +9,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use file::write_atomically;
-pub use loader::Loader;
 pub use part::Part;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Registry, Result};
 
 /// A model or fitted step that is saved whole, through serde.
 ///
@@ -33,14 +31,14 @@ pub trait FromPart: Sized {
     /// The tag of the parts that it reads.
     const KIND: &'static str;
 
-    /// Reads and checks a part. Boxed members find their types through `loader`.
-    fn from_part(part: &Part, loader: &Loader) -> Result<Self>;
+    /// Reads and checks a part. Boxed members find their types through `registry`.
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self>;
 }
 
 impl<M: Persist + DeserializeOwned> FromPart for M {
     const KIND: &'static str = <M as Persist>::KIND;
 
-    fn from_part(part: &Part, _: &Loader) -> Result<Self> {
+    fn from_part(part: &Part, _: &Registry) -> Result<Self> {
         let kind = <M as Persist>::KIND;
         let value: M = part.content(kind)?;
         let invalid = |error| Error::new(ErrorKind::Format, format!("invalid `{kind}`: {error}"));
@@ -49,14 +47,14 @@ impl<M: Persist + DeserializeOwned> FromPart for M {
     }
 }
 
-/// A model whose type is spelt out in full, and so loads without a [`Loader`].
+/// A model whose type is spelt out in full, and so loads without a [`Registry`].
 pub trait Load: FromPart {
     /// Reads a model file.
     ///
     /// # Errors
     /// If the file cannot be read, is damaged, is from a newer version, or holds another model.
     fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Loader::new().load(path)
+        Registry::of_steps().load(path)
     }
 }
 

@@ -8,7 +8,7 @@ use refit::Steps;
 
 use crate::{
     AnyTransform, Context, Dataset, Each, Features, Fit, FitTransform, Learns, Needs, Prepare,
-    Result, Step, Task, group_alike,
+    Result, Spec, Step, Task, group_alike,
 };
 
 /// A step followed by `B`, as [`Step::then`] makes it.
@@ -81,6 +81,14 @@ impl<T: Task, A: FitTransform<T>, B: Fit<T>> Fit<T> for Pipeline<A, B> {
     ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
         Steps { outer: Some(prepare), own: &self.first }.fit_before(&self.last, data, cx)
     }
+
+    fn own_metric(&self) -> Option<Spec> {
+        self.last.own_metric()
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Ok(Spec::pipeline([self.first.spec()?], self.last.spec()?))
+    }
 }
 
 impl<A: Step, B: Step> Step for Pipeline<A, B> {
@@ -96,6 +104,10 @@ impl<A: Step, B: Step> Step for Pipeline<A, B> {
 
     fn learns(&self) -> Learns {
         self.first.learns().then(self.last.learns())
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Ok(Spec::pipeline([self.first.spec()?, self.last.spec()?], None))
     }
 }
 

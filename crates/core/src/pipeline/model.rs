@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::predict::only_row;
 use crate::view::{StepRef, StepView, View};
 use crate::{
-    Code, DecisionScores, Features, FromPart, Load, Loader, Matrix, Part, Predict, PredictProba,
+    Code, DecisionScores, Features, FromPart, Load, Matrix, Part, Predict, PredictProba, Registry,
     Result, Schema, Transform, Value,
 };
 
@@ -115,10 +115,10 @@ const KIND: &str = "pipeline";
 impl<A: FromPart, B: FromPart> FromPart for PipelineModel<A, B> {
     const KIND: &'static str = KIND;
 
-    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
         part.content::<()>(KIND)?;
         let [first, last] = part.children_exactly()?;
-        Ok(Self { first: A::from_part(first, loader)?, last: B::from_part(last, loader)? })
+        Ok(Self { first: A::from_part(first, registry)?, last: B::from_part(last, registry)? })
     }
 }
 

@@ -16,8 +16,9 @@ pub use compare::{Comparison, Difference, compare};
 pub use curve::{Curve, learning_curve, validation_curve};
 pub use out_of_fold::{cross_predict, cross_predict_proba};
 pub use scores::{CvScores, FoldScores, PerFold};
+pub(crate) use search::search_entries;
 pub use search::{
     Candidate, Choice, Distribution, Draws, Grid, GridSearch, Halving, Integer, LogUniform,
-    NoMetric, RandomSearch, Search, SearchModel, SearchResults, Space, Uniform,
+    Members, NoMetric, RandomSearch, Search, SearchModel, SearchResults, Space, Uniform,
 };
 pub use validate::{CrossValidation, cross_validate};

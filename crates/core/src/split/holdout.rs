@@ -1,7 +1,8 @@
 //! Setting a random share of the rows aside.
 
 use super::{Fold, Rows, Splitter};
-use crate::{Random, Result, check_memory, ensure};
+use crate::spec::{Kind, SettingValue, Value};
+use crate::{Random, Registry, Result, Spec, check_memory, ensure};
 
 /// One random split, for [`Dataset::split`](crate::Dataset::split) or as a single fold.
 ///
@@ -21,6 +22,28 @@ enum Size {
     Train(f64),
 }
 
+impl SettingValue for Size {
+    fn kind() -> Kind {
+        Kind::Either(vec![Kind::Number, Kind::Map(Box::new(Kind::Number))])
+    }
+
+    fn to_value(&self) -> Result<Value> {
+        Ok(match *self {
+            Self::Test(fraction) => fraction.into(),
+            Self::Train(fraction) => Value::Map(vec![("train".to_owned(), fraction.into())]),
+        })
+    }
+
+    fn from_value(value: &Value, registry: &Registry) -> Result<Self> {
+        match value {
+            Value::Map(pairs) if pairs.len() == 1 && pairs[0].0 == "train" => {
+                f64::from_value(&pairs[0].1, registry).map(Self::Train)
+            }
+            _ => f64::from_value(value, registry).map(Self::Test),
+        }
+    }
+}
+
 impl Holdout {
     /// Tests this fraction of the rows, rounded up.
     pub fn new(test_fraction: f64) -> Self {
@@ -30,12 +53,6 @@ impl Holdout {
     /// Trains on this fraction of the rows, rounded down.
     pub fn training_on(train_fraction: f64) -> Self {
         Self { size: Size::Train(train_fraction), ..Self::new(0.0) }
-    }
-
-    /// The seed of the shuffle. The default is 0.
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
     }
 
     /// Shuffles without regard to class.
@@ -76,9 +93,30 @@ impl Holdout {
     }
 }
 
+crate::settings! {
+    impl Holdout as "holdout", "One split into training and test rows" {
+        /// The fraction of the rows to test, or `{ train = F }` for the fraction to train on.
+        size => size;
+        /// The seed of the shuffle. The default is 0.
+        seed: u64 => seed;
+        /// Whether the classes keep their shares.
+        stratified => stratified;
+    }
+}
+
+impl Default for Holdout {
+    fn default() -> Self {
+        Self::new(0.25)
+    }
+}
+
 impl Splitter for Holdout {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
         Ok(vec![self.fold(rows)?])
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }
 
@@ -96,11 +134,34 @@ impl ShuffleSplit {
     }
 }
 
+crate::settings! {
+    impl ShuffleSplit as "shuffle-split", "Independent hold-outs" {
+        /// The number of hold-outs.
+        n_splits => n_splits;
+        /// The fraction of the rows to test, or `{ train = F }` for the fraction to train on.
+        size => holdout.size;
+        /// The seed of the shuffles.
+        seed => holdout.seed;
+        /// Whether the classes keep their shares.
+        stratified => holdout.stratified;
+    }
+}
+
+impl Default for ShuffleSplit {
+    fn default() -> Self {
+        Self::new(10, Holdout::default())
+    }
+}
+
 impl Splitter for ShuffleSplit {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
         rows.check_repeats("n_splits", self.n_splits)?;
         let n_test = self.holdout.n_test(rows.count)?;
         check_memory::<usize>("a list of splits by test rows", &[self.n_splits, n_test])?;
         (0..self.n_splits as u64).map(|stream| self.holdout.draw(rows, stream)).collect()
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }

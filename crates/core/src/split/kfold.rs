@@ -1,7 +1,7 @@
 //! Shuffled k-fold splitters.
 
 use super::{Fold, Rows, Splitter};
-use crate::{Random, Result, check_memory, ensure};
+use crate::{Random, Result, Spec, check_memory, ensure};
 
 /// Shuffles the rows into k folds, and tests each row once.
 ///
@@ -23,22 +23,29 @@ impl KFold {
         Self { k, seed: 0, repeats: 1, stratified: true }
     }
 
-    /// The seed of the shuffle. The default is 0.
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
-
-    /// Repeats the whole split with other shuffles, for `k × repeats` folds.
-    #[must_use]
-    pub fn repeats(self, repeats: usize) -> Self {
-        Self { repeats, ..self }
-    }
-
     /// Shuffles without regard to class.
     #[must_use]
     pub fn unstratified(self) -> Self {
         Self { stratified: false, ..self }
+    }
+}
+
+crate::settings! {
+    impl KFold as "k-fold", "Shuffled folds that keep class shares and whole groups" {
+        /// The number of folds.
+        k => k;
+        /// The seed of the shuffle. The default is 0.
+        seed: u64 => seed;
+        /// Repeats the whole split with other shuffles, for `k × repeats` folds.
+        repeats: usize => repeats;
+        /// Whether each class is spread evenly over the folds.
+        stratified => stratified;
+    }
+}
+
+impl Default for KFold {
+    fn default() -> Self {
+        Self::new(5)
     }
 }
 
@@ -53,6 +60,10 @@ impl Splitter for KFold {
         }
         Ok(folds)
     }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
+    }
 }
 
 pub(super) fn check_fold_count(k: usize, available: usize, of: &str) -> Result<()> {
@@ -61,47 +72,69 @@ pub(super) fn check_fold_count(k: usize, available: usize, of: &str) -> Result<(
     Ok(())
 }
 
-macro_rules! insisting {
-    ($($(#[$doc:meta])* $name:ident { classes: $classes:literal, groups: $groups:literal })*) => {$(
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub struct $name(KFold);
+/// A [`KFold`] that refuses data with no classes to spread.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct StratifiedKFold {
+    folds: KFold,
+}
 
-        impl $name {
+/// A [`KFold`] that refuses data with no groups, and balances only the sizes of the folds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct GroupKFold {
+    folds: KFold,
+}
+
+/// A [`KFold`] that refuses data unless it has both classes and groups.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct StratifiedGroupKFold {
+    folds: KFold,
+}
+
+macro_rules! insisting {
+    ($($type:ident as $name:literal, $about:literal { classes: $classes:literal, groups: $groups:literal })*) => {$(
+        impl $type {
             /// `k` folds, which must be at least 2.
             pub fn new(k: usize) -> Self {
-                Self(KFold { stratified: $classes, ..KFold::new(k) })
-            }
-
-            /// The seed of the shuffle. The default is 0.
-            #[must_use]
-            pub fn seed(self, seed: u64) -> Self {
-                Self(self.0.seed(seed))
-            }
-
-            /// Repeats the whole split with other shuffles, for `k × repeats` folds.
-            #[must_use]
-            pub fn repeats(self, repeats: usize) -> Self {
-                Self(self.0.repeats(repeats))
+                Self { folds: KFold { stratified: $classes, ..KFold::new(k) } }
             }
         }
 
-        impl Splitter for $name {
+        impl Default for $type {
+            fn default() -> Self {
+                Self::new(5)
+            }
+        }
+
+        crate::settings! {
+            impl $type as $name, $about {
+                /// The number of folds.
+                k => folds.k;
+                /// The seed of the shuffle. The default is 0.
+                seed: u64 => folds.seed;
+                /// Repeats the whole split with other shuffles, for `k × repeats` folds.
+                repeats: usize => folds.repeats;
+            }
+        }
+
+        impl Splitter for $type {
             fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
-                insist(stringify!($name), rows, $classes, $groups)?;
-                self.0.folds(rows)
+                insist(stringify!($type), rows, $classes, $groups)?;
+                self.folds.folds(rows)
+            }
+
+            fn spec(&self) -> Result<Spec> {
+                Spec::of(self)
             }
         }
     )*};
 }
 
 insisting! {
-    /// A [`KFold`] that refuses data with no classes to spread.
-    StratifiedKFold { classes: true, groups: false }
-    /// A [`KFold`] that refuses data with no groups, and balances only the sizes of the folds.
-    GroupKFold { classes: false, groups: true }
-    /// A [`KFold`] that refuses data unless it has both classes and groups.
-    StratifiedGroupKFold { classes: true, groups: true }
+    StratifiedKFold as "stratified-k-fold", "Shuffled folds that need classes" { classes: true, groups: false }
+    GroupKFold as "group-k-fold", "Shuffled folds that need groups" { classes: false, groups: true }
+    StratifiedGroupKFold as "stratified-group-k-fold", "Shuffled folds that need classes and groups" {
+        classes: true, groups: true
+    }
 }
 
 fn insist(name: &str, rows: &Rows<'_>, classes: bool, groups: bool) -> Result<()> {

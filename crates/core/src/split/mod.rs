@@ -16,6 +16,7 @@ mod fold;
 mod groups;
 mod holdout;
 mod kfold;
+mod listed;
 mod ordered;
 mod predefined;
 mod rows;
@@ -25,11 +26,12 @@ pub(crate) use copies::{Copies, CopyFinder};
 pub use fold::Fold;
 pub use holdout::{Holdout, ShuffleSplit};
 pub use kfold::{GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold};
+pub(crate) use listed::ListedFolds;
 pub use ordered::{ContiguousKFold, LeaveOneOut, TimeSeriesSplit};
 pub use predefined::{DefaultFolds, PredefinedFolds};
 pub use rows::Rows;
 
-use crate::Result;
+use crate::{Result, Spec};
 
 /// A way to make folds. [`Dataset::folds`](crate::Dataset::folds) applies one.
 #[diagnostic::on_unimplemented(
@@ -39,23 +41,9 @@ use crate::Result;
 pub trait Splitter: std::fmt::Debug + Send + Sync {
     /// The folds of these rows.
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>>;
-}
 
-impl<S: Splitter + ?Sized> Splitter for &S {
-    fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
-        (**self).folds(rows)
-    }
-}
-
-impl<S: Splitter + ?Sized> Splitter for std::sync::Arc<S> {
-    fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
-        (**self).folds(rows)
-    }
-}
-
-/// Folds that were made beforehand.
-impl Splitter for Vec<Fold> {
-    fn folds(&self, _: &Rows<'_>) -> Result<Vec<Fold>> {
-        Ok(self.clone())
+    /// Its name and settings. One declared with [`settings!`](crate::settings) returns `Spec::of(self)`.
+    fn spec(&self) -> Result<Spec> {
+        crate::spec::no_spec::<Self>()
     }
 }

@@ -3,7 +3,7 @@
 use super::kfold::check_fold_count;
 use super::timeline::in_order;
 use super::{Copies, Fold, Rows, Splitter};
-use crate::{Result, ensure};
+use crate::{Result, Spec, ensure};
 
 /// k folds of consecutive rows. The first folds take any rows left over.
 ///
@@ -17,6 +17,19 @@ impl ContiguousKFold {
     /// `k` folds, which must be at least 2.
     pub fn new(k: usize) -> Self {
         Self { k }
+    }
+}
+
+crate::settings! {
+    impl ContiguousKFold as "contiguous-k-fold", "Folds of consecutive rows" {
+        /// The number of folds.
+        k => k;
+    }
+}
+
+impl Default for ContiguousKFold {
+    fn default() -> Self {
+        Self::new(5)
     }
 }
 
@@ -35,12 +48,20 @@ impl Splitter for ContiguousKFold {
         );
         Fold::for_each_id(&ids)
     }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
+    }
 }
 
 /// Tests each row alone, or each group alone if the data has groups. Where over 1% of the rows
 /// are copies, each row is tested with its copies.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct LeaveOneOut;
+
+crate::settings! {
+    impl LeaveOneOut as "leave-one-out", "Tests each row, or each group, alone" {}
+}
 
 impl Splitter for LeaveOneOut {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
@@ -50,6 +71,10 @@ impl Splitter for LeaveOneOut {
             Some(groups) => Fold::for_each_id(groups),
             None => (0..rows.count).map(|row| Fold::testing(rows.count, vec![row])).collect(),
         }
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }
 
@@ -70,23 +95,24 @@ impl TimeSeriesSplit {
     pub fn new(n_splits: usize) -> Self {
         Self { n_splits, gap: 0, test_size: None, max_train_size: None }
     }
+}
 
-    /// Leaves out this many rows between training and test. The default is 0.
-    #[must_use]
-    pub fn gap(self, gap: usize) -> Self {
-        Self { gap, ..self }
+crate::settings! {
+    impl TimeSeriesSplit as "time-series-split", "Blocks at the end, each trained on the rows before" {
+        /// The number of test blocks.
+        n_splits => n_splits;
+        /// Leaves out this many rows between training and test. The default is 0.
+        gap: usize => gap;
+        /// The rows in each test block. The default is the number of rows over `n_splits + 1`.
+        test_size: usize => test_size;
+        /// Trains on at most this many of the latest rows. By default there is no limit.
+        max_train_size: usize => max_train_size;
     }
+}
 
-    /// The rows in each test block. The default is the number of rows over `n_splits + 1`.
-    #[must_use]
-    pub fn test_size(self, rows: usize) -> Self {
-        Self { test_size: Some(rows), ..self }
-    }
-
-    /// Trains on at most this many of the latest rows. By default there is no limit.
-    #[must_use]
-    pub fn max_train_size(self, rows: usize) -> Self {
-        Self { max_train_size: Some(rows), ..self }
+impl Default for TimeSeriesSplit {
+    fn default() -> Self {
+        Self::new(5)
     }
 }
 
@@ -110,5 +136,9 @@ impl Splitter for TimeSeriesSplit {
             Fold::new(n, order[first..end].to_vec(), order[start..start + size].to_vec())
         };
         (n - n_splits * size..n).step_by(size).map(fold).collect()
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }

@@ -1,7 +1,7 @@
 //! Folds that the data brings with it.
 
 use super::{Fold, Rows, Splitter};
-use crate::{Result, bail, ensure};
+use crate::{Result, Spec, bail, ensure};
 
 /// The folds given to [`Dataset::with_folds`](crate::Dataset::with_folds), in ascending order of
 /// their labels.
@@ -9,6 +9,10 @@ use crate::{Result, bail, ensure};
 /// The labels travel with the rows, so a search inside cross-validation uses the remaining folds.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct PredefinedFolds;
+
+crate::settings! {
+    impl PredefinedFolds as "predefined-folds", "The folds that the data brings with it" {}
+}
 
 impl Splitter for PredefinedFolds {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
@@ -19,6 +23,10 @@ impl Splitter for PredefinedFolds {
         ensure!(several, Shape, "cross-validation needs 2 folds, but all rows are in the same one");
         Fold::for_each_id(ids)
     }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
+    }
 }
 
 /// What searches and cross-validated models use unless told otherwise: the dataset's
@@ -27,8 +35,16 @@ impl Splitter for PredefinedFolds {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct DefaultFolds;
 
+crate::settings! {
+    impl DefaultFolds as "default-folds", "The data's own folds, or otherwise five that suit it" {}
+}
+
 impl Splitter for DefaultFolds {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
         rows.default_folds(5, 0)
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }

@@ -1,7 +1,7 @@
 use fitwright_core::ErrorKind::{Format, Io, Other};
 use fitwright_core::prelude::*;
 use fitwright_core::select::{SearchModel, SearchResults};
-use fitwright_core::{Loader, Part, PipelineModel, Task, bail, write_atomically};
+use fitwright_core::{Part, PipelineModel, Registry, Task, bail, write_atomically};
 use serde::Deserialize;
 
 use crate::assert_refused;
@@ -17,9 +17,9 @@ fn a_composition_loads_by_type_and_through_a_loader() -> Result<()> {
     model.save(&path)?;
     assert_eq!(SearchModel::<PipelineModel<CentreModel, LineModel>>::load(&path)?, model);
 
-    let loader = Loader::new().wrappers::<Regression>().model::<LineModel>();
-    assert_refused(loader.load::<AnyRegressor>(&path), Format, &["model.fw", "`centre`"]);
-    let any: AnyRegressor = loader.step::<CentreModel>().load(&path)?;
+    let registry = Registry::new().model::<LineModel>();
+    assert_refused(registry.load::<AnyRegressor>(&path), Format, &["model.fw", "`centre`"]);
+    let any: AnyRegressor = registry.transform::<CentreModel>().load(&path)?;
     assert_eq!(any.predict(&data)?, model.predict(&data)?);
     assert_eq!(any.find::<SearchResults>(), Some(model.results()));
     assert_refused(LineModel::load(&path), Format, &["expected a `line`", "`search`"]);

@@ -56,7 +56,7 @@ fn named_parameters_get_their_own_columns() -> Result<()> {
     assert_eq!(results.winner().params, ["2.0", "a, (b", "Some((1, 2))"]);
     assert_eq!(results.table().header()[..5], ["rank", "slope", "text", "pair", "mse"]);
     assert_refused(
-        search.names(["slope", "text"]).evaluate(&ramp(10)),
+        search.describe(["slope", "text"], |_| vec![String::new(); 3]).evaluate(&ramp(10)),
         Setting,
         &["names 2", "has 3"],
     );

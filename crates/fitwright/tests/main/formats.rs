@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use fitwright::core::{FromPart, Loader, Part};
+use fitwright::core::{FromPart, Part, Registry};
 use fitwright::experiment::{Classes, TableTask, predictions};
 use fitwright::prelude::*;
 
@@ -52,7 +52,7 @@ fn classifiers() -> Named<Classes> {
     ]
 }
 
-fn check<T: TableTask>(target: &str, models: Named<T>, loader: &Loader) -> Result<()> {
+fn check<T: TableTask>(target: &str, models: Named<T>, registry: &Registry) -> Result<()> {
     let penguins = bundled("penguins");
     let (train, new) = (penguins.filter(|row| row % 6 == 2), penguins.filter(|row| row % 40 == 3));
     for (name, estimator) in models {
@@ -71,7 +71,7 @@ fn check<T: TableTask>(target: &str, models: Named<T>, loader: &Loader) -> Resul
             predict(run.model())?.write_csv(&due)?;
         }
         let part = Part::read(&file)?;
-        let model = AnyModel::<T>::from_part(&part, loader)?;
+        let model = AnyModel::<T>::from_part(&part, registry)?;
         let (predicted, due) = (predict(&model)?, Table::read_csv(&due)?);
         assert_eq!(predicted.names(), due.names(), "{name}");
         for (column, due) in predicted.columns().iter().zip(due.columns()) {
@@ -87,16 +87,16 @@ fn check<T: TableTask>(target: &str, models: Named<T>, loader: &Loader) -> Resul
 
 #[test]
 fn regressors_of_format_1_predict_as_they_did() -> Result<()> {
-    check("body_mass_g", regressors(), &fitwright::regressor_loader())
+    check("body_mass_g", regressors(), &fitwright::registry())
 }
 
 #[test]
 fn classifiers_of_format_1_predict_as_they_did() -> Result<()> {
-    let loader = fitwright::classifier_loader::<String>();
-    check("species", classifiers(), &loader)?;
+    let registry = fitwright::registry();
+    check("species", classifiers(), &registry)?;
     check(
         "sex",
         vec![("threshold", TunedThreshold::new(Logistic::new(), F1(Average::Macro)).boxed())],
-        &loader,
+        &registry,
     )
 }

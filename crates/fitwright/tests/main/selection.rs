@@ -119,9 +119,7 @@ fn a_search_gives_the_same_bits_on_any_number_of_threads() -> Result<()> {
 fn wrappers_pass_the_conformance_kit() {
     let pipeline = |alpha| OneHot::new().then(Imputer::mean()).then(ridge(alpha));
     fitwright_check::regressor(pipeline(0.1)).assert();
-    fitwright_check::regressor(pipeline(0.1).boxed())
-        .loader(fitwright::regressor_loader())
-        .assert();
+    fitwright_check::regressor(pipeline(0.1).boxed()).registry(fitwright::registry()).assert();
     fitwright_check::regressor(GridSearch::new([0.1, 1000.0], pipeline).metric(Rmse)).assert();
     let search = GridSearch::new([1e-4, 1.0], |c| Logistic::new().c(c)).metric(LogLoss);
     fitwright_check::classifier(search).tolerance(1e-4).assert();

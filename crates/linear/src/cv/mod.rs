@@ -281,32 +281,6 @@ macro_rules! cross_validated {
                 self
             }
 
-            /// The number of penalties in the automatic grid. The default is 100.
-            #[must_use]
-            pub fn n_alphas(mut self, count: usize) -> Self {
-                self.tuning.alphas = self.tuning.alphas.count(count);
-                self
-            }
-
-            /// Ends the automatic grid at this share of its largest penalty.
-            #[must_use]
-            pub fn eps(mut self, eps: f64) -> Self {
-                self.tuning.alphas = self.tuning.alphas.eps(eps);
-                self
-            }
-
-            /// The folds. The default is [`DefaultFolds`](fitwright_core::split::DefaultFolds).
-            #[must_use]
-            pub fn folds(
-                mut self,
-                splitter: impl fitwright_core::split::Splitter + 'static,
-            ) -> Self {
-                self.tuning.splitter = std::sync::Arc::new(splitter);
-                self
-            }
-
-            $crate::settings::frame_methods!();
-
             fn selection<'a>(
                 &'a self,
                 data: &'a Dataset<'a, Regression>,
@@ -331,6 +305,10 @@ macro_rules! cross_validated {
                 cx: &Context<'_>,
             ) -> Result<Self::Model> {
                 self.selection(data, cx).fit()
+            }
+
+            fn spec(&self) -> Result<fitwright_core::Spec> {
+                fitwright_core::Spec::of(self)
             }
 
             fn needs(&self) -> Needs {

@@ -7,13 +7,15 @@ mod penalty;
 mod screen;
 mod working_set;
 
-use fitwright_core::{Context, Dataset, Each, Fit, Needs, Regression, Result, ensure, group_alike};
+use fitwright_core::{
+    Context, Dataset, Each, Fit, Needs, Regression, Result, Spec, ensure, group_alike,
+};
 use path::Solver;
 
 use crate::cv::{Family, Tuning, cross_validated};
 use crate::path::{Fits, Grid};
 use crate::problem::{Problem, subset_of};
-use crate::settings::{Frame, check_alpha, default_is_new, frame_methods};
+use crate::settings::{Frame, check_alpha, default_is_new};
 use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
 
 /// The lasso, which minimises `Σ w·r² / (2·Σ w) + alpha·‖b‖₁` over weights `w`, residuals `r` and
@@ -30,7 +32,7 @@ use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
 pub struct Lasso {
     alpha: f64,
     l1_ratio: f64,
-    frame: Frame,
+    pub(crate) frame: Frame,
     solver: Solver,
 }
 
@@ -41,7 +43,7 @@ pub struct Lasso {
 pub struct ElasticNet {
     alpha: f64,
     l1_ratio: f64,
-    frame: Frame,
+    pub(crate) frame: Frame,
     solver: Solver,
 }
 
@@ -49,9 +51,9 @@ pub struct ElasticNet {
 #[derive(Debug, Clone)]
 pub struct LassoCv {
     l1_ratios: Vec<f64>,
-    frame: Frame,
+    pub(crate) frame: Frame,
     solver: Solver,
-    tuning: Tuning,
+    pub(crate) tuning: Tuning,
 }
 
 /// [`ElasticNet`] with `alpha`, and `l1_ratio` if several are given, chosen by cross-validation.
@@ -68,17 +70,9 @@ pub struct LassoCv {
 #[derive(Debug, Clone)]
 pub struct ElasticNetCv {
     l1_ratios: Vec<f64>,
-    frame: Frame,
+    pub(crate) frame: Frame,
     solver: Solver,
-    tuning: Tuning,
-}
-
-impl ElasticNet {
-    /// The share of the penalty that is on absolute values, from 0 to 1. The default is 0.5.
-    #[must_use]
-    pub fn l1_ratio(self, l1_ratio: f64) -> Self {
-        Self { l1_ratio, ..self }
-    }
+    pub(crate) tuning: Tuning,
 }
 
 impl ElasticNetCv {
@@ -87,47 +81,55 @@ impl ElasticNetCv {
     pub fn l1_ratio(self, l1_ratio: f64) -> Self {
         self.l1_ratios([l1_ratio])
     }
+}
 
-    /// Several such shares to choose among, each with its own automatic grid.
-    #[must_use]
-    pub fn l1_ratios(self, l1_ratios: impl IntoIterator<Item = f64>) -> Self {
-        Self { l1_ratios: l1_ratios.into_iter().collect(), ..self }
+fitwright_core::settings! {
+    fn strength_settings for Lasso, ElasticNet {
+        /// The strength of the penalty. At 0 the fit is least squares.
+        alpha: f64 => alpha;
     }
 }
 
-/// The methods that set a field `solver`.
-macro_rules! solver_methods {
-    () => {
+fitwright_core::settings! {
+    fn solver_settings for Lasso, ElasticNet, LassoCv, ElasticNetCv {
         /// Multiplies each column's penalty. A factor of 0 leaves its column unpenalised.
-        #[must_use]
-        pub fn penalty_factors(mut self, factors: impl IntoIterator<Item = f64>) -> Self {
-            self.solver.factors = Some(factors.into_iter().collect());
-            self
-        }
-
+        penalty_factors: impl IntoIterator<Item = f64> => solver.factors = Some(penalty_factors.into_iter().collect());
         /// Whether to allow no negative slope. The default is `false`.
-        #[must_use]
-        pub fn positive(mut self, positive: bool) -> Self {
-            self.solver.positive = positive;
-            self
-        }
-
+        positive: bool => solver.positive;
         /// How far each slope may be from its optimality condition, as a share of its penalty.
         /// The duality gap is then within about this share of the objective. The default is 1e-7.
-        #[must_use]
-        pub fn tol(mut self, tol: f64) -> Self {
-            self.solver.tol = tol;
-            self
-        }
-
+        tol: f64 => solver.tol;
         /// The most sweeps over the coefficients at one penalty, after which the fit is an error.
         /// The default is 10,000.
-        #[must_use]
-        pub fn max_iter(mut self, max_iter: usize) -> Self {
-            self.solver.max_iter = max_iter;
-            self
-        }
-    };
+        max_iter: usize => solver.max_iter;
+    }
+}
+
+fitwright_core::settings! {
+    impl Lasso as "lasso", "Least squares with an L1 penalty",
+        with [strength_settings, frame_settings, solver_settings] {}
+}
+
+fitwright_core::settings! {
+    impl ElasticNet as "elastic-net", "Least squares with both penalties",
+        with [strength_settings, frame_settings, solver_settings] {
+        /// The share of the penalty that is on absolute values, from 0 to 1. The default is 0.5.
+        l1_ratio: f64 => l1_ratio;
+    }
+}
+
+fitwright_core::settings! {
+    impl LassoCv as "lasso-cv", "The lasso, with the penalty chosen by cross-validation",
+        with [tuning_settings, frame_settings, solver_settings] {}
+}
+
+fitwright_core::settings! {
+    impl ElasticNetCv as "elastic-net-cv", "The elastic net, with the penalty chosen by cross-validation",
+        with [tuning_settings, frame_settings, solver_settings] {
+        /// The shares of the penalty that are on absolute values to choose among, each with its own
+        /// automatic grid. The default is 0.5 alone.
+        l1_ratios or l1_ratio: impl IntoIterator<Item = f64> => l1_ratios = l1_ratios.into_iter().collect();
+    }
 }
 
 macro_rules! estimators {
@@ -139,15 +141,6 @@ macro_rules! estimators {
             pub fn new() -> Self {
                 Self { alpha: 1.0, l1_ratio: $l1_ratio, frame: Frame::DEFAULT, solver: Solver::DEFAULT }
             }
-
-            /// The strength of the penalty. At 0 the fit is least squares.
-            #[must_use]
-            pub fn alpha(self, alpha: f64) -> Self {
-                Self { alpha, ..self }
-            }
-
-            frame_methods!();
-            solver_methods!();
 
             /// Fits the rows that these moments sum up.
             pub fn fit_moments(&self, moments: &LinearMoments) -> Result<LinearModel> {
@@ -191,6 +184,10 @@ macro_rules! estimators {
             fn needs(&self) -> Needs {
                 self.frame.needs()
             }
+
+            fn spec(&self) -> Result<Spec> {
+                Spec::of(self)
+            }
         }
 
         cross_validated!($cv);
@@ -201,8 +198,6 @@ macro_rules! estimators {
                 let (frame, solver, tuning) = (Frame::DEFAULT, Solver::DEFAULT, Tuning::new());
                 Self { l1_ratios: vec![$l1_ratio], frame, solver, tuning }
             }
-
-            solver_methods!();
         }
 
         impl Family for $cv {

@@ -4,7 +4,7 @@ mod covariance;
 mod summary;
 
 pub use covariance::StandardErrors;
-use fitwright_core::{Context, Dataset, Fit, Needs, Regression, Result};
+use fitwright_core::{Context, Dataset, Fit, Needs, Regression, Result, Spec};
 pub use summary::OlsSummary;
 
 use crate::least_squares::LeastSquares;
@@ -34,16 +34,17 @@ pub struct Ols {
 
 default_is_new!(Ols);
 
+fitwright_core::settings! {
+    impl Ols as "ols", "Least squares" {
+        /// Whether to fit an intercept. The default is `true`.
+        fit_intercept: bool => frame.fit_intercept;
+    }
+}
+
 impl Ols {
     /// Least squares with an intercept.
     pub fn new() -> Self {
         Self { frame: Frame::DEFAULT }
-    }
-
-    /// Whether to fit an intercept. The default is `true`.
-    #[must_use]
-    pub fn fit_intercept(self, fit_intercept: bool) -> Self {
-        Self { frame: Frame { fit_intercept, ..self.frame } }
     }
 
     /// Fits the rows that these moments sum up.
@@ -82,5 +83,9 @@ impl Fit<Regression> for Ols {
     fn needs(&self) -> Needs {
         // Without an intercept, the first category's levels stand in for one.
         Needs { full_rank: self.frame.fit_intercept, ..Needs::UNPENALIZED }
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }

@@ -3,14 +3,14 @@
 mod leave_one_out;
 mod path;
 
-use fitwright_core::{Context, Dataset, Each, Fit, Needs, Regression, Result, group_alike};
+use fitwright_core::{Context, Dataset, Each, Fit, Needs, Regression, Result, Spec, group_alike};
 pub(crate) use path::{grid_span, walk};
 
 use crate::cv::{CvPoint, Family, Tuning, cross_validated};
 use crate::least_squares::LeastSquares;
 use crate::path::{Fits, Grid};
 use crate::problem::{Problem, subset_of};
-use crate::settings::{Frame, check_alpha, default_is_new, frame_methods};
+use crate::settings::{Frame, check_alpha, default_is_new};
 use crate::solution::Solution;
 use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
 
@@ -27,24 +27,23 @@ use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ridge {
     alpha: f64,
-    frame: Frame,
+    pub(crate) frame: Frame,
 }
 
 default_is_new!(Ridge);
+
+fitwright_core::settings! {
+    impl Ridge as "ridge", "Least squares with an L2 penalty", with [frame_settings] {
+        /// The strength of the penalty. At 0 the fit is least squares.
+        alpha: f64 => alpha;
+    }
+}
 
 impl Ridge {
     /// Ridge with `alpha` 1.
     pub fn new() -> Self {
         Self { alpha: 1.0, frame: Frame::DEFAULT }
     }
-
-    /// The strength of the penalty. At 0 the fit is least squares.
-    #[must_use]
-    pub fn alpha(self, alpha: f64) -> Self {
-        Self { alpha, ..self }
-    }
-
-    frame_methods!();
 
     /// Fits the rows that these moments sum up.
     pub fn fit_moments(&self, moments: &LinearMoments) -> Result<LinearModel> {
@@ -106,6 +105,10 @@ impl Fit<Regression> for Ridge {
     fn needs(&self) -> Needs {
         self.frame.needs()
     }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
+    }
 }
 
 /// [`Ridge`] with `alpha` chosen by cross-validation.
@@ -123,11 +126,16 @@ impl Fit<Regression> for Ridge {
 /// ```
 #[derive(Debug, Clone)]
 pub struct RidgeCv {
-    frame: Frame,
-    tuning: Tuning,
+    pub(crate) frame: Frame,
+    pub(crate) tuning: Tuning,
 }
 
 cross_validated!(RidgeCv);
+
+fitwright_core::settings! {
+    impl RidgeCv as "ridge-cv", "Ridge, with the penalty chosen by cross-validation",
+        with [tuning_settings, frame_settings] {}
+}
 
 impl RidgeCv {
     /// The [automatic grid](Alphas) on the default folds.

@@ -5,12 +5,13 @@ mod model;
 
 use std::sync::{Arc, OnceLock};
 
-use fitwright_core::metric::Metrics;
+use fitwright_core::metric::{AnyMetric, Metrics};
 use fitwright_core::select::{GridSearch, SearchModel};
+use fitwright_core::spec::{Construct, SettingInfo, Value};
 use fitwright_core::split::{DefaultFolds, Splitter};
 use fitwright_core::{
     AnyTransform, Classification, Context, Dataset, Fit, Label, Learns, Needs, PipelineModel,
-    Prepare, Result, ensure,
+    Prepare, Registry, Result, Spec, bail, ensure,
 };
 use fitwright_metrics::LogLoss;
 pub use model::{LogisticCvModel, LogisticCvPoint};
@@ -36,16 +37,11 @@ use crate::{Logistic, LogisticModel};
 #[derive(Debug, Clone)]
 pub struct LogisticCv<M = LogLoss> {
     base: Logistic,
-    cs: Cs,
+    cs: Option<Vec<f64>>,
+    n_cs: Option<usize>,
     l1_ratios: Vec<f64>,
     splitter: Arc<dyn Splitter>,
     metric: M,
-}
-
-#[derive(Debug, Clone)]
-enum Cs {
-    Count(usize),
-    Given(Vec<f64>),
 }
 
 /// A `c` and an `l1_ratio`.
@@ -55,7 +51,7 @@ impl LogisticCv {
     /// An L2 penalty, 20 values of `c` that suit the data, stratified folds and log loss.
     pub fn new() -> Self {
         let (base, splitter) = (Logistic::new(), Arc::new(DefaultFolds));
-        Self { base, cs: Cs::Count(20), l1_ratios: vec![0.0], splitter, metric: LogLoss }
+        Self { base, cs: None, n_cs: None, l1_ratios: vec![0.0], splitter, metric: LogLoss }
     }
 }
 
@@ -65,45 +61,47 @@ impl Default for LogisticCv {
     }
 }
 
+fitwright_core::settings! {
+    impl[M] LogisticCv<M> as "logistic-cv", "Logistic regression, with the penalty chosen by cross-validation",
+        with [solver_settings] {
+        /// Tries these values of `c`.
+        cs: impl IntoIterator<Item = f64> => cs = Some(cs.into_iter().collect());
+        /// Tries this many values of `c`, from one that leaves no slopes to speak of to one that
+        /// leaves them almost free. The default is 20.
+        n_cs: usize => n_cs;
+        /// Tries each of these values of `l1_ratio`.
+        l1_ratios or l1_ratio: impl IntoIterator<Item = f64> => l1_ratios = l1_ratios.into_iter().collect();
+        /// How to make the folds. The default is [`DefaultFolds`], which is stratified.
+        folds: impl Splitter + 'static => splitter = Arc::new(folds);
+    }
+}
+
+shared_settings!([M] LogisticCv, base);
+
+impl<L: Label> Construct for LogisticCv<AnyMetric<Classification<L>>> {
+    fn arguments() -> Vec<SettingInfo> {
+        let doc = "The metric that chooses. The default is log loss.";
+        vec![SettingInfo::new::<Option<AnyMetric<Classification<L>>>>("metric", doc)]
+    }
+
+    fn construct(spec: &Spec, registry: &Registry) -> Result<Self> {
+        let metric: Option<_> = spec.argument("metric", registry)?;
+        Ok(LogisticCv::new().metric(metric.unwrap_or_else(|| AnyMetric::new(LogLoss))))
+    }
+}
+
 impl<M> LogisticCv<M> {
-    /// Tries these values of `c`.
-    #[must_use]
-    pub fn cs(self, cs: impl IntoIterator<Item = f64>) -> Self {
-        Self { cs: Cs::Given(cs.into_iter().collect()), ..self }
-    }
-
-    /// Tries this many values of `c`, from one that leaves no slopes to speak of to one that
-    /// leaves them almost free.
-    #[must_use]
-    pub fn n_cs(self, count: usize) -> Self {
-        Self { cs: Cs::Count(count), ..self }
-    }
-
     /// The share of the penalty that is L1. The default is 0.
     #[must_use]
     pub fn l1_ratio(self, l1_ratio: f64) -> Self {
         self.l1_ratios([l1_ratio])
     }
 
-    /// Tries each of these values of `l1_ratio`.
-    #[must_use]
-    pub fn l1_ratios(self, l1_ratios: impl IntoIterator<Item = f64>) -> Self {
-        Self { l1_ratios: l1_ratios.into_iter().collect(), ..self }
-    }
-
-    /// How to make the folds. The default is [`DefaultFolds`], which is stratified.
-    #[must_use]
-    pub fn folds(self, splitter: impl Splitter + 'static) -> Self {
-        Self { splitter: Arc::new(splitter), ..self }
-    }
-
     /// The metric that chooses. With a tuple, the first chooses and the others are recorded.
     pub fn metric<N>(self, metric: N) -> LogisticCv<N> {
-        let Self { base, cs, l1_ratios, splitter, .. } = self;
-        LogisticCv { base, cs, l1_ratios, splitter, metric }
+        let Self { base, cs, n_cs, l1_ratios, splitter, .. } = self;
+        LogisticCv { base, cs, n_cs, l1_ratios, splitter, metric }
     }
-
-    shared_settings!(base);
 
     fn settings(&self, (c, l1_ratio): Candidate) -> Logistic {
         self.base.clone().c(c).l1_ratio(l1_ratio)
@@ -118,10 +116,11 @@ impl<M> LogisticCv<M> {
         let (training, mut candidates) = (Training::new(&self.base, data)?, Vec::new());
         for &l1_ratio in &self.l1_ratios {
             self.settings((1.0, l1_ratio)).check()?;
-            let cs = match self.cs {
-                Cs::Given(ref cs) => cs.clone(),
-                Cs::Count(count) => {
-                    let most = usize::from(u16::MAX);
+            let cs = match (&self.cs, self.n_cs) {
+                (Some(_), Some(_)) => bail!(Setting("n_cs"), "give `cs` or `n_cs`, not both"),
+                (Some(cs), None) => cs.clone(),
+                (None, count) => {
+                    let (count, most) = (count.unwrap_or(20), usize::from(u16::MAX));
                     ensure!(
                         (1..=most).contains(&count),
                         Setting,
@@ -203,5 +202,9 @@ impl<L: Label, M: Metrics<LogisticModel<L>> + Clone> Fit<Classification<L>> for 
         let candidates = self.candidates(&prepared)?;
         let (step, chosen) = self.search(&candidates).fit_prepared(prepare, data, cx)?.into_parts();
         Ok(PipelineModel::new(step, self.finish(&candidates, &chosen, &prepared, cx)?))
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Ok(Spec::of(self)?.with("metric", Value::one_or_list(self.metric.specs()?)))
     }
 }

@@ -29,12 +29,13 @@ fn models_load_without_their_type_and_survive_json() {
     let (x, _, y) = grid();
     let data = Dataset::new(&x, &y).unwrap();
     let folder = tempfile::tempdir().unwrap();
-    let (path, loader) = (folder.path().join("model.fw"), fitwright_core::Loader::new());
-    let loader = fitwright_logistic::register_classifiers::<u32>(loader);
+    let (path, registry) =
+        (folder.path().join("model.fw"), fitwright_core::Registry::for_labels::<u32>());
+    let registry = fitwright_logistic::register::<u32>(registry);
     for estimator in [Logistic::new().boxed(), LogisticCv::new().boxed()] {
         let model = estimator.fit(&data).unwrap();
         model.save(&path).unwrap();
-        let loaded: AnyClassifier<u32> = loader.load(&path).unwrap();
+        let loaded: AnyClassifier<u32> = registry.load(&path).unwrap();
         let inner = loaded.find::<LogisticModel<u32>>().unwrap();
         assert_eq!(inner.predict_proba(&x).unwrap(), model.predict_proba(&x).unwrap());
     }

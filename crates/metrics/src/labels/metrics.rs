@@ -20,10 +20,6 @@ macro_rules! of_rows {
             Ok(share(rows, &truth, &predicted, $counts))
         }
 
-        #[doc = concat!("[`", stringify!($function), "`] as a metric of a model.")]
-        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-        pub struct $type;
-
         metric!($type, Labels, $direction, |_| stringify!($function), |labels| {
             Ok(share(checked_rows(labels)?, &labels.truth, &labels.predicted, $counts))
         });
@@ -36,6 +32,14 @@ of_rows! {
     /// The share of rows that are predicted wrong.
     error_rate, ErrorRate, Minimize, PartialEq::ne;
 }
+
+/// [`accuracy`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Accuracy;
+
+/// [`error_rate`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct ErrorRate;
 
 /// The share of the weight whose two labels `count`. It is exactly 1 if all do.
 fn share<L: Sync>(
@@ -69,10 +73,6 @@ macro_rules! of_all_classes {
             $type.measure(&encode(truth, predicted)?)
         }
 
-        #[doc = concat!("[`", stringify!($function), "`] as a metric of a model.")]
-        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-        pub struct $type;
-
         metric!($type, Labels, $direction, |_| stringify!($function), |rows| Tally::new(rows)?.$function());
     )*};
 }
@@ -88,6 +88,18 @@ of_all_classes! {
     cohen_kappa, CohenKappa, Maximize;
 }
 
+/// [`balanced_accuracy`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct BalancedAccuracy;
+
+/// [`matthews_correlation`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct MatthewsCorrelation;
+
+/// [`cohen_kappa`] as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct CohenKappa;
+
 macro_rules! of_each_class {
     ($($(#[$doc:meta])* $function:ident, $type:ident, $rate:expr;)*) => {$(
         $(#[$doc])*
@@ -101,10 +113,6 @@ macro_rules! of_each_class {
         ) -> Result<f64> {
             $type(average).measure(&encode(truth, predicted)?)
         }
-
-        #[doc = concat!("[`", stringify!($function), "`] as a metric of a model.")]
-        #[derive(Debug, Clone, PartialEq, Eq)]
-        pub struct $type(pub Average);
 
         metric!(
             $type, Labels, Maximize,
@@ -125,6 +133,22 @@ of_each_class! {
     f1, F1, Rate::F(1.0);
 }
 
+/// [`precision`] as a metric of a model.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Precision(pub Average);
+
+/// [`recall`] as a metric of a model.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Recall(pub Average);
+
+/// [`specificity`] as a metric of a model.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Specificity(pub Average);
+
+/// [`f1`] as a metric of a model.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct F1(pub Average);
+
 /// Like [`f1`], with recall `beta` times as important as precision.
 pub fn f_beta<'a, L: Label>(
     truth: impl Truth<'a, Item = L>,
@@ -138,6 +162,12 @@ pub fn f_beta<'a, L: Label>(
 /// [`f_beta`] with this beta, as a metric of a model.
 #[derive(Debug, Clone, PartialEq)]
 pub struct FBeta(pub f64, pub Average);
+
+impl Default for FBeta {
+    fn default() -> Self {
+        Self(1.0, Average::Macro)
+    }
+}
 
 metric!(FBeta, Labels, Maximize, |Self(beta, average)| format!("f{beta}_{average}"), |rows| {
     Tally::new(rows)?.rate(Rate::F(*beta), average)

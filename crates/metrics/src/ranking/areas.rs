@@ -51,10 +51,6 @@ macro_rules! one_against_the_rest {
             by_class::measure(truth, scores, classes, |of| against_the_rest(of, &average, |c| c.$area()))
         }
 
-        #[doc = concat!("[`", stringify!($function), "`] as a metric of a model.")]
-        #[derive(Debug, Clone, PartialEq, Eq)]
-        pub struct $type(pub Average);
-
         metric!($type, Scores, Maximize, |Self(average)| format!("{}_{average}", $name), |rows| {
             against_the_rest(&ByClass::of_scores(rows)?, average, |contest| contest.$area())
         });
@@ -65,6 +61,14 @@ one_against_the_rest! {
     roc_auc_ovr, RocAucOvr, roc_auc, "roc_auc_ovr";
     average_precision_ovr, AveragePrecision, average_precision, "average_precision";
 }
+
+/// [`roc_auc_ovr`] as a metric of a model.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct RocAucOvr(pub Average);
+
+/// [`average_precision_ovr`] as a metric of a model.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct AveragePrecision(pub Average);
 
 /// [`roc_auc`] as a metric of a model. With more than two classes it is the plain mean of each
 /// class against the rest.

@@ -34,17 +34,32 @@ pub struct OneHot {
     sparse: Option<bool>,
 }
 
+fitwright_core::settings! {
+    impl OneHot as "one-hot", "Replaces each category by a 0/1 column for each level" {
+        /// Whether the first level gets no column, and so is the one that coefficients compare with.
+        /// An unseen level that cannot count as rare is then an error, as it would pass for that one.
+        drop_first: bool => drop_first;
+        /// For each of some categories, the level that gets no column.
+        reference => references;
+        /// Whether an unseen level that cannot count as rare is encoded as the commonest level. It
+        /// is then no error beside a reference level. The default is that it is not.
+        unseen_as_commonest: bool => unseen_as_commonest;
+        /// Levels with fewer rows than this, or less weight, share one column `name=(rare)`.
+        min_count: usize => min_count;
+        /// Only this many of the commonest levels of a category stay apart; the others are rare.
+        max_levels: usize => max_levels;
+        /// Whether an unseen level is an error that names it. The default is that it is not.
+        refuse_unseen: bool => refuse_unseen;
+        /// Whether the encoded matrix is sparse. By default it is if the training rows would make over
+        /// eight million cells, of which at least three quarters are zeros.
+        sparse: bool => sparse;
+    }
+}
+
 impl OneHot {
     /// The encoder that keeps every level.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// Whether the first level gets no column, and so is the one that coefficients compare with.
-    /// An unseen level that cannot count as rare is then an error, as it would pass for that one.
-    #[must_use]
-    pub fn drop_first(self, drop_first: bool) -> Self {
-        Self { drop_first, ..self }
     }
 
     /// Gives this level of a category no column, so that coefficients compare with it, as
@@ -53,38 +68,6 @@ impl OneHot {
     pub fn reference(mut self, column: impl Into<ColumnRef>, level: impl Into<String>) -> Self {
         self.references.push((column.into(), level.into()));
         self
-    }
-
-    /// Whether an unseen level that cannot count as rare is encoded as the commonest level. It is
-    /// then no error beside a reference level. The default is that it is not.
-    #[must_use]
-    pub fn unseen_as_commonest(self, unseen_as_commonest: bool) -> Self {
-        Self { unseen_as_commonest, ..self }
-    }
-
-    /// Levels with fewer rows than this, or less weight, share one column `name=(rare)`.
-    #[must_use]
-    pub fn min_count(self, min_count: usize) -> Self {
-        Self { min_count, ..self }
-    }
-
-    /// Only this many of the commonest levels of a category stay apart; the others are rare.
-    #[must_use]
-    pub fn max_levels(self, max_levels: usize) -> Self {
-        Self { max_levels: Some(max_levels), ..self }
-    }
-
-    /// Whether an unseen level is an error that names it. The default is that it is not.
-    #[must_use]
-    pub fn refuse_unseen(self, refuse_unseen: bool) -> Self {
-        Self { refuse_unseen, ..self }
-    }
-
-    /// Whether the encoded matrix is sparse. By default it is if the training rows would make over
-    /// eight million cells, of which at least three quarters are zeros.
-    #[must_use]
-    pub fn sparse(self, sparse: bool) -> Self {
-        Self { sparse: Some(sparse), ..self }
     }
 
     fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<OneHotModel> {

@@ -17,6 +17,15 @@ pub struct Ordinal {
     refuse_unseen: bool,
 }
 
+fitwright_core::settings! {
+    impl Ordinal as "ordinal", "Replaces each level by its rank" {
+        /// For each of some columns, its levels in the order of their ranks.
+        order => orders;
+        /// Whether a level that has no rank is an error that names it, instead of a missing value.
+        refuse_unseen: bool => refuse_unseen;
+    }
+}
+
 impl Ordinal {
     /// The encoder that ranks levels in the order in which the data lists them.
     pub fn new() -> Self {
@@ -32,12 +41,6 @@ impl Ordinal {
     ) -> Self {
         self.orders.push((column.into(), levels.into_iter().map(Into::into).collect()));
         self
-    }
-
-    /// Whether a level that has no rank is an error that names it, instead of a missing value.
-    #[must_use]
-    pub fn refuse_unseen(self, refuse_unseen: bool) -> Self {
-        Self { refuse_unseen, ..self }
     }
 
     fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<LevelTableModel> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fitwright_core::split::{Fold, KFold, Rows, Splitter};
 use fitwright_core::{
-    Context, Dataset, Features, FitTransform, Needs, Result, Step, Task, check_memory, ensure,
+    Context, Dataset, Features, FitTransform, Needs, Result, Spec, Step, Task, check_memory, ensure,
 };
 use ndarray::Array2;
 
@@ -33,23 +33,20 @@ impl Default for TargetEncoder {
     }
 }
 
+fitwright_core::settings! {
+    impl TargetEncoder as "target-encoder", "Replaces each level by the mean target of its rows" {
+        /// The weight of the overall mean in each level's, in rows. The default is 10.
+        smoothing: f64 => smoothing;
+        /// The folds for the training rows, which must test each row once. The default is a [`KFold`]
+        /// of five, or of fewer if there are fewer rows or groups.
+        folds: impl Splitter + 'static => folds = Some(Arc::new(folds));
+    }
+}
+
 impl TargetEncoder {
     /// The encoder with the default settings.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// The weight of the overall mean in each level's, in rows. The default is 10.
-    #[must_use]
-    pub fn smoothing(self, smoothing: f64) -> Self {
-        Self { smoothing, ..self }
-    }
-
-    /// The folds for the training rows, which must test each row once. The default is a [`KFold`]
-    /// of five, or of fewer if there are fewer rows or groups.
-    #[must_use]
-    pub fn folds(self, folds: impl Splitter + 'static) -> Self {
-        Self { folds: Some(Arc::new(folds)), ..self }
     }
 
     fn learn(&self, x: &Features<'_>, y: &Targets<'_>) -> Result<LevelTableModel> {
@@ -186,6 +183,10 @@ impl Step for TargetEncoder {
 
     fn needs(&self, next: Needs) -> Needs {
         Needs { encoding: false, ..next }
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
     }
 }
 

@@ -1,6 +1,6 @@
 use fitwright_core::ErrorKind::*;
 use fitwright_core::prelude::*;
-use fitwright_core::{Loader, Needs};
+use fitwright_core::{Needs, Registry};
 use fitwright_datasets::penguins;
 use fitwright_metrics::MeanBaseline;
 use fitwright_preprocess::*;
@@ -55,8 +55,8 @@ fn a_composition_loads_without_its_type_and_keeps_odd_names() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("model.fw");
     model.save(&path)?;
-    let loader = fitwright_metrics::register_regressors(Loader::new().wrappers::<Regression>());
-    let loaded: AnyRegressor = register_regressors(register_steps(loader)).load(&path)?;
+    let registry = fitwright_metrics::register::<String>(Registry::new());
+    let loaded: AnyRegressor = register::<String>(registry).load(&path)?;
     assert_eq!(loaded.predict(&data)?, model.predict(&data)?);
     let output = loaded.find::<PolynomialModel>().unwrap().output();
     assert_eq!(output.names().unwrap()[..2], ["sqrt(größe:<5)", names[0]]);

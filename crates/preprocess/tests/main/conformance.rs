@@ -1,5 +1,5 @@
 use fitwright_check::{Check, regressor, step};
-use fitwright_core::Loader;
+use fitwright_core::Registry;
 use fitwright_metrics::MeanBaseline;
 use fitwright_preprocess::*;
 
@@ -43,7 +43,7 @@ fn functions_and_polynomials_pass_the_conformance_kit() {
 fn wrappers_pass_the_conformance_kit() {
     let by_kind = PerColumn::new().on(Columns::Numbers, MaxAbsScaler::new());
     step(by_kind.on(Columns::Categories, OneHot::new()))
-        .loader(register_steps(Loader::new()))
+        .registry(register::<String>(Registry::new()))
         .assert();
     regressor(TransformedTarget::new(Function::Asinh, MeanBaseline::new()))
         .exempt(Check::Learns, "a baseline does not look at the features")

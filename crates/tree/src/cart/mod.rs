@@ -4,58 +4,81 @@ mod export;
 mod model;
 
 use fitwright_core::{
-    ClassWeight, Classification, Context, Dataset, Label, Regression, Result, Task,
+    ClassWeight, Classification, Context, Dataset, Label, Regression, Result, Task, settings,
 };
 
 pub use model::TreeModel;
 
-use crate::estimator::{estimator, setters};
 use crate::fit::{Weigh, fit_and_inspect};
 use crate::settings::Settings;
 use crate::{Criterion, PruningPath, grow, prune};
 
-estimator! {
-    /// A decision tree that predicts numbers.
-    ///
-    /// Each split is the one, over all columns and thresholds, that most lowers
-    /// `Σ weight(child) · impurity(child)`. Ties go to the first column and the lowest threshold.
-    /// By default the tree grows until each leaf is pure or its rows cannot be told apart.
-    ///
-    /// A category of more than eight levels is charged for their number, so that it cannot win by
-    /// fitting noise.
-    ///
-    /// ```
-    /// use fitwright_core::prelude::*;
-    /// use fitwright_tree::TreeRegressor;
-    ///
-    /// let data = Dataset::new([[1.0], [2.0], [3.0], [4.0]], [10.0, 12.0, 30.0, 34.0])?;
-    /// let stump = TreeRegressor::new().max_depth(1).fit(&data)?;
-    /// assert_eq!(stump.predict_one(&[3.5])?, 32.0);
-    /// # Ok::<(), Error>(())
-    /// ```
-    TreeRegressor: Regression => TreeModel, Settings::tree(Criterion::SquaredError)
+/// A decision tree that predicts numbers.
+///
+/// Each split is the one, over all columns and thresholds, that most lowers
+/// `Σ weight(child) · impurity(child)`. Ties go to the first column and the lowest threshold.
+/// By default the tree grows until each leaf is pure or its rows cannot be told apart.
+///
+/// A category of more than eight levels is charged for their number, so that it cannot win by
+/// fitting noise.
+///
+/// ```
+/// use fitwright_core::prelude::*;
+/// use fitwright_tree::TreeRegressor;
+///
+/// let data = Dataset::new([[1.0], [2.0], [3.0], [4.0]], [10.0, 12.0, 30.0, 34.0])?;
+/// let stump = TreeRegressor::new().max_depth(1).fit(&data)?;
+/// assert_eq!(stump.predict_one(&[3.5])?, 32.0);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct TreeRegressor {
+    pub(crate) settings: Settings,
 }
 
-estimator! {
-    /// A decision tree that predicts classes, with their weighted shares in a leaf as
-    /// probabilities. It grows as a [`TreeRegressor`] does.
-    ///
-    /// ```
-    /// use fitwright_core::prelude::*;
-    /// use fitwright_tree::{Criterion, TreeClassifier};
-    ///
-    /// let data = Dataset::new([[1.4], [1.5], [4.7], [5.1]], ["short", "short", "long", "long"])?;
-    /// let model = TreeClassifier::new().criterion(Criterion::Entropy).fit(&data)?;
-    /// assert_eq!(model.predict_one(&[4.0])?, "long");
-    /// # Ok::<(), Error>(())
-    /// ```
-    TreeClassifier: Classification => TreeModel, Settings::tree(Criterion::Gini)
+impl Default for TreeRegressor {
+    fn default() -> Self {
+        Self { settings: Settings::tree(Criterion::SquaredError) }
+    }
+}
+
+settings! {
+    impl TreeRegressor as "tree", "One decision tree",
+        with [growth_settings], check Self::check_criterion {}
+}
+
+/// A decision tree that predicts classes, with their weighted shares in a leaf as
+/// probabilities. It grows as a [`TreeRegressor`] does.
+///
+/// ```
+/// use fitwright_core::prelude::*;
+/// use fitwright_tree::{Criterion, TreeClassifier};
+///
+/// let data = Dataset::new([[1.4], [1.5], [4.7], [5.1]], ["short", "short", "long", "long"])?;
+/// let model = TreeClassifier::new().criterion(Criterion::Entropy).fit(&data)?;
+/// assert_eq!(model.predict_one(&[4.0])?, "long");
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct TreeClassifier {
+    pub(crate) settings: Settings,
+}
+
+impl Default for TreeClassifier {
+    fn default() -> Self {
+        Self { settings: Settings::tree(Criterion::Gini) }
+    }
+}
+
+settings! {
+    impl TreeClassifier as "tree", "One decision tree",
+        with [growth_settings, class_settings], check Self::check_criterion {}
 }
 
 impl TreeRegressor {
     /// Grows the tree without pruning, and lists each `ccp_alpha` at which it would lose leaves.
     pub fn pruning_path(&self, data: &Dataset<'_, Regression>) -> Result<PruningPath> {
-        pruning_path(&self.0, data, |_, data| Ok(data.clone()))
+        pruning_path(&self.settings, data, |_, data| Ok(data.clone()))
     }
 }
 
@@ -65,7 +88,7 @@ impl TreeClassifier {
         &self,
         data: &Dataset<'_, Classification<L>>,
     ) -> Result<PruningPath> {
-        pruning_path(&self.0, data, ClassWeight::apply)
+        pruning_path(&self.settings, data, ClassWeight::apply)
     }
 }
 

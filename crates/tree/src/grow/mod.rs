@@ -71,7 +71,7 @@ impl<'a> Plan<'a> {
             problem,
             loss,
             n_kinds: if loss.counts_classes() { problem.n_classes } else { 1 },
-            thresholds: match settings.thresholds {
+            thresholds: match settings.thresholds() {
                 Thresholds::Binned if n_rows <= EXACT_ROWS => Thresholds::Exact,
                 asked => asked,
             },

@@ -1,4 +1,4 @@
-use fitwright_core::{FromPart, Loader, Part};
+use fitwright_core::{FromPart, Part, Registry};
 use fitwright_metrics::prelude::*;
 use fitwright_tree::Tree;
 use fitwright_tree::prelude::*;
@@ -11,7 +11,7 @@ use crate::common::{bits, column, mixed, step};
 fn reloaded<M: Predict + FromPart + Serialize + DeserializeOwned>(model: &M) -> Result<[M; 2]> {
     let part = Part::from_bytes(&model.to_part()?.to_bytes()?)?;
     let json = serde_json::to_string(model).unwrap();
-    Ok([M::from_part(&part, &Loader::new())?, serde_json::from_str(&json).unwrap()])
+    Ok([M::from_part(&part, &Registry::new())?, serde_json::from_str(&json).unwrap()])
 }
 
 #[test]
@@ -43,16 +43,15 @@ fn saving_changes_no_bit() -> Result<()> {
 
 #[test]
 fn registered_models_load_without_their_type() -> Result<()> {
-    let loader = fitwright_tree::register_regressors(Loader::new());
-    let loader = fitwright_tree::register_classifiers::<String>(loader);
+    let registry = fitwright_tree::register::<String>(Registry::new());
     let (iris, cherries) = (fitwright_datasets::iris(), fitwright_datasets::cherry_trees());
     for estimator in [TreeClassifier::new().boxed(), ExtraTreesClassifier::new().boxed()] {
         let model = estimator.fit(&iris)?;
-        let loaded = AnyClassifier::<String>::from_part(&model.to_part()?, &loader)?;
+        let loaded = AnyClassifier::<String>::from_part(&model.to_part()?, &registry)?;
         assert_eq!(loaded.predict(&iris)?, model.predict(&iris)?);
     }
     for model in crate::common::regressors().map(|estimator| estimator.fit(&cherries).unwrap()) {
-        let loaded = AnyRegressor::from_part(&model.to_part()?, &loader)?;
+        let loaded = AnyRegressor::from_part(&model.to_part()?, &registry)?;
         assert_eq!(loaded.predict(&cherries)?, model.predict(&cherries)?);
     }
     Ok(())

@@ -1,13 +1,12 @@
 //! Running a search: scoring the candidates, choosing one, and refitting it.
 
-use super::cells::cells;
 use super::{Candidate, Options, Search, SearchModel, SearchResults, Space};
 use crate::metric::Metrics;
 use crate::select::CvScores;
 use crate::select::run::Run;
 use crate::{
     AnyTransform, Context, Dataset, Error, Fit, Learns, Needs, PipelineModel, Prepare, Result,
-    Task, ensure,
+    Spec, Task, ensure,
 };
 
 impl<S: Space, F: Fn(S::Params) -> E, E, M> Search<S, F, M> {
@@ -77,6 +76,15 @@ where
         let (step, model) = winner.fit_prepared(prepare, data, cx).map_err(refitting)?.into_parts();
         Ok(PipelineModel::new(step, SearchModel { model, results }))
     }
+
+    fn own_metric(&self) -> Option<Spec> {
+        let candidates = self.space.candidates().ok()?.into_iter();
+        super::shared_metric(candidates.map(|params| (self.build)(params).own_metric()))
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        self.to_spec()
+    }
 }
 
 fn refitting(error: Error) -> Error {
@@ -89,7 +97,7 @@ type Scorer<'a> = dyn FnMut(&[usize], f64) -> Result<Vec<Result<CvScores>>> + 'a
 impl<P: std::fmt::Debug> Options<P> {
     fn rank(&self, params: &[P], n_train: usize, score: &mut Scorer<'_>) -> Result<SearchResults> {
         ensure!(!params.is_empty(), Setting, "the search has no candidates");
-        let cells = params.iter().map(|p| cells(p, &self.names)).collect::<Result<Vec<_>>>()?;
+        let shown = params.iter().map(|p| self.describe(p)).collect::<Result<Vec<_>>>()?;
         let early = self.halving.map(|halving| halving.early_rounds(params.len(), n_train));
         let rounds = early.transpose()?.into_iter().flatten().chain([(1.0, 0)]);
 
@@ -103,13 +111,13 @@ impl<P: std::fmt::Debug> Options<P> {
                     // A share of the rows can be too few for every candidate. That judges none.
                     continue;
                 }
-                let first = cells[running[0]].join(", ");
+                let first = shown[running[0]].join(", ");
                 let why = format!("no candidate has a score, so there is no winner; for {first}");
                 return Err(error.clone().within(why));
             }
             let candidate = |(&position, outcome): (&usize, Result<CvScores>)| {
                 let outcome = outcome.map_err(|error| error.to_string());
-                Candidate { position, params: cells[position].clone(), round, outcome }
+                Candidate { position, params: shown[position].clone(), round, outcome }
             };
             let mut judged: Vec<Candidate> = running.iter().zip(outcomes).map(candidate).collect();
             judged.sort_by(Candidate::order);

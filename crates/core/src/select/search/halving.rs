@@ -19,19 +19,6 @@ impl Halving {
         Self { factor: 3, min_rows: 100 }
     }
 
-    /// How fast the candidates shrink and the rows grow: at least 2.
-    #[must_use]
-    pub fn factor(self, factor: usize) -> Self {
-        Self { factor, ..self }
-    }
-
-    /// The fewest training rows that a candidate is judged on. With few rows there are fewer
-    /// rounds, and more candidates reach the last.
-    #[must_use]
-    pub fn min_rows(self, min_rows: usize) -> Self {
-        Self { min_rows, ..self }
-    }
-
     /// For each round before the last: its share of the rows, and how many candidates survive it.
     pub(super) fn early_rounds(
         &self,
@@ -47,6 +34,16 @@ impl Halving {
         }
         let fractions = (1..=survivors.len() as i32).rev().map(|k| (factor as f64).powi(-k));
         Ok(fractions.zip(survivors).collect())
+    }
+}
+
+crate::settings! {
+    impl Halving as "halving", "Successive halving" {
+        /// How fast the candidates shrink and the rows grow: at least 2.
+        factor: usize => factor;
+        /// The fewest training rows that a candidate is judged on. With few rows there are fewer
+        /// rounds, and more candidates reach the last.
+        min_rows: usize => min_rows;
     }
 }
 

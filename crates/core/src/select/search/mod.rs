@@ -1,22 +1,25 @@
 //! Choosing settings by cross-validation.
 
-mod cells;
 mod choose;
 mod halving;
+mod members;
 mod model;
 mod results;
 mod space;
+mod specs;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use halving::Halving;
+pub use members::Members;
 pub use model::SearchModel;
 pub use results::{Candidate, SearchResults};
 pub use space::{Choice, Distribution, Draws, Grid, Integer, LogUniform, Space, Uniform};
+pub(crate) use specs::entries as search_entries;
 
-use crate::Result;
 use crate::split::{DefaultFolds, Splitter};
+use crate::{Result, Spec};
 
 /// A [`Search`] over listed candidates.
 pub type GridSearch<P, F, M = NoMetric> = Search<Grid<P>, F, M>;
@@ -28,12 +31,16 @@ pub type RandomSearch<D, F, M = NoMetric> = Search<Draws<D>, F, M>;
 #[derive(Debug, Clone, Copy)]
 pub struct NoMetric;
 
-type Complexity<P> = Arc<dyn Fn(&P) -> f64 + Send + Sync>;
+/// Something that is worked out from a candidate.
+type OfCandidate<P, V> = Arc<dyn Fn(&P) -> V + Send + Sync>;
 
 /// An estimator that cross-validates candidates, and refits the best on all rows.
 ///
 /// Start from [`GridSearch::new`](#method.new) or [`RandomSearch::new`](#method.new-1), and give
 /// it a [`metric`](Self::metric). A candidate that fails in any fold is listed and cannot win.
+///
+/// The closure that builds a candidate may return a `Result`, as [`Registry::build`](crate::Registry::build)
+/// does. The specs `grid-search` and `random-search` need no closure.
 #[derive(Clone)]
 pub struct Search<S: Space, F, M = NoMetric> {
     space: S,
@@ -47,7 +54,27 @@ struct Options<P> {
     splitter: Arc<dyn Splitter>,
     names: Vec<String>,
     halving: Option<Halving>,
-    complexity: Option<Complexity<P>>,
+    /// Gives the text under each of the names. Without it, a candidate is shown whole.
+    describe: Option<OfCandidate<P, Vec<String>>>,
+    complexity: Option<OfCandidate<P, f64>>,
+    /// The spec that the search was built from, if it was.
+    spec: Option<Spec>,
+}
+
+impl<P: fmt::Debug> Options<P> {
+    fn describe(&self, params: &P) -> Result<Vec<String>> {
+        let shown = match &self.describe {
+            Some(describe) => describe(params),
+            None => Members::<1>::members(params),
+        };
+        let (n_names, n_shown) = (self.names.len(), shown.len());
+        crate::ensure!(
+            n_names == n_shown,
+            Setting("names"),
+            "the search names {n_names} parameters, but the candidate {params:?} has {n_shown}"
+        );
+        Ok(shown)
+    }
 }
 
 impl<P: Clone + fmt::Debug + Send + Sync, F> GridSearch<P, F> {
@@ -88,7 +115,14 @@ impl<S: Space, F> Search<S, F> {
         F: Fn(S::Params) -> E,
     {
         let (splitter, names) = (Arc::new(DefaultFolds), vec!["parameters".to_owned()]);
-        let options = Options { splitter, names, halving: None, complexity: None };
+        let options = Options {
+            splitter,
+            names,
+            halving: None,
+            describe: None,
+            complexity: None,
+            spec: None,
+        };
         Self { space, build, metrics: NoMetric, options }
     }
 }
@@ -108,8 +142,22 @@ impl<S: Space, F, M> Search<S, F, M> {
 
     /// Names the members of a candidate's tuple, so that each gets a column in the results.
     #[must_use]
-    pub fn names(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn names<const N: usize>(self, names: [impl Into<String>; N]) -> Self
+    where
+        S::Params: Members<N>,
+    {
+        self.describe(names, |params| params.members())
+    }
+
+    /// Gives the results these columns, which `describe` fills for each candidate.
+    #[must_use]
+    pub fn describe(
+        mut self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+        describe: impl Fn(&S::Params) -> Vec<String> + Send + Sync + 'static,
+    ) -> Self {
         self.options.names = names.into_iter().map(Into::into).collect();
+        self.options.describe = Some(Arc::new(describe));
         self
     }
 
@@ -149,4 +197,10 @@ impl<S: Space + fmt::Debug, F, M: fmt::Debug> fmt::Debug for Search<S, F, M> {
             .field("folds", &self.options.splitter)
             .finish_non_exhaustive()
     }
+}
+
+/// The [own metric](crate::Fit::own_metric) of the candidates, if all have the same.
+fn shared_metric(mut metrics: impl Iterator<Item = Option<Spec>>) -> Option<Spec> {
+    let first = metrics.next()??;
+    metrics.all(|other| other.as_ref() == Some(&first)).then_some(first)
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::SearchResults;
 use crate::view::{Diagnostics, View, Wrapper};
 use crate::{
-    Code, DecisionScores, Features, FromPart, Load, Loader, Part, Predict, PredictProba, Result,
+    Code, DecisionScores, Features, FromPart, Load, Part, Predict, PredictProba, Registry, Result,
     Schema, Value,
 };
 
@@ -77,10 +77,10 @@ const KIND: &str = "search";
 impl<M: FromPart> FromPart for SearchModel<M> {
     const KIND: &'static str = KIND;
 
-    fn from_part(part: &Part, loader: &Loader) -> Result<Self> {
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
         let results = part.content(KIND)?;
         let [model] = part.children_exactly()?;
-        Ok(Self { model: M::from_part(model, loader)?, results })
+        Ok(Self { model: M::from_part(model, registry)?, results })
     }
 }
 

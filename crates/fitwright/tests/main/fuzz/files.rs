@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use fitwright::core::{FromPart, IntoFeatures, Loader, Part, Random};
+use fitwright::core::{FromPart, IntoFeatures, Part, Random, Registry};
 use fitwright::experiment::{Classes, TableTask};
 use fitwright::prelude::*;
 use proptest::proptest;
@@ -115,8 +115,8 @@ fn resize<T: Clone>(items: &mut Vec<T>, random: &mut Random) {
     }
 }
 
-fn load_and_use<T: TableTask>(part: &Part, loader: &Loader) {
-    match AnyModel::<T>::from_part(part, loader) {
+fn load_and_use<T: TableTask>(part: &Part, registry: &Registry) {
+    match AnyModel::<T>::from_part(part, registry) {
         Ok(model) => (&*ROWS).into_aligned(model.schema()).iter().for_each(|x| exercise(&model, x)),
         Err(error) => assert_eq!(error.kind(), ErrorKind::Format, "{error}"),
     }
@@ -132,8 +132,8 @@ proptest! {
         (0..=random.below(3)).for_each(|_| damage(&mut tree, random));
         map_contents(&mut tree, &|content| Value::Binary(encode(content)));
         if let Ok(part) = rmp_serde::from_slice(&encode(&tree)) {
-            load_and_use::<Regression>(&part, &fitwright::regressor_loader());
-            load_and_use::<Classes>(&part, &fitwright::classifier_loader::<String>());
+            load_and_use::<Regression>(&part, &fitwright::registry());
+            load_and_use::<Classes>(&part, &fitwright::registry());
         }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use fitwright::core::{FromPart, Loader, Random};
+use fitwright::core::{FromPart, Random, Registry};
 use fitwright::experiment::TableTask;
 use fitwright::prelude::*;
 use proptest::proptest;
@@ -16,7 +16,7 @@ fn check<T: TableTask>(
     seed: u64,
     data: fn(&mut Random) -> Result<Dataset<'static, T>>,
     estimator: fn(&mut Maker) -> AnyEstimator<T>,
-    loader: &Loader,
+    registry: &Registry,
 ) {
     let mut maker = Maker { random: Random::new(seed, 0), parts: Vec::new() };
     let (Ok(data), estimator) = (data(&mut maker.random), estimator(&mut maker)) else { return };
@@ -30,7 +30,7 @@ fn check<T: TableTask>(
     };
     let Ok(model) = estimator.fit_with(&data, &Context::observed_by(&observer)) else { return };
     exercise(&model, data.features());
-    let loaded = AnyModel::<T>::from_part(&model.to_part().unwrap(), loader).unwrap();
+    let loaded = AnyModel::<T>::from_part(&model.to_part().unwrap(), registry).unwrap();
     let Ok(present) = data.present_rows() else { return };
     let Ok(predicted) = model.predict(&present) else { return };
     // NaN is not equal to itself, so this also finds any.
@@ -56,12 +56,12 @@ proptest! {
 
     #[test]
     fn a_regressor_fits_soundly_or_is_refused(seed: u64) {
-        check(seed, data::regression, Maker::regressor, &fitwright::regressor_loader());
+        check(seed, data::regression, Maker::regressor, &fitwright::registry());
     }
 
     #[test]
     fn a_classifier_fits_soundly_or_is_refused(seed: u64) {
-        let loader = fitwright::classifier_loader::<String>();
-        check(seed, data::classification, Maker::classifier, &loader);
+        let registry = fitwright::registry();
+        check(seed, data::classification, Maker::classifier, &registry);
     }
 }

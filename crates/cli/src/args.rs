@@ -176,6 +176,15 @@ pub(crate) struct ExperimentArgs {
     /// Keep rows with the same value in this column on one side of every split
     #[arg(long, value_name = "COL", help_heading = "Rows")]
     pub(crate) groups: Option<String>,
+    /// Test on the latest rows by this column, and fold forward; `none` splits at random [default: a date that the rows are in order of]
+    #[arg(long, value_name = "COL|none", help_heading = "Rows")]
+    pub(crate) time: Option<String>,
+    /// Let copies of a row fall on both sides of a split
+    #[arg(long, help_heading = "Rows")]
+    pub(crate) split_copies: bool,
+    /// The class of interest, of two [default: 1, true or yes, or else the rarer]
+    #[arg(long, value_name = "CLASS", allow_hyphen_values = true, help_heading = "Decisions")]
+    pub(crate) positive: Option<String>,
     /// The seed of the split and of the model
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Rows")]
     pub(crate) seed: u64,

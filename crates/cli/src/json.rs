@@ -81,6 +81,9 @@ fn about<T: TableTask>(split: &TrainTest<T>) -> Value {
     if !train.task().class_names().is_empty() {
         object["classes"] = json!(train.task().class_names());
     }
+    for (key, name) in [("positive", split.positive()), ("time", split.time())] {
+        name.inspect(|name| object[key] = json!(name));
+    }
     object
 }
 

@@ -12,6 +12,7 @@ impl ExperimentArgs {
         let mut experiment = Experiment::new(table, &self.target)
             .drop(column_list(&self.drop, table))
             .missing_markers(&self.input.missing)
+            .split_copies(self.split_copies)
             .scale(!self.no_scale)
             .seed(self.seed);
         if !self.features.is_empty() {
@@ -23,7 +24,7 @@ impl ExperimentArgs {
                 experiment = self.$column.as_deref().into_iter().fold(experiment, Experiment::$column);
             )*};
         }
-        given!(split_column, fold_column, weights, groups);
+        given!(split_column, fold_column, weights, groups, time, positive);
         experiment
     }
 

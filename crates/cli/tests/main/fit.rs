@@ -64,7 +64,8 @@ fn a_classifier_has_a_coefficient_for_each_class_or_one_for_two() {
     );
     let two = folder.json("fit penguins.csv --target sex --model logistic --features body_mass_g");
     assert_eq!(two["intercept"].as_array().unwrap().len(), 1);
-    assert!(two["coefficients"]["body_mass_g"][0].as_f64().unwrap() > 0.0);
+    assert!(two["coefficients"]["body_mass_g"][0].as_f64().unwrap() < 0.0);
+    assert_eq!(two["positive"], "female");
 }
 
 #[test]

@@ -4,12 +4,16 @@ mod coefficients;
 mod columns;
 mod details;
 mod explanation;
+mod identifiers;
+mod leaks;
+mod options;
 mod preparation;
 mod report;
 mod run;
 mod scores;
 mod split;
 mod task;
+mod time;
 
 use std::marker::PhantomData;
 
@@ -21,6 +25,7 @@ use fitwright_core::select::Comparison;
 use fitwright_core::{AnyModel, Context, Fit, PipelineModel, Predict, Regression, Result};
 use fitwright_preprocess::MissingMarkers;
 use fitwright_table::Table;
+pub use options::ExperimentOptions;
 use preparation::Prepared;
 pub use run::{Run, predictions};
 pub use scores::ScoreTable;
@@ -45,17 +50,7 @@ pub use task::{Classes, TableTask};
 #[derive(Debug, Clone)]
 pub struct Experiment<'a, T> {
     table: &'a Table,
-    target: String,
-    features: Option<Vec<String>>,
-    dropped: Vec<String>,
-    test_size: Option<f64>,
-    split_column: Option<String>,
-    fold_column: Option<String>,
-    weights: Option<String>,
-    groups: Option<String>,
-    missing_markers: Vec<String>,
-    scale: bool,
-    seed: u64,
+    options: ExperimentOptions,
     task: PhantomData<T>,
 }
 
@@ -80,84 +75,115 @@ fn strings(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
 impl<'a, T: TableTask> Experiment<'a, T> {
     /// Predicts `target`, for code that is generic over the task.
     pub fn new(table: &'a Table, target: &str) -> Self {
-        Self {
-            table,
-            target: target.to_owned(),
-            features: None,
-            dropped: Vec::new(),
-            test_size: None,
-            split_column: None,
-            fold_column: None,
-            weights: None,
-            groups: None,
-            missing_markers: Vec::new(),
-            scale: true,
-            seed: 0,
-            task: PhantomData,
-        }
+        Self::with_options(table, ExperimentOptions::new(target))
+    }
+
+    /// An experiment whose options are given as one value, such as those of an earlier run.
+    pub fn with_options(table: &'a Table, options: ExperimentOptions) -> Self {
+        Self { table, options, task: PhantomData }
+    }
+
+    /// The options so far.
+    pub fn options(&self) -> &ExperimentOptions {
+        &self.options
     }
 
     /// Uses exactly these columns. The default is every column with no other role, except empty
     /// ones and identifiers, which are [reported](Run::notes).
     #[must_use]
-    pub fn features(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { features: Some(strings(names)), ..self }
+    pub fn features(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.options.features = Some(strings(names));
+        self
     }
 
     /// Leaves these columns out of the features.
     #[must_use]
-    pub fn drop(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { dropped: strings(names), ..self }
+    pub fn drop(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.options.drop = strings(names);
+        self
     }
 
     /// The fraction of rows held out at random, by class. The default is 0.25, and 0 trains on
     /// all rows.
     #[must_use]
-    pub fn test_size(self, fraction: f64) -> Self {
-        Self { test_size: Some(fraction), ..self }
+    pub fn test_size(mut self, fraction: f64) -> Self {
+        self.options.test_size = Some(fraction);
+        self
     }
 
     /// Splits the rows by a column of `train` and `test`, instead of at random.
     #[must_use]
-    pub fn split_column(self, name: &str) -> Self {
-        Self { split_column: Some(name.to_owned()), ..self }
+    pub fn split_column(mut self, name: &str) -> Self {
+        self.options.split_column = Some(name.to_owned());
+        self
     }
 
     /// Takes the folds of any cross-validation from a column. Test rows may leave it empty.
     #[must_use]
-    pub fn fold_column(self, name: &str) -> Self {
-        Self { fold_column: Some(name.to_owned()), ..self }
+    pub fn fold_column(mut self, name: &str) -> Self {
+        self.options.fold_column = Some(name.to_owned());
+        self
     }
 
     /// Weights the rows by a column, in fitting and in scoring.
     #[must_use]
-    pub fn weights(self, name: &str) -> Self {
-        Self { weights: Some(name.to_owned()), ..self }
+    pub fn weights(mut self, name: &str) -> Self {
+        self.options.weights = Some(name.to_owned());
+        self
     }
 
     /// Keeps rows with the same value in a column on one side of every random split.
     #[must_use]
-    pub fn groups(self, name: &str) -> Self {
-        Self { groups: Some(name.to_owned()), ..self }
+    pub fn groups(mut self, name: &str) -> Self {
+        self.options.groups = Some(name.to_owned());
+        self
+    }
+
+    /// Tests on the latest rows by this column of dates or numbers, and makes all folds go
+    /// forward. The column is still a feature, unless it is dropped. By default it is any column
+    /// of dates that the rows are in order of; `"none"` splits at random.
+    #[must_use]
+    pub fn time(mut self, name: &str) -> Self {
+        self.options.time = Some(name.to_owned());
+        self
+    }
+
+    /// Whether copies of a row may fall on both sides of a split. By default they may not.
+    #[must_use]
+    pub fn split_copies(mut self, split: bool) -> Self {
+        self.options.split_copies = split;
+        self
+    }
+
+    /// The class of interest, of two. Scores, coefficients, SHAP values and monotone constraints
+    /// speak of it, and it comes second among the model's classes. The default is `1`, `true` or
+    /// `yes` if there is such a class, and otherwise the rarer.
+    #[must_use]
+    pub fn positive(mut self, class: &str) -> Self {
+        self.options.positive = Some(class.to_owned());
+        self
     }
 
     /// Makes the model remember the [markers](crate::table::ReadOptions::missing) that the table
     /// was read with, so that it takes a number such as −200 in new rows for missing too.
     #[must_use]
-    pub fn missing_markers(self, markers: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { missing_markers: strings(markers), ..self }
+    pub fn missing_markers(mut self, markers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.options.missing_markers = strings(markers);
+        self
     }
 
     /// Whether to standardise the columns for an estimator that needs it, as by default.
     #[must_use]
-    pub fn scale(self, scale: bool) -> Self {
-        Self { scale, ..self }
+    pub fn scale(mut self, scale: bool) -> Self {
+        self.options.scale = scale;
+        self
     }
 
     /// The seed of the random split. The default is 0.
     #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.options.seed = seed;
+        self
     }
 
     /// Fits any estimator, pipeline or search on the training rows, and scores it.
@@ -172,8 +198,9 @@ impl<'a, T: TableTask> Experiment<'a, T> {
         let preparation = split.preparation();
         let model = Prepared { estimator, preparation }.fit_with(split.train(), cx)?;
         let mut model = preparation.guard(model, estimator.needs(), split.train())?;
-        if !self.missing_markers.is_empty() {
-            let markers = MissingMarkers::new(model.schema().clone(), &self.missing_markers);
+        if !self.options.missing_markers.is_empty() {
+            let markers =
+                MissingMarkers::new(model.schema().clone(), &self.options.missing_markers);
             model = AnyModel::new(PipelineModel::new(markers, model));
         }
         let fit_seconds = start.elapsed().as_secs_f64();

@@ -17,8 +17,8 @@ impl<T: TableTask> Run<T> {
     /// The scores, the fit on the held-out rows, the model and its [`Explanation`], as a page to
     /// [`save`](Page::save) or add to.
     pub fn report(&self) -> Result<Page> {
-        let mut page =
-            Page::new(format!("Predicting {}", self.split().target)).paragraph(self.headline());
+        let mut page = Page::new(format!("Predicting {}", self.split().target))
+            .paragraph(self.split().headline());
         if !self.notes().is_empty() {
             page = page.list(self.notes());
         }

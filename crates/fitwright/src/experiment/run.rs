@@ -122,18 +122,6 @@ impl<T: TableTask> Run<T> {
         Table::new(columns)?.take_rows(&order)
     }
 
-    /// One sentence on the task and the rows.
-    pub(super) fn headline(&self) -> String {
-        let (train, test) = (self.split.train(), self.split.test().map_or(0, |test| test.n_rows()));
-        format!(
-            "Task: {} of `{}` from {} columns, with {} training rows and {test} test rows.",
-            T::NAME,
-            self.split.target,
-            train.n_columns(),
-            train.n_rows()
-        )
-    }
-
     /// This run if it is a classification, for code that is generic over the task.
     pub fn as_classification(&self) -> Option<&Run<Classes>> {
         (self as &dyn std::any::Any).downcast_ref()
@@ -175,7 +163,14 @@ fn predicted_columns<T: TableTask>(
         let views: Vec<_> = parts.iter().map(|part| part.view()).collect();
         let all =
             concatenate(Axis(0), &views).map_err(|error| Error::wrap(ErrorKind::Shape, error))?;
-        let by_class = model.task().class_names().iter().zip(all.columns());
+        let mut by_class: Vec<_> = model.task().class_names().iter().zip(all.columns()).collect();
+        // Which of two classes is the positive one may depend on the data. A file's layout may not.
+        if by_class.len() == 2 {
+            let number = |name: &str| name.parse().unwrap_or(f64::INFINITY);
+            by_class
+                .sort_by(|(a, _), (b, _)| f64::total_cmp(&number(a), &number(b)).then(a.cmp(b)));
+        }
+        let by_class = by_class.into_iter();
         columns.extend(
             by_class.map(|(class, p)| Column::from_numbers(format!("proba_{class}"), p.to_vec())),
         );
@@ -185,7 +180,7 @@ fn predicted_columns<T: TableTask>(
 
 impl<T: TableTask> fmt::Display for Run<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(&self.headline()))?;
+        f.write_str(&printable(&self.split.headline()))?;
         self.notes.iter().try_for_each(|note| write!(f, "\n{}", printable(note)))?;
         if let Some(results) = self.search() {
             write!(f, "\n\n{results}")?;

@@ -4,10 +4,10 @@ use fitwright_core::metric::Metrics;
 use fitwright_core::select::{Comparison, CrossValidation};
 use fitwright_core::split::{DefaultFolds, Holdout};
 use fitwright_core::{AnyModel, Context, Dataset, Fit, Result, bail, ensure};
-use fitwright_table::Column;
+use fitwright_table::{Column, Table};
 
 use super::preparation::{Preparation, Prepared};
-use super::{Experiment, TableTask};
+use super::{Experiment, ExperimentOptions, TableTask, leaks, time};
 
 /// The training and test rows of an [`Experiment`], before any preprocessing.
 #[derive(Debug, Clone)]
@@ -17,6 +17,9 @@ pub struct TrainTest<T: TableTask> {
     test: Option<Dataset<'static, T>>,
     /// The position in the table of each training row, and then of each test row.
     pub(super) rows: Vec<usize>,
+    /// Which rows are the test, as a phrase.
+    basis: Option<String>,
+    time: Option<String>,
     notes: Vec<String>,
     scale: bool,
 }
@@ -37,7 +40,38 @@ impl<T: TableTask> TrainTest<T> {
         self.test().unwrap_or(&self.train)
     }
 
-    /// What was left out and why, a sentence each.
+    /// The column that puts the rows in order of time, if the splits follow one.
+    pub fn time(&self) -> Option<&str> {
+        self.time.as_deref()
+    }
+
+    /// The positive class, if there are two. It is the second of the classes.
+    pub fn positive(&self) -> Option<&str> {
+        match self.train.task().class_names() {
+            [_, positive] => Some(positive),
+            _ => None,
+        }
+    }
+
+    /// One sentence on the task, the rows, and how they were split.
+    pub fn headline(&self) -> String {
+        let positive = self.positive().map(|class| format!(" (positive class `{class}`)"));
+        let test = match (self.test().zip(self.basis.as_ref()), &self.time) {
+            (Some((test, basis)), _) => format!("{} test rows, {basis}", test.n_rows()),
+            (None, Some(time)) => format!("0 test rows; folds go forward by `{time}`"),
+            (None, None) => "0 test rows".to_owned(),
+        };
+        format!(
+            "Task: {} of `{}`{} from {} columns, with {} training rows and {test}.",
+            T::NAME,
+            self.target,
+            positive.unwrap_or_default(),
+            self.train.n_columns(),
+            self.train.n_rows()
+        )
+    }
+
+    /// Any column that may leak the target, and then what was left out and why, a sentence each.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
@@ -65,30 +99,32 @@ impl<T: TableTask> TrainTest<T> {
 impl<T: TableTask> Experiment<'_, T> {
     /// The datasets that [`fit`](Self::fit) would use.
     pub fn split(&self) -> Result<TrainTest<T>> {
-        let mut notes = Vec::new();
+        let (options, mut notes) = (&self.options, Vec::new());
+        let is_plain = options.test_size.is_none() || options.split_column.is_none();
+        ensure!(is_plain, Setting, "give a test size or a split column, not both");
         let kept = self.usable_rows(&mut notes)?;
         let table = if kept.len() == self.table.n_rows() {
             self.table.clone()
         } else {
             self.table.take_rows(&kept)?
         };
-        let mut columns = self.feature_names(&table, &mut notes)?;
-        columns.push(self.target.clone());
+        let features = options.feature_names(&table, &mut notes)?;
+        let given_sides = options.split_column.as_ref().map(|name| sides(table.column(name)?));
+        let given_sides = given_sides.transpose()?;
+        let time = options.time_column(&table, given_sides.as_ref())?;
+        let data = self.dataset(&table, features, time)?;
 
-        let mut data = T::dataset(&table.select(columns)?, &self.target)?;
-        if let Some(name) = &self.weights {
-            data = data.with_weights(weights(table.column(name)?)?)?;
+        let is_drawn = given_sides.is_none() && options.test_size != Some(0.0);
+        let is_shuffled = is_drawn && time.is_none() && options.groups.is_none();
+        let n_copies = if is_shuffled { data.rows().n_copies() } else { 0 };
+        if n_copies > data.n_rows() / 100 {
+            notes.push(format!("{n_copies} rows are copies of others, and stay on their side."));
         }
-        let all: Vec<usize> = (0..data.n_rows()).collect();
-        if let Some(name) = &self.groups {
-            data = data.with_groups(labels(table.column(name)?, &all)?)?;
-        }
-        let (train_rows, test_rows) = match (&self.split_column, self.test_size) {
-            (Some(_), Some(_)) => bail!(Setting, "give a test size or a split column, not both"),
-            (Some(name), None) => sides(table.column(name)?)?,
-            (None, Some(0.0)) => (all, Vec::new()),
+        let (train_rows, test_rows) = match (given_sides, options.test_size) {
+            (Some(sides), _) => sides,
+            (None, Some(0.0)) => ((0..data.n_rows()).collect(), Vec::new()),
             (None, size) => {
-                let fold = Holdout::new(size.unwrap_or(0.25)).seed(self.seed).fold(&data.rows());
+                let fold = Holdout::new(size.unwrap_or(0.25)).seed(options.seed).fold(&data.rows());
                 fold.map(|fold| (fold.train(), fold.test().to_vec()))
                     .map_err(|e| e.within("test size"))?
             }
@@ -96,18 +132,69 @@ impl<T: TableTask> Experiment<'_, T> {
         let take = |rows: &[usize], side: &str| data.take_rows(rows).map_err(|e| e.within(side));
         let test = (!test_rows.is_empty()).then(|| take(&test_rows, "test rows")).transpose()?;
         let mut train = if test.is_some() { take(&train_rows, "training rows")? } else { data };
-        if let Some(name) = &self.fold_column {
+        if let Some(name) = &options.fold_column {
             train = train.with_folds(labels(table.column(name)?, &train_rows)?)?;
         }
-        let rows = train_rows.iter().chain(&test_rows).map(|&row| kept[row]).collect();
-        Ok(TrainTest { target: self.target.clone(), train, test, rows, notes, scale: self.scale })
+
+        let mut cautions = Vec::from_iter(leaks::giveaways(&train, &options.target)?);
+        if is_shuffled {
+            let is_free = options.has_no_role(&table)?;
+            cautions.extend(leaks::repeated_subject(&table, &train_rows, &train, is_free));
+        }
+        let basis = match (&options.split_column, time, &options.groups) {
+            _ if test.is_none() => None,
+            (Some(name), ..) => Some(format!("as `{name}` says")),
+            (_, Some(time), None) => Some(format!("the latest by `{}`", time.name())),
+            (_, Some(time), Some(groups)) => {
+                Some(format!("the latest groups of `{groups}` by `{}`", time.name()))
+            }
+            (_, None, Some(groups)) => Some(format!("whole groups of `{groups}`")),
+            (None, None, None) => Some("drawn at random".to_owned()),
+        };
+        Ok(TrainTest {
+            target: options.target.clone(),
+            train,
+            test,
+            rows: train_rows.iter().chain(&test_rows).map(|&row| kept[row]).collect(),
+            basis,
+            time: time.map(|column| column.name().to_owned()),
+            notes: [cautions, notes].concat(),
+            scale: options.scale,
+        })
     }
 
-    /// The rows that have a target, and a side if a column gives the sides.
+    /// All the rows of `table`, with whatever travels beside the features.
+    fn dataset(
+        &self,
+        table: &Table,
+        mut columns: Vec<String>,
+        time: Option<&Column>,
+    ) -> Result<Dataset<'static, T>> {
+        let options = &self.options;
+        columns.push(options.target.clone());
+        let data = T::dataset(&table.select(columns)?, &options.target)?;
+        let mut data = T::with_positive(data, options.positive.as_deref())?;
+        if let Some(name) = &options.weights {
+            data = data.with_weights(weights(table.column(name)?)?)?;
+        }
+        if let Some(name) = &options.groups {
+            let all: Vec<usize> = (0..data.n_rows()).collect();
+            data = data.with_groups(labels(table.column(name)?, &all)?)?;
+        }
+        if let Some(column) = time {
+            data = data.with_times(time::times(column)?)?;
+        }
+        Ok(if options.split_copies { data.splitting_copies() } else { data })
+    }
+
+    /// The rows that have a target, and a side and a time if columns are named for those.
     fn usable_rows(&self, notes: &mut Vec<String>) -> Result<Vec<usize>> {
         let mut rows: Vec<usize> = (0..self.table.n_rows()).collect();
         ensure!(!rows.is_empty(), Shape, "the table has 0 rows");
-        for name in std::iter::once(&self.target).chain(&self.split_column) {
+        let ExperimentOptions { target, split_column, .. } = &self.options;
+        for name in
+            [Some(target), split_column.as_ref(), self.options.named_time()].into_iter().flatten()
+        {
             let (column, before) = (self.table.column(name)?, rows.len());
             column.check()?;
             if column.n_missing() > 0 {
@@ -124,8 +211,11 @@ impl<T: TableTask> Experiment<'_, T> {
     }
 }
 
-/// The training rows and the test rows that a column names.
-fn sides(column: &Column) -> Result<(Vec<usize>, Vec<usize>)> {
+/// The positions of the training rows, and of the test rows.
+pub(super) type Sides = (Vec<usize>, Vec<usize>);
+
+/// The sides that a column names.
+fn sides(column: &Column) -> Result<Sides> {
     let (name, mut train, mut test) = (column.name(), Vec::new(), Vec::new());
     for (row, side) in column.text()?.iter().enumerate() {
         match side.unwrap_or_default() {

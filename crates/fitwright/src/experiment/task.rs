@@ -20,6 +20,11 @@ pub trait TableTask: fitwright_core::Task {
     /// The dataset for predicting `target` from the table's other columns.
     fn dataset(table: &Table, target: &str) -> Result<Dataset<'static, Self>>;
 
+    /// The data with its positive class second, if it has two classes. The default is the class
+    /// that says yes, and otherwise the rarer.
+    fn with_positive<'a>(data: Dataset<'a, Self>, class: Option<&str>)
+    -> Result<Dataset<'a, Self>>;
+
     /// The model that ignores the features: the mean, or the shares of the classes.
     fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>>;
 
@@ -47,6 +52,14 @@ impl TableTask for Regression {
 
     fn dataset(table: &Table, target: &str) -> Result<Dataset<'static, Self>> {
         table.regression(target)
+    }
+
+    fn with_positive<'a>(
+        data: Dataset<'a, Self>,
+        class: Option<&str>,
+    ) -> Result<Dataset<'a, Self>> {
+        ensure!(class.is_none(), Setting, "a positive class is for classification, not regression");
+        Ok(data)
     }
 
     fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>> {
@@ -89,6 +102,27 @@ impl TableTask for Classes {
              not classes; if it is an amount, use regression"
         );
         table.classification(target)
+    }
+
+    fn with_positive<'a>(
+        data: Dataset<'a, Self>,
+        class: Option<&str>,
+    ) -> Result<Dataset<'a, Self>> {
+        const YES: [&str; 6] = ["1", "+1", "1.0", "true", "yes", "y"];
+        let classes = data.task().clone();
+        let names = classes.classes();
+        let find = |text: &str| names.iter().find(|name| name.eq_ignore_ascii_case(text));
+        let class = match (class, names) {
+            (Some(class), _) if names.iter().any(|name| name == class) => class,
+            (Some(class), _) => find(class).map_or(class, String::as_str),
+            (None, [_, _]) => {
+                let totals = data.class_totals();
+                let rarer = &names[usize::from(totals[1] <= totals[0])];
+                YES.into_iter().find_map(find).unwrap_or(rarer)
+            }
+            (None, _) => return Ok(data),
+        };
+        data.with_positive(class).map_err(|error| error.within("positive"))
     }
 
     fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>> {

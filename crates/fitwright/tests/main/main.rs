@@ -3,6 +3,7 @@
 mod experiment;
 mod formats;
 mod fuzz;
+mod honest_scores;
 mod loading;
 mod oversize;
 mod refitting;

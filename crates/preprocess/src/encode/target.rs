@@ -1,9 +1,8 @@
 //! Target encoding, cross-fitted.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
-use fitwright_core::split::{Fold, KFold, Rows, Splitter};
+use fitwright_core::split::{Fold, Splitter};
 use fitwright_core::{
     Context, Dataset, Features, FitTransform, Needs, Result, Spec, Step, Task, check_memory, ensure,
 };
@@ -37,7 +36,7 @@ fitwright_core::settings! {
     impl TargetEncoder as "target-encoder", "Replaces each level by the mean target of its rows" {
         /// The weight of the overall mean in each level's, in rows. The default is 10.
         smoothing: f64 => smoothing;
-        /// The folds for the training rows, which must test each row once. The default is a [`KFold`]
+        /// The folds for the training rows, which must test each row once. The default is a `KFold`
         /// of five, or of fewer if there are fewer rows or groups.
         folds: impl Splitter + 'static => folds = Some(Arc::new(folds));
     }
@@ -164,12 +163,6 @@ impl<'a> Targets<'a> {
     }
 }
 
-fn default_folds(rows: &Rows<'_>) -> KFold {
-    let units =
-        rows.groups.map_or(rows.count, |groups| groups.iter().collect::<HashSet<_>>().len());
-    KFold::new(units.clamp(2, 5))
-}
-
 impl Step for TargetEncoder {
     type Fitted = LevelTableModel;
 
@@ -207,7 +200,11 @@ impl<T: Task> FitTransform<T> for TargetEncoder {
         }
         let folds = match &self.folds {
             Some(splitter) => data.folds(splitter),
-            None => data.folds(&default_folds(&data.rows())),
+            None => {
+                let mut rows = data.rows().without_times();
+                rows.folds = None;
+                rows.default_folds(5, 0)
+            }
         };
         let folds = folds.map_err(|error| error.within("TargetEncoder"))?;
         let encoded = self.cross_fit(&model, data.features(), &Targets::new(data), &folds)?;

@@ -5,7 +5,8 @@ use std::fmt;
 use fitwright_core::text::{TextTable, rounded};
 use fitwright_core::view::ModelRef;
 use fitwright_core::{
-    ColumnRef, Dataset, Features, IntoFeatures, Predict, Result, Sample, check_memory, ensure,
+    ColumnRef, Context, Dataset, Features, IntoFeatures, Predict, Result, Sample, bail,
+    check_memory, ensure,
 };
 use ndarray::{Array1, Array2, Axis};
 
@@ -30,6 +31,7 @@ pub struct PartialDependence {
     column: ColumnRef,
     grid: Option<Grid>,
     individual: usize,
+    most_levels: usize,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -41,7 +43,7 @@ enum Grid {
 impl PartialDependence {
     /// The dependence on this column. A category is swept over the model's levels.
     pub fn new(column: impl Into<ColumnRef>) -> Self {
-        Self { column: column.into(), grid: None, individual: 50 }
+        Self { column: column.into(), grid: None, individual: 50, most_levels: usize::MAX }
     }
 
     /// Sweeps a number over this many evenly spaced values from its 5th to its 95th percentile,
@@ -64,11 +66,28 @@ impl PartialDependence {
         Self { individual, ..self }
     }
 
+    /// Sweeps a category over at most this many levels, the commonest in the rows. By default it
+    /// is swept over all.
+    #[must_use]
+    pub fn most_levels(self, most_levels: usize) -> Self {
+        Self { most_levels, ..self }
+    }
+
     /// The dependence over these rows, with their weights.
     pub fn of<M: Predict>(&self, model: &M, data: &Dataset<'_, M::Task>) -> Result<Dependence> {
+        self.of_with(model, data, &Context::new())
+    }
+
+    /// [`of`](Self::of), which `cx` can stop.
+    pub fn of_with<M: Predict>(
+        &self,
+        model: &M,
+        data: &Dataset<'_, M::Task>,
+        cx: &Context<'_>,
+    ) -> Result<Dependence> {
         let present = data.without_validation().present_rows()?;
         let x = model.schema().align(present.features())?;
-        let mut dependence = self.sweep(model, &x, present.weights())?;
+        let mut dependence = self.sweep(model, &x, present.weights(), cx)?;
         let rows: Vec<usize> = (0..data.n_rows()).filter(|&row| data.weight(row) > 0.0).collect();
         dependence.rows.iter_mut().for_each(|row| *row = rows[*row]);
         Ok(dependence)
@@ -80,7 +99,17 @@ impl PartialDependence {
         model: &impl Predict,
         x: impl IntoFeatures<'x>,
     ) -> Result<Dependence> {
-        self.sweep(model, &x.into_aligned(model.schema())?, None)
+        self.of_features_with(model, x, &Context::new())
+    }
+
+    /// [`of_features`](Self::of_features), which `cx` can stop.
+    pub fn of_features_with<'x>(
+        &self,
+        model: &impl Predict,
+        x: impl IntoFeatures<'x>,
+        cx: &Context<'_>,
+    ) -> Result<Dependence> {
+        self.sweep(model, &x.into_aligned(model.schema())?, None, cx)
     }
 
     fn sweep(
@@ -88,11 +117,12 @@ impl PartialDependence {
         model: &impl Predict,
         x: &Features<'_>,
         weights: Option<&[f64]>,
+        cx: &Context<'_>,
     ) -> Result<Dependence> {
         let (schema, n_rows) = (model.schema(), x.n_rows());
         ensure!(n_rows > 0, Shape, "the data has 0 rows");
         let column = schema.position(self.column.clone())?;
-        let levels = schema.levels(column).map(|levels| levels.names().into_owned());
+        let levels = schema.levels(column).map(|levels| levels.names());
         let grid = self.values(x.column(column)?, weights, levels.as_deref());
         let grid = grid.map_err(|error| error.within(schema.describe(column)))?;
 
@@ -109,12 +139,15 @@ impl PartialDependence {
         shares /= shares.sum();
         let mut varied = Varied::new(x)?;
         for (point, &value) in grid.iter().enumerate() {
+            cx.check()?;
             let predicted = ModelRef::new(model).outputs(&varied.with(column, |_| value)?)?;
             for (curve, predicted) in curves.iter_mut().zip(predicted.columns()) {
                 curve.mean.push(predicted.dot(&shares));
                 curve.individual.column_mut(point).assign(&predicted.select(Axis(0), &rows));
             }
         }
+        let levels =
+            levels.map(|all| grid.iter().map(|&code| all[code as usize].clone()).collect());
         Ok(Dependence { column: schema.name(column).into_owned(), grid, levels, rows, curves })
     }
 
@@ -127,7 +160,7 @@ impl PartialDependence {
         let grid = match (levels, &self.grid) {
             (Some(levels), grid) => {
                 ensure!(grid.is_none(), Setting, "a category takes neither points nor a grid");
-                (0..levels.len()).map(|code| code as f64).collect()
+                commonest(&column, weights, levels.len(), self.most_levels)
             }
             (None, Some(Grid::Values(values))) => {
                 let are_finite = values.iter().all(|value| value.is_finite());
@@ -140,6 +173,19 @@ impl PartialDependence {
         ensure!(!grid.is_empty(), Undefined, "there are no values to sweep over");
         Ok(grid)
     }
+}
+
+/// The codes of the heaviest levels, in ascending order.
+fn commonest(column: &[f64], weights: Option<&[f64]>, n_levels: usize, most: usize) -> Vec<f64> {
+    let mut totals = vec![0.0; n_levels];
+    for (row, &code) in column.iter().enumerate().filter(|(_, code)| **code < n_levels as f64) {
+        totals[code as usize] += weights.map_or(1.0, |weights| weights[row]);
+    }
+    let mut codes: Vec<usize> = (0..n_levels).collect();
+    codes.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
+    codes.truncate(most);
+    codes.sort_unstable();
+    codes.into_iter().map(|code| code as f64).collect()
 }
 
 fn spaced(mut column: Vec<f64>, weights: Option<&[f64]>, points: usize) -> Result<Vec<f64>> {
@@ -167,12 +213,26 @@ pub struct Dependence {
     pub column: String,
     /// The values that the column was set to; for a category, the codes of its levels.
     pub grid: Vec<f64>,
-    /// The names of the levels, if the column is a category.
+    /// The names of those levels, if the column is a category.
     pub levels: Option<Vec<String>>,
     /// The rows whose own curves were kept.
     pub rows: Vec<usize>,
     /// One for a regressor, and one for each class of a classifier.
     pub curves: Vec<DependenceCurve>,
+}
+
+impl Dependence {
+    /// The curve of the class with this name.
+    pub fn for_class(&self, class: &str) -> Result<&DependenceCurve> {
+        match self.curves.iter().find(|curve| curve.output == class) {
+            Some(curve) => Ok(curve),
+            None => {
+                let known: Vec<_> =
+                    self.curves.iter().map(|curve| &curve.output).take(20).collect();
+                bail!(Setting, "there is no class `{class}` among the outputs {known:?}")
+            }
+        }
+    }
 }
 
 /// How one output of a model depends on a column.

@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | Which columns does it rely on? | [`PermutationImportance`] | Any |
 //! | How does a column move its predictions? | [`PartialDependence`] | Any |
-//! | Why did this row get this prediction? | [`shap_values`] | Trees, forests, boosters, linear and logistic models |
+//! | Why did this row get this prediction? | [`shap_values`], [`Explainer`] | Trees, linear models, and blends of them |
 //!
 //! All three take pipelines, searches and boxed models as they are.
 //!
@@ -30,7 +30,7 @@ mod varied;
 
 pub use dependence::{Dependence, DependenceCurve, PartialDependence};
 pub use permutation::{Importances, PermutationImportance};
-pub use shap::{ShapValues, shap_values, shap_values_against};
+pub use shap::{Explainer, Reason, ShapValues, shap_values, shap_values_against};
 
 /// The three ways to explain a model.
 pub mod prelude {
@@ -38,5 +38,5 @@ pub mod prelude {
 
     pub use crate::dependence::PartialDependence;
     pub use crate::permutation::PermutationImportance;
-    pub use crate::shap::{shap_values, shap_values_against};
+    pub use crate::shap::{Explainer, shap_values, shap_values_against};
 }

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use fitwright_core::metric::{Direction, Gives, Metric};
 use fitwright_core::text::TextTable;
 use fitwright_core::{
-    Context, Dataset, Features, Progress, Random, Result, check_memory, ensure, map_bounded,
+    ColumnRef, Context, Dataset, Features, Progress, Random, Result, check_memory, ensure,
+    map_bounded,
 };
 
-use crate::outputs::{column_names, ranking};
+use crate::outputs::ranking;
 use crate::varied::Varied;
 
 /// Threads take columns of their own while their copies of the features fit in this many bytes.
@@ -37,12 +38,13 @@ pub struct PermutationImportance<S> {
     metric: S,
     repeats: usize,
     seed: u64,
+    columns: Option<Vec<ColumnRef>>,
 }
 
 impl<S: Metric> PermutationImportance<S> {
     /// Five shuffles of each column, measured by this metric.
     pub fn new(metric: S) -> Self {
-        Self { metric, repeats: 5, seed: 0 }
+        Self { metric, repeats: 5, seed: 0, columns: None }
     }
 
     /// The number of shuffles of each column. The default is 5.
@@ -55,6 +57,12 @@ impl<S: Metric> PermutationImportance<S> {
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Shuffles only these columns. By default each of the model's takes its turn.
+    #[must_use]
+    pub fn columns(self, columns: impl IntoIterator<Item = impl Into<ColumnRef>>) -> Self {
+        Self { columns: Some(columns.into_iter().map(Into::into).collect()), ..self }
     }
 
     /// The importances on these rows. A row's weight counts both in the score and in how often
@@ -86,11 +94,19 @@ impl<S: Metric> PermutationImportance<S> {
         check_memory::<usize>("the shuffles", &[self.repeats, x.n_rows()])?;
         let shuffle = |repeat| donors(x.n_rows(), data.weights(), Random::new(self.seed, repeat));
         let shuffles: Vec<Vec<usize>> = (0..self.repeats as u64).map(shuffle).collect();
-        let (baseline, losses) = measure(&x, &shuffles, self.metric.direction(), &score, cx)?;
+        let columns: Vec<usize> = match &self.columns {
+            Some(chosen) => chosen
+                .iter()
+                .map(|column| x.schema().position(column.clone()))
+                .collect::<Result<_>>()?,
+            None => (0..x.n_columns()).collect(),
+        };
+        let (baseline, losses) =
+            measure(&x, &columns, &shuffles, self.metric.direction(), &score, cx)?;
         Ok(Importances {
             metric: self.metric.name(),
             baseline,
-            names: column_names(x.schema()),
+            names: columns.iter().map(|&column| x.schema().name(column).into_owned()).collect(),
             losses,
         })
     }
@@ -99,6 +115,7 @@ impl<S: Metric> PermutationImportance<S> {
 /// The score as it is, and for each column how much each shuffle worsens it.
 fn measure(
     x: &Features<'_>,
+    columns: &[usize],
     shuffles: &[Vec<usize>],
     direction: Direction,
     score: &(dyn Fn(Features<'_>) -> Result<f64> + Sync),
@@ -115,21 +132,22 @@ fn measure(
     };
     let done = AtomicUsize::new(0);
     let of_column = |varied: &mut Varied<'_>, column: usize| {
-        cx.check()?;
         let values = x.column(column)?;
-        let shuffled =
-            |from: &Vec<usize>| score(varied.with(column, |row| values[from[row]])?).map(loss);
+        let shuffled = |from: &Vec<usize>| {
+            cx.check()?;
+            score(varied.with(column, |row| values[from[row]])?).map(loss)
+        };
         let losses = shuffles.iter().map(shuffled).collect::<Result<Vec<f64>>>();
         let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-        cx.report(Progress::new("columns", done, x.n_columns()))?;
+        cx.report(Progress::new("columns", done, columns.len()))?;
         losses.map_err(|e| e.within(format_args!("shuffling {}", x.schema().describe(column))))
     };
     let copies = (COPIED_BYTES / Varied::size(x).max(1)).clamp(1, rayon::current_num_threads());
-    let per_copy = x.n_columns().div_ceil(copies).max(1);
-    let parts = map_bounded(x.n_columns().div_ceil(per_copy), |part| {
+    let per_copy = columns.len().div_ceil(copies).max(1);
+    let parts = map_bounded(columns.len().div_ceil(per_copy), |part| {
         let mut varied = Varied::new(x)?;
-        let columns = (part * per_copy..x.n_columns()).take(per_copy);
-        columns.map(|column| of_column(&mut varied, column)).collect::<Result<Vec<_>>>()
+        let columns = columns[part * per_copy..].iter().take(per_copy);
+        columns.map(|&column| of_column(&mut varied, column)).collect::<Result<Vec<_>>>()
     });
     Ok((baseline, parts.into_iter().collect::<Result<Vec<_>>>()?.concat()))
 }
@@ -173,7 +191,7 @@ impl Importances {
         self.baseline
     }
 
-    /// The model's columns, in its order, which the other lists share.
+    /// The columns that were shuffled, in the order that the other lists share.
     pub fn names(&self) -> &[String] {
         &self.names
     }

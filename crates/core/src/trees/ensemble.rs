@@ -229,7 +229,8 @@ impl Ensemble {
         }
     }
 
-    fn check_width(&self, given: usize) -> Result<()> {
+    /// Checks that the trees take rows of this many columns.
+    pub fn check_width(&self, given: usize) -> Result<()> {
         let n = self.n_columns;
         ensure!(given == n, Shape, "the trees take {n} columns, but the data has {given}");
         Ok(())

@@ -1,15 +1,19 @@
 //! Exact SHAP values: each column's share of a prediction.
 
+mod blend;
+mod explainer;
 mod linear;
+mod quadrature;
+mod reasons;
+mod scale;
 mod trees;
 mod values;
 
-use fitwright_core::view::{Adjustment, ModelRef, View};
-use fitwright_core::{Dataset, Features, IntoFeatures, Predict, Result, check_memory};
-use fitwright_core::{Link, bail};
+pub use explainer::Explainer;
+use fitwright_core::view::ModelRef;
+use fitwright_core::{Context, Dataset, Features, IntoFeatures, Predict, Result};
+pub use reasons::Reason;
 pub use values::ShapValues;
-
-use crate::outputs::{column_names, output_names};
 
 /// Rows, with any weights, that stand for what is usual.
 #[derive(Clone, Copy)]
@@ -28,8 +32,10 @@ impl Background<'_> {
 ///
 /// A value is the column's Shapley value in the game of predicting with only some columns known.
 /// At a split on an unknown column, a tree follows both sides in the shares of its training
-/// weight. A linear model keeps no training rows, so it puts in the plain mean of the rows of `x`;
-/// [`shap_values_against`] takes other rows.
+/// weight, and a linear model puts in the column's training mean. A row's values therefore do not
+/// depend on the other rows of `x`.
+///
+/// An [`Explainer`] adds the values up by input column, gives reasons, and is quick on one row.
 ///
 /// ```
 /// # use fitwright_core::prelude::*;
@@ -43,11 +49,11 @@ impl Background<'_> {
 /// ```
 ///
 /// # Errors
-/// [`Unsupported`](fitwright_core::ErrorKind::Unsupported) unless the final model is a tree,
-/// forest, booster, linear or logistic model; also inside a wrapper that changes the output and is
-/// not one of fitwright's. A linear model cannot explain a single row against itself.
-pub fn shap_values<'x, M: Predict>(model: &M, x: impl IntoFeatures<'x>) -> Result<ShapValues> {
-    explain(model, &x.into_aligned(model.schema())?, None)
+/// [`Unsupported`](fitwright_core::ErrorKind::Unsupported) unless the model's
+/// [view](Predict::view) leads to linear models or trees that predict as the model does.
+pub fn shap_values<'x>(model: &impl Predict, x: impl IntoFeatures<'x>) -> Result<ShapValues> {
+    let explainer = Explainer::for_batches(ModelRef::new(model), None)?;
+    once(model, &explainer, &x.into_aligned(model.schema())?)
 }
 
 /// [`shap_values`], measured from the mean raw prediction for `background`, with its weights.
@@ -59,51 +65,15 @@ pub fn shap_values_against<'x, M: Predict>(
     x: impl IntoFeatures<'x>,
     background: &Dataset<'_, M::Task>,
 ) -> Result<ShapValues> {
-    let present = background.without_validation().present_rows()?;
-    let usual = model.schema().align(present.features()).and_then(|x| model.final_input(&x));
-    let usual = usual.map_err(|error| error.within("background"))?;
-    let background = Background { x: &usual, weights: present.weights() };
-    explain(model, &x.into_aligned(model.schema())?, Some(background))
+    once(
+        model,
+        &Explainer::for_batches_against(model, background)?,
+        &x.into_aligned(model.schema())?,
+    )
 }
 
-fn explain<M: Predict>(
-    model: &M,
-    given: &Features<'_>,
-    background: Option<Background<'_>>,
-) -> Result<ShapValues> {
-    let (whole, x) = (ModelRef::new(model), model.final_input(given)?);
-    let last = whole.final_model();
-    // Predicting also refuses any row that the model cannot take.
-    last.outputs(&x)?;
-    let mut names = output_names(model.task());
-    check_memory::<f64>("a table of SHAP values", &[x.n_rows(), x.n_columns(), names.len()])?;
-    let (link, (base, values)) = match last.view() {
-        View::Trees { ensemble, link } => (link, trees::explain(ensemble, &x, background)?),
-        View::Linear(own) => (own.link, linear::explain(&own, &x, background)?),
-        _ => bail!(Unsupported, "SHAP values need a linear model or trees, not `{}`", last.name()),
-    };
-    // One score for two classes is the second's.
-    names.drain(..names.len().saturating_sub(base.len()));
-    let mut scale = match link {
-        Link::Identity if whole.class_names().is_empty() => "prediction",
-        Link::Identity => "probability",
-        Link::Log => "log prediction",
-        Link::Logit => "log-odds",
-        Link::Softmax => "softmax score",
-        Link::Probit => "probit",
-        Link::Cloglog => "complementary log-log",
-        Link::Inverse => "inverse prediction",
-        Link::Sqrt => "root of the prediction",
-    }
-    .to_owned();
-    for layer in whole.layers() {
-        let View::Wrapper(wrapper) = layer.view() else { continue };
-        match wrapper.adjustment {
-            Adjustment::None | Adjustment::Threshold { .. } => {}
-            Adjustment::TransformedTarget(_) => scale += " of the transformed target",
-            Adjustment::Calibration { .. } => scale += " before calibration",
-            Adjustment::Other(what) => scale += &format!(" before {what}"),
-        }
-    }
-    Ok(ShapValues { names: column_names(x.schema()), outputs: names, scale, base, values })
+fn once(model: &impl Predict, explainer: &Explainer, x: &Features<'_>) -> Result<ShapValues> {
+    let shap = explainer.values_by_term(x, &Context::new())?;
+    explainer.check_against(ModelRef::new(model), x, &shap)?;
+    Ok(shap)
 }

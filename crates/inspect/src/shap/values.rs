@@ -3,6 +3,7 @@
 use std::fmt;
 
 use fitwright_core::text::TextTable;
+use fitwright_core::{Link, Result, bail};
 use ndarray::{Array2, Array3, ArrayView3, Axis};
 
 use crate::outputs::ranking;
@@ -13,21 +14,57 @@ use crate::outputs::ranking;
 pub struct ShapValues {
     pub(super) names: Vec<String>,
     pub(super) outputs: Vec<String>,
+    /// The first of two classes, whose values are the mirror image of the second's.
+    pub(super) mirror: Option<String>,
     pub(super) scale: String,
+    pub(super) link: Link,
     pub(super) base: Vec<f64>,
     pub(super) values: Array3<f64>,
 }
 
 impl ShapValues {
-    /// The columns that the final model sees, after any preprocessing.
+    /// The columns: from an [`Explainer`](super::Explainer) the model's inputs, and otherwise those
+    /// that the final model sees after any preprocessing.
     pub fn names(&self) -> &[String] {
         &self.names
     }
 
-    /// `prediction`, or the classes. A booster or logistic model of two classes has one output,
-    /// which is the second class's.
+    /// `prediction`, or the classes. A model of two classes has one output, the second class's.
     pub fn outputs(&self) -> &[String] {
         &self.outputs
+    }
+
+    /// The values for one class alone. Either of two classes can be named.
+    pub fn for_class(&self, class: &str) -> Result<Self> {
+        if let Some(output) = self.outputs.iter().position(|name| name == class) {
+            return Ok(Self {
+                names: self.names.clone(),
+                outputs: vec![class.to_owned()],
+                mirror: self.mirror.clone(),
+                scale: self.scale.clone(),
+                link: self.link,
+                base: vec![self.base[output]],
+                values: self.values.select(Axis(2), &[output]),
+            });
+        }
+        if self.mirror.as_deref() != Some(class) {
+            let known: Vec<_> = self.mirror.iter().chain(&self.outputs).take(20).collect();
+            bail!(Setting, "there is no class `{class}` among the outputs {known:?}");
+        }
+        let base = match self.link {
+            Link::Identity => 1.0 - self.base[0],
+            Link::Logit | Link::Probit | Link::Softmax => -self.base[0],
+            Link::Log | Link::Cloglog | Link::Inverse | Link::Sqrt => {
+                bail!(Unsupported, "the {} is defined only for `{}`", self.scale, self.outputs[0])
+            }
+        };
+        Ok(Self {
+            outputs: vec![class.to_owned()],
+            mirror: Some(self.outputs[0].clone()),
+            base: vec![base],
+            values: self.values.mapv(|value| 0.0 - value),
+            ..self.clone()
+        })
     }
 
     /// What the values add up to, in words: `prediction`, `probability`, `log-odds`,
@@ -59,7 +96,11 @@ impl ShapValues {
 
     /// The columns with their [`importances`](Self::importances), the largest first.
     pub fn table(&self) -> TextTable {
-        ranking(&self.names, &[(&format!("mean |SHAP| ({})", self.scale), &self.importances())])
+        let title = match (&self.mirror, &self.outputs[..]) {
+            (Some(_), [class]) => format!("mean |SHAP| for {class} ({})", self.scale),
+            _ => format!("mean |SHAP| ({})", self.scale),
+        };
+        ranking(&self.names, &[(&title, &self.importances())])
     }
 }
 

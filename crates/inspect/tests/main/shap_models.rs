@@ -18,7 +18,7 @@ fn a_linear_value_is_the_slope_times_the_distance_from_the_mean() -> Result<()> 
     assert!(shap.to_string().lines().nth(1).unwrap().starts_with("a "));
 
     let one = data.take_rows(&[0])?;
-    assert_refused(shap_values(&model, &one), "shap_values_against");
+    assert_close(shap_values(&model, &one)?.values(), shap.values().index_axis(Axis(0), 0));
     let background = data.take_rows(&[1, 2])?.with_weights([3.0, 1.0])?;
     let value = shap_values_against(&model, &one, &background)?.values()[[0, 0, 0]];
     assert_close(&[value], &[3.0 * (a[0] - 0.75 * a[1] - 0.25 * a[2])]);

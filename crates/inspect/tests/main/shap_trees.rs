@@ -21,7 +21,11 @@ fn expected(node: Node<'_>, value: usize, row: &[f64], known: usize) -> f64 {
 
 /// Sums over every subset of the columns.
 fn assert_brute_force(model: &impl Predict, trees: &Ensemble, x: &Features<'_>) {
-    let shap = shap_values(model, x).unwrap();
+    let (shap, explainer) = (shap_values(model, x).unwrap(), Explainer::new(model).unwrap());
+    let alone = Vec::from_iter((0..x.n_rows()).map(|row| x.take_rows(&[row]).unwrap()));
+    let alone = Vec::from_iter(alone.iter().map(|row| explainer.values(row).unwrap()));
+    // Of two classes, only the second is explained.
+    let first = trees.n_outputs() - shap.outputs().len();
     let (x, p) = (model.schema().align(x).unwrap().to_array().unwrap(), x.n_columns());
     let factorial = |n: usize| (1..=n).product::<usize>() as f64;
     let divisor = if trees.combine() == Combine::Mean { trees.n_trees() as f64 } else { 1.0 };
@@ -36,7 +40,7 @@ fn assert_brute_force(model: &impl Predict, trees: &Ensemble, x: &Features<'_>) 
             ndarray::Array1::from(sums) / divisor
         };
         let worth = Vec::from_iter((0..1 << p).map(game));
-        assert_close(shap.base(), &worth[0]);
+        assert_close(shap.base(), worth[0].iter().skip(first));
         for column in 0..p {
             let mut due = ndarray::Array1::zeros(trees.n_outputs());
             for known in (0..1_usize << p).filter(|known| known >> column & 1 == 0) {
@@ -44,7 +48,9 @@ fn assert_brute_force(model: &impl Predict, trees: &Ensemble, x: &Features<'_>) 
                 let weight = factorial(size) * factorial(p - size - 1) / factorial(p);
                 due.scaled_add(weight, &(&worth[known | 1 << column] - &worth[known]));
             }
-            assert_close(shap.values().slice(ndarray::s![row, column, ..]), &due);
+            let due = due.slice(ndarray::s![first..]);
+            assert_close(shap.values().slice(ndarray::s![row, column, ..]), due);
+            assert_close(alone[row].values().slice(ndarray::s![0, column, ..]), due);
         }
     }
 }
@@ -90,7 +96,10 @@ fn values_are_those_of_brute_force() -> Result<()> {
 fn a_path_through_hundreds_of_columns_still_adds_up() -> Result<()> {
     let data = Dataset::new(Array2::<f64>::eye(300), Vec::from_iter((0..300).map(f64::from)))?;
     let model = TreeRegressor::new().fit(&data)?;
-    assert_close(&shap_values(&model, &data)?.totals(), data.y());
+    let shap = shap_values(&model, &data)?;
+    assert_close(&shap.totals(), data.y());
+    let alone = Explainer::new(&model)?.values(&data.take_rows(&[150])?)?;
+    assert_close(alone.values(), shap.values().index_axis(Axis(0), 150));
     Ok(())
 }
 

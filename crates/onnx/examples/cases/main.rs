@@ -3,10 +3,12 @@
 
 mod data;
 mod folder;
+mod own;
 
 use data::{ALL, SIZE, Source, without_a_class};
 use fitwright_boost::prelude::*;
 use fitwright_boost::{CustomLoss, Derivatives, Link};
+use fitwright_calibrate::prelude::*;
 use fitwright_core::{PipelineModel, bail};
 use fitwright_linear::prelude::*;
 use fitwright_logistic::prelude::*;
@@ -29,7 +31,9 @@ fn main() -> Result<()> {
     trees(&folder)?;
     boosting(&folder)?;
     steps(&folder)?;
-    functions(&folder)
+    functions(&folder)?;
+    wrappers(&folder)?;
+    own::cases(&folder)
 }
 
 fn linear(folder: &Folder) -> Result<()> {
@@ -171,4 +175,23 @@ fn functions(folder: &Folder) -> Result<()> {
     let inner = Log1p.then(OneHot::new()).then(Imputer::mean()).then(Ridge::new());
     let nested = TransformedTarget::new(Sqrt, TransformedTarget::new(Log, inner));
     folder.smooth("nested_targets", mixed, nested.fit(&mixed.regression(f64::exp)?)?)
+}
+
+fn wrappers(folder: &Folder) -> Result<()> {
+    let forest = ForestClassifier::new().n_estimators(10);
+    for count in [2, 3] {
+        let (table, matrix) = (TABLE.classes(count)?, MATRIX.classes(count)?);
+        for method in [Calibration::Sigmoid, Calibration::Isotonic, Calibration::Temperature] {
+            let name = format!("calibrated_{method:?}_{count}").to_lowercase();
+            let model = Calibrated::new(forest.clone()).method(method).fit(&table)?;
+            folder.smooth(&format!("{name}_forest"), TABLE, model)?;
+            let model = Calibrated::new(Logistic::new()).method(method).fit(&matrix)?;
+            folder.smooth(&format!("{name}_logistic"), MATRIX, model)?;
+        }
+        // Ten trees often give exactly this probability.
+        let model = ThresholdModel::new(forest.fit(&table)?, table.classes()[0].clone(), 0.3)?;
+        folder.stepped(&format!("threshold_{count}"), TABLE, model)?;
+    }
+    let conformal = Conformal::new(Ridge::new()).fit(&MATRIX.regression(|y| y)?)?;
+    folder.smooth("conformal", MATRIX, conformal)
 }

@@ -15,14 +15,15 @@
 //! product exceeds 1, so depth costs no accuracy.
 
 mod plan;
-mod quadrature;
+mod row;
 mod walk;
 
 use fitwright_core::trees::{Combine, Ensemble, Node, Tree};
-use fitwright_core::{Features, Result, check_memory};
-use ndarray::{Array3, ArrayViewMut3, Axis};
+use fitwright_core::{Context, Features, Result, check_memory};
+use ndarray::{ArrayViewMut3, Axis};
 use plan::Plan;
 use rayon::prelude::*;
+use row::RowPlan;
 use walk::{LANES, Stack};
 
 use super::Background;
@@ -37,12 +38,12 @@ struct Weighed<'t> {
     tree: &'t Tree,
     output: usize,
     /// The weight of the background in each node, if there is a background.
-    background: Option<Vec<f64>>,
+    background: Option<&'t [f64]>,
 }
 
 impl Weighed<'_> {
     fn shares(&self, children: [Node<'_>; 2]) -> [f64; 2] {
-        let given = self.background.as_ref().map(|all| children.map(|child| all[child.index()]));
+        let given = self.background.map(|all| children.map(|child| all[child.index()]));
         let mut weights = given.into_iter().chain([children.map(Node::weight)]);
         let [left, right] = weights.find(|[left, right]| left + right > 0.0).unwrap_or([1.0; 2]);
         [left / (left + right), right / (left + right)]
@@ -74,67 +75,131 @@ fn node_weights(tree: &Tree, background: Background<'_>) -> Vec<f64> {
     weights
 }
 
-/// The base of each output, and the values by row, column and output.
-pub(super) fn explain(
-    ensemble: &Ensemble,
-    x: &Features<'_>,
-    background: Option<Background<'_>>,
-) -> Result<(Vec<f64>, Array3<f64>)> {
-    let block = [LANES, x.n_columns(), ensemble.n_outputs() + 1];
-    let tasks = x.n_rows().div_ceil(LANES).min(rayon::current_num_threads());
-    check_memory::<f64>("a working table of SHAP values", &[tasks * LANES, block[1], block[2]])?;
-    let trees: Vec<_> = ensemble.trees().collect();
-    let weigh = |(tree, output)| {
-        let background = background.map(|background| node_weights(tree, background));
-        Weighed { tree, output, background }
-    };
-    let trees: Vec<Weighed<'_>> = trees.into_par_iter().map(weigh).collect();
-    let divisor = if ensemble.combine() == Combine::Mean { trees.len().max(1) as f64 } else { 1.0 };
-    let mut base = ensemble.base().to_vec();
-    trees.iter().for_each(|tree| tree.add_expectation(&mut base));
-    base.iter_mut().for_each(|sum| *sum /= divisor);
-
-    let mut values = Array3::zeros((x.n_rows(), x.n_columns(), ensemble.n_outputs()));
-    // Rows do not affect each other, so how they are dealt to threads changes no bit.
-    let blocks = x.n_rows().div_ceil(LANES * rayon::current_num_threads());
-    let fitting = BYTES_PER_TASK / (size_of::<f64>() * block.iter().product::<usize>()).max(1);
-    let rows_per_task = LANES * blocks.min(fitting).clamp(1, BLOCKS_PER_TASK);
-    if !values.is_empty() {
-        let tasks = values.axis_chunks_iter_mut(Axis(0), rows_per_task).into_par_iter();
-        tasks
-            .enumerate()
-            .for_each(|(task, out)| fill(&trees, x, task * rows_per_task, divisor, out));
-    }
-    Ok((base, values))
+#[derive(Debug, Clone)]
+pub(super) struct TreeShap {
+    ensemble: Ensemble,
+    /// For each tree, the weight of the background in each node.
+    background: Option<Vec<Vec<f64>>>,
+    /// 1 if the first output is left out, as the mirror image of the second.
+    first_output: usize,
+    divisor: f64,
+    single_rows: Option<RowPlan>,
 }
 
-/// Writes the values of the rows from `first` on.
-fn fill(
-    trees: &[Weighed<'_>],
-    x: &Features<'_>,
-    first: usize,
-    divisor: f64,
-    mut out: ArrayViewMut3<'_, f64>,
-) {
-    let (n_rows, n_columns, n_outputs) = out.dim();
-    let n_blocks = n_rows.div_ceil(LANES);
-    let mut blocks = vec![walk::Lanes::ZERO; n_blocks * n_columns];
-    let mut cells = vec![0.0; n_columns];
-    for row in 0..n_rows {
-        x.copy_row(first + row, &mut cells);
-        let block = blocks[row / LANES * n_columns..].iter_mut();
-        block.zip(&cells).for_each(|(column, &cell)| column.0[row % LANES] = cell);
+impl TreeShap {
+    /// The method, and the base of each output. Of two classes it explains only the second.
+    pub(super) fn new(
+        ensemble: &Ensemble,
+        background: Option<Background<'_>>,
+        has_two_classes: bool,
+    ) -> (Self, Vec<f64>) {
+        let weigh = |usual| {
+            let trees = (0..ensemble.n_trees()).into_par_iter();
+            trees.map(|tree| node_weights(ensemble.tree(tree), usual)).collect()
+        };
+        let is_mean = ensemble.combine() == Combine::Mean;
+        let this = Self {
+            ensemble: ensemble.clone(),
+            background: background.map(weigh),
+            first_output: usize::from(has_two_classes && ensemble.n_outputs() == 2),
+            divisor: if is_mean { ensemble.n_trees().max(1) as f64 } else { 1.0 },
+            single_rows: None,
+        };
+        let mut base = ensemble.base().to_vec();
+        this.trees().for_each(|tree| tree.add_expectation(&mut base));
+        let base = base[this.first_output..].iter().map(|sum| sum / this.divisor).collect();
+        (this, base)
     }
-    let mut sums = vec![walk::Lanes::ZERO; n_blocks * n_outputs * n_columns];
-    let (mut plan, mut stack) = (Plan::default(), Stack::default());
-    for tree in trees {
-        plan.lay_out(tree);
-        for (block, sums) in blocks.chunks(n_columns).zip(sums.chunks_mut(n_outputs * n_columns)) {
-            stack.add_tree(&plan, block, &mut sums[tree.output * n_columns..]);
+
+    fn trees(&self) -> impl Iterator<Item = Weighed<'_>> {
+        self.ensemble.trees().enumerate().map(|(position, (tree, output))| {
+            let background = self.background.as_ref().map(|all| &all[position][..]);
+            Weighed { tree, output, background }
+        })
+    }
+
+    pub(super) fn prepare_single_rows(&mut self) {
+        self.single_rows = Some(RowPlan::new(self.trees().collect()));
+    }
+
+    pub(super) fn work_per_row(&self) -> usize {
+        let n_points = |tree: &Tree| tree.depth().min(self.ensemble.n_columns()).div_ceil(2);
+        self.ensemble
+            .trees()
+            .map(|(tree, _)| tree.n_nodes() * n_points(tree) * (1 + 2 * tree.n_values()))
+            .sum()
+    }
+
+    /// Writes one row's values by column and output, unless single rows were not prepared for.
+    pub(super) fn fill_row(&self, cells: &[f64], out: &mut [f64]) -> bool {
+        let Some(plan) = &self.single_rows else { return false };
+        plan.fill(&self.ensemble, self.first_output, cells, out);
+        out.iter_mut().for_each(|value| *value /= self.divisor);
+        true
+    }
+
+    /// Writes the values by row, column and output.
+    pub(super) fn fill(
+        &self,
+        x: &Features<'_>,
+        mut out: ArrayViewMut3<'_, f64>,
+        cx: &Context<'_>,
+    ) -> Result<()> {
+        if let (1, Some(out)) = (x.n_rows(), out.as_slice_mut()) {
+            let mut cells = vec![0.0; x.n_columns()];
+            x.copy_row(0, &mut cells);
+            if self.fill_row(&cells, out) {
+                return Ok(());
+            }
         }
+        let block = [LANES, x.n_columns(), self.ensemble.n_outputs() + 1];
+        let tasks = x.n_rows().div_ceil(LANES).min(rayon::current_num_threads());
+        check_memory::<f64>(
+            "a working table of SHAP values",
+            &[tasks * LANES, block[1], block[2]],
+        )?;
+        // Rows do not affect each other, so how they are dealt to threads changes no bit.
+        let blocks = x.n_rows().div_ceil(LANES * rayon::current_num_threads());
+        let fitting = BYTES_PER_TASK / (size_of::<f64>() * block.iter().product::<usize>()).max(1);
+        let rows_per_task = LANES * blocks.min(fitting).clamp(1, BLOCKS_PER_TASK);
+        let tasks = out.axis_chunks_iter_mut(Axis(0), rows_per_task).into_par_iter();
+        tasks
+            .enumerate()
+            .try_for_each(|(task, out)| self.fill_blocks(x, task * rows_per_task, out, cx))
     }
-    for ((row, column, output), value) in out.indexed_iter_mut() {
-        let at = (row / LANES * n_outputs + output) * n_columns + column;
-        *value = sums[at].0[row % LANES] / divisor;
+
+    /// Writes the values of the rows from `first` on.
+    fn fill_blocks(
+        &self,
+        x: &Features<'_>,
+        first: usize,
+        mut out: ArrayViewMut3<'_, f64>,
+        cx: &Context<'_>,
+    ) -> Result<()> {
+        let ((n_rows, n_columns, _), n_outputs) = (out.dim(), self.ensemble.n_outputs());
+        let n_blocks = n_rows.div_ceil(LANES);
+        let mut blocks = vec![walk::Lanes::ZERO; n_blocks * n_columns];
+        let mut cells = vec![0.0; n_columns];
+        for row in 0..n_rows {
+            x.copy_row(first + row, &mut cells);
+            let block = blocks[row / LANES * n_columns..].iter_mut();
+            block.zip(&cells).for_each(|(column, &cell)| column.0[row % LANES] = cell);
+        }
+        let mut sums = vec![walk::Lanes::ZERO; n_blocks * n_outputs * n_columns];
+        let (mut plan, mut stack) = (Plan::default(), Stack::default());
+        for tree in self.trees() {
+            plan.lay_out(&tree);
+            for (block, sums) in
+                blocks.chunks(n_columns).zip(sums.chunks_mut(n_outputs * n_columns))
+            {
+                cx.check()?;
+                stack.add_tree(&plan, block, &mut sums[tree.output * n_columns..]);
+            }
+        }
+        for ((row, column, output), value) in out.indexed_iter_mut() {
+            let at = (row / LANES * n_outputs + self.first_output + output) * n_columns + column;
+            *value = sums[at].0[row % LANES] / self.divisor;
+        }
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fitwright_core::trees::{Node, Split};
 
 use super::Weighed;
-use super::quadrature::gauss_legendre;
+use crate::shap::quadrature::gauss_legendre;
 
 /// The step from a node to one of its children.
 #[derive(Clone, Copy)]

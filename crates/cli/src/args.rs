@@ -34,6 +34,8 @@ pub(crate) enum Command {
     Predict(PredictArgs),
     /// Show which columns a saved model relies on, and how
     Explain(ExplainArgs),
+    /// Show how a saved model was made, and which columns it reads
+    Info(InfoArgs),
     /// Write a saved model as ONNX
     Export(ExportArgs),
 }
@@ -118,6 +120,15 @@ pub(crate) struct ExplainArgs {
     pub(crate) output: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) input: Input,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct InfoArgs {
+    /// A file written by `fit --save`
+    pub(crate) model: PathBuf,
+    /// Print one JSON object, whose `spec` is what `fit --config` takes
+    #[arg(long)]
+    pub(crate) json: bool,
 }
 
 #[derive(Debug, Args)]

@@ -38,6 +38,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Compare(compare) => commands::compare(&compare),
         Command::Predict(predict) => commands::predict(&predict),
         Command::Explain(explain) => commands::explain(&explain),
+        Command::Info(info) => commands::info(&info),
         Command::Export(export) => commands::export(&export),
     }
 }

@@ -115,6 +115,38 @@ pub trait Predict: Clone + Send + Sync + 'static {
     }
 }
 
+/// The methods that predict, for a wrapper that leaves them to its field `model` of this type.
+macro_rules! predicts_as_model {
+    ($inner:ident) => {
+        type Task = $inner::Task;
+
+        fn schema(&self) -> &$crate::Schema {
+            self.model.schema()
+        }
+
+        fn task(&self) -> &$inner::Task {
+            self.model.task()
+        }
+
+        fn compute(&self, x: &$crate::Features<'_>) -> $crate::Result<Vec<$crate::Code<$inner>>> {
+            self.model.compute(x)
+        }
+
+        fn compute_proba(&self, x: &$crate::Features<'_>) -> $crate::Result<ndarray::Array2<f64>> {
+            self.model.compute_proba(x)
+        }
+
+        fn compute_scores(&self, x: &$crate::Features<'_>) -> $crate::Result<ndarray::Array2<f64>> {
+            self.model.compute_scores(x)
+        }
+
+        fn predict_one(&self, row: &[f64]) -> $crate::Result<$crate::Value<$inner>> {
+            self.model.predict_one(row)
+        }
+    };
+}
+pub(crate) use predicts_as_model;
+
 /// The prediction for aligned features of one row.
 pub(crate) fn only_row<M: Predict>(model: &M, x: &Features<'_>) -> Result<Value<M>> {
     match model.compute(x)?[..] {

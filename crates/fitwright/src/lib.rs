@@ -23,6 +23,7 @@
 
 #[cfg(feature = "experiment")]
 pub mod experiment;
+mod info;
 mod load;
 #[cfg(doctest)]
 mod manual;
@@ -54,7 +55,8 @@ pub use fitwright_preprocess as preprocess;
 pub use fitwright_table as table;
 #[cfg(feature = "tree")]
 pub use fitwright_tree as tree;
-pub use load::LoadAny;
+pub use info::{ColumnInfo, Info};
+pub use load::{LoadAny, SavedModel};
 pub use registry::{
     registry, registry as regressor_loader, registry_for, registry_for as classifier_loader,
 };

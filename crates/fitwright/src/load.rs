@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use fitwright_core::{AnyClassifier, AnyRegressor, Label, Result};
+use fitwright_core::{AnyClassifier, AnyRegressor, FromPart, Label, Part, Registry, Result};
 use serde::de::DeserializeOwned;
+
+use crate::Info;
 
 /// Loading a model without spelling its type.
 pub trait LoadAny: Sized {
@@ -23,5 +25,43 @@ impl LoadAny for AnyRegressor {
 impl<L: Label + DeserializeOwned> LoadAny for AnyClassifier<L> {
     fn load(path: impl AsRef<Path>) -> Result<Self> {
         crate::registry_for::<L>().load(path)
+    }
+}
+
+/// The model in a file, for whichever task it is.
+#[derive(Debug, Clone)]
+pub enum SavedModel {
+    /// A model of numbers.
+    Regressor(AnyRegressor),
+    /// A model of classes.
+    Classifier(AnyClassifier),
+}
+
+impl SavedModel {
+    /// What the model says of itself.
+    pub fn info(&self) -> Info {
+        match self {
+            Self::Regressor(model) => Info::of(model),
+            Self::Classifier(model) => Info::of(model),
+        }
+    }
+}
+
+impl FromPart for SavedModel {
+    const KIND: &'static str = "any model";
+
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
+        AnyRegressor::from_part(part, registry).map(Self::Regressor).or_else(|as_regressor| {
+            let both = format!("as a regressor: {as_regressor}; as a classifier");
+            AnyClassifier::from_part(part, registry)
+                .map(Self::Classifier)
+                .map_err(|e| e.within(both))
+        })
+    }
+}
+
+impl LoadAny for SavedModel {
+    fn load(path: impl AsRef<Path>) -> Result<Self> {
+        crate::registry().load(path)
     }
 }

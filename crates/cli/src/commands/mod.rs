@@ -6,6 +6,7 @@ mod explain;
 mod export;
 mod files;
 mod fit;
+mod info;
 mod predict;
 mod saved;
 
@@ -13,4 +14,5 @@ pub(crate) use compare::compare;
 pub(crate) use explain::explain;
 pub(crate) use export::export;
 pub(crate) use fit::fit;
+pub(crate) use info::info;
 pub(crate) use predict::predict;

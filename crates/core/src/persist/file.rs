@@ -7,7 +7,8 @@ use super::part::{decode, encode, large_buffer};
 use crate::{Error, Part, Result, bail, ensure};
 
 const MAGIC: &[u8; 10] = b"fitwright\0";
-const VERSION: u16 = 1;
+/// The version that is written. Each one only adds to those before it, so all are read alike.
+const VERSION: u16 = 2;
 const HEADER: usize = 24;
 
 impl Part {
@@ -38,10 +39,10 @@ impl Part {
             bail!(Format, "the model file is cut off inside its header");
         };
         ensure!(
-            version == VERSION,
+            (1..=VERSION).contains(&version),
             Format,
-            "the model file has format version {version}, but this fitwright reads version \
-             {VERSION}; upgrade fitwright"
+            "the model file has format version {version}, but this fitwright reads up to \
+             version {VERSION}; upgrade fitwright"
         );
         let found = body.len() as u64;
         ensure!(found >= length, Format, "the model file is cut off: {found} of {length} bytes");

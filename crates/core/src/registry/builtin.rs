@@ -9,8 +9,8 @@ use crate::split::{
     PredefinedFolds, ShuffleSplit, StratifiedGroupKFold, StratifiedKFold, TimeSeriesSplit,
 };
 use crate::{
-    AnyEstimator, AnyModel, AnyStep, AnyTransform, Fit, FitTransform, PipelineModel, Registry,
-    Result, Spec, Step, Task, bail, settings,
+    AnyEstimator, AnyModel, AnyStep, AnyTransform, Fit, FitTransform, PipelineModel, RecordedModel,
+    Registry, Result, Spec, Step, Task, bail, settings,
 };
 
 impl Registry {
@@ -43,6 +43,7 @@ impl Registry {
         let pipeline = pipeline.or_as(|spec, all| Pipeline::<T>::from_spec(spec, all)?.step());
         (search_entries::<T>().into_iter().chain([pipeline]).fold(self, Self::entry))
             .model::<PipelineModel<AnyTransform, AnyModel<T>>>()
+            .model::<RecordedModel<AnyModel<T>>>()
             .model::<SearchModel<AnyModel<T>>>()
     }
 }

@@ -125,6 +125,17 @@ impl Spec {
         }
     }
 
+    /// The same spec, with `other` in place of the model of that name, inside any pipelines and wrappers.
+    #[must_use]
+    pub fn replacing(self, other: &Self) -> Self {
+        let key = self.inner_key();
+        match self.inner() {
+            _ if same_name(&self.name, &other.name) => other.clone(),
+            Some(inner) => self.with(key, inner.replacing(other)),
+            None => self,
+        }
+    }
+
     /// Takes a setting out, and gives its value.
     pub fn remove(&mut self, key: &str) -> Option<Value> {
         let position = self.settings.iter().position(|(known, _)| same_name(known, key))?;
@@ -138,9 +149,16 @@ impl Spec {
 
     /// The name of the model at the end of a pipeline and inside any wrappers.
     pub fn model_name(&self) -> String {
-        let model = self.get(if self.is_pipeline() { "model" } else { "estimator" });
-        let model = model.and_then(|model| Self::try_from(model.clone()).ok());
-        model.map_or_else(|| self.name.clone(), |model| model.model_name())
+        self.inner().map_or_else(|| self.name.clone(), |inner| inner.model_name())
+    }
+
+    /// A pipeline's model, or a wrapper's estimator.
+    fn inner(&self) -> Option<Self> {
+        self.get(self.inner_key())?.clone().try_into().ok()
+    }
+
+    fn inner_key(&self) -> &'static str {
+        if self.is_pipeline() { "model" } else { "estimator" }
     }
 
     /// The settings, in the order in which they were given.

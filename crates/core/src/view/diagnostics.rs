@@ -4,8 +4,8 @@ use ndarray::Array2;
 use serde::Serialize;
 
 use super::{ModelRef, Sources, View};
-use crate::Schema;
 use crate::select::SearchResults;
+use crate::{Schema, Spec};
 
 /// What a model has to say about its own fit, as plain data. Start from the default, or from the
 /// diagnostics of the model inside, and set the fields that apply.
@@ -27,6 +27,9 @@ pub struct Diagnostics {
     pub cautions: Vec<String>,
     /// The ranked candidates of a search.
     pub search: Option<SearchResults>,
+    /// For an estimator that works against the clock: its spec with what it chose spelt out, which
+    /// fits the same model with no clock.
+    pub resolved: Option<Spec>,
 }
 
 /// The held-out score at each value of a setting.

@@ -36,8 +36,8 @@ fn every_truncation_and_every_flipped_byte_is_refused() -> Result<()> {
         assert_refused(Part::from_bytes(&flipped), Format, &[]);
     }
     let mut newer = bytes;
-    newer[10] = 2;
-    assert_refused(Part::from_bytes(&newer), Format, &["version 2", "upgrade"]);
+    newer[10] = 99;
+    assert_refused(Part::from_bytes(&newer), Format, &["version 99", "upgrade"]);
     Ok(())
 }
 

@@ -8,6 +8,7 @@ mod loading;
 mod oversize;
 mod refitting;
 mod selection;
+mod specs;
 
 use fitwright::prelude::*;
 

@@ -1,14 +1,11 @@
 //! What fitting a search returns.
 
-use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::SearchResults;
+use crate::predict::predicts_as_model;
 use crate::view::{Diagnostics, View, Wrapper};
-use crate::{
-    Code, DecisionScores, Features, FromPart, Load, Part, Predict, PredictProba, Registry, Result,
-    Schema, Value,
-};
+use crate::{DecisionScores, FromPart, Load, Part, Predict, PredictProba, Registry, Result};
 
 /// The winner of a search, refitted on all rows, with the results that chose it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,31 +27,7 @@ impl<M> SearchModel<M> {
 }
 
 impl<M: Predict> Predict for SearchModel<M> {
-    type Task = M::Task;
-
-    fn schema(&self) -> &Schema {
-        self.model.schema()
-    }
-
-    fn task(&self) -> &M::Task {
-        self.model.task()
-    }
-
-    fn compute(&self, x: &Features<'_>) -> Result<Vec<Code<M>>> {
-        self.model.compute(x)
-    }
-
-    fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        self.model.compute_proba(x)
-    }
-
-    fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        self.model.compute_scores(x)
-    }
-
-    fn predict_one(&self, row: &[f64]) -> Result<Value<M>> {
-        self.model.predict_one(row)
-    }
+    predicts_as_model!(M);
 
     fn to_part(&self) -> Result<Part> {
         Part::wrapping(KIND, &self.results, vec![self.model.to_part()?])

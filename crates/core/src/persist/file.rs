@@ -11,6 +11,13 @@ const MAGIC: &[u8; 10] = b"fitwright\0";
 const VERSION: u16 = 2;
 const HEADER: usize = 24;
 
+/// A CRC-32 that starts from the version less one, so that it guards that number too.
+fn checksum(version: u16, body: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new_with_initial(u32::from(version) - 1);
+    hasher.update(body);
+    hasher.finalize().to_le_bytes()
+}
+
 impl Part {
     /// The bytes of a model file that holds this part.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
@@ -19,7 +26,7 @@ impl Part {
         encode(self, &mut bytes)?;
         let (header, body) = bytes.split_at_mut(HEADER);
         let length = (body.len() as u64).to_le_bytes();
-        let checksum = crc32fast::hash(body).to_le_bytes();
+        let checksum = checksum(VERSION, body);
         header.copy_from_slice(&[&MAGIC[..], &VERSION.to_le_bytes(), &length, &checksum].concat());
         Ok(bytes)
     }
@@ -47,7 +54,7 @@ impl Part {
         let found = body.len() as u64;
         ensure!(found >= length, Format, "the model file is cut off: {found} of {length} bytes");
         ensure!(
-            found == length && crc32fast::hash(body).to_le_bytes() == checksum,
+            found == length && self::checksum(version, body) == checksum,
             Format,
             "the model file is damaged: its checksum does not match"
         );

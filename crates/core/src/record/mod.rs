@@ -31,6 +31,8 @@ pub struct Record {
     pub experiment: Option<Spec>,
     /// The name of the target.
     pub target: Option<String>,
+    /// Whether classes whose names look like numbers or truth values were given as text.
+    pub classes_are_text: bool,
     /// The version of fitwright that fitted it.
     pub version: String,
     /// The number of training rows.
@@ -53,6 +55,7 @@ impl Record {
             spec: estimator.spec().ok(),
             experiment: None,
             target: None,
+            classes_are_text: false,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             n_rows: data.n_rows(),
             data_hash: None,

@@ -7,7 +7,9 @@ use crate::metric::{AnyMetric, Metric};
 use crate::spec::{Kind, PIPELINE, SettingValue, Value};
 use crate::split::Splitter;
 use crate::text::did_you_mean;
-use crate::{AnyEstimator, AnyStep, Error, ErrorKind, Fit, Registry, Result, Spec, Step, Task};
+use crate::{
+    AnyEstimator, AnyStep, Error, ErrorKind, Fit, Registry, Regression, Result, Spec, Step, Task,
+};
 
 /// A box that [`Registry::build`] can fill: an [`AnyEstimator`], an [`AnyStep`], an
 /// [`AnyMetric`], or an `Arc` of a [`Splitter`] or of a [`Metric`].
@@ -96,6 +98,12 @@ impl Registry {
         names.sort_unstable();
         names.dedup();
         let problem = match self.entries.iter().find(|entry| entry.is_called(name)) {
+            Some(other) if other.role() == Role::Estimator && B::ROLE == Role::Estimator => {
+                match other.builds::<AnyEstimator<Regression>>() {
+                    true => format!("{name} predicts numbers, but the task is classification"),
+                    false => format!("{name} predicts classes, but the task is regression"),
+                }
+            }
             Some(other) if other.role() == B::ROLE => {
                 format!("the {role} `{name}` is not for this task")
             }

@@ -140,7 +140,7 @@ fn mistakes_name_the_setting_and_list_the_choices() {
         &["did you mean `alpha`", "max_iter"],
     );
     assert_refused(regressor(r#""laso""#), &["did you mean `lasso`", "forest"]);
-    assert_refused(regressor(r#""logistic""#), &["not for this task"]);
+    assert_refused(regressor(r#""logistic""#), &["predicts classes"]);
     assert_refused(regressor(r#"{"name": "tree", "criterion": "gin"}"#), &["`squared_error`"]);
     assert_refused(regressor(r#"{"steps": ["imputer"]}"#), &["`model`"]);
     assert_refused(

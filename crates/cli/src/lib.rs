@@ -1,0 +1,47 @@
+//! The `fitwright` command: a thin layer over `Experiment`.
+
+mod args;
+mod commands;
+mod json;
+mod models;
+mod terminal;
+
+use std::ffi::OsString;
+use std::io;
+
+use args::{Cli, Command};
+use clap::Parser;
+use fitwright::core::text::printable;
+use fitwright::prelude::*;
+
+/// Runs the command on these arguments, of which the first is its name, and gives its exit status.
+///
+/// It takes over the process: its signals, its thread pool, and on bad usage its end.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let Err(error) = run(Cli::parse_from(arguments)) else { return 0 };
+    // A reader such as `head` has all that it wants.
+    if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
+        return 0;
+    }
+    terminal::tell(&format!("error: {}", printable(&error.to_string())));
+    if error.kind() == ErrorKind::Cancelled { terminal::INTERRUPTED } else { 1 }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    terminal::handle_interrupts()?;
+    if let Some(threads) = cli.threads {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.get())
+            .build_global()
+            .map_err(Error::other)?;
+    }
+    match cli.command {
+        Command::Fit(fit) => commands::fit(&fit, None),
+        Command::Search(search) => commands::fit(&search.fit, Some(&search.tuning)),
+        Command::Compare(compare) => commands::compare(&compare),
+        Command::Predict(predict) => commands::predict(&predict),
+        Command::Explain(explain) => commands::explain(&explain),
+        Command::Info(info) => commands::info(&info),
+        Command::Export(export) => commands::export(&export),
+    }
+}

@@ -21,6 +21,7 @@ pages! {
     neighbors: "docs/neighbors.md",
     onnx: "docs/onnx.md",
     pictures: "docs/pictures.md",
+    raw_tables: "docs/raw-tables.md",
     preprocessing: "docs/preprocessing.md",
     tables: "docs/tables.md",
     tour: "docs/tour.md",

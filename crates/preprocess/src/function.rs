@@ -12,7 +12,7 @@ use fitwright_core::{
 use fitwright_kernel::{asinh, ln, ln_1p, log10, single};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::cells::{Mapped, RowReader, map_dense, map_sparse};
+use crate::matrix::{Mapped, RowReader, map_dense, map_sparse};
 use crate::{closure_spec, names, step};
 
 /// A named function. It is a step that applies itself to every numeric column, naming the result
@@ -239,7 +239,7 @@ impl FunctionModel {
 
 /// `map` on the numbers that are not missing. A failure becomes infinite, to tell it from those.
 ///
-/// A `TOTAL` map may be given any cell. Without a branch around it, AVX2 too gets vector code.
+/// A `TOTAL` map may be given any element. Without a branch around it, AVX2 too gets vector code.
 fn on_numbers<const TOTAL: bool, F: Float, G: Float>(
     map: impl Fn(F) -> G,
 ) -> impl Fn(&bool, F) -> G {
@@ -259,9 +259,15 @@ fn map_numbers<'a, const TOTAL: bool, G: Float>(
     single: impl Fn(f32) -> G + Sync,
 ) -> Result<Mapped<'a>> {
     match x.matrix() {
-        Matrix::F32(cells) => map_dense(cells, &are_numbers(x), on_numbers::<TOTAL, _, _>(single)),
-        Matrix::F64(cells) => map_dense(cells, &are_numbers(x), on_numbers::<TOTAL, _, _>(double)),
-        Matrix::Sparse(cells) => map_sparse(x, cells, &[true], on_numbers::<TOTAL, _, _>(double)),
+        Matrix::F32(elements) => {
+            map_dense(elements, &are_numbers(x), on_numbers::<TOTAL, _, _>(single))
+        }
+        Matrix::F64(elements) => {
+            map_dense(elements, &are_numbers(x), on_numbers::<TOTAL, _, _>(double))
+        }
+        Matrix::Sparse(elements) => {
+            map_sparse(x, elements, &[true], on_numbers::<TOTAL, _, _>(double))
+        }
     }
 }
 

@@ -8,11 +8,11 @@ use fitwright_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::cells::{
-    RowReader, dense_rows, heaviest, map_cells, map_columns, moments, side_by_side, sparse_rows,
+use crate::encode::level_weights;
+use crate::matrix::{
+    RowReader, dense_rows, heaviest, map_columns, map_elements, moments, side_by_side, sparse_rows,
     summaries,
 };
-use crate::encode::level_weights;
 use crate::{names, step};
 
 /// Fills each missing value (NaN) with a statistic of its column.
@@ -106,7 +106,11 @@ impl Imputer {
                 or_zero(map_columns(x, weights, |column| column.most_frequent())?)
             }
             Fill::Constant(value) => {
-                ensure!(value.is_finite(), Setting, "the constant must be finite, but is {value}");
+                ensure!(
+                    value.is_finite(),
+                    Setting("fill"),
+                    "the constant must be finite, but is {value}"
+                );
                 vec![value; x.n_columns()]
             }
         };
@@ -145,6 +149,13 @@ pub struct ImputerModel {
 }
 
 impl ImputerModel {
+    /// Lets these columns of free text through as they are, and forgets their levels.
+    #[cfg(feature = "decompose")]
+    pub(crate) fn passing_text(mut self, columns: &[usize]) -> Result<Self> {
+        columns.iter().for_each(|&column| self.fills[column] = f64::NAN);
+        Ok(Self { schema: crate::text::without_levels(&self.schema, columns)?, ..self })
+    }
+
     /// What each column is filled with: for a category, the code of a level.
     pub fn fills(&self) -> &[f64] {
         &self.fills
@@ -177,10 +188,10 @@ impl ImputerModel {
             true,
             || RowReader::new(x),
             |reader, row, out| {
-                let cells = reader.read(row);
+                let elements = reader.read(row);
                 out.iter_mut()
                     .zip(&self.flagged)
-                    .for_each(|(to, &at)| *to = cells[at].is_nan().into());
+                    .for_each(|(to, &at)| *to = elements[at].is_nan().into());
                 Ok(())
             },
         )
@@ -195,7 +206,7 @@ impl Transform for ImputerModel {
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
         let fill = |&fill: &f64, value: f64| if value.is_nan() { fill } else { value };
         let filled = match x.has_missing() {
-            true => map_cells(x, &self.fills, fill)?.features.with_schema(x.schema().clone())?,
+            true => map_elements(x, &self.fills, fill)?.features.with_schema(x.schema().clone())?,
             false => x.clone(),
         };
         match &self.output {

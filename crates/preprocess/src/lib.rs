@@ -1,4 +1,4 @@
-//! Preprocessing steps: scalers, imputers, encoders, polynomial features and functions.
+//! Preprocessing steps: scalers, imputers, encoders, functions, dates, text and projections.
 //!
 //! Each step acts on the columns that suit it and passes the others through, so a raw table needs
 //! no plumbing. Column names survive, and rows count by their weights.
@@ -14,20 +14,37 @@
 //! assert_eq!(x.schema().names().unwrap(), ["girth", "species=ash", "species=elm"]);
 //! # Ok::<(), Error>(())
 //! ```
+//!
+//! | Cargo feature | Effect |
+//! |---|---|
+//! | `decompose` | Adds `Pca`, `TruncatedSvd`, `TextEncoder` and `Prepared`, whose fitting takes faer. Their models load and predict without it |
 
-mod cells;
+mod cross;
+mod dates;
+#[cfg(feature = "decompose")]
+mod decompose;
+mod derived;
 mod encode;
 mod function;
 mod impute;
 mod markers;
+mod matrix;
 mod names;
 mod per_column;
 mod polynomial;
+#[cfg(feature = "decompose")]
+mod prepared;
+mod projection;
 mod rows;
 mod scale;
+mod select;
 mod target;
+mod targets;
+mod text;
 
-pub use encode::{LevelTable, LevelTableModel, OneHotColumn, OneHotModel};
+pub use cross::CrossesModel;
+pub use dates::DatePartsModel;
+pub use encode::{LevelTableModel, OneHotModel};
 use fitwright_core::{
     AnyEstimator, Classification, Label, Registry, Regression, Result, Spec, Task, bail,
 };
@@ -36,20 +53,33 @@ pub use impute::ImputerModel;
 pub use markers::MissingMarkers;
 pub use per_column::PerColumnModel;
 pub use polynomial::PolynomialModel;
+pub use projection::ProjectionModel;
 pub use rows::MapRowsModel;
 pub use scale::ScalerModel;
+pub use select::SelectionModel;
 pub use steps::*;
-pub use target::{TargetFunction, TransformedTargetModel};
+pub use target::TransformedTargetModel;
+pub use text::{TextEncoderModel, TextKind, TfidfModel};
 
 mod steps {
+    pub use crate::cross::Crosses;
+    pub use crate::dates::DateParts;
+    #[cfg(feature = "decompose")]
+    pub use crate::decompose::{Pca, TruncatedSvd};
     pub use crate::encode::{OneHot, Ordinal, TargetEncoder};
     pub use crate::function::{Function, MapValues};
     pub use crate::impute::Imputer;
     pub use crate::per_column::{Columns, PerColumn};
     pub use crate::polynomial::Polynomial;
+    #[cfg(feature = "decompose")]
+    pub use crate::prepared::Prepared;
     pub use crate::rows::MapRows;
     pub use crate::scale::{MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler};
+    pub use crate::select::SelectBest;
     pub use crate::target::TransformedTarget;
+    #[cfg(feature = "decompose")]
+    pub use crate::text::TextEncoder;
+    pub use crate::text::Tfidf;
 }
 
 /// The settings of every step, and the core's prelude.
@@ -59,7 +89,7 @@ pub mod prelude {
     pub use crate::steps::*;
 }
 
-/// Adds this crate's steps and wrapper, for regression and for classes of type `L`.
+/// Adds this crate's steps and wrappers, for regression and for classes of type `L`.
 #[must_use]
 pub fn register<L: Label>(registry: Registry) -> Registry {
     let registry = registry.regressor::<TransformedTarget<AnyEstimator<Regression>>>();
@@ -68,7 +98,19 @@ pub fn register<L: Label>(registry: Registry) -> Registry {
 }
 
 fn register_steps<T: Task>(registry: Registry) -> Registry {
+    #[cfg(feature = "decompose")]
+    let registry = registry
+        .step::<Pca, T>()
+        .step::<TruncatedSvd, T>()
+        .step::<TextEncoder, T>()
+        .estimator::<Prepared<AnyEstimator<T>>, T>();
     registry
+        .transform::<ProjectionModel>()
+        .transform::<TextEncoderModel>()
+        .step::<DateParts, T>()
+        .step::<Tfidf, T>()
+        .step::<Crosses, T>()
+        .step::<SelectBest, T>()
         .step::<StandardScaler, T>()
         .step::<MinMaxScaler, T>()
         .step::<MaxAbsScaler, T>()

@@ -37,8 +37,8 @@ impl Transform for MissingMarkers {
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
         let numbers = self.numbers();
-        let mut cells = x.to_array()?;
-        for (position, mut column) in cells.columns_mut().into_iter().enumerate() {
+        let mut elements = x.to_array()?;
+        for (position, mut column) in elements.columns_mut().into_iter().enumerate() {
             let marked = x.schema().levels(position).map_or_else(
                 || numbers.clone(),
                 |levels| {
@@ -48,9 +48,10 @@ impl Transform for MissingMarkers {
                     codes.map(|code| code as f64).collect()
                 },
             );
-            column.mapv_inplace(|cell| if marked.contains(&cell) { f64::NAN } else { cell });
+            column
+                .mapv_inplace(|element| if marked.contains(&element) { f64::NAN } else { element });
         }
-        Features::from(cells).with_schema(x.schema().clone())
+        Features::from(elements).with_schema(x.schema().clone())
     }
 
     fn view(&self) -> StepView<'_> {

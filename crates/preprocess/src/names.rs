@@ -29,13 +29,21 @@ pub(crate) fn all(schema: &Schema) -> impl Iterator<Item = String> {
     (0..schema.n_columns()).map(|column| schema.name(column).into_owned())
 }
 
-/// `output` with the levels of `source`, whose columns it holds from position `start` on.
+/// `output` with the levels and kinds of `source`, whose columns it holds from position `start` on.
 ///
 /// The levels come from the rows at hand rather than from the fit, since new data may add some.
 pub(crate) fn carry_levels(output: Schema, source: &Schema, start: usize) -> Result<Schema> {
     let mut categories = source.categories();
-    categories.try_fold(output, |output, (column, levels)| match output.levels(start + column) {
-        Some(known) if known == levels => Ok(output),
-        _ => output.with_levels(start + column, levels.clone()),
-    })
+    let mut output = categories.try_fold(output, |output, (column, levels)| {
+        match output.levels(start + column) {
+            Some(known) if known == levels => Ok(output),
+            _ => output.with_levels(start + column, levels.clone()),
+        }
+    })?;
+    for column in 0..source.n_columns() {
+        if source.kind(column) != output.kind(start + column) {
+            output = output.with_kind(start + column, source.kind(column))?;
+        }
+    }
+    Ok(output)
 }

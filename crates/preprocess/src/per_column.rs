@@ -7,7 +7,7 @@ use fitwright_core::{
     Needs, Part, Registry, Result, Schema, Spec, Step, Task, Transform, ensure,
 };
 
-use crate::cells::side_by_side;
+use crate::matrix::side_by_side;
 use crate::names;
 
 /// Some columns: a name, a position, an array, `Vec` or range of either, or all of one kind.
@@ -234,6 +234,12 @@ pub struct PerColumnModel {
 }
 
 impl PerColumnModel {
+    /// Forgets the levels of these columns of free text.
+    #[cfg(feature = "decompose")]
+    pub(crate) fn passing_text(self, columns: &[usize]) -> Result<Self> {
+        Ok(Self { schema: crate::text::without_levels(&self.schema, columns)?, ..self })
+    }
+
     /// The columns that come out.
     pub fn output(&self) -> &Schema {
         &self.output

@@ -7,7 +7,7 @@ use fitwright_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::cells::{RowReader, dense_rows, sparse_rows};
+use crate::matrix::{RowReader, dense_rows, sparse_rows};
 use crate::{names, step};
 
 /// Beyond this even 2 to the degree overflows.
@@ -63,7 +63,7 @@ impl Polynomial {
         let degree = self.degree;
         ensure!(
             (1..=MAX_DEGREE).contains(&degree),
-            Setting,
+            Setting("degree"),
             "degree must be from 1 to {MAX_DEGREE}, but is {degree}"
         );
         let width = self.count(n_columns);
@@ -102,7 +102,7 @@ impl Polynomial {
         }
     }
 
-    /// The number of cells that sparse rows expand to.
+    /// The number of elements that sparse rows expand to.
     fn stored(&self, x: &SparseRows<'_>) -> usize {
         x.offsets().windows(2).map(|row| self.count(row[1] - row[0])).sum::<f64>() as usize
     }
@@ -185,7 +185,7 @@ impl PolynomialModel {
         )
     }
 
-    /// Expands the stored cells of each row as if they were all its columns.
+    /// Expands the stored elements of each row as if they were all its columns.
     fn expand_sparse(&self, x: &SparseRows<'_>) -> Result<Features<'static>> {
         // How far multiplying by a column moves a term of each degree.
         let mut moves = Vec::new();
@@ -200,8 +200,8 @@ impl PolynomialModel {
             terms.extend(
                 columns.iter().zip(values).map(|(&column, &value)| (column as usize, value)),
             );
-            self.settings.walk(values.len(), starts, |below, cell, lower, _| {
-                let (column, factor) = terms[cell];
+            self.settings.walk(values.len(), starts, |below, element, lower, _| {
+                let (column, factor) = terms[element];
                 let distance = moves[(below - 1) * x.n_columns() + column];
                 lower.for_each(|lower| {
                     terms.push((terms[lower].0 + distance, factor * terms[lower].1))

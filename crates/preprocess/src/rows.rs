@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fitwright_core::{Features, Learns, Needs, Result, Schema, Transform};
 
-use crate::cells::{RowReader, dense_rows};
+use crate::matrix::{RowReader, dense_rows};
 use crate::{closure_spec, step};
 
 type RowMap = dyn Fn(&[f64], &mut [f64]) + Send + Sync;

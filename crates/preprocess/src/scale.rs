@@ -4,7 +4,7 @@ use fitwright_core::view::StepView;
 use fitwright_core::{Features, Learns, Needs, Part, Persist, Result, Schema, Transform, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::cells::{Summary, map_cells, map_columns, moments, summaries};
+use crate::matrix::{Summary, map_columns, map_elements, moments, summaries};
 use crate::step;
 
 /// Gives each column mean 0 and population deviation 1.
@@ -83,7 +83,7 @@ impl MinMaxScaler {
         let width = high - low;
         ensure!(
             width > 0.0 && width.is_finite(),
-            Setting,
+            Setting("range"),
             "range must rise, but is {low} to {high}"
         );
         ScalerModel::new(
@@ -147,7 +147,7 @@ impl RobustScaler {
         let [low, high] = self.quantiles;
         ensure!(
             0.0 <= low && low < high && high <= 1.0,
-            Setting,
+            Setting("quantiles"),
             "quantiles must rise within 0 to 1, but are {low} and {high}"
         );
         summaries(x, weights, "RobustScaler")?;
@@ -226,8 +226,8 @@ impl ScalerModel {
         let settings: Vec<_> =
             self.offsets.iter().copied().zip(self.scales.iter().copied()).collect();
         let moves_zeros = x.is_sparse() && self.offsets.iter().any(|&offset| offset != 0.0);
-        let cells = if moves_zeros { x.to_array()?.into() } else { x.clone() };
-        map_cells(&cells, &settings, map)?.features.with_schema(x.schema().clone())
+        let elements = if moves_zeros { x.to_array()?.into() } else { x.clone() };
+        map_elements(&elements, &settings, map)?.features.with_schema(x.schema().clone())
     }
 }
 

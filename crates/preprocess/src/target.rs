@@ -45,10 +45,10 @@ impl<E> TransformedTarget<E> {
     }
 }
 
-/// The function of a [`TransformedTarget`]. [`Predict::find`] reaches it.
+/// The function of a [`TransformedTarget`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct TargetFunction {
+struct TargetFunction {
     forward: Map,
     /// A named function knows its own.
     #[serde(skip)]
@@ -57,7 +57,7 @@ pub struct TargetFunction {
 
 impl TargetFunction {
     /// The function, unless it is a closure.
-    pub fn function(&self) -> Option<Function> {
+    fn function(&self) -> Option<Function> {
         self.forward.function()
     }
 
@@ -77,7 +77,7 @@ impl TargetFunction {
             }
             ensure!(
                 value.is_finite(),
-                Data,
+                Data { row: row },
                 "{function:?} is undefined for the target {y} in row {row}"
             );
             if let Some(back) = self.inverse.as_ref().map(|inverse| inverse.call(value)) {
@@ -212,7 +212,7 @@ impl<M: Predict<Task = Regression>> Predict for TransformedTargetModel<M> {
 
     fn view(&self) -> View<'_> {
         let undone = Adjustment::TransformedTarget(self.function.function().map(Function::named));
-        View::Wrapper(Wrapper::new(&self.model).adjusting(undone).holding(&self.function))
+        View::Wrapper(Wrapper::new(&self.model).adjusting(undone))
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Values alone cannot tell: `year` and `x` count up as an index does. So numbers need a name too.
 
+use fitwright_preprocess::TextKind;
 use fitwright_table::{Column, ColumnKind, Table};
 use heck::ToSnakeCase;
 
@@ -15,9 +16,12 @@ pub(super) fn why_useless(column: &Column, table: &Table) -> Option<&'static str
     let n_distinct = std::cell::LazyCell::new(|| column.n_distinct());
     let share = || *n_distinct as f64 / present as f64;
     let is_code = || is_text || column.is_whole();
+    let is_free_text = || {
+        column.text().is_ok_and(|text| TextKind::of(text.levels(), present) == TextKind::FreeText)
+    };
     if present == 0 {
         Some("it is empty")
-    } else if is_text && column.n_rows() >= ENOUGH_ROWS && share() >= 0.95 {
+    } else if is_text && column.n_rows() >= ENOUGH_ROWS && share() >= 0.95 && !is_free_text() {
         Some("nearly every value differs, as in an identifier")
     } else if is_written_index(column, &name, table)
         && is_code()

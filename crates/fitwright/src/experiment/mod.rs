@@ -7,7 +7,6 @@ mod explanation;
 mod identifiers;
 mod leaks;
 mod options;
-mod preparation;
 mod report;
 mod run;
 mod scores;
@@ -26,7 +25,6 @@ use fitwright_core::{AnyModel, Context, Fit, PipelineModel, Predict, Regression,
 use fitwright_preprocess::MissingMarkers;
 use fitwright_table::Table;
 pub use options::ExperimentOptions;
-use preparation::Prepared;
 pub use run::{Run, predictions};
 pub use scores::ScoreTable;
 pub use split::TrainTest;
@@ -195,9 +193,7 @@ impl<'a, T: TableTask> Experiment<'a, T> {
     pub fn fit_with(&self, estimator: &impl Fit<T>, cx: &Context<'_>) -> Result<Run<T>> {
         let split = self.split()?;
         let start = std::time::Instant::now();
-        let preparation = split.preparation();
-        let model = Prepared { estimator, preparation }.fit_with(split.train(), cx)?;
-        let mut model = preparation.guard(model, estimator.needs(), split.train())?;
+        let mut model = AnyModel::new(split.prepared(estimator).fit_with(split.train(), cx)?);
         if !self.options.missing_markers.is_empty() {
             let markers =
                 MissingMarkers::new(model.schema().clone(), &self.options.missing_markers);

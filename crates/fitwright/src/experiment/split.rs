@@ -4,9 +4,9 @@ use fitwright_core::metric::Metrics;
 use fitwright_core::select::{Comparison, CrossValidation};
 use fitwright_core::split::{DefaultFolds, Holdout};
 use fitwright_core::{AnyModel, Context, Dataset, Fit, Result, bail, ensure};
+use fitwright_preprocess::Prepared;
 use fitwright_table::{Column, Table};
 
-use super::preparation::{Preparation, Prepared};
 use super::{Experiment, ExperimentOptions, TableTask, leaks, time};
 
 /// The training and test rows of an [`Experiment`], before any preprocessing.
@@ -83,16 +83,15 @@ impl<T: TableTask> TrainTest<T> {
         metrics: impl Metrics<AnyModel<T>>,
         cx: &Context<'_>,
     ) -> Result<Comparison> {
-        let preparation = self.preparation();
         let prepared: Vec<_> = estimators
             .iter()
-            .map(|(name, estimator)| (name, Prepared { estimator, preparation }))
+            .map(|(name, estimator)| (name, Boxing(self.prepared(estimator))))
             .collect();
         CrossValidation::new(DefaultFolds, metrics).context(cx).compare(&prepared, &self.train)
     }
 
-    pub(super) fn preparation(&self) -> Preparation {
-        Preparation::new(&self.train, self.scale)
+    pub(super) fn prepared<E>(&self, estimator: E) -> Prepared<E> {
+        Prepared::new(estimator).scale(self.scale)
     }
 }
 
@@ -252,4 +251,15 @@ fn weights(column: &Column) -> Result<Vec<f64>> {
         bail!(Data, "the weights in `{name}` must be numbers from 0 up, but {place} has {cell}");
     }
     Ok(weights)
+}
+
+/// An estimator whose model is boxed, though the estimator itself is borrowed.
+struct Boxing<E>(E);
+
+impl<T: TableTask, E: Fit<T>> Fit<T> for Boxing<E> {
+    type Model = AnyModel<T>;
+
+    fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<AnyModel<T>> {
+        self.0.fit_with(data, cx).map(AnyModel::new)
+    }
 }

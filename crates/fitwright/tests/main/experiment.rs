@@ -172,7 +172,7 @@ fn a_model_fitted_on_complete_rows_takes_incomplete_and_unseen_ones() -> Result<
     let run = Experiment::regression(&table, "y").test_size(0.0).fit(Ols::new())?;
     let predicted =
         run.model().predict(&csv("tree,other,x\noak,1,0\nelm,1,\nalder,1,0\nyew,1,0\n"))?;
-    assert_close(&predicted.to_vec(), &[30.0, 22.0, 20.0, 20.0], 1e-10);
+    assert_close(&predicted.to_vec(), &[30.0, 22.0, 10.0, 10.0], 1e-10);
     assert_refused(run.model().predict(&csv("x,trees\n1,oak\n")), &["`tree`"]);
     Ok(())
 }

@@ -6,6 +6,7 @@ mod fuzz;
 mod honest_scores;
 mod loading;
 mod oversize;
+mod raw_tables;
 mod refitting;
 mod selection;
 mod specs;

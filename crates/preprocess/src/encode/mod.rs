@@ -8,7 +8,7 @@ mod ordinal;
 mod table;
 mod target;
 
-pub use fitwright_core::view::{LevelTable, OneHotColumn};
+use fitwright_core::view::LevelTable;
 use fitwright_core::{Error, ErrorKind, Features, Result};
 pub use one_hot::{OneHot, OneHotModel};
 pub use ordinal::Ordinal;
@@ -16,11 +16,11 @@ use rayon::prelude::*;
 pub use table::LevelTableModel;
 pub use target::TargetEncoder;
 
-use crate::cells::weight;
+use crate::matrix::weight;
 
-/// The entry for a cell of a category that was fitted with `n_levels`.
+/// The entry for an element of a category that was fitted with `n_levels`.
 #[inline]
-fn entry(code: f64, n_levels: usize) -> usize {
+pub(crate) fn entry(code: f64, n_levels: usize) -> usize {
     match code as u32 as usize {
         _ if code.is_nan() => n_levels,
         level if level < n_levels => level,
@@ -75,7 +75,7 @@ fn unseen(x: &Features<'_>, row: usize, column: usize, code: f64) -> Error {
         Some(name) if !code.is_nan() => format!("the level `{name}`"),
         _ => "a missing value".to_owned(),
     };
-    let column = x.schema().describe(column);
+    let (name, column) = (x.schema().name(column), x.schema().describe(column));
     let message = format!("{column} has {value} in row {row}, which no training row had");
-    Error::new(ErrorKind::Data, message)
+    Error::new(ErrorKind::Data, message).about_column(&name).about_row(row)
 }

@@ -11,10 +11,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{columns_per_task, entry, level_weights, unseen};
-use crate::cells::{RowReader, dense_rows, is_single, sparse_rows};
+use crate::matrix::{RowReader, dense_rows, is_f32, sparse_rows};
 use crate::{names, step};
 
-/// Dense output beyond this many cells is large.
+/// Dense output beyond this many elements is large.
 const LARGE: usize = 1 << 23;
 
 /// Replaces each category column by a 0/1 column `name=level` for each level that has training
@@ -51,7 +51,7 @@ fitwright_core::settings! {
         /// Whether an unseen level is an error that names it. The default is that it is not.
         refuse_unseen: bool => refuse_unseen;
         /// Whether the encoded matrix is sparse. By default it is if the training rows would make over
-        /// eight million cells, of which at least three quarters are zeros.
+        /// eight million elements, of which at least three quarters are zeros.
         sparse: bool => sparse;
     }
 }
@@ -71,7 +71,11 @@ impl OneHot {
     }
 
     fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<OneHotModel> {
-        ensure!(self.max_levels != Some(0), Setting, "max_levels must be at least 1, but is 0");
+        ensure!(
+            self.max_levels != Some(0),
+            Setting("max_levels"),
+            "max_levels must be at least 1, but is 0"
+        );
         let schema = x.schema().clone();
         let references = self.reference_codes(&schema)?;
         if schema.categories().len() == 0 {
@@ -118,11 +122,16 @@ impl OneHot {
             let column = schema.position(column.clone())?;
             let name = schema.describe(column);
             let Some(levels) = schema.levels(column) else {
-                bail!(Column, "{name} has a reference level, but is not a category");
+                bail!(
+                    Column(schema.name(column)),
+                    "{name} has a reference level, but is not a category"
+                );
             };
             match levels.names().iter().position(|known| known == level) {
                 Some(code) => Ok((column, code)),
-                None => bail!(Setting, "{name} has no level `{level}` to be the reference"),
+                None => {
+                    bail!(Setting("reference"), "{name} has no level `{level}` to be the reference")
+                }
             }
         };
         self.references.iter().map(code).collect()
@@ -204,21 +213,16 @@ impl OneHotModel {
         &self.output
     }
 
-    /// What becomes of each column. The list is empty if there are no categories to encode.
-    pub fn columns(&self) -> &[OneHotColumn] {
-        &self.columns
-    }
-
-    /// Calls `put(output column, value)` for the cells of a row, in ascending order.
+    /// Calls `put(output column, value)` for the elements of a row, in ascending order.
     #[inline]
     fn encode(
         &self,
         x: &Features<'_>,
         row: usize,
-        cells: &[f64],
+        elements: &[f64],
         mut put: impl FnMut(usize, f64),
     ) -> Result<()> {
-        for (column, (plan, &value)) in self.columns.iter().zip(cells).enumerate() {
+        for (column, (plan, &value)) in self.columns.iter().zip(elements).enumerate() {
             match plan {
                 OneHotColumn::Kept(place) => put(*place, value),
                 OneHotColumn::Encoded { ones, refused } => {
@@ -254,7 +258,7 @@ impl Transform for OneHotModel {
                 },
             )
         } else {
-            dense_rows(shape, is_single(x), reader, |reader, row, out| {
+            dense_rows(shape, is_f32(x), reader, |reader, row, out| {
                 self.encode(x, row, reader.read(row), |place, value| out[place] = value)
             })
         };

@@ -50,10 +50,14 @@ impl Ordinal {
             let column = schema.position(column.clone())?;
             let name = schema.describe(column);
             let Some(levels) = schema.levels(column) else {
-                bail!(Column, "{name} has an order, but is not a category");
+                bail!(Column(schema.name(column)), "{name} has an order, but is not a category");
             };
             let rank: HashMap<&String, u32> = order.iter().zip(0..).collect();
-            ensure!(rank.len() == order.len(), Setting, "the order of {name} repeats a level");
+            ensure!(
+                rank.len() == order.len(),
+                Setting("order"),
+                "the order of {name} repeats a level"
+            );
             schema = schema.clone().with_levels(column, extended(levels, order))?;
             ranks.insert(column, rank);
         }
@@ -65,7 +69,7 @@ impl Ordinal {
                     Some(rank) => values[[at, 0]] = rank.into(),
                     None => ensure!(
                         totals[at] == 0.0,
-                        Setting,
+                        Setting("order"),
                         "the order of {} lacks the level `{level}`",
                         schema.describe(column)
                     ),

@@ -5,7 +5,7 @@ use fitwright_core::{Features, Part, Persist, Result, Schema, Transform, ensure}
 use serde::{Deserialize, Serialize};
 
 use super::{entry, unseen};
-use crate::cells::{RowReader, dense_rows};
+use crate::matrix::{RowReader, dense_rows};
 use crate::names;
 
 /// A fitted [`Ordinal`](super::Ordinal) or [`TargetEncoder`](super::TargetEncoder).
@@ -50,13 +50,8 @@ impl LevelTableModel {
     }
 
     /// The table of each category column, in order.
-    pub fn tables(&self) -> &[LevelTable] {
+    pub(super) fn tables(&self) -> &[LevelTable] {
         &self.tables
-    }
-
-    /// Whether a level whose first number is NaN is an error, instead of a missing value.
-    pub fn refuses_unseen(&self) -> bool {
-        self.refuse_unseen
     }
 
     /// Encodes each row by its own `tables(row)`, which are shaped like this model's.
@@ -104,7 +99,7 @@ impl Transform for LevelTableModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
-        self.look_up(x, self.fits_single && crate::cells::is_single(x), |_| &self.tables)
+        self.look_up(x, self.fits_single && crate::matrix::is_f32(x), |_| &self.tables)
     }
 
     fn view(&self) -> StepView<'_> {

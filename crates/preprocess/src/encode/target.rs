@@ -9,7 +9,7 @@ use fitwright_core::{
 use ndarray::Array2;
 
 use super::{LevelTable, LevelTableModel, map_categories};
-use crate::cells::weight;
+use crate::targets::{Targets, fold_of_each_row, partition};
 
 /// Replaces each level by the mean target of its rows, drawn towards the mean m of all rows:
 /// `(Σ w·y + smoothing·m) / (Σ w + smoothing)`.
@@ -51,7 +51,11 @@ impl TargetEncoder {
     fn learn(&self, x: &Features<'_>, y: &Targets<'_>) -> Result<LevelTableModel> {
         let smoothing = self.smoothing;
         let is_valid = smoothing.is_finite() && smoothing >= 0.0;
-        ensure!(is_valid, Setting, "smoothing must be finite and not negative, but is {smoothing}");
+        ensure!(
+            is_valid,
+            Setting("smoothing"),
+            "smoothing must be finite and not negative, but is {smoothing}"
+        );
         let all = [(0..x.n_rows()).collect()];
         LevelTableModel::new(x.schema(), self.tables(x, y, &all)?.concat(), y.classes, false)
     }
@@ -63,14 +67,18 @@ impl TargetEncoder {
         y: &Targets<'_>,
         folds: &[Fold],
     ) -> Result<Features<'a>> {
-        ensure!(Fold::partition(folds), Setting, "TargetEncoder's folds must test each row once");
-        let cells = model.tables().iter().map(|table| table.values.len()).sum::<usize>();
-        check_memory::<f64>("TargetEncoder's tables and rows", &[folds.len(), cells + x.n_rows()])?;
+        ensure!(
+            Fold::partition(folds),
+            Setting("folds"),
+            "TargetEncoder's folds must test each row once"
+        );
+        let elements = model.tables().iter().map(|table| table.values.len()).sum::<usize>();
+        check_memory::<f64>(
+            "TargetEncoder's tables and rows",
+            &[folds.len(), elements + x.n_rows()],
+        )?;
         let tables = self.tables(x, y, &folds.iter().map(Fold::train).collect::<Vec<_>>())?;
-        let mut fold_of = vec![0; x.n_rows()];
-        for (number, fold) in (0_u32..).zip(folds) {
-            fold.test().iter().for_each(|&row| fold_of[row] = number);
-        }
+        let fold_of = fold_of_each_row(folds);
         model.look_up(x, false, |row| &tables[fold_of[row] as usize])
     }
 
@@ -107,8 +115,7 @@ impl TargetEncoder {
         let mut sums = Array2::<f64>::zeros((n_levels + 2, y.width()));
         let mut totals = vec![0.0; n_levels + 2];
         for &row in rows {
-            let (at, weight, (part, value)) =
-                (entries[row] as usize, weight(y.weights, row), y.of(row));
+            let (at, weight, (part, value)) = (entries[row] as usize, y.weight(row), y.of(row));
             sums[[at, part]] += weight * value;
             totals[at] += weight;
         }
@@ -124,42 +131,6 @@ impl TargetEncoder {
             });
         }
         sums
-    }
-}
-
-/// The targets of either task, as one or more numeric columns.
-struct Targets<'a> {
-    numbers: Option<&'a [f64]>,
-    codes: &'a [u32],
-    /// The classes, if each has a column.
-    classes: &'a [String],
-    weights: Option<&'a [f64]>,
-}
-
-impl<'a> Targets<'a> {
-    fn new<T: Task>(data: &'a Dataset<'_, T>) -> Self {
-        Self {
-            numbers: T::as_numbers(data.y()),
-            codes: T::as_classes(data.y()).unwrap_or_default(),
-            classes: Some(data.task().class_names())
-                .filter(|names| names.len() > 2)
-                .unwrap_or_default(),
-            weights: data.weights(),
-        }
-    }
-
-    fn width(&self) -> usize {
-        self.classes.len().max(1)
-    }
-
-    /// The column in which a row may be other than 0, and its value there.
-    #[inline]
-    fn of(&self, row: usize) -> (usize, f64) {
-        match self.numbers {
-            Some(numbers) => (0, numbers[row]),
-            None if self.classes.is_empty() => (0, self.codes[row].into()),
-            None => (self.codes[row] as usize, 1.0),
-        }
     }
 }
 
@@ -200,11 +171,7 @@ impl<T: Task> FitTransform<T> for TargetEncoder {
         }
         let folds = match &self.folds {
             Some(splitter) => data.folds(splitter),
-            None => {
-                let mut rows = data.rows().without_times();
-                rows.folds = None;
-                rows.default_folds(5, 0)
-            }
+            None => partition(data, 5),
         };
         let folds = folds.map_err(|error| error.within("TargetEncoder"))?;
         let encoded = self.cross_fit(&model, data.features(), &Targets::new(data), &folds)?;

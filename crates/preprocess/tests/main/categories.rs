@@ -3,7 +3,7 @@ use fitwright_core::ndarray::Array2;
 use fitwright_metrics::roc_auc;
 use fitwright_preprocess::prelude::*;
 
-use crate::{NAN, assert_cells, assert_refused, fit_and_apply, rows};
+use crate::{NAN, assert_elements, assert_refused, fit_and_apply, rows};
 
 /// One category column that lists these levels, and has a row for each of these codes.
 fn trees(levels: &[&str], codes: impl IntoIterator<Item = f64>) -> Features<'static> {
@@ -20,9 +20,9 @@ fn grove() -> Dataset<'static, Regression> {
 #[test]
 fn renumbered_levels_are_matched_by_name() -> Result<()> {
     let batch = trees(&["oak", "elm"], [0.0, 1.0]);
-    assert_cells(OneHot::new().fit(&grove())?.transform(&batch), [0.0, 0.0, 1.0, 0.0, 1.0, 0.0]);
-    assert_cells(Ordinal::new().fit(&grove())?.transform(&batch), [2.0, 1.0]);
-    assert_cells(
+    assert_elements(OneHot::new().fit(&grove())?.transform(&batch), [0.0, 0.0, 1.0, 0.0, 1.0, 0.0]);
+    assert_elements(Ordinal::new().fit(&grove())?.transform(&batch), [2.0, 1.0]);
+    assert_elements(
         TargetEncoder::new().smoothing(0.0).fit(&grove())?.transform(&batch),
         [30.0, 20.0],
     );
@@ -33,9 +33,9 @@ fn renumbered_levels_are_matched_by_name() -> Result<()> {
 fn unseen_levels_are_all_treated_alike() -> Result<()> {
     let (data, batch) = (grove(), trees(&["alder", "birch", "fir", "yew"], [0.0, 1.0, 2.0, 3.0]));
     let passing = || Imputer::new().then(StandardScaler::new()).then(Function::Sqrt);
-    assert_cells(passing().then(OneHot::new()).fit(&data)?.transform(&batch), [0.0; 12]);
-    assert_cells(Ordinal::new().fit(&data)?.transform(&batch), [NAN; 4]);
-    assert_cells(TargetEncoder::new().fit(&data)?.transform(&batch), [20.0; 4]);
+    assert_elements(passing().then(OneHot::new()).fit(&data)?.transform(&batch), [0.0; 12]);
+    assert_elements(Ordinal::new().fit(&data)?.transform(&batch), [NAN; 4]);
+    assert_elements(TargetEncoder::new().fit(&data)?.transform(&batch), [20.0; 4]);
     let strict = [
         OneHot::new().drop_first(true).boxed(),
         OneHot::new().refuse_unseen(true).boxed(),
@@ -62,7 +62,7 @@ fn rare_missing_and_weightless_levels_have_their_places() -> Result<()> {
     assert_eq!(names(OneHot::new().min_count(3))?, "tree=elm tree=(missing) tree=(rare)");
     let one = fit_and_apply(&OneHot::new().max_levels(1), &data)?;
     assert_eq!(one.column("tree=(rare)")?, [1.0, 0.0, 1.0, 1.0, 1.0]);
-    assert_cells(fit_and_apply(&Imputer::constant(9.0), &data), [0.0, 1.0, 2.0, 3.0, 1.0]);
+    assert_elements(fit_and_apply(&Imputer::constant(9.0), &data), [0.0, 1.0, 2.0, 3.0, 1.0]);
     Ok(())
 }
 
@@ -74,7 +74,7 @@ fn a_large_encoding_is_sparse_by_itself_and_stays_so() -> Result<()> {
     let made = fit_and_apply(&steps, &data)?;
     assert!(made.is_sparse() && made.n_columns() == 10_001);
     let due = (0..10_000).map(|column| f64::from(column == 9_999)).chain([4.0 / 6.0]);
-    assert_cells(made.take_rows(&[29_999]), due);
+    assert_elements(made.take_rows(&[29_999]), due);
     assert!(!fit_and_apply(&steps, &data.take_rows(&[0, 1])?)?.is_sparse());
     Ok(())
 }
@@ -82,7 +82,7 @@ fn a_large_encoding_is_sparse_by_itself_and_stays_so() -> Result<()> {
 #[test]
 fn a_given_order_ranks_levels_even_if_training_lacks_them() -> Result<()> {
     let model = Ordinal::new().order("tree", ["oak", "yew", "ash", "elm"]).fit(&grove())?;
-    assert_cells(model.transform(trees(&["ash", "yew"], [0.0, 1.0, NAN])), [2.0, 1.0, NAN]);
+    assert_elements(model.transform(trees(&["ash", "yew"], [0.0, 1.0, NAN])), [2.0, 1.0, NAN]);
     assert_refused(Ordinal::new().order("tree", ["oak", "ash"]).fit(&grove()), Setting, "`elm`");
     Ok(())
 }
@@ -114,8 +114,8 @@ fn a_million_levels_are_encoded_sparsely_and_refused_densely() -> Result<()> {
 
 #[test]
 fn a_long_sparse_encoding_with_zeros_is_the_dense_one() -> Result<()> {
-    let cells = Array2::from_shape_fn((70_000, 3), |(row, at)| (row * (at + 1) % 5) as f64);
-    let data = rows(cells).with_categories([1])?;
+    let elements = Array2::from_shape_fn((70_000, 3), |(row, at)| (row * (at + 1) % 5) as f64);
+    let data = rows(elements).with_categories([1])?;
     let encoded = |sparse| fit_and_apply(&OneHot::new().drop_first(true).sparse(sparse), &data);
     assert!(encoded(true)?.to_array()? == encoded(false)?.to_array()?);
     Ok(())

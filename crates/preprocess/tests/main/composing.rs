@@ -5,7 +5,7 @@ use fitwright_datasets::penguins;
 use fitwright_metrics::MeanBaseline;
 use fitwright_preprocess::*;
 
-use crate::{assert_cells, assert_refused, fit_and_apply, rows};
+use crate::{assert_elements, assert_refused, fit_and_apply, rows};
 
 #[test]
 fn a_raw_table_needs_no_plumbing() -> Result<()> {
@@ -29,7 +29,7 @@ fn columns_are_chosen_by_name_position_or_kind() -> Result<()> {
     let names = "island=Dream island=Torgersen log(body_mass_g) bill_length_mm bill_depth_mm \
                  bill_length_mm*bill_depth_mm flipper_length_mm";
     assert_eq!(x.schema().names().unwrap().join(" "), names);
-    assert_cells(x.take_rows(&[0]), [0.0, 1.0, 3750_f64.ln(), 39.1, 18.7, 39.1 * 18.7, 181.0]);
+    assert_elements(x.take_rows(&[0]), [0.0, 1.0, 3750_f64.ln(), 39.1, 18.7, 39.1 * 18.7, 181.0]);
     assert_eq!(fit_and_apply(&step.drop_rest(true), &penguins())?.n_columns(), 6);
     assert_refused(PerColumn::new().drop("yaer").fit(&penguins()), Column, "`yaer`");
     Ok(())
@@ -40,7 +40,7 @@ fn a_sparse_part_makes_the_whole_sparse_unless_categories_remain() -> Result<()>
     let step = |sparse| PerColumn::new().on("island", OneHot::new().sparse(sparse));
     let made = |step| fit_and_apply(&step, &penguins());
     assert!(made(step(true).drop("sex"))?.is_sparse());
-    assert_cells(made(step(true).drop("sex")), made(step(false).drop("sex"))?.to_array()?);
+    assert_elements(made(step(true).drop("sex")), made(step(false).drop("sex"))?.to_array()?);
     assert_eq!(made(step(true))?.schema().categories().len(), 1);
     Ok(())
 }
@@ -67,7 +67,7 @@ fn a_composition_loads_without_its_type_and_keeps_odd_names() -> Result<()> {
 fn closures_work_but_do_not_save() -> Result<()> {
     let data = rows([[1.0, 2.0]]);
     let cube = MapValues::new("cube", |value| value.powi(3)).fit(&data)?;
-    assert_cells(cube.transform(&data), [1.0, 8.0]);
+    assert_elements(cube.transform(&data), [1.0, 8.0]);
     assert_refused(cube.to_part(), Unsupported, "`cube`");
     Ok(())
 }

@@ -49,3 +49,17 @@ fn wrappers_pass_the_conformance_kit() {
         .exempt(Check::Learns, "a baseline does not look at the features")
         .assert();
 }
+
+#[test]
+fn steps_that_derive_or_choose_columns_pass_the_conformance_kit() {
+    step(DateParts::new().columns(["a", "c"]).differences(true)).assert();
+    step(Tfidf::new().characters(3)).assert();
+    step(TextEncoder::new().n_components(2).scores(false)).assert();
+    step(TextEncoder::new().n_components(0))
+        .exempt(Check::RepeatedRows, "the penalty counts rows, whatever the unit of the weights")
+        .assert();
+    step(Crosses::new().min_levels(2)).assert();
+    step(Pca::new(2)).assert();
+    step(TruncatedSvd::new(2)).assert();
+    step(SelectBest::new(2)).assert();
+}

@@ -3,8 +3,13 @@
 mod categories;
 mod composing;
 mod conformance;
+mod crosses;
+mod dates;
 mod numbers;
+mod projections;
 mod references;
+mod selection;
+mod text;
 
 use fitwright_core::SparseRows;
 use fitwright_core::ndarray::Array2;
@@ -19,12 +24,12 @@ fn rows<'a>(x: impl fitwright_core::IntoFeatures<'a>) -> Dataset<'a, Regression>
 }
 
 fn sparse(x: &Array2<f64>) -> SparseRows<'static> {
-    let (mut offsets, mut cells) = (vec![0], Vec::new());
+    let (mut offsets, mut elements) = (vec![0], Vec::new());
     for row in x.outer_iter() {
-        cells.extend((0_u32..).zip(row.iter().copied()).filter(|cell| cell.1 != 0.0));
-        offsets.push(cells.len());
+        elements.extend((0_u32..).zip(row.iter().copied()).filter(|element| element.1 != 0.0));
+        offsets.push(elements.len());
     }
-    let (columns, values): (Vec<u32>, Vec<f64>) = cells.into_iter().unzip();
+    let (columns, values): (Vec<u32>, Vec<f64>) = elements.into_iter().unzip();
     SparseRows::new(x.ncols(), offsets, columns, values).unwrap()
 }
 
@@ -35,16 +40,16 @@ fn fit_and_apply<'a, T: fitwright_core::Task>(
     step.fit(data)?.transform(data)
 }
 
-/// The cells, row by row, are those due.
+/// The elements, row by row, are those due.
 #[track_caller]
-fn assert_cells(x: Result<Features<'_>>, due: impl IntoIterator<Item = f64>) {
-    let (cells, due) = (x.unwrap().to_array().unwrap(), Vec::from_iter(due));
+fn assert_elements(x: Result<Features<'_>>, due: impl IntoIterator<Item = f64>) {
+    let (elements, due) = (x.unwrap().to_array().unwrap(), Vec::from_iter(due));
     let is_near = |(a, b): (&f64, &f64)| {
         (a - b).abs() <= 1e-11 * b.abs().max(1.0) || (a.is_nan() && b.is_nan())
     };
     assert!(
-        cells.len() == due.len() && cells.iter().zip(&due).all(is_near),
-        "{cells}\nis not\n{due:?}"
+        elements.len() == due.len() && elements.iter().zip(&due).all(is_near),
+        "{elements}\nis not\n{due:?}"
     );
 }
 
@@ -52,4 +57,11 @@ fn assert_cells(x: Result<Features<'_>>, due: impl IntoIterator<Item = f64>) {
 fn assert_refused<T>(result: Result<T>, kind: ErrorKind, words: &str) {
     let error = result.err().expect("an error is due");
     assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
+}
+
+fn correlation(a: &[f64], b: &[f64]) -> f64 {
+    let centred =
+        |all: &[f64]| ndarray::aview1(all).to_owned() - ndarray::aview1(all).mean().unwrap();
+    let (a, b) = (centred(a), centred(b));
+    a.dot(&b) / (a.dot(&a) * b.dot(&b)).sqrt()
 }

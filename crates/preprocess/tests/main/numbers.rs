@@ -3,7 +3,7 @@ use fitwright_core::ndarray::{Array2, Axis, ShapeBuilder, array};
 use fitwright_core::{AnyStep, Matrix, Random};
 use fitwright_preprocess::prelude::*;
 
-use crate::{NAN, assert_cells, assert_refused, fit_and_apply, rows, sparse};
+use crate::{NAN, assert_elements, assert_refused, fit_and_apply, rows, sparse};
 
 fn centring_scalers() -> [(AnyStep<Regression>, [f64; 3]); 3] {
     let z = 1.5_f64.sqrt();
@@ -17,8 +17,8 @@ fn centring_scalers() -> [(AnyStep<Regression>, [f64; 3]); 3] {
 #[test]
 fn a_constant_column_is_shifted_but_not_scaled() -> Result<()> {
     for (scaler, _) in centring_scalers() {
-        assert_cells(scaler.fit(&rows([[0.1]; 7]))?.transform([[0.1], [1.1]]), [0.0, 1.0]);
-        assert_cells(scaler.fit(&rows([[0.3], [0.1 + 0.2]]))?.transform([[1.3]]), [1.0]);
+        assert_elements(scaler.fit(&rows([[0.1]; 7]))?.transform([[0.1], [1.1]]), [0.0, 1.0]);
+        assert_elements(scaler.fit(&rows([[0.3], [0.1 + 0.2]]))?.transform([[1.3]]), [1.0]);
     }
     Ok(())
 }
@@ -28,11 +28,11 @@ fn tiny_huge_and_offset_columns_scale_like_any_other() {
     for (unit, offset) in [(1e-18, 0.0), (1e-200, 0.0), (1e200, 0.0), (1.0, 1.7e12)] {
         let data = rows([1.0, 2.0, 3.0].map(|x| [x * unit + offset]));
         for (scaler, due) in centring_scalers() {
-            assert_cells(fit_and_apply(&scaler, &data), due);
+            assert_elements(fit_and_apply(&scaler, &data), due);
         }
     }
     let tiny = rows([[1e-18], [2e-18], [3e-18]]);
-    assert_cells(fit_and_apply(&MaxAbsScaler::new(), &tiny), [1.0 / 3.0, 2.0 / 3.0, 1.0]);
+    assert_elements(fit_and_apply(&MaxAbsScaler::new(), &tiny), [1.0 / 3.0, 2.0 / 3.0, 1.0]);
 }
 
 #[test]
@@ -45,10 +45,10 @@ fn moments_of_large_matrices_agree_with_plain_ones_in_every_storage() -> Result<
         let fitted = StandardScaler::new().fit(&rows(&x))?;
         assert_eq!(fitted, StandardScaler::new().fit(&rows(&by_column))?);
         let (mean, deviation) = (x.mean_axis(Axis(0)).unwrap(), x.std_axis(Axis(0), 0.0));
-        assert_cells(fitted.transform(&by_column), (&x - &mean) / &deviation);
-        assert_cells(fitted.transform(sparse(&x)), (&x - &mean) / &deviation);
-        assert_cells(fit_and_apply(&StandardScaler::new(), &rows(sparse(&x))), &x / &deviation);
-        assert_cells(fitted.inverse(fitted.transform(&x)?), x.iter().copied());
+        assert_elements(fitted.transform(&by_column), (&x - &mean) / &deviation);
+        assert_elements(fitted.transform(sparse(&x)), (&x - &mean) / &deviation);
+        assert_elements(fit_and_apply(&StandardScaler::new(), &rows(sparse(&x))), &x / &deviation);
+        assert_elements(fitted.inverse(fitted.transform(&x)?), x.iter().copied());
     }
     Ok(())
 }
@@ -62,7 +62,7 @@ fn single_precision_is_kept_except_for_powers() -> Result<()> {
         Matrix::F32(_)
     ));
     let big = f64::from(1e20_f32);
-    assert_cells(fit_and_apply(&Polynomial::new(2), &rows([[1e20_f32]])), [big, big * big]);
+    assert_elements(fit_and_apply(&Polynomial::new(2), &rows([[1e20_f32]])), [big, big * big]);
     Ok(())
 }
 
@@ -70,7 +70,7 @@ fn single_precision_is_kept_except_for_powers() -> Result<()> {
 fn a_column_with_no_values_keeps_its_place() -> Result<()> {
     let imputer =
         Imputer::mean().fit(&rows([[1.0, NAN, 10.0], [3.0, NAN, NAN], [NAN, NAN, 30.0]]))?;
-    assert_cells(imputer.transform([[NAN, 5.0, NAN]]), [2.0, 5.0, 20.0]);
+    assert_elements(imputer.transform([[NAN, 5.0, NAN]]), [2.0, 5.0, 20.0]);
     Ok(())
 }
 
@@ -109,7 +109,7 @@ fn a_polynomial_that_cannot_fit_is_refused_with_its_size() {
 }
 
 #[test]
-fn every_cell_is_mapped_by_its_own_column_in_any_shape_and_layout() -> Result<()> {
+fn every_element_is_mapped_by_its_own_column_in_any_shape_and_layout() -> Result<()> {
     let mut random = Random::new(3, 0);
     let mut shapes =
         vec![(1, 1), (1, 1300), (1300, 1), (2, 511), (3, 513), (9001, 17), (131, 1025)];
@@ -117,12 +117,12 @@ fn every_cell_is_mapped_by_its_own_column_in_any_shape_and_layout() -> Result<()
         (0..20).map(|_| (1 + random.bits() as usize % 70, 1 + random.bits() as usize % 70)),
     );
     for (n_rows, n_columns) in shapes {
-        let cell = |(row, at): (usize, usize)| ((row * 31 + at * 17) % 5 * (at + 1)) as f64;
-        let x = Array2::from_shape_fn((n_rows, n_columns), cell);
-        let by_column = Array2::from_shape_fn((n_rows, n_columns).f(), cell);
-        let wider = Array2::from_shape_fn((n_rows, n_columns + 1), cell);
+        let element = |(row, at): (usize, usize)| ((row * 31 + at * 17) % 5 * (at + 1)) as f64;
+        let x = Array2::from_shape_fn((n_rows, n_columns), element);
+        let by_column = Array2::from_shape_fn((n_rows, n_columns).f(), element);
+        let wider = Array2::from_shape_fn((n_rows, n_columns + 1), element);
         let model = MaxAbsScaler::new().fit(&rows(&x))?;
-        let due = Array2::from_shape_fn(x.dim(), |at| cell(at) / model.scales()[at.1]);
+        let due = Array2::from_shape_fn(x.dim(), |at| element(at) / model.scales()[at.1]);
         let strided = wider.view().split_at(Axis(1), n_columns).0;
         for x in [x.view().into(), by_column.into(), strided.into(), Features::from(sparse(&x))] {
             assert!(model.transform(&x)?.to_array()? == due, "{n_rows} × {n_columns}");
@@ -136,7 +136,7 @@ fn each_function_agrees_with_the_standard_library() {
     let values = Vec::from_iter((1..200).map(|k| 1.37_f64.powi(k - 100)));
     let data = rows(Vec::from_iter(values.iter().map(|&value| [value])));
     let check = |function: Function, plain: fn(f64) -> f64| {
-        assert_cells(fit_and_apply(&function, &data), values.iter().copied().map(plain));
+        assert_elements(fit_and_apply(&function, &data), values.iter().copied().map(plain));
     };
     check(Function::Log, f64::ln);
     check(Function::Log10, f64::log10);

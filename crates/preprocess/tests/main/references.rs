@@ -3,18 +3,18 @@ use fitwright_core::{AnyStep, Task};
 use fitwright_preprocess::prelude::*;
 use serde_json::Value;
 
-use crate::{NAN, assert_cells, fit_and_apply, rows, sparse};
+use crate::{NAN, assert_elements, fit_and_apply, rows, sparse};
 
-fn cells(value: &Value) -> Vec<f64> {
+fn elements(value: &Value) -> Vec<f64> {
     match value {
-        Value::Array(all) => all.iter().flat_map(cells).collect(),
+        Value::Array(all) => all.iter().flat_map(elements).collect(),
         value => vec![value.as_f64().unwrap_or(NAN)],
     }
 }
 
 fn matrix(value: &Value) -> Array2<f64> {
     let shape = (value.as_array().unwrap().len(), value[0].as_array().unwrap().len());
-    Array2::from_shape_vec(shape, cells(value)).unwrap()
+    Array2::from_shape_vec(shape, elements(value)).unwrap()
 }
 
 fn for_each_case(test: impl Fn(&Value, &Value)) {
@@ -25,7 +25,7 @@ fn for_each_case(test: impl Fn(&Value, &Value)) {
 fn weigh<'a, T: Task>(data: Dataset<'a, T>, case: &Value) -> Dataset<'a, T> {
     match &case["weights"] {
         Value::Null => data,
-        weights => data.with_weights(cells(weights)).unwrap(),
+        weights => data.with_weights(elements(weights)).unwrap(),
     }
 }
 
@@ -35,7 +35,7 @@ fn check(case: &Value, data: Dataset<'_, Regression>, steps: &[(&str, AnyStep<Re
         println!("{name}");
         let made = fit_and_apply(step, &data).unwrap();
         assert_eq!(made.is_sparse(), data.features().is_sparse());
-        assert_cells(Ok(made), cells(&case["outputs"][name]));
+        assert_elements(Ok(made), elements(&case["outputs"][name]));
     }
 }
 
@@ -98,18 +98,26 @@ fn encoders_match_scikit_learn() {
 #[test]
 fn target_encoding_matches_scikit_learn_in_and_out_of_fold() {
     fn check_target<T: Task>(stored: &Value, case: &Value, name: &str, data: Dataset<'_, T>) {
-        let folds = Vec::from_iter(cells(&stored["folds"]).into_iter().map(|fold| fold as u8));
+        let folds = Vec::from_iter(elements(&stored["folds"]).into_iter().map(|fold| fold as u8));
         let data = weigh(data, case).with_folds(folds).unwrap();
         let encoder = TargetEncoder::new().folds(DefaultFolds);
         let (model, crossed) = encoder.fit_transform(&data, &Context::new()).unwrap();
-        assert_cells(Ok(crossed), cells(&case["outputs"][format!("crossed_{name}")]));
-        assert_cells(model.transform(&data), cells(&case["outputs"][format!("target_{name}")]));
+        assert_elements(Ok(crossed), elements(&case["outputs"][format!("crossed_{name}")]));
+        assert_elements(
+            model.transform(&data),
+            elements(&case["outputs"][format!("target_{name}")]),
+        );
     }
     for_each_case(|stored, case| {
         let x = Features::from(matrix(&stored["codes"])).with_categories([0, 1]).unwrap();
-        check_target(stored, case, "values", Dataset::new(&x, cells(&stored["values"])).unwrap());
+        check_target(
+            stored,
+            case,
+            "values",
+            Dataset::new(&x, elements(&stored["values"])).unwrap(),
+        );
         for name in ["two", "three"] {
-            let y = Vec::from_iter(cells(&stored[name]).into_iter().map(|class| class as u8));
+            let y = Vec::from_iter(elements(&stored[name]).into_iter().map(|class| class as u8));
             check_target(stored, case, name, Dataset::new(&x, y).unwrap());
         }
     });

@@ -7,7 +7,7 @@ use fitwright_kernel::{prefetch, vectorized};
 use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
 
-use super::{CELLS_PER_TASK, weight};
+use super::{ELEMENTS_PER_TASK, weight};
 
 /// Columns that are folded side by side, in one vector.
 const LANES: usize = 8;
@@ -15,15 +15,15 @@ const LANES: usize = 8;
 const TASK: (usize, usize) = (1 << 12, 1 << 8);
 const STRIP: usize = 32;
 
-/// What one pass finds in the cells of a column that are present. If there are none, all is 0.
+/// What one pass finds in the elements of a column that are present. If there are none, all is 0.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Summary {
     pub(crate) min: f64,
     pub(crate) max: f64,
     pub(crate) has_missing: bool,
     rough_mean: f64,
-    /// The share of all weight that the cells have.
-    share: f64,
+    /// The share of all weight that the elements have.
+    pub(crate) share: f64,
 }
 
 impl Summary {
@@ -59,14 +59,17 @@ pub(crate) fn summaries(
             return Ok(Summary { has_missing, ..Summary::default() });
         }
         if !(max - min).is_finite() {
-            let (values, column) = (x.column(column)?, x.schema().describe(column));
+            let (values, name) = (x.column(column)?, x.schema().name(column));
+            let column = x.schema().describe(column);
             match (0..values.len()).find(|&r| values[r].is_infinite() && weight(weights, r) > 0.0) {
                 Some(row) => bail!(
-                    Data,
+                    Data { column: name, row: row },
                     "{who} cannot use the value {} in row {row} of {column}",
                     values[row]
                 ),
-                None => bail!(Data, "{who} cannot use {column}, whose range overflows"),
+                None => {
+                    bail!(Data { column: name }, "{who} cannot use {column}, whose range overflows")
+                }
             }
         }
         Ok(Summary { min, max, has_missing, rough_mean: (sum / share).max(min).min(max), share })
@@ -181,11 +184,11 @@ fn fold_strip<F: Float, const N: usize>(
     for (lane, state) in (skipped..).zip(&*states) {
         (0..N).for_each(|part| lanes[part][lane] = state[part]);
     }
-    for (row, cells) in (first_row..).zip(strip.outer_iter()) {
+    for (row, elements) in (first_row..).zip(strip.outer_iter()) {
         let Some(share) = shares.of(row) else { continue };
-        let values: [F; LANES] = match cells.to_slice().and_then(<[F]>::first_chunk) {
+        let values: [F; LANES] = match elements.to_slice().and_then(<[F]>::first_chunk) {
             Some(values) => *values,
-            None => from_fn(|lane| cells[lane.min(width - 1)]),
+            None => from_fn(|lane| elements[lane.min(width - 1)]),
         };
         for (lane, value) in values.into_iter().enumerate() {
             let next = step(from_fn(|part| lanes[part][lane]), value.into(), share);
@@ -197,7 +200,7 @@ fn fold_strip<F: Float, const N: usize>(
     }
 }
 
-/// A column's state, and the number and the share of its stored cells, in one line of the cache.
+/// A column's state, and the number and the share of its stored elements, in one line of the cache.
 #[repr(align(64))]
 struct Stored<const N: usize>([f64; N], usize, f64);
 
@@ -210,7 +213,7 @@ fn fold_sparse<const N: usize>(
     const AHEAD: usize = 24;
     // Each run has a state for every column, so there are few.
     let n_runs =
-        1 << (x.values().len() / CELLS_PER_TASK.max(24 * x.n_columns())).clamp(1, 64).ilog2();
+        1 << (x.values().len() / ELEMENTS_PER_TASK.max(24 * x.n_columns())).clamp(1, 64).ilog2();
     let length = x.n_rows().div_ceil(n_runs);
     let run = |run: usize| {
         let mut states: Vec<_> =

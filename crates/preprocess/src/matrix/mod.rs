@@ -1,25 +1,25 @@
-//! Reading and writing the cells of any storage, in parallel and in an order fixed by the shape.
+//! Reading and writing the elements of any storage, in parallel and in an order fixed by the shape.
 
 mod build;
 mod join;
 mod map;
-mod order;
+mod order_statistics;
 mod summary;
 
-pub(crate) use build::{dense_rows, sparse_rows};
+pub(crate) use build::{dense_rows, shaped, sparse_rows};
 use std::ops::Range;
 
 use fitwright_core::{Features, Float, Matrix};
 pub(crate) use join::side_by_side;
-pub(crate) use map::{Mapped, map_cells, map_dense, map_sparse};
+pub(crate) use map::{Mapped, map_dense, map_elements, map_sparse};
 use ndarray::{ArrayView2, s};
-pub(crate) use order::{heaviest, map_columns};
+pub(crate) use order_statistics::{heaviest, map_columns};
 pub(crate) use summary::{Summary, moments, summaries};
 
-/// Cells that one task handles, enough to hide the cost of handing it to a thread.
-const CELLS_PER_TASK: usize = 1 << 16;
+/// Elements that one task handles, enough to hide the cost of handing it to a thread.
+const ELEMENTS_PER_TASK: usize = 1 << 16;
 
-pub(crate) fn is_single(x: &Features<'_>) -> bool {
+pub(crate) fn is_f32(x: &Features<'_>) -> bool {
     matches!(x.matrix(), Matrix::F32(_))
 }
 
@@ -33,39 +33,39 @@ pub(crate) fn weight(weights: Option<&[f64]>, row: usize) -> f64 {
 pub(crate) struct RowReader<'a> {
     matrix: Matrix<'a>,
     x: &'a Features<'a>,
-    /// The rows that are in `cells`, one after another.
+    /// The rows that are in `elements`, one after another.
     held: Range<usize>,
-    cells: Vec<f64>,
+    elements: Vec<f64>,
 }
 
 impl<'a> RowReader<'a> {
     pub(crate) fn new(x: &'a Features<'a>) -> Self {
-        Self { matrix: x.matrix(), x, held: 0..0, cells: vec![0.0; x.n_columns()] }
+        Self { matrix: x.matrix(), x, held: 0..0, elements: vec![0.0; x.n_columns()] }
     }
 
     #[inline]
     pub(crate) fn read(&mut self, row: usize) -> &[f64] {
         if !self.held.contains(&row) {
             let count = match &self.matrix {
-                Matrix::F32(x) => copy_rows(x, row, &mut self.cells),
-                Matrix::F64(x) => copy_rows(x, row, &mut self.cells),
+                Matrix::F32(x) => copy_rows(x, row, &mut self.elements),
+                Matrix::F64(x) => copy_rows(x, row, &mut self.elements),
                 Matrix::Sparse(_) => {
-                    self.x.copy_row(row, &mut self.cells);
+                    self.x.copy_row(row, &mut self.elements);
                     1
                 }
             };
             self.held = row..row + count;
         }
         let width = self.x.n_columns();
-        &self.cells[(row - self.held.start) * width..][..width]
+        &self.elements[(row - self.held.start) * width..][..width]
     }
 }
 
-/// Copies the row `top`, or a strip from there if the cells of a row lie apart, and counts the rows.
+/// Copies the row `top`, or a strip from there if the elements of a row lie apart, and counts the rows.
 #[inline]
 fn copy_rows<F: Float>(x: &ArrayView2<'_, F>, top: usize, out: &mut Vec<f64>) -> usize {
-    if let Some(cells) = x.row(top).to_slice() {
-        out.iter_mut().zip(cells).for_each(|(to, &from)| *to = from.into());
+    if let Some(elements) = x.row(top).to_slice() {
+        out.iter_mut().zip(elements).for_each(|(to, &from)| *to = from.into());
         return 1;
     }
     let (width, count) = (x.ncols(), (2048 / x.ncols()).max(8).min(x.nrows() - top));

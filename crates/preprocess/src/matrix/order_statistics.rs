@@ -3,7 +3,7 @@
 use fitwright_core::{Features, Matrix, Result, Sample};
 use rayon::prelude::*;
 
-use super::{CELLS_PER_TASK, weight};
+use super::{ELEMENTS_PER_TASK, weight};
 
 /// The values of one column, and their weights. One value stands for all unstored zeros.
 pub(crate) struct Column<'a> {
@@ -21,12 +21,14 @@ impl Column<'_> {
     /// The value with the most weight. The smallest wins a tie.
     pub(crate) fn most_frequent(self) -> Option<f64> {
         // Adding zero makes −0 and 0 one value.
-        let cells = self.values.iter().enumerate();
-        let cells = cells.map(|(row, value)| (value + 0.0, weight(self.weights.as_deref(), row)));
-        let mut cells: Vec<_> = cells.filter(|cell| cell.1 > 0.0 && !cell.0.is_nan()).collect();
-        cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let runs = cells.chunk_by(|a, b| a.0 == b.0);
-        heaviest(runs.map(|run| (run[0].0, run.iter().map(|cell| cell.1).sum())))
+        let elements = self.values.iter().enumerate();
+        let elements =
+            elements.map(|(row, value)| (value + 0.0, weight(self.weights.as_deref(), row)));
+        let mut elements: Vec<_> =
+            elements.filter(|element| element.1 > 0.0 && !element.0.is_nan()).collect();
+        elements.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let runs = elements.chunk_by(|a, b| a.0 == b.0);
+        heaviest(runs.map(|run| (run[0].0, run.iter().map(|element| element.1).sum())))
     }
 }
 
@@ -69,7 +71,7 @@ pub(crate) fn map_columns<R: Send>(
     };
     (0..x.n_columns())
         .into_par_iter()
-        .with_min_len(CELLS_PER_TASK.div_ceil(x.n_rows().max(1)))
+        .with_min_len(ELEMENTS_PER_TASK.div_ceil(x.n_rows().max(1)))
         .map(|column| match x.schema().levels(column) {
             Some(_) => Ok(None),
             None => read(column).map(&job),

@@ -2,7 +2,7 @@
 
 use fitwright_core::{Features, Matrix, Result, Schema, ensure};
 
-use super::{RowReader, dense_rows, is_single, sparse_rows};
+use super::{RowReader, dense_rows, is_f32, sparse_rows};
 use crate::names::carry_levels;
 
 /// The columns of all `parts` under the names of `output`. The result is sparse if some part is,
@@ -50,10 +50,10 @@ pub(crate) fn side_by_side(
         })?
     } else {
         let readers = || parts.iter().map(RowReader::new).collect::<Vec<_>>();
-        dense_rows((n_rows, width), parts.iter().all(is_single), readers, |readers, row, out| {
+        dense_rows((n_rows, width), parts.iter().all(is_f32), readers, |readers, row, out| {
             for (reader, &start) in readers.iter_mut().zip(&starts) {
-                let cells = reader.read(row);
-                out[start..start + cells.len()].copy_from_slice(cells);
+                let elements = reader.read(row);
+                out[start..start + elements.len()].copy_from_slice(elements);
             }
             Ok(())
         })?

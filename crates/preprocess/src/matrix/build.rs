@@ -7,9 +7,9 @@ use fitwright_kernel::prefer_huge_pages;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::CELLS_PER_TASK;
+use super::ELEMENTS_PER_TASK;
 
-/// A row-major matrix in which `write(state, row, cells)` fills each row, starting from zeros.
+/// A row-major matrix in which `write(state, row, elements)` fills each row, starting from zeros.
 /// Each task has its own `state()`.
 pub(crate) fn dense_rows<S>(
     (n_rows, width): (usize, usize),
@@ -18,14 +18,14 @@ pub(crate) fn dense_rows<S>(
     write: impl Fn(&mut S, usize, &mut [f64]) -> Result<()> + Sync,
 ) -> Result<Features<'static>> {
     if !single {
-        let cells = filled(n_rows, width, |rows, out: &mut [f64]| {
+        let elements = filled(n_rows, width, |rows, out: &mut [f64]| {
             let mut state = state();
             rows.zip(out.chunks_exact_mut(width))
                 .try_for_each(|(row, out)| write(&mut state, row, out))
         })?;
-        return Ok(shaped((n_rows, width), cells)?.into());
+        return Ok(shaped((n_rows, width), elements)?.into());
     }
-    let cells = filled(n_rows, width, |rows, out: &mut [f32]| {
+    let elements = filled(n_rows, width, |rows, out: &mut [f32]| {
         let (mut state, mut wide) = (state(), vec![0.0; width]);
         rows.zip(out.chunks_exact_mut(width)).try_for_each(|(row, out)| {
             write(&mut state, row, &mut wide)?;
@@ -33,37 +33,37 @@ pub(crate) fn dense_rows<S>(
             Ok(())
         })
     })?;
-    Ok(shaped((n_rows, width), cells)?.into())
+    Ok(shaped((n_rows, width), elements)?.into())
 }
 
-/// `n_lines` lines of `length` cells, of which `fill(lines, cells)` writes a run at a time. If
+/// `n_lines` lines of `length` elements, of which `fill(lines, elements)` writes a run at a time. If
 /// several runs fail, the error is that of the first.
 fn filled<G: Float>(
     n_lines: usize,
     length: usize,
     fill: impl Fn(Range<usize>, &mut [G]) -> Result<()> + Sync,
 ) -> Result<Vec<G>> {
-    if n_lines.saturating_mul(length) > CELLS_PER_TASK {
+    if n_lines.saturating_mul(length) > ELEMENTS_PER_TASK {
         check_memory::<G>("a dense matrix", &[n_lines, length])?;
     }
-    let mut cells = vec![G::default(); n_lines * length];
-    prefer_huge_pages(&mut cells);
-    let lines = cells_per_task(cells.len()).div_ceil(length.max(1));
-    let failure = (cells.par_chunks_mut(lines * length.max(1)).enumerate())
+    let mut elements = vec![G::default(); n_lines * length];
+    prefer_huge_pages(&mut elements);
+    let lines = elements_per_task(elements.len()).div_ceil(length.max(1));
+    let failure = (elements.par_chunks_mut(lines * length.max(1)).enumerate())
         .find_map_first(|(at, out)| fill(at * lines..at * lines + out.len() / length, out).err());
-    failure.map_or(Ok(cells), Err)
+    failure.map_or(Ok(elements), Err)
 }
 
 /// Large tasks keep two threads from faulting on one huge page.
-pub(super) fn cells_per_task(n_cells: usize) -> usize {
-    (n_cells / (16 * rayon::current_num_threads())).clamp(CELLS_PER_TASK, 1 << 20)
+pub(super) fn elements_per_task(n_elements: usize) -> usize {
+    (n_elements / (16 * rayon::current_num_threads())).clamp(ELEMENTS_PER_TASK, 1 << 20)
 }
 
-pub(super) fn shaped<G>(shape: (usize, usize), cells: Vec<G>) -> Result<Array2<G>> {
-    Array2::from_shape_vec(shape, cells).map_err(|error| Error::wrap(ErrorKind::Shape, error))
+pub(crate) fn shaped<G>(shape: (usize, usize), elements: Vec<G>) -> Result<Array2<G>> {
+    Array2::from_shape_vec(shape, elements).map_err(|error| Error::wrap(ErrorKind::Shape, error))
 }
 
-/// The room for the stored cells of a run of sparse rows.
+/// The room for the stored elements of a run of sparse rows.
 pub(crate) struct SparseBuilder<'a> {
     columns: &'a mut [u32],
     values: &'a mut [f64],
@@ -71,7 +71,7 @@ pub(crate) struct SparseBuilder<'a> {
 }
 
 impl SparseBuilder<'_> {
-    /// Adds a cell to the current row, unless it is 0. Columns must ascend.
+    /// Adds an element to the current row, unless it is 0. Columns must ascend.
     #[inline]
     pub(crate) fn push(&mut self, column: usize, value: f64) {
         (self.columns[self.stored], self.values[self.stored]) = (column as u32, value);
@@ -80,7 +80,7 @@ impl SparseBuilder<'_> {
 }
 
 /// A sparse matrix to which `write(state, row, builder)` adds each row, pushing at most `room(row)`
-/// cells. Each task has its own `state()`.
+/// elements. Each task has its own `state()`.
 pub(crate) fn sparse_rows<S>(
     (n_rows, width): (usize, usize),
     room: impl Fn(usize) -> usize + Sync + Send,
@@ -91,12 +91,12 @@ pub(crate) fn sparse_rows<S>(
     let mut ends: Vec<usize> =
         (0..n_rows).into_par_iter().with_min_len(1 << 12).map(room).collect();
     let total = ends.iter().fold(0_usize, |total, &room| total.saturating_add(room));
-    check_memory::<(f64, u32)>("a list of sparse cells", &[total])?;
+    check_memory::<(f64, u32)>("a list of sparse elements", &[total])?;
     let (mut columns, mut values) = (vec![0; total], vec![0.0; total]);
     prefer_huge_pages(&mut columns);
     prefer_huge_pages(&mut values);
 
-    let length = cells_per_task(total).div_ceil(total.div_ceil(n_rows.max(1)).max(1));
+    let length = elements_per_task(total).div_ceil(total.div_ceil(n_rows.max(1)).max(1));
     let rooms: Vec<usize> = ends.chunks(length).map(|rooms| rooms.iter().sum()).collect();
     let mut rest = (&mut columns[..], &mut values[..]);
     let builder = |&room: &usize| {

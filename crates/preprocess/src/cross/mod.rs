@@ -1,0 +1,126 @@
+//! Target statistics of pairs of categories, cross-fitted.
+
+mod choose;
+mod model;
+mod statistics;
+
+use fitwright_core::{
+    Context, Dataset, Features, FitTransform, Learns, Needs, Result, Spec, Step, Task, ensure,
+    settings,
+};
+use model::Cross;
+pub use model::CrossesModel;
+use rayon::prelude::*;
+use statistics::{Combinations, Statistics};
+
+use crate::derived::Layout;
+use crate::targets::{Targets, fold_of_each_row, partition};
+
+/// The folds that keep a training row's target out of its features.
+const N_FOLDS: usize = 8;
+
+/// Adds target statistics for those pairs of categories, and single categories, that predict the
+/// target. Trees cannot find such an effect by themselves where there are many levels.
+///
+/// A cross `a×b` adds `mean(a×b)`, the smoothed mean target of the rows with both levels as a
+/// [`TargetEncoder`](crate::TargetEncoder) has it, and `share(a×b)`, those rows' share of the
+/// weight. A pair is chosen if, on held-out rows, its mean tells something that the means of `a`
+/// and of `b` do not. The categories themselves stay.
+///
+/// In a pipeline, and in [`fit_transform`](FitTransform::fit_transform), each training row is
+/// encoded from the other folds alone, so that its features do not reveal its target.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Crosses {
+    max_crosses: usize,
+    min_levels: usize,
+    smoothing: f64,
+}
+
+impl Default for Crosses {
+    fn default() -> Self {
+        Self { max_crosses: 24, min_levels: 64, smoothing: 5.0 }
+    }
+}
+
+settings! {
+    impl Crosses as "crosses", "Adds target statistics for pairs of categories" {
+        /// The most crosses to add, counting single categories. The default is 24.
+        max_crosses: usize => max_crosses;
+        /// The fewest combinations of levels that a cross must have. The default is 64, below
+        /// which trees find the effect unaided.
+        min_levels: usize => min_levels;
+        /// The weight of the overall mean in each combination's, in rows. The default is 5.
+        smoothing: f64 => smoothing;
+    }
+}
+
+impl Crosses {
+    /// The step with the default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl Step for Crosses {
+    type Fitted = CrossesModel;
+
+    fn same_as(&self, other: &Self) -> bool {
+        self == other
+    }
+
+    fn needs(&self, _: Needs) -> Needs {
+        Needs::AS_GIVEN
+    }
+
+    fn learns(&self) -> Learns {
+        Learns::Targets
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
+    }
+}
+
+impl<T: Task> FitTransform<T> for Crosses {
+    fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<CrossesModel> {
+        Ok(self.fit_transform(data, cx)?.0)
+    }
+
+    fn fit_transform<'a>(
+        &self,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(CrossesModel, Features<'a>)> {
+        cx.check()?;
+        let (smoothing, x, y) = (self.smoothing, data.features(), Targets::new(data));
+        ensure!(
+            smoothing.is_finite() && smoothing >= 0.0,
+            Setting("smoothing"),
+            "smoothing must be finite and not negative, but is {smoothing}"
+        );
+        let candidates = choose::candidates(x.schema(), self.min_levels);
+        let (mut chosen, mut folds) = (Vec::new(), Vec::new());
+        if !candidates.is_empty() {
+            folds = fold_of_each_row(&partition(data, N_FOLDS).map_err(|e| e.within("Crosses"))?);
+            chosen = self.choose(candidates, data, &folds, cx)?;
+        }
+        let learn = |columns: Vec<usize>| {
+            cx.check()?;
+            let combinations = Combinations::of(x, &columns)?;
+            let statistics = Statistics::new(&combinations, &y, &folds, smoothing)?;
+            let held_out = Features::from(statistics.held_out());
+            let table = statistics.table();
+            Ok((Cross::new(columns, &combinations.keys, &table), held_out))
+        };
+        let (crosses, added): (Vec<Cross>, Vec<_>) =
+            chosen.into_par_iter().map(learn).collect::<Result<_>>()?;
+        let names = crosses.iter().flat_map(|cross| {
+            let name =
+                cross.columns.iter().map(|&at| x.schema().name(at)).collect::<Vec<_>>().join("×");
+            y.names(&format!("mean({name})")).into_iter().chain([format!("share({name})")])
+        });
+        let layout = Layout::new(x.schema().clone(), &[], names.collect())?;
+        let features = layout.join(x, added)?;
+        Ok((CrossesModel { layout, crosses: crosses.into() }, features))
+    }
+}

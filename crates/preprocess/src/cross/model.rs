@@ -1,0 +1,88 @@
+//! Looking up the statistics of each row's combinations of levels.
+
+use std::sync::Arc;
+
+use fitwright_core::view::StepView;
+use fitwright_core::{Features, Part, Persist, Result, Schema, Transform, ensure};
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::statistics::keys;
+use crate::derived::Layout;
+
+/// The statistics of one category, or of a pair.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Cross {
+    pub(super) columns: Vec<usize>,
+    /// The combinations that had training rows, in ascending order.
+    keys: Vec<u64>,
+    /// A row for each key, and then one for any other.
+    values: Array2<f64>,
+}
+
+impl Cross {
+    /// From `keys` in any order, and the rows of `values` in that order.
+    pub(super) fn new(columns: Vec<usize>, keys: &[u64], values: &Array2<f64>) -> Self {
+        let mut order: Vec<usize> = (0..keys.len()).collect();
+        order.sort_unstable_by_key(|&at| keys[at]);
+        let sorted = order.iter().map(|&at| keys[at]).collect();
+        order.push(keys.len());
+        Self { columns, keys: sorted, values: values.select(Axis(0), &order) }
+    }
+}
+
+/// A fitted [`Crosses`](super::Crosses).
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CrossesModel {
+    pub(super) layout: Layout,
+    pub(super) crosses: Arc<[Cross]>,
+}
+
+impl CrossesModel {
+    /// The positions of the one or two columns of each cross that was chosen.
+    pub fn crosses(&self) -> impl ExactSizeIterator<Item = &[usize]> {
+        self.crosses.iter().map(|cross| &cross.columns[..])
+    }
+}
+
+impl Transform for CrossesModel {
+    fn schema(&self) -> &Schema {
+        &self.layout.input
+    }
+
+    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        let look_up = |Cross { columns, keys: known, values }: &Cross| {
+            let position = |key: &u64| known.binary_search(key).unwrap_or(known.len());
+            let rows: Vec<usize> = keys(x, self.schema(), columns)?.iter().map(position).collect();
+            let shape = (rows.len(), values.ncols());
+            Ok(Array2::from_shape_fn(shape, |(row, at)| values[[rows[row], at]]).into())
+        };
+        let crosses = self.crosses.par_iter().with_min_len(4096_usize.div_ceil(x.n_rows().max(1)));
+        self.layout.join(x, crosses.map(look_up).collect::<Result<_>>()?)
+    }
+
+    fn view(&self) -> StepView<'_> {
+        let sources =
+            |cross: &Cross| std::iter::repeat_n(cross.columns.clone(), cross.values.ncols());
+        match self.crosses.is_empty() {
+            true => StepView::Identity,
+            false => self.layout.view("Crosses", self.crosses.iter().flat_map(sources)),
+        }
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl Persist for CrossesModel {
+    const KIND: &'static str = "crosses";
+
+    fn validate(&self) -> Result<()> {
+        let is_whole = |cross: &Cross| cross.values.nrows() == cross.keys.len() + 1;
+        ensure!(self.crosses.iter().all(is_whole), Format, "each combination needs its statistics");
+        let n_added = self.crosses.iter().map(|cross| cross.values.ncols()).sum();
+        self.layout.validate(self.crosses().flatten().copied(), n_added)
+    }
+}

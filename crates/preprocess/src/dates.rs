@@ -1,0 +1,245 @@
+//! The calendar parts of dates.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fitwright_core::view::StepView;
+use fitwright_core::{
+    ColumnRef, FeatureKind, Features, Learns, Levels, Needs, Part, Persist, Result, Schema,
+    Transform, ensure, settings,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::derived::{Layout, chosen};
+use crate::matrix::{dense_rows, weight};
+use crate::step;
+
+/// Dates further than this many days from 1970, some 270,000 years, have no parts.
+const MOST_DAYS: f64 = 1e8;
+/// With more date columns than this, their differences would outnumber their parts.
+const MOST_DIFFERENCED: usize = 6;
+/// The rows that a part needs for each of its levels, to be a category.
+const ROWS_PER_LEVEL: usize = 10;
+
+/// Adds the calendar parts of each date column: `month(name)`, `day(name)`, `day_of_year(name)`,
+/// `weekday(name)`, `hour(name)` and `minute(name)`. The date itself stays, for the trend.
+///
+/// A part is added only if it varies, and if the training rows span more than its cycle, so that
+/// it tells something that the date does not. Parts are in UTC, and Monday is weekday 1.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct DateParts {
+    columns: Option<Vec<ColumnRef>>,
+    categories: bool,
+    differences: bool,
+}
+
+impl DateParts {
+    /// The step that adds parts as numbers, which suits trees.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<DatePartsModel> {
+        let schema = x.schema();
+        let dates = chosen(schema, self.columns.as_deref(), &[FeatureKind::Date])?;
+        let mut added = Vec::new();
+        for &column in &dates {
+            let name = schema.describe(column);
+            ensure!(schema.levels(column).is_none(), Column, "{name} is a category, not a date");
+            let days = x.column(column)?.into_iter().enumerate();
+            let days =
+                days.filter(|&(row, days)| weight(weights, row) > 0.0 && days.abs() < MOST_DAYS);
+            let days: Vec<f64> = days.map(|(_, days)| days).collect();
+            let units = Unit::ALL.into_iter().filter(|&unit| self.suits(unit, &days));
+            added.extend(units.map(|unit| Derived::Part { column, unit }));
+        }
+        if self.differences && dates.len() <= MOST_DIFFERENCED {
+            for (position, &to) in dates.iter().enumerate() {
+                added
+                    .extend(dates[..position].iter().map(|&from| Derived::Difference { from, to }));
+            }
+        }
+        let names = added.iter().map(|derived| derived.name(schema)).collect();
+        let layout = Layout::new(schema.clone(), &[], names)?;
+        Ok(DatePartsModel { layout, added, categories: self.categories })
+    }
+
+    fn suits(&self, unit: Unit, days: &[f64]) -> bool {
+        let (first, last) =
+            days.iter().fold((f64::MAX, f64::MIN), |(a, b), &d| (a.min(d), b.max(d)));
+        let has_rows = |levels: Levels| days.len() >= ROWS_PER_LEVEL * levels.len();
+        last - first > unit.cycle()
+            && (!self.categories || unit.levels().is_some_and(has_rows))
+            && days.iter().any(|&day| unit.of(day) != unit.of(first))
+    }
+}
+
+settings! {
+    impl DateParts as "date-parts", "Adds the month, weekday, hour and other parts of each date" {
+        /// The columns, which hold days since 30 December 1899. The default is every date column.
+        columns: impl IntoIterator<Item = impl Into<ColumnRef>> => columns = Some(columns.into_iter().map(Into::into).collect());
+        /// Whether the parts are categories, which suits a linear model. They are then the month,
+        /// weekday and hour alone, each only if there are ten rows for each of its levels.
+        categories: bool => categories;
+        /// Whether to add the days between each two of up to six dates, as `to - from`.
+        differences: bool => differences;
+    }
+}
+
+step!(DateParts => DatePartsModel, |_, _| Needs::AS_GIVEN, |_| Learns::Nothing);
+
+/// A part of a date.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Unit {
+    Month,
+    Day,
+    DayOfYear,
+    Weekday,
+    Hour,
+    Minute,
+}
+
+impl Unit {
+    const ALL: [Self; 6] =
+        [Self::Month, Self::Day, Self::DayOfYear, Self::Weekday, Self::Hour, Self::Minute];
+
+    fn name(self) -> &'static str {
+        ["month", "day", "day_of_year", "weekday", "hour", "minute"][self as usize]
+    }
+
+    /// The days after which the part comes round again.
+    fn cycle(self) -> f64 {
+        [365.0, 31.0, 365.0, 7.0, 1.0, 1.0 / 24.0][self as usize]
+    }
+
+    /// The first value and the last, if the part can be a category.
+    fn range(self) -> Option<(u8, u8)> {
+        match self {
+            Self::Month => Some((1, 12)),
+            Self::Weekday => Some((1, 7)),
+            Self::Hour => Some((0, 23)),
+            Self::Day | Self::DayOfYear | Self::Minute => None,
+        }
+    }
+
+    fn levels(self) -> Option<Levels> {
+        self.range().map(|(first, last)| Levels::Numbers((first..=last).map(f64::from).collect()))
+    }
+
+    #[inline]
+    fn of(self, days: f64) -> f64 {
+        if days.is_nan() || days.abs() >= MOST_DAYS {
+            return f64::NAN;
+        }
+        // 10:00 may be stored a hair before 10:00.
+        let seconds = ((days - FeatureKind::UNIX_EPOCH_DAY) * 86_400.0 + 1e-4).floor() as i64;
+        let (day, second) = (seconds.div_euclid(86_400), seconds.rem_euclid(86_400));
+        (match self {
+            Self::Month => civil(day).0,
+            Self::Day => civil(day).1,
+            Self::DayOfYear => civil(day).2,
+            Self::Weekday => (day + 3).rem_euclid(7) + 1,
+            Self::Hour => second / 3600,
+            Self::Minute => second / 60 % 60,
+        }) as f64
+    }
+}
+
+/// The month, day and day of the year of a day since 1970, by Hinnant's `civil_from_days`. Its
+/// years start in March, which puts the leap day last.
+#[inline]
+fn civil(day: i64) -> (i64, i64, i64) {
+    let of_era = (day + 719_468).rem_euclid(146_097);
+    let year = (of_era - of_era / 1460 + of_era / 36_524 - of_era / 146_096) / 365;
+    let from_march = of_era - (365 * year + year / 4 - year / 100);
+    let month = (5 * from_march + 2) / 153;
+    let day = from_march - (153 * month + 2) / 5 + 1;
+    let is_leap = year % 4 == 0 && (year % 100 != 0 || year == 0);
+    match month {
+        ..10 => (month + 3, day, from_march + 60 + i64::from(is_leap)),
+        _ => (month - 9, day, from_march - 305),
+    }
+}
+
+/// A column that is added.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Derived {
+    Part { column: usize, unit: Unit },
+    Difference { from: usize, to: usize },
+}
+
+impl Derived {
+    fn name(self, schema: &Schema) -> String {
+        match self {
+            Self::Part { column, unit } => format!("{}({})", unit.name(), schema.name(column)),
+            Self::Difference { from, to } => format!("{} - {}", schema.name(to), schema.name(from)),
+        }
+    }
+
+    fn sources(&self) -> Vec<usize> {
+        match *self {
+            Self::Part { column, .. } => vec![column],
+            Self::Difference { from, to } => vec![from, to],
+        }
+    }
+}
+
+/// A fitted [`DateParts`].
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct DatePartsModel {
+    layout: Layout,
+    added: Vec<Derived>,
+    categories: bool,
+}
+
+impl Transform for DatePartsModel {
+    fn schema(&self) -> &Schema {
+        &self.layout.input
+    }
+
+    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        let columns: BTreeSet<usize> = self.added.iter().flat_map(Derived::sources).collect();
+        let dates = columns.into_iter().map(|column| Ok((column, x.column(column)?)));
+        let dates = dates.collect::<Result<BTreeMap<_, _>>>()?;
+        let mut schema = Schema::new(self.added.len());
+        let mut first_levels = vec![0.0; self.added.len()];
+        for (at, derived) in self.added.iter().enumerate() {
+            if let (true, Derived::Part { unit, .. }) = (self.categories, derived)
+                && let Some((levels, (first, _))) = unit.levels().zip(unit.range())
+            {
+                (schema, first_levels[at]) = (schema.with_levels(at, levels)?, first.into());
+            }
+        }
+        let write = |(): &mut (), row: usize, out: &mut [f64]| {
+            for ((out, derived), first) in out.iter_mut().zip(&self.added).zip(&first_levels) {
+                *out = match derived {
+                    Derived::Part { column, unit } => unit.of(dates[column][row]) - first,
+                    Derived::Difference { from, to } => dates[to][row] - dates[from][row],
+                };
+            }
+            Ok(())
+        };
+        let added = dense_rows((x.n_rows(), self.added.len()), false, || (), write)?;
+        self.layout.join(x, vec![added.with_schema(schema)?])
+    }
+
+    fn view(&self) -> StepView<'_> {
+        match self.added.is_empty() {
+            true => StepView::Identity,
+            false => self.layout.view("DateParts", self.added.iter().map(Derived::sources)),
+        }
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl Persist for DatePartsModel {
+    const KIND: &'static str = "date_parts";
+
+    fn validate(&self) -> Result<()> {
+        self.layout.validate(self.added.iter().flat_map(Derived::sources), self.added.len())
+    }
+}

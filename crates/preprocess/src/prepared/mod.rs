@@ -1,0 +1,136 @@
+//! Preparing the raw columns of a table as an estimator needs them.
+
+mod plan;
+
+use fitwright_core::spec::{Construct, SettingInfo};
+use fitwright_core::{
+    AnyEstimator, AnyTransform, Context, Dataset, Features, Fit, FitTransform, Learns, Needs,
+    PipelineModel, Prepare, Registry, Result, Spec, Step, Task, settings,
+};
+use plan::Plan;
+
+/// An estimator that takes a raw table, with its missing values, categories, dates and text.
+///
+/// The steps follow from the columns and from what the estimator [needs](Fit::needs). They are
+/// learnt from the training rows, again in each fold if the estimator has folds, and are part of
+/// the model.
+///
+/// ```
+/// # use fitwright_preprocess::prelude::*;
+/// # use fitwright_linear::prelude::*;
+/// let hitters = fitwright_datasets::hitters();
+/// assert!(Ridge::new().fit(&hitters).is_err());
+/// assert!(Prepared::new(Ridge::new()).fit(&hitters).is_ok());
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Prepared<E> {
+    estimator: E,
+    options: Options,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Options {
+    scale: bool,
+    derive: bool,
+}
+
+impl<E> Prepared<E> {
+    /// The estimator, after whatever steps it needs.
+    pub fn new(estimator: E) -> Self {
+        Self { estimator, options: Options { scale: true, derive: true } }
+    }
+}
+
+settings! {
+    impl[E] Prepared<E> as "prepared", "An estimator after the steps that a raw table needs" {
+        /// Whether to standardize the columns for an estimator that needs it, as by default.
+        scale: bool => options.scale;
+        /// Whether to derive columns from dates, text and pairs of categories, as by default.
+        derive: bool => options.derive;
+    }
+}
+
+impl<T: Task> Construct for Prepared<AnyEstimator<T>> {
+    fn arguments() -> Vec<SettingInfo> {
+        vec![SettingInfo::estimator()]
+    }
+
+    fn construct(spec: &Spec, registry: &Registry) -> Result<Self> {
+        Ok(Self::new(spec.argument("estimator", registry)?))
+    }
+}
+
+impl<T: Task, E: Fit<T>> Fit<T> for Prepared<E> {
+    type Model = PipelineModel<AnyTransform, E::Model>;
+
+    fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<Self::Model> {
+        let plan = Plan::new(self.options, data)?;
+        let (steps, model) = self.estimator.fit_prepared(&plan, data, cx)?.into_parts();
+        Ok(PipelineModel::new(plan.guard(steps, self.estimator.needs(), data)?, model))
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::AS_GIVEN
+    }
+
+    fn refits(&self, learns: Learns) -> bool {
+        learns != Learns::Nothing && self.estimator.refits(learns.then(Learns::Features))
+    }
+
+    fn fit_prepared(
+        &self,
+        prepare: &dyn Prepare<T>,
+        data: &Dataset<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+        if self.refits(prepare.learns(Needs::AS_GIVEN)) {
+            let steps = Planned { options: self.options, needs: self.estimator.needs() };
+            return steps.then(&self.estimator).fit_prepared(prepare, data, cx);
+        }
+        let (outer, prepared) = prepare.fit(Needs::AS_GIVEN, data, cx)?;
+        Ok(PipelineModel::new(outer, self.fit_with(&prepared, cx)?))
+    }
+
+    fn own_metric(&self) -> Option<Spec> {
+        self.estimator.own_metric()
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Ok(Spec::of(self)?.with("estimator", self.estimator.spec()?))
+    }
+}
+
+/// The preparation as a step, for when it follows others that are refitted in each fold.
+struct Planned {
+    options: Options,
+    needs: Needs,
+}
+
+impl Step for Planned {
+    type Fitted = AnyTransform;
+
+    fn needs(&self, _: Needs) -> Needs {
+        Needs::AS_GIVEN
+    }
+
+    fn learns(&self) -> Learns {
+        Learns::Features
+    }
+}
+
+impl<T: Task> FitTransform<T> for Planned {
+    fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<AnyTransform> {
+        Ok(self.fit_transform(data, cx)?.0)
+    }
+
+    fn fit_transform<'a>(
+        &self,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(AnyTransform, Features<'a>)> {
+        let plan = Plan::new(self.options, data)?;
+        let (steps, prepared) = plan.fit(self.needs, &data.without_validation(), cx)?;
+        Ok((plan.guard(steps, self.needs, data)?, prepared.features().clone()))
+    }
+}

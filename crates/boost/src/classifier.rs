@@ -61,7 +61,8 @@ impl BoostClassifier {
 }
 
 fitwright_core::settings! {
-    impl BoostClassifier as "boost", "Gradient boosting", with [boosting_settings] {
+    impl BoostClassifier as "boost", "Gradient boosting", with [boosting_settings],
+        search [max_leaves: [4, 15, 63], min_samples_leaf: [5, 40], max_features: "0.5,all"] {
         /// Factors on the weights of whole classes. By default there are none.
         class_weight: ClassWeight => class_weight;
     }

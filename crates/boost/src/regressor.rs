@@ -60,7 +60,8 @@ impl BoostRegressor {
 }
 
 fitwright_core::settings! {
-    impl BoostRegressor as "boost", "Gradient boosting", with [boosting_settings] {
+    impl BoostRegressor as "boost", "Gradient boosting", with [boosting_settings],
+        search [max_leaves: [4, 15, 63], min_samples_leaf: [5, 40], max_features: "0.5,all"] {
         /// What to minimise. The default is [`Loss::Squared`].
         loss: Loss => loss;
     }

@@ -71,6 +71,8 @@ pub(crate) struct HeldOut<Code> {
     pub(crate) values: Array2<f64>,
     pub(crate) truth: Vec<Code>,
     pub(crate) weights: Vec<f64>,
+    /// The position of each row in the data that it was held out from.
+    pub(crate) rows: Vec<usize>,
 }
 
 impl<Code: Copy> HeldOut<Code> {
@@ -79,11 +81,12 @@ impl<Code: Copy> HeldOut<Code> {
         data: &Dataset<'_, T>,
     ) -> Result<Self> {
         let signature = Signature { schema: model.schema().clone(), task: model.task().clone() };
+        let rows = (0..data.n_rows()).filter(|&row| data.weight(row) > 0.0).collect();
         let data = data.without_validation().present_rows()?.aligned_to(&signature)?;
         check_room(data.n_rows(), model.task())?;
         let (output, values) = Output::finest(model, data.features())?;
         let weights = (0..data.n_rows()).map(|row| data.weight(row)).collect();
-        Ok(Self { output, values, truth: data.y().to_vec(), weights })
+        Ok(Self { output, values, truth: data.y().to_vec(), weights, rows })
     }
 
     fn pooled(parts: &[Self]) -> Result<Self> {
@@ -96,6 +99,7 @@ impl<Code: Copy> HeldOut<Code> {
             output,
             values: Array2::from_shape_vec(shape, cells).map_err(Error::other)?,
             truth: parts.iter().flat_map(|part| &part.truth).copied().collect(),
+            rows: parts.iter().flat_map(|part| &part.rows).copied().collect(),
             weights: parts.iter().flat_map(|part| &part.weights).copied().collect(),
         })
     }
@@ -152,8 +156,10 @@ pub(crate) fn cross_fit<T: Task, E: Fit<T>>(
     };
     let fit_and_test = |(number, fold): &(usize, Fold)| {
         let outcome = data.take_fold(fold).and_then(|(train, test)| {
-            let model = fit(&train)?;
-            HeldOut::of(&model, &test).map(|held_out| (model, held_out))
+            let model = fit(&train).map_err(|error| fold.training_error(error))?;
+            let held_out = HeldOut::of(&model, &test).map_err(|error| fold.test_error(error))?;
+            let rows = held_out.rows.iter().map(|&row| fold.test()[row]).collect();
+            Ok((model, HeldOut { rows, ..held_out }))
         });
         outcome.map_err(|error| error.within(format_args!("fold {number}")))
     };

@@ -5,6 +5,7 @@
 //! | [`Calibrated`] | Probabilities that come true as often as they say. [`Reliability`] checks them |
 //! | [`TunedThreshold`] | The decisions that are best for a metric, or for the [`Costs`] of errors |
 //! | [`Conformal`] | [Intervals](PredictIntervals) or [sets of classes](PredictSets) that hold the truth at a chosen rate |
+//! | [`AdaptiveConformal`] | Intervals that are wide for noisy rows and narrow for quiet ones |
 //!
 //! ```
 //! use fitwright_calibrate::prelude::*;
@@ -28,19 +29,22 @@ mod threshold;
 mod wrapper;
 
 pub use calibration::{Calibrated, CalibratedModel, Calibration, Calibrator};
-pub use conformal::{Conformal, ConformalModel, Conformity, PredictIntervals, PredictSets};
+pub use conformal::{
+    AdaptiveConformal, AdaptiveConformalModel, Conformal, ConformalModel, Conformity,
+    PredictIntervals, PredictSets,
+};
 use fitwright_core::{AnyEstimator, Classification, Label, Registry, Regression};
 pub use reliability::{Reliability, ReliabilityCurve};
 use threshold::LabelMetric;
-pub use threshold::{Costs, Threshold, ThresholdModel, TunedThreshold};
+pub use threshold::{Costs, DecisionCost, Threshold, ThresholdModel, TunedThreshold};
 
 /// The wrappers, their settings, and the traits that give intervals and sets.
 pub mod prelude {
     pub use fitwright_core::prelude::*;
 
     pub use crate::{
-        Calibrated, Calibration, Conformal, Costs, PredictIntervals, PredictSets, Reliability,
-        ThresholdModel, TunedThreshold,
+        AdaptiveConformal, Calibrated, Calibration, Conformal, Costs, PredictIntervals,
+        PredictSets, Reliability, ThresholdModel, TunedThreshold,
     };
 }
 
@@ -52,5 +56,7 @@ pub fn register<L: Label>(registry: Registry) -> Registry {
         .classifier::<Conformal<AnyEstimator<Classification<L>>>, L>()
         .classifier::<Calibrated<AnyEstimator<Classification<L>>>, L>()
         .classifier::<TunedThreshold<AnyEstimator<Classification<L>>, LabelMetric>, L>()
+        .regressor::<AdaptiveConformal<AnyEstimator<Regression>>>()
+        .metric::<DecisionCost, Classification<L>>()
         .metric::<Costs, Classification<L>>()
 }

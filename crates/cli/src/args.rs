@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 use fitwright::table::DateOrder;
 
 use crate::models;
@@ -28,7 +28,7 @@ pub(crate) enum Command {
     Fit(FitArgs),
     /// Choose a model's settings by cross-validation, then fit and score the best
     Search(SearchArgs),
-    /// Rank models by cross-validation on the training rows
+    /// Rank models by cross-validation on the training rows; with an output, fit and score the best
     Compare(CompareArgs),
     /// Write a saved model's predictions as CSV
     Predict(PredictArgs),
@@ -51,6 +51,15 @@ pub(crate) struct FitArgs {
     /// A setting of the model, by the name of its builder method; repeatable. An unknown key lists them all
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
     pub(crate) set: Vec<(String, String)>,
+    #[command(flatten)]
+    pub(crate) outputs: Outputs,
+    #[command(flatten)]
+    pub(crate) experiment: ExperimentArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = None)]
+pub(crate) struct Outputs {
     /// Save the model, with its preprocessing
     #[arg(long, value_name = "FILE")]
     pub(crate) save: Option<PathBuf>,
@@ -60,26 +69,15 @@ pub(crate) struct FitArgs {
     /// Write each row's split, target and prediction as CSV
     #[arg(long, value_name = "FILE.csv")]
     pub(crate) predictions: Option<PathBuf>,
-    #[command(flatten)]
-    pub(crate) experiment: ExperimentArgs,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct SearchArgs {
-    #[command(flatten)]
-    pub(crate) tuning: Tuning,
+    /// The values to try for a setting; give several for every combination [default: those that suit the model]
+    #[arg(long, num_args = 1.., value_name = "KEY=V1,V2", value_parser = key_value)]
+    pub(crate) grid: Vec<(String, String)>,
     #[command(flatten)]
     pub(crate) fit: FitArgs,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Tuning {
-    /// The values to try for a setting; give several for every combination
-    #[arg(long, required = true, num_args = 1.., value_name = "KEY=V1,V2", value_parser = key_value)]
-    pub(crate) grid: Vec<(String, String)>,
-    /// The metric that chooses [default: rmse, or log_loss]
-    #[arg(long, value_name = "NAME")]
-    pub(crate) metric: Option<String>,
 }
 
 #[derive(Debug, Args)]
@@ -87,9 +85,8 @@ pub(crate) struct CompareArgs {
     /// The models to rank [default: one of each family]
     #[arg(long, value_delimiter = ',', value_name = "A,B", value_parser = models::names(), hide_possible_values = true)]
     pub(crate) models: Vec<String>,
-    /// The metric that ranks [default: rmse, or log_loss]
-    #[arg(long, value_name = "NAME")]
-    pub(crate) metric: Option<String>,
+    #[command(flatten)]
+    pub(crate) outputs: Outputs,
     #[command(flatten)]
     pub(crate) experiment: ExperimentArgs,
 }
@@ -140,20 +137,23 @@ pub(crate) struct ExportArgs {
     pub(crate) output: PathBuf,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum TaskName {
-    Regression,
-    Classification,
-}
-
 #[derive(Debug, Args)]
 pub(crate) struct ExperimentArgs {
-    /// The column to predict
+    /// The column to predict; required unless --config names it
     #[arg(long, short, value_name = "COL")]
-    pub(crate) target: String,
+    pub(crate) target: Option<String>,
     /// Print one JSON object
     #[arg(long)]
     pub(crate) json: bool,
+    /// Score by these metrics too; the first chooses in `search` and `compare` [default: that of the loss]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) metric: Vec<String>,
+    /// Once the scores are known, fit again on all rows and keep that model
+    #[arg(long)]
+    pub(crate) refit: bool,
+    /// A remark to keep in the saved model; repeatable
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) note: Vec<String>,
     /// Use exactly these columns [default: all but empty ones and identifiers]
     #[arg(long, value_name = "A,B", help_heading = "Columns")]
     pub(crate) features: Vec<String>,
@@ -161,14 +161,17 @@ pub(crate) struct ExperimentArgs {
     #[arg(long, value_name = "A,B", help_heading = "Columns")]
     pub(crate) drop: Vec<String>,
     /// What kind of target it is [default: inferred]
-    #[arg(long, help_heading = "Columns")]
-    pub(crate) task: Option<TaskName>,
+    #[arg(long, value_parser = ["regression", "classification"], help_heading = "Columns")]
+    pub(crate) task: Option<String>,
     /// Weight the rows by this column
     #[arg(long, value_name = "COL", help_heading = "Columns")]
     pub(crate) weights: Option<String>,
     /// Do not standardize the columns for models that are sensitive to units
     #[arg(long, help_heading = "Columns")]
     pub(crate) no_scale: bool,
+    /// Do not derive columns from dates and free text
+    #[arg(long, help_heading = "Columns")]
+    pub(crate) no_derive: bool,
     /// The fraction of rows to hold out; 0 trains on all [default: 0.25]
     #[arg(
         long,
@@ -196,9 +199,21 @@ pub(crate) struct ExperimentArgs {
     /// The class of interest, of two [default: 1, true or yes, or else the rarer]
     #[arg(long, value_name = "CLASS", allow_hyphen_values = true, help_heading = "Decisions")]
     pub(crate) positive: Option<String>,
-    /// The seed of the split and of the model
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Rows")]
-    pub(crate) seed: u64,
+    /// What errors cost, as `miss=10,false_alarm=1`; sets the cheapest threshold on held-out folds
+    #[arg(long, value_name = "NAME=COST", value_delimiter = ',', value_parser = key_value, help_heading = "Decisions")]
+    pub(crate) costs: Vec<(String, String)>,
+    /// Predict the positive class where its probability is above this
+    #[arg(long, value_name = "P", allow_negative_numbers = true, help_heading = "Decisions")]
+    pub(crate) threshold: Option<f64>,
+    /// Correct the probabilities on held-out folds
+    #[arg(long, help_heading = "Decisions")]
+    pub(crate) calibrate: bool,
+    /// Give intervals that cover this share of new rows, such as 0.9; `predict` adds `lower` and `upper`
+    #[arg(long, value_name = "SHARE", allow_negative_numbers = true, help_heading = "Decisions")]
+    pub(crate) interval: Option<f64>,
+    /// The seed of the split and of the model [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Rows")]
+    pub(crate) seed: Option<u64>,
     #[command(flatten)]
     pub(crate) input: Input,
 }

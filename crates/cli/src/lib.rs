@@ -2,7 +2,6 @@
 
 mod args;
 mod commands;
-mod json;
 mod models;
 mod terminal;
 
@@ -37,7 +36,7 @@ fn run(cli: Cli) -> Result<()> {
     }
     match cli.command {
         Command::Fit(fit) => commands::fit(&fit, None),
-        Command::Search(search) => commands::fit(&search.fit, Some(&search.tuning)),
+        Command::Search(search) => commands::fit(&search.fit, Some(&search.grid)),
         Command::Compare(compare) => commands::compare(&compare),
         Command::Predict(predict) => commands::predict(&predict),
         Command::Explain(explain) => commands::explain(&explain),

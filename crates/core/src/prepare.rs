@@ -104,7 +104,7 @@ pub trait Prepare<T: Task>: Sync {
         cx: &Context<'_>,
     ) -> Result<(Dataset<'a, T>, Dataset<'a, T>)> {
         let (train, test) = data.take_fold(fold)?;
-        let (step, train) = self.fit(needs, &train, cx)?;
+        let (step, train) = self.fit(needs, &train, cx).map_err(|e| fold.training_error(e))?;
         match step.transform(&test) {
             Ok(features) => Ok((train, test.map_features(features, |x| step.transform(x))?)),
             // An encoder may refuse a rare level that falls wholly among the test rows. Steps
@@ -112,7 +112,7 @@ pub trait Prepare<T: Task>: Sync {
             Err(_) if self.learns(needs) < Learns::Targets => {
                 self.fit(needs, data, cx)?.1.take_fold(fold)
             }
-            Err(error) => Err(error),
+            Err(error) => Err(fold.test_error(error)),
         }
     }
 }

@@ -36,6 +36,16 @@ impl TextTable {
         self.rows.push(row);
     }
 
+    /// At most the first `most` rows, and then one that counts the others.
+    #[must_use]
+    pub fn truncated(mut self, most: usize) -> Self {
+        if self.rows.len() > most + 1 {
+            let n_more = self.rows.split_off(most).len();
+            self.push([format!("({n_more} more)")]);
+        }
+        self
+    }
+
     /// The column titles.
     pub fn header(&self) -> &[String] {
         &self.header
@@ -81,15 +91,31 @@ pub fn printable(text: &str) -> String {
     text.chars().map(spell).collect()
 }
 
-/// A number to seven significant digits, in scientific notation if it is very large or small.
+/// A number to seven significant digits, in scientific notation if it is very large or small. A
+/// whole number has no decimals.
 pub fn rounded(value: f64) -> String {
+    with_digits(value, 7)
+}
+
+/// Like [`rounded`], to the four digits that are worth reading in a score.
+///
+/// ```
+/// # use fitwright_core::text::brief;
+/// assert_eq!([0.912345, 245.0, 12345.6].map(brief), ["0.9123", "245", "12346"]);
+/// ```
+pub fn brief(value: f64) -> String {
+    with_digits(value, 4)
+}
+
+fn with_digits(value: f64, digits: usize) -> String {
     match value.abs() {
         0.0 => "0".to_owned(),
+        size if size < 1e9 && size.fract() == 0.0 => format!("{value:.0}"),
         size if (1e-4..1e9).contains(&size) => {
-            let decimals = (6.0 - size.log10().floor()).max(0.0) as usize;
+            let decimals = (digits as f64 - 1.0 - size.log10().floor()).max(0.0) as usize;
             format!("{value:.decimals$}")
         }
-        _ => format!("{value:.6e}"),
+        _ => format!("{value:.*e}", digits - 1),
     }
 }
 

@@ -62,7 +62,8 @@ shared_settings!(Logistic);
 impl fitwright_core::spec::NamedVariants for Solver {}
 
 fitwright_core::settings! {
-    impl Logistic as "logistic", "Logistic regression", with [solver_settings] {
+    impl Logistic as "logistic", "Logistic regression", with [solver_settings],
+        search [c: fitwright_core::spec::penalty_grid(-4, 3)] {
         /// The inverse of the penalty's strength. Infinity means no penalty.
         c: f64 => c;
         /// The share of the penalty that is L1: from 0, the default, to 1 for the sparsest slopes.

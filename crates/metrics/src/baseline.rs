@@ -20,6 +20,49 @@ pub struct MeanBaseline;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct MedianBaseline;
 
+/// Predicts a weighted quantile of the targets: the constant with the least pinball loss.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct QuantileBaseline {
+    quantile: f64,
+}
+
+fitwright_core::settings! {
+    impl QuantileBaseline as "quantile-baseline", "A quantile of the targets" {
+        /// The quantile, from 0 to 1. The default is 0.5.
+        quantile: f64 => quantile;
+    }
+}
+
+impl Default for QuantileBaseline {
+    fn default() -> Self {
+        Self { quantile: 0.5 }
+    }
+}
+
+impl Fit<Regression> for QuantileBaseline {
+    type Model = ConstantModel;
+
+    fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<ConstantModel> {
+        cx.check()?;
+        let q = self.quantile;
+        ensure!(
+            (0.0..=1.0).contains(&q),
+            Setting("quantile"),
+            "quantile must be from 0 to 1, but is {q}"
+        );
+        let value = Sample::new(data.y().to_vec(), data.weights()).quantile(q).unwrap_or_default();
+        Ok(ConstantModel { signature: data.signature(), value })
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::NOTHING
+    }
+
+    fn spec(&self) -> Result<Spec> {
+        Spec::of(self)
+    }
+}
+
 /// Predicts the class with the most weight, with probability 1. The first class wins a tie.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct MajorityBaseline;

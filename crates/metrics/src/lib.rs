@@ -48,7 +48,9 @@ pub mod prelude {
 
 mod measures {
     pub use crate::average::Average;
-    pub use crate::baseline::{MajorityBaseline, MeanBaseline, MedianBaseline, PriorBaseline};
+    pub use crate::baseline::{
+        MajorityBaseline, MeanBaseline, MedianBaseline, PriorBaseline, QuantileBaseline,
+    };
     pub use crate::labels::metrics::*;
     pub use crate::labels::{
         ClassificationReport, ConfusionMatrix, classification_report, confusion_matrix,
@@ -56,6 +58,7 @@ mod measures {
     pub use crate::probability::*;
     pub use crate::ranking::areas::*;
     pub use crate::ranking::curves::*;
+    pub use crate::ranking::lift::*;
     pub use crate::regression::*;
     pub use crate::truth::weighted;
 }
@@ -78,6 +81,10 @@ macro_rules! metric {
             fn measure(&self, $rows: &Self::Input) -> fitwright_core::Result<f64> {
                 let $this = self;
                 $score
+            }
+
+            fn is_root(&self) -> bool {
+                std::any::TypeId::of::<Self>() == std::any::TypeId::of::<crate::Rmse>()
             }
 
             fn spec(&self) -> fitwright_core::Result<fitwright_core::Spec> {

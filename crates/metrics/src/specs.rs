@@ -12,6 +12,7 @@ pub fn register<L: Label + DeserializeOwned>(registry: Registry) -> Registry {
         .regressor::<MeanBaseline>()
         .also_called("baseline")
         .regressor::<MedianBaseline>()
+        .regressor::<QuantileBaseline>()
         .classifier::<PriorBaseline, L>()
         .also_called("baseline")
         .classifier::<MajorityBaseline, L>();
@@ -61,6 +62,10 @@ metrics! {
         AveragePrecision as "average-precision", "The precision averaged over recall" with [average_setting];
         RocAuc as "roc-auc", "The area under the ROC curve";
         RocAucOvo as "roc-auc-ovo", "The mean ROC AUC of each pair of classes";
+        Lift as "lift", "How many times as common the second class is among the top-scoring rows" {
+            /// The share of the rows that are taken, above 0 and up to 1.
+            share => 0;
+        };
         FBeta as "f-beta", "Like F1, with recall some times as important as precision" {
             /// How many times as important recall is.
             beta => 0;

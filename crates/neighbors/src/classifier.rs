@@ -34,7 +34,8 @@ impl KnnClassifier {
 }
 
 fitwright_core::settings! {
-    impl KnnClassifier as "knn", "Nearest neighbours", with [neighbor_settings] {
+    impl KnnClassifier as "knn", "Nearest neighbours", with [neighbor_settings],
+        search [n_neighbors: [1, 3, 5, 9, 15, 25, 50], weights: "uniform,distance"] {
         /// What the votes for each class are multiplied by.
         class_weight: ClassWeight => class_weight;
     }

@@ -29,7 +29,8 @@ impl KnnRegressor {
 }
 
 fitwright_core::settings! {
-    impl KnnRegressor as "knn", "Nearest neighbours", with [neighbor_settings] {}
+    impl KnnRegressor as "knn", "Nearest neighbours", with [neighbor_settings],
+        search [n_neighbors: [1, 3, 5, 9, 15, 25, 50], weights: "uniform,distance"] {}
 }
 
 impl Fit<Regression> for KnnRegressor {

@@ -22,7 +22,9 @@ enum Style {
 struct Bar<'a> {
     name: &'a str,
     value: f64,
-    spread: f64,
+    /// The ends of the whiskers.
+    low: f64,
+    high: f64,
 }
 
 /// A bar for each column, the most important first, with whiskers of `spreads` on either side.
@@ -66,9 +68,10 @@ pub(crate) fn dots(
     axis: &str,
     names: &[impl AsRef<str>],
     values: &[f64],
-    spreads: Option<&[f64]>,
+    whiskers: &[(f64, f64)],
 ) -> Result<Picture> {
-    let mut bars = collect(names, values, spreads)?;
+    let mut bars = collect(names, values, None)?;
+    bars.iter_mut().zip(whiskers).for_each(|(bar, &ends)| (bar.low, bar.high) = ends);
     bars.sort_by(|a, b| b.value.total_cmp(&a.value));
     Ok(first_of(&bars, title, axis, Style::Dots))
 }
@@ -86,7 +89,7 @@ fn collect<'a>(
         if !(value.abs() + spread).is_finite() {
             bail!(Data, "the bar of `{name}` must be finite, but is {value} ± {spread}");
         }
-        Ok(Bar { name, value, spread })
+        Ok(Bar { name, value, low: value - spread, high: value + spread })
     };
     (0..names.len()).map(bar).collect()
 }
@@ -102,7 +105,7 @@ fn draw(bars: &[Bar<'_>], title: &str, axis_title: &str, style: Style) -> Pictur
         Style::Ratios => (Some(1.0), "×"),
         Style::Dots => (None, ""),
     };
-    let ends = bars.iter().flat_map(|bar| [bar.value - bar.spread, bar.value + bar.spread]);
+    let ends = bars.iter().flat_map(|bar| [bar.low, bar.value, bar.high]);
     let axis = Axis::around(ends.chain(base), style == Style::Ratios);
     let names: Vec<Text> = bars.iter().map(|bar| Text::new(bar.name).within(260.0)).collect();
     let values: Vec<Text> =
@@ -118,7 +121,7 @@ fn draw(bars: &[Bar<'_>], title: &str, axis_title: &str, style: Style) -> Pictur
         canvas.segment((at, 0.0), (at, bottom), Pen::thin(GRID));
         canvas.text(at, bottom + 12.0, Anchor::Middle, &label.colour(MUTED));
     }
-    for (k, &Bar { value, spread, .. }) in bars.iter().enumerate() {
+    for (k, &Bar { value, low, high, .. }) in bars.iter().enumerate() {
         let y = 2.0 + ROW * (k as f64 + 0.5);
         let from = base.unwrap_or(value);
         let shape = match style {
@@ -126,11 +129,11 @@ fn draw(bars: &[Bar<'_>], title: &str, axis_title: &str, style: Style) -> Pictur
             _ => Canvas::rectangle(x(from), y - 7.5, x(value) - x(from), 15.0),
         };
         canvas.fill(&shape, colour(usize::from(value < from)), 1.0);
-        if spread > 0.0 {
-            canvas.segment((x(value - spread), y), (x(value + spread), y), Pen::thin(INK));
+        if high > low {
+            canvas.segment((x(low), y), (x(high), y), Pen::thin(INK));
         }
         canvas.text(left - 4.0, y, Anchor::End, &names[k]);
-        canvas.text(x((value + spread).max(from)) + 8.0, y, Anchor::Start, &values[k]);
+        canvas.text(x(high.max(value).max(from)) + 8.0, y, Anchor::Start, &values[k]);
     }
     if let Some(base) = base {
         canvas.segment((x(base), 0.0), (x(base), bottom), Pen::thin(MUTED));

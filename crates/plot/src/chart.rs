@@ -13,17 +13,13 @@ struct Series {
     name: String,
     x: Vec<f64>,
     y: Vec<f64>,
-    spread: Option<Vec<f64>>,
+    /// The lower and upper edges of a band.
+    band: Option<[Vec<f64>; 2]>,
 }
 
 impl Series {
     fn new(name: impl Into<String>, x: &[f64], y: &[f64]) -> Self {
-        Self { name: name.into(), x: x.to_vec(), y: y.to_vec(), spread: None }
-    }
-
-    /// The lower edge of the band for a `side` of −1, and the upper for 1.
-    fn edge(&self, side: f64) -> impl Iterator<Item = f64> {
-        self.y.iter().zip(self.spread.iter().flatten()).map(move |(y, spread)| y + side * spread)
+        Self { name: name.into(), x: x.to_vec(), y: y.to_vec(), band: None }
     }
 }
 
@@ -44,6 +40,7 @@ impl Series {
 pub struct Chart {
     titles: [String; 3],
     is_log: [bool; 2],
+    has_dates: bool,
     x_names: Option<Vec<String>>,
     /// Values that both axes must hold.
     shared: Option<Vec<f64>>,
@@ -68,6 +65,12 @@ impl Chart {
         Self { is_log: [true, self.is_log[1]], ..self }
     }
 
+    /// Whether to label the horizontal axis with dates. Its values are then days, as a table holds
+    /// them.
+    pub fn dates_x(self, has_dates: bool) -> Self {
+        Self { has_dates, ..self }
+    }
+
     /// Makes the vertical axis logarithmic.
     pub fn log_y(self) -> Self {
         Self { is_log: [self.is_log[0], true], ..self }
@@ -80,8 +83,25 @@ impl Chart {
     }
 
     /// Adds a [`line`](Self::line) in a band that reaches `spread` above and below it.
-    pub fn band(mut self, name: impl Into<String>, x: &[f64], y: &[f64], spread: &[f64]) -> Self {
-        self.lines.push(Series { spread: Some(spread.to_vec()), ..Series::new(name, x, y) });
+    pub fn band(self, name: impl Into<String>, x: &[f64], y: &[f64], spread: &[f64]) -> Self {
+        // Each edge is as long as `spread`, so that `draw` sees any difference in length.
+        let edge = |side: f64| -> Vec<f64> {
+            let centres = y.iter().chain(std::iter::repeat(&0.0));
+            centres.zip(spread).map(|(y, spread)| y + side * spread).collect()
+        };
+        self.between(name, x, y, [&edge(-1.0), &edge(1.0)])
+    }
+
+    /// Adds a [`line`](Self::line) in a band with these lower and upper edges.
+    pub fn between(
+        mut self,
+        name: impl Into<String>,
+        x: &[f64],
+        y: &[f64],
+        edges: [&[f64]; 2],
+    ) -> Self {
+        self.lines
+            .push(Series { band: Some(edges.map(<[f64]>::to_vec)), ..Series::new(name, x, y) });
         self
     }
 
@@ -135,9 +155,11 @@ impl Chart {
     /// # Errors
     /// If the lists of a series differ in length.
     pub fn draw(&self) -> Result<Picture> {
-        for Series { x, y, spread, .. } in self.series() {
+        for Series { x, y, band, .. } in self.series() {
             check_lengths((x.len(), "horizontal values"), (y.len(), "vertical values"))?;
-            check_lengths((y.len(), "values"), (spread.as_ref().unwrap_or(y).len(), "spreads"))?;
+            for edge in band.iter().flatten() {
+                check_lengths((y.len(), "values"), (edge.len(), "spreads"))?;
+            }
         }
         let mut frame = self.frame();
         let cloud_caption = self.points.as_ref().and_then(|p| draw::cloud(&mut frame, &p.x, &p.y));
@@ -170,8 +192,9 @@ impl Chart {
             .series()
             .flat_map(|s| s.x.iter().copied())
             .chain(self.mark.iter().map(|mark| mark.1));
-        let ys =
-            self.series().flat_map(|s| s.y.iter().copied().chain(s.edge(-1.0)).chain(s.edge(1.0)));
+        let ys = self
+            .series()
+            .flat_map(|s| s.y.iter().chain(s.band.iter().flatten().flatten()).copied());
         let ys = ys.chain(self.level);
         let [_, x_title, y_title] = &self.titles;
         if let Some(held) = &self.shared {
@@ -180,6 +203,7 @@ impl Chart {
         }
         let x =
             self.x_names.as_deref().map_or_else(|| Axis::around(xs, self.is_log[0]), Axis::named);
+        let x = if self.has_dates { x.of_dates() } else { x };
         Frame::new((x, x_title), (Axis::around(ys, self.is_log[1]), y_title), 480.0, 300.0)
     }
 
@@ -200,12 +224,12 @@ impl Chart {
 }
 
 fn draw_line(frame: &mut Frame, series: &Series, number: usize, has_markers: bool) {
-    let (Series { x, y, spread, .. }, pen) = (series, Pen::series(number));
-    if spread.is_some() {
+    let (Series { x, y, band, .. }, pen) = (series, Pen::series(number));
+    if let Some([low, high]) = band {
         // Where the lower edge falls off a logarithmic axis, the band reaches the bottom.
         let low: Vec<f64> =
-            series.edge(-1.0).map(|low| low.clamp(frame.y.value(0.0), f64::INFINITY)).collect();
-        let path = draw::band(frame, x, &low, &series.edge(1.0).collect::<Vec<_>>());
+            low.iter().map(|low| low.clamp(frame.y.value(0.0), f64::INFINITY)).collect();
+        let path = draw::band(frame, x, &low, high);
         frame.canvas.fill(&path, pen.colour, 0.18);
     }
     let path = draw::line(frame, x, y);

@@ -1,7 +1,7 @@
 //! How well a classifier ranks, and how far its probabilities can be believed.
 
 use fitwright_core::Result;
-use fitwright_metrics::{PrecisionRecallCurve, RocCurve};
+use fitwright_metrics::{GainCurve, PrecisionRecallCurve, RocCurve};
 
 use crate::{Chart, Picture};
 
@@ -48,4 +48,11 @@ pub fn reliability_diagram<'a>(
         chart = chart.line(name, predicted, observed);
     }
     chart.draw()
+}
+
+/// The share of a class that is found among the top-scoring rows. Chance follows the diagonal.
+pub fn gain_curve(class: &str, curve: &GainCurve) -> Result<Picture> {
+    let chart = unit_square("Gain", "share of rows taken, highest score first", "share found");
+    let name = format!("{class} (lift {:.2} in the top tenth)", curve.lift(0.1)?);
+    chart.diagonal().line(name, &curve.taken, &curve.found).without_markers().draw()
 }

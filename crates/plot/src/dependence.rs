@@ -1,7 +1,7 @@
 //! How predictions move with one column.
 
-use fitwright_core::Result;
-use fitwright_core::ndarray::{ArrayView2, Axis};
+use fitwright_core::ndarray::{ArrayView1, ArrayView2};
+use fitwright_core::{Result, Sample};
 
 use crate::bars::dots;
 use crate::{Chart, Picture, check_lengths};
@@ -18,8 +18,27 @@ pub fn partial_dependence(
     mean: &[f64],
     individual: Option<ArrayView2<'_, f64>>,
 ) -> Result<Picture> {
+    sweep(Chart::new("Partial dependence", column, "prediction"), grid, mean, individual)
+}
+
+/// [`partial_dependence`] on a column of dates.
+pub fn partial_dependence_by_date(
+    column: &str,
+    grid: &[f64],
+    mean: &[f64],
+    individual: Option<ArrayView2<'_, f64>>,
+) -> Result<Picture> {
+    let chart = Chart::new("Partial dependence", column, "prediction").dates_x(true);
+    sweep(chart, grid, mean, individual)
+}
+
+fn sweep(
+    mut chart: Chart,
+    grid: &[f64],
+    mean: &[f64],
+    individual: Option<ArrayView2<'_, f64>>,
+) -> Result<Picture> {
     check_lengths((grid.len(), "values in the grid"), (mean.len(), "means"))?;
-    let mut chart = Chart::new("Partial dependence", column, "prediction");
     if let Some(rows) = individual {
         check_lengths((grid.len(), "means"), (rows.ncols(), "predictions for each row"))?;
         let (all, shown) = (rows.nrows(), rows.nrows().min(MOST_ROWS));
@@ -33,7 +52,7 @@ pub fn partial_dependence(
 }
 
 /// [`partial_dependence`] on a category: a dot for each of its `levels`, the highest first, with
-/// whiskers of one standard deviation over the `individual` rows. The first thirty are shown.
+/// whiskers over the middle 80% of the `individual` rows. The first thirty are shown.
 pub fn partial_dependence_by_level(
     column: &str,
     levels: &[impl AsRef<str>],
@@ -41,6 +60,14 @@ pub fn partial_dependence_by_level(
     individual: Option<ArrayView2<'_, f64>>,
 ) -> Result<Picture> {
     let rows = individual.filter(|rows| rows.nrows() > 0);
-    let spreads = rows.map(|rows| rows.std_axis(Axis(0), 0.0).to_vec());
-    dots(&format!("Partial dependence on {column}"), "prediction", levels, mean, spreads.as_deref())
+    let mut whiskers = Vec::new();
+    if let Some(rows) = rows {
+        check_lengths((mean.len(), "means"), (rows.ncols(), "predictions for each row"))?;
+        let middle = |column: ArrayView1<'_, f64>| {
+            let mut sample = Sample::new(column.to_vec(), None);
+            sample.quantile(0.1).zip(sample.quantile(0.9)).unwrap_or_default()
+        };
+        whiskers.extend(rows.columns().into_iter().map(middle));
+    }
+    dots(&format!("Partial dependence on {column}"), "prediction", levels, mean, &whiskers)
 }

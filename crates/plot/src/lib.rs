@@ -28,15 +28,15 @@ mod values;
 
 pub use bars::{bars, importances, ratios};
 pub use chart::Chart;
-pub use classes::{precision_recall_curves, reliability_diagram, roc_curves};
+pub use classes::{gain_curve, precision_recall_curves, reliability_diagram, roc_curves};
 pub use confusion::confusion_matrix;
 pub use curves::{boosting_history, coefficient_paths, cv_curve, learning_curve, validation_curve};
-pub use dependence::{partial_dependence, partial_dependence_by_level};
+pub use dependence::{partial_dependence, partial_dependence_by_date, partial_dependence_by_level};
 pub use page::Page;
 pub use picture::Picture;
 pub use regions::decision_regions;
 pub use tree::tree;
-pub use values::{predicted_against_actual, residuals};
+pub use values::{binned_means, predicted_against_actual, residuals};
 
 /// The types of this crate. Its functions share names with the results that they draw, so they
 /// are called by path.

@@ -15,16 +15,25 @@ const HEAD: &str = r#"<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <style>
-body { margin: 2rem auto; max-width: 68rem; padding: 0 1rem; font: 15px/1.5 Helvetica, Arial, sans-serif; color: #222; background: #fff; overflow-wrap: break-word }
+body { margin: 2rem auto; max-width: 110rem; padding: 0 1rem; font: 15px/1.5 Helvetica, Arial, sans-serif; color: #222; background: #fff; overflow-wrap: break-word }
 h2 { margin-top: 2rem; border-bottom: 1px solid #ddd }
 p, li { max-width: 48rem }
-figure { display: inline-block; max-width: 100%; margin: .5rem .5rem .5rem 0; vertical-align: top; break-inside: avoid }
+.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 26rem), 1fr)); gap: 1rem 1.5rem; margin: 1rem 0 }
+figure { margin: 0; min-width: 0; break-inside: avoid }
+figure svg { max-width: 100%; height: auto }
+figure.wide { grid-column: 1 / -1 }
+figure.wide svg { min-width: 44rem }
 figure, pre, .table { overflow-x: auto }
+dl { display: grid; grid-template-columns: max-content minmax(0, 60rem); gap: .3rem 1rem }
+dt { color: #666 }
+dd { margin: 0 }
+.cautions { max-width: 62rem; padding: .5rem 1rem .5rem 2rem; background: #fff8e5; border-left: 4px solid #e0a800 }
+.cautions li { max-width: none }
 table { border-collapse: collapse; margin: .5rem 0 }
 th, td { padding: .2rem .7rem; max-width: 28rem; text-align: left; vertical-align: top; border-bottom: 1px solid #e8e8e8 }
 th { border-color: #999 }
 .number { text-align: right; font-variant-numeric: tabular-nums }
-@media print { svg { max-width: 100%; height: auto } }
+@media print { figure.wide svg { min-width: 0 } }
 </style>
 "#;
 
@@ -34,12 +43,14 @@ th { border-color: #999 }
 #[must_use]
 pub struct Page {
     html: String,
+    /// Whether the last thing added was a picture, whose row is still open.
+    is_in_figures: bool,
 }
 
 impl Page {
     /// A page with only its title.
     pub fn new(title: impl AsRef<str>) -> Self {
-        Self { html: HEAD.to_owned() }
+        Self { html: HEAD.to_owned(), is_in_figures: false }
             .element("title", title.as_ref())
             .element("h1", title.as_ref())
     }
@@ -61,17 +72,34 @@ impl Page {
 
     /// Adds a list with bullets.
     pub fn list(self, items: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let page = items
-            .into_iter()
-            .fold(self.raw("<ul>\n"), |page, item| page.element("li", item.as_ref()));
-        page.raw("</ul>\n")
+        self.raw("<ul>\n").items(items)
+    }
+
+    /// Adds a list in a box that catches the eye.
+    pub fn cautions(self, items: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.raw("<ul class=\"cautions\">\n").items(items)
+    }
+
+    fn items(self, items: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        items.into_iter().fold(self, |page, item| page.element("li", item.as_ref())).raw("</ul>\n")
+    }
+
+    /// Adds short statements, each beside its label.
+    pub fn facts(
+        self,
+        facts: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Self {
+        let add = |page: Self, (label, text): (_, _)| {
+            page.element("dt", AsRef::as_ref(&label)).element("dd", AsRef::as_ref(&text))
+        };
+        facts.into_iter().fold(self.raw("<dl>\n"), add).raw("</dl>\n")
     }
 
     /// Adds a table, with its columns of numbers set to the right.
     pub fn table(mut self, table: &TextTable) -> Self {
         let class = |column| if table.is_numeric(column) { r#" class="number""# } else { "" };
         let classes: Vec<&str> = (0..table.header().len()).map(class).collect();
-        self.html += "<div class=\"table\"><table>\n";
+        self = self.raw("<div class=\"table\"><table>\n");
         let rows = table.rows().iter().map(|row| ("td", &row[..]));
         for (tag, row) in [("th", table.header())].into_iter().chain(rows) {
             let cell =
@@ -84,7 +112,10 @@ impl Page {
 
     /// Adds a picture. Pictures in a row stand side by side where there is room.
     pub fn picture(self, picture: &Picture) -> Self {
-        self.raw(&format!("<figure>{picture}</figure>\n"))
+        let start = if self.is_in_figures { "" } else { "<div class=\"figures\">\n" };
+        let class = if picture.is_wide() { " class=\"wide\"" } else { "" };
+        let html = self.html + &format!("{start}<figure{class}>{picture}</figure>\n");
+        Self { html, is_in_figures: true }
     }
 
     /// Writes the page. An existing file is replaced only once the new one is complete.
@@ -97,12 +128,17 @@ impl Page {
     }
 
     fn raw(self, html: &str) -> Self {
-        Self { html: self.html + html }
+        let end = self.end_of_figures();
+        Self { html: self.html + end + html, is_in_figures: false }
+    }
+
+    fn end_of_figures(&self) -> &'static str {
+        if self.is_in_figures { "</div>\n" } else { "" }
     }
 }
 
 impl fmt::Display for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}</html>", self.html)
+        writeln!(f, "{}{}</html>", self.html, self.end_of_figures())
     }
 }

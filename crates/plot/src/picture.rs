@@ -26,6 +26,11 @@ impl Picture {
         Self { title: title.to_owned(), caption: None, body, width, height }
     }
 
+    /// Whether it needs a page's whole width.
+    pub(crate) fn is_wide(&self) -> bool {
+        self.width > 760.0
+    }
+
     /// Says what is left out of the picture, or how to read it.
     pub(crate) fn with_caption(self, caption: Option<String>) -> Self {
         Self { caption, ..self }

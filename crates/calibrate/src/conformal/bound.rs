@@ -1,7 +1,6 @@
 //! How badly a covered row may be predicted.
 
-use fitwright_core::view::{Adjustment, ModelRef, View};
-use fitwright_core::{Predict, Result, Task, bail, ensure};
+use fitwright_core::{Result, Task, bail, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +23,33 @@ pub(super) fn check_coverage(coverage: f64) -> Result<()> {
     Ok(())
 }
 
+/// The misfit that a new row exceeds with probability at most `1 − coverage`, from the misfit and
+/// weight of each held-out row.
+pub(super) fn upper_bound(mut rows: Vec<(f64, f64)>, coverage: f64) -> Result<f64> {
+    rows.par_sort_by(|a, b| a.0.total_cmp(&b.0));
+
+    // The new row counts as the worst of all. Its weight is that of a row drawn by weight.
+    let total: f64 = rows.iter().map(|row| row.1).sum();
+    let new_row = rows.iter().map(|row| row.1 * row.1).sum::<f64>() / total;
+    // 0.55 × 100 is a little over 55 in floating point, and is meant as 55.
+    let mut lacking = coverage * (total + new_row) * (1.0 - 1e-12);
+    let reached = rows.iter().find(|row| {
+        lacking -= row.1;
+        lacking <= 0.0
+    });
+    let Some(&(bound, _)) = reached else {
+        bail!(
+            Data,
+            "a coverage of {coverage} needs {} held-out rows of equal weight, but has the worth \
+                 of {:.1}; lower it, give more rows, or hold more out with `folds`",
+            (coverage / (1.0 - coverage) * (1.0 - 1e-9)).ceil(),
+            total / new_row
+        );
+    };
+    ensure!(bound.is_finite(), Undefined, "the model's held-out errors are infinite");
+    Ok(bound)
+}
+
 impl Conformity {
     pub(super) fn fit<T: Task>(held_out: &HeldOut<T::Code>, coverage: f64) -> Result<Self> {
         let HeldOut { output, values, truth, .. } = held_out;
@@ -34,28 +60,7 @@ impl Conformity {
             (None, numbers) => (numbers.unwrap_or_default()[row] - values[[row, 0]]).abs(),
         };
         let (weights, _) = held_out.relative_weights();
-        let mut rows: Vec<(f64, f64)> = (0..truth.len()).map(misfit).zip(weights).collect();
-        rows.par_sort_by(|a, b| a.0.total_cmp(&b.0));
-
-        // The new row counts as the worst of all. Its weight is that of a row drawn by weight.
-        let total: f64 = rows.iter().map(|row| row.1).sum();
-        let new_row = rows.iter().map(|row| row.1 * row.1).sum::<f64>() / total;
-        // 0.55 × 100 is a little over 55 in floating point, and is meant as 55.
-        let mut lacking = coverage * (total + new_row) * (1.0 - 1e-12);
-        let reached = rows.iter().find(|row| {
-            lacking -= row.1;
-            lacking <= 0.0
-        });
-        let Some(&(bound, _)) = reached else {
-            bail!(
-                Data,
-                "a coverage of {coverage} needs {} held-out rows of equal weight, but has the worth \
-                 of {:.1}; lower it, give more rows, or hold more out with `folds`",
-                (coverage / (1.0 - coverage) * (1.0 - 1e-9)).ceil(),
-                total / new_row
-            );
-        };
-        ensure!(bound.is_finite(), Undefined, "the model's held-out errors are infinite");
+        let bound = upper_bound((0..truth.len()).map(misfit).zip(weights).collect(), coverage)?;
         Ok(Self { coverage, bound: bound.abs(), n_stages: None })
     }
 
@@ -67,23 +72,6 @@ impl Conformity {
     /// Half the width of an interval, or the least probability that puts a class in a set.
     pub fn bound(&self) -> f64 {
         self.bound
-    }
-
-    /// The record that speaks of this model's own output.
-    pub(super) fn of(model: &impl Predict) -> Result<&Self> {
-        for layer in ModelRef::new(model).layers() {
-            let View::Wrapper(wrapper) = layer.view() else { continue };
-            if let Some(own) = wrapper.held.and_then(|held| held.downcast_ref()) {
-                return Ok(own);
-            }
-            if wrapper.adjustment != Adjustment::None {
-                break;
-            }
-        }
-        bail!(
-            Unsupported,
-            "intervals and sets need `Conformal`, outside any wrapper that changes the output"
-        )
     }
 
     pub(super) fn validate(&self) -> Result<()> {

@@ -1,11 +1,14 @@
 //! Conformal prediction: intervals and sets that hold the truth at a chosen rate.
 
+mod adaptive;
 mod bound;
 mod model;
 mod regions;
+mod widths;
 
 use std::sync::Arc;
 
+pub use adaptive::{AdaptiveConformal, AdaptiveConformalModel};
 pub use bound::Conformity;
 use fitwright_core::spec::{Construct, SettingInfo};
 use fitwright_core::split::{Holdout, Splitter};

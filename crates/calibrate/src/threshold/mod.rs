@@ -6,7 +6,7 @@ mod sweep;
 
 use std::sync::Arc;
 
-pub use costs::Costs;
+pub use costs::{Costs, DecisionCost};
 use fitwright_core::metric::{Labels, Metric};
 use fitwright_core::spec::{Construct, SettingInfo};
 use fitwright_core::split::{DefaultFolds, Splitter};

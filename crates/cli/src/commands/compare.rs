@@ -1,53 +1,34 @@
-//! `compare`: a leaderboard.
+//! `compare`: a leaderboard, and perhaps its winner fitted and scored.
 
-use fitwright::core::metric::AnyMetric;
-use fitwright::core::text::printable;
-use fitwright::experiment::{Classes, TableTask};
 use fitwright::prelude::*;
 
-use crate::args::{CompareArgs, TaskName};
-use crate::{json, models, terminal};
+use super::files::check_outputs;
+use crate::args::CompareArgs;
+use crate::terminal;
 
 pub(crate) fn compare(args: &CompareArgs) -> Result<()> {
-    let table = args.experiment.input.read(&[])?;
-    let given: Vec<Spec> = args.models.iter().map(Spec::new).collect();
-    let task = args.experiment.task(&table, &given)?;
-    let specs = if given.is_empty() {
-        models::families(task).iter().copied().map(Spec::new).collect()
-    } else {
-        given
-    };
-    match task {
-        TaskName::Regression => compare_task::<Regression>(args, &specs, "rmse", &table),
-        TaskName::Classification => compare_task::<Classes>(args, &specs, "log_loss", &table),
-    }
-}
+    check_outputs(&[&args.experiment.input.data], &args.outputs.paths())?;
+    let (table, registry) = (args.experiment.input.read(&[])?, fitwright::registry());
+    let specs: Vec<Spec> = args.models.iter().map(Spec::new).collect();
+    let options = args.experiment.options(None, &table, &specs)?;
+    let board = terminal::watching(|cx| options.compare(&table, &specs, &registry, cx))?;
 
-fn compare_task<T: TableTask>(
-    args: &CompareArgs,
-    specs: &[Spec],
-    usual_metric: &str,
-    table: &Table,
-) -> Result<()> {
-    let registry = fitwright::registry();
-    let build = |spec: &Spec| {
-        Ok((spec.name().to_owned(), models::build(&registry.seeded(spec, args.experiment.seed))?))
-    };
-    let estimators = specs.iter().map(build).collect::<Result<Vec<_>>>()?;
-    let metric: AnyMetric<T> =
-        registry.build(&args.metric.as_deref().unwrap_or(usual_metric).into())?;
-    let split = args.experiment.experiment::<T>(table).split()?;
-    let board = terminal::watching(|cx| split.compare_with(&estimators, metric, cx))?;
-    if args.experiment.json {
-        return terminal::print(json::comparison(&board, &split));
-    }
-    terminal::print(format_args!(
-        "Task: {} of `{}`, cross-validated in {} folds of the {} training rows.",
-        T::NAME,
-        printable(&args.experiment.target),
-        board.ranked()[0].1.folds().len(),
-        split.train().n_rows()
-    ))?;
-    split.notes().iter().try_for_each(|note| terminal::print(printable(note)))?;
-    terminal::print(format_args!("\n{board}"))
+    let has_output = args.outputs.paths().iter().any(Option::is_some);
+    let winner = (has_output || options.concern_the_final_model())
+        .then(|| terminal::watching(|cx| options.fit(&table, board.winner(), &registry, cx)));
+    let written =
+        winner.iter().try_for_each(|run| args.outputs.write(run.as_ref().map_err(Error::clone)?));
+    written.and(match (args.experiment.json, winner.and_then(Result::ok)) {
+        (true, run) => {
+            let mut object = serde_json::to_value(&board).map_err(Error::other)?;
+            if let Some(run) = run {
+                object["winner"] = serde_json::to_value(run).map_err(Error::other)?;
+            }
+            terminal::print(object)
+        }
+        (false, None) => terminal::print(board),
+        (false, Some(run)) => {
+            terminal::print(format_args!("{board}\n\nThe best is {}.\n{run}", board.winner()))
+        }
+    })
 }

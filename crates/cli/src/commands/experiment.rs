@@ -1,65 +1,83 @@
-//! From the arguments to an `Experiment`.
+//! From the arguments to an experiment's options.
 
-use fitwright::core::bail;
-use fitwright::experiment::TableTask;
+use fitwright::core::spec::{Construct, Value};
+use fitwright::core::{bail, ensure};
+use fitwright::experiment::ExperimentOptions;
 use fitwright::prelude::*;
 
-use crate::args::{ExperimentArgs, TaskName};
-use crate::{models, terminal};
+use crate::args::ExperimentArgs;
+use crate::terminal;
 
 impl ExperimentArgs {
-    pub(super) fn experiment<'a, T: TableTask>(&self, table: &'a Table) -> Experiment<'a, T> {
-        let mut experiment = Experiment::new(table, &self.target)
-            .drop(column_list(&self.drop, table))
-            .missing_markers(&self.input.missing)
-            .split_copies(self.split_copies)
-            .scale(!self.no_scale)
-            .seed(self.seed);
-        if !self.features.is_empty() {
-            experiment = experiment.features(column_list(&self.features, table));
+    /// The options for fitting or comparing `specs`: those of any configuration file, and over them
+    /// the arguments. Where the task is a guess, the user is told.
+    pub(super) fn options(
+        &self,
+        configured: Option<Value>,
+        table: &Table,
+        specs: &[Spec],
+    ) -> Result<ExperimentOptions> {
+        let mut configured = match configured {
+            None => Vec::new(),
+            Some(Value::Map(pairs)) => pairs,
+            Some(_) => bail!(Setting("experiment"), "`experiment` must be a table of options"),
+        };
+        // Either way of choosing the test rows replaces the other.
+        let is_split = self.test_size.is_some() || self.split_column.is_some();
+        configured.retain(|(key, _)| {
+            key != "name" && !(is_split && ["test_size", "split_column"].contains(&&**key))
+        });
+        let all = configured.into_iter().chain(self.given(table));
+        let spec = all.fold(Spec::new("experiment"), |spec, (key, value)| spec.with(&key, value));
+        ensure!(
+            spec.get("target").is_some(),
+            Setting("target"),
+            "name the column to predict with --target"
+        );
+        let registry = fitwright::registry();
+        let options = ExperimentOptions::from_spec(&spec, &registry)?;
+        if let (_, Some(remark)) = options.find_task(table, specs, &registry)? {
+            terminal::tell(&format!("note: {remark}; if they are amounts, add --task regression"));
         }
-        experiment = self.test_size.into_iter().fold(experiment, Experiment::test_size);
-        macro_rules! given {
-            ($($column:ident),*) => {$(
-                experiment = self.$column.as_deref().into_iter().fold(experiment, Experiment::$column);
-            )*};
-        }
-        given!(split_column, fold_column, weights, groups, time, positive);
-        experiment
+        Ok(options)
     }
 
-    /// The task that was asked for, that the models allow, or that the target suggests. Where it
-    /// is a guess, the user is told so.
-    pub(super) fn task(&self, table: &Table, specs: &[Spec]) -> Result<TaskName> {
-        // Whole numbers with at most this many values are taken for codes, as digits would be.
-        const FEW: usize = 10;
-        if let Some(task) = self.task {
-            return Ok(task);
+    /// The options that were given, under the library's names for them.
+    fn given(&self, table: &Table) -> Vec<(String, Value)> {
+        fn one(value: &Option<impl Clone + Into<Value>>) -> Option<Value> {
+            value.clone().map(Into::into)
         }
-        let column = table.column(&self.target)?;
-        column.check()?;
-        let fixed =
-            specs.iter().find_map(|spec| Some((spec.model_name(), models::only_task(spec)?)));
-        let (n_values, n_rows) = (column.n_distinct(), column.n_rows() - column.n_missing());
-        match (fixed, column.kind()) {
-            (Some((model, TaskName::Regression)), ColumnKind::Text) => bail!(
-                Setting,
-                "{model} predicts numbers, but the target `{}` is text; try logistic, tree, forest, boost or knn",
-                self.target
-            ),
-            (Some((_, task)), _) => Ok(task),
-            (None, ColumnKind::Text | ColumnKind::Boolean) => Ok(TaskName::Classification),
-            (None, ColumnKind::Number)
-                if column.is_whole() && n_values <= FEW && 2 * n_values <= n_rows =>
-            {
-                terminal::tell(&format!(
-                    "note: chose classification, as the target has only {n_values} whole values; \
-                     if they are amounts, add --task regression"
-                ));
-                Ok(TaskName::Classification)
-            }
-            (None, _) => Ok(TaskName::Regression),
+        fn list(items: Vec<impl Into<Value>>) -> Option<Value> {
+            (!items.is_empty()).then(|| items.into())
         }
+        let flag = |is_given: bool, value: bool| is_given.then(|| value.into());
+        let costs = self.costs.iter().map(|(name, cost)| [name.as_str(), cost]);
+        let all = [
+            ("target", one(&self.target)),
+            ("task", one(&self.task)),
+            ("features", list(column_list(&self.features, table))),
+            ("drop", list(column_list(&self.drop, table))),
+            ("weights", one(&self.weights)),
+            ("missing_markers", list(self.input.missing.clone())),
+            ("scale", flag(self.no_scale, false)),
+            ("derive", flag(self.no_derive, false)),
+            ("test_size", one(&self.test_size)),
+            ("split_column", one(&self.split_column)),
+            ("fold_column", one(&self.fold_column)),
+            ("groups", one(&self.groups)),
+            ("time", one(&self.time)),
+            ("split_copies", flag(self.split_copies, true)),
+            ("seed", one(&self.seed)),
+            ("metrics", list(self.metric.clone())),
+            ("positive", one(&self.positive)),
+            ("costs", list(costs.collect())),
+            ("threshold", one(&self.threshold)),
+            ("calibrate", flag(self.calibrate, true)),
+            ("interval", one(&self.interval)),
+            ("refit", flag(self.refit, true)),
+            ("notes", list(self.note.clone())),
+        ];
+        all.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
     }
 }
 

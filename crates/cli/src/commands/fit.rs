@@ -1,39 +1,41 @@
 //! `fit`, and `search`, which fits a grid search.
 
-use fitwright::experiment::{Classes, Run, TableTask};
+use std::path::Path;
+
+use fitwright::experiment::AnyRun;
 use fitwright::prelude::*;
 
 use super::files::check_outputs;
-use crate::args::{FitArgs, TaskName, Tuning};
-use crate::{json, models, terminal};
+use crate::args::{FitArgs, Outputs};
+use crate::terminal;
 
-pub(crate) fn fit(args: &FitArgs, tuning: Option<&Tuning>) -> Result<()> {
-    let outputs = [&args.save, &args.report, &args.predictions].map(Option::as_deref);
-    check_outputs(&[&args.experiment.input.data], &outputs)?;
-    let spec = args.spec(tuning)?;
+pub(crate) fn fit(args: &FitArgs, grid: Option<&[(String, String)]>) -> Result<()> {
+    check_outputs(&[&args.experiment.input.data], &args.outputs.paths())?;
+    let (spec, configured) = args.spec(grid)?;
     let table = args.experiment.input.read(&[])?;
-    match args.experiment.task(&table, std::slice::from_ref(&spec))? {
-        TaskName::Regression => fit_task::<Regression>(args, &spec, &table),
-        TaskName::Classification => fit_task::<Classes>(args, &spec, &table),
-    }
-}
-
-fn fit_task<T: TableTask>(args: &FitArgs, spec: &Spec, table: &Table) -> Result<()> {
-    let estimator = models::build::<T>(spec)?;
-    let experiment = args.experiment.experiment::<T>(table);
-    let run = terminal::watching(|cx| experiment.fit_with(&estimator, cx))?;
-    // The files come first, so that they are written even if the reader of the output has gone.
-    write_files(args, &run)?;
-    match args.experiment.json {
-        true => terminal::print(json::run(&run, &spec.model_name())?),
+    let options = args.experiment.options(configured, &table, std::slice::from_ref(&spec))?;
+    let run = terminal::watching(|cx| options.fit(&table, &spec, &fitwright::registry(), cx))?;
+    // The files come first, so that they are written even if the reader of the output has gone. The
+    // scores are printed even if a file fails.
+    let written = args.outputs.write(&run);
+    written.and(match args.experiment.json {
+        true => terminal::print(serde_json::to_value(&run).map_err(Error::other)?),
         false => terminal::print(run),
-    }
+    })
 }
 
-fn write_files<T: TableTask>(args: &FitArgs, run: &Run<T>) -> Result<()> {
-    terminal::writing(|_| {
-        args.save.iter().try_for_each(|path| run.save(path))?;
-        args.predictions.iter().try_for_each(|path| run.predictions()?.write_csv(path))?;
-        args.report.iter().try_for_each(|path| run.report()?.save(path))
-    })
+impl Outputs {
+    pub(super) fn paths(&self) -> [Option<&Path>; 3] {
+        [&self.save, &self.report, &self.predictions].map(Option::as_deref)
+    }
+
+    pub(super) fn write(&self, run: &AnyRun) -> Result<()> {
+        terminal::writing(|_| {
+            self.save.iter().try_for_each(|path| run.save(path))?;
+            self.predictions.iter().try_for_each(|path| run.predictions()?.write_csv(path))
+        })?;
+        let Some(path) = &self.report else { return Ok(()) };
+        let page = terminal::watching(|cx| run.report_with(cx))?;
+        terminal::writing(|_| page.save(path))
+    }
 }

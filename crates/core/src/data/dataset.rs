@@ -86,7 +86,11 @@ impl<'a, T: Task> Dataset<'a, T> {
         let times = times.into_buffer();
         check_length(self.n_rows(), times.len(), "times")?;
         if let Some(row) = times.iter().position(|time| !time.is_finite()) {
-            crate::bail!(Data, "times must be finite, but row {row} has {}", times[row]);
+            crate::bail!(
+                Data { row: row },
+                "times must be finite, but row {row} has {}",
+                times[row]
+            );
         }
         Ok(Self { times: Some(times), ..self })
     }

@@ -232,14 +232,18 @@ impl<'a> Features<'a> {
     /// Refuses missing and infinite values on behalf of `who`, naming the first such cell.
     pub fn check_finite(&self, who: &str) -> Result<()> {
         let Some((row, column)) = self.find(|value| !value.is_finite()) else { return Ok(()) };
+        let name = self.schema.name(column);
         let (value, column) = (self.column(column)?[row], self.schema.describe(column));
         if value.is_nan() {
             bail!(
-                Data,
+                Data { column: name, row: row },
                 "{who} cannot use a missing value (NaN) in row {row} of {column}; impute it"
             );
         }
-        bail!(Data, "{who} cannot use the value {value} in row {row} of {column}")
+        bail!(
+            Data { column: name, row: row },
+            "{who} cannot use the value {value} in row {row} of {column}"
+        )
     }
 
     fn find(&self, is_bad: impl Fn(f64) -> bool + Sync) -> Option<(usize, usize)> {

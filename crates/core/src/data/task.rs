@@ -223,7 +223,11 @@ pub trait Target<T: Task>: Clone {
 impl Target<Regression> for f64 {
     fn encode<'a>(values: Buffer<'a, f64>) -> Result<(Regression, Buffer<'a, f64>)> {
         if let Some(row) = values.iter().position(|value| !value.is_finite()) {
-            bail!(Data, "the target must be finite, but is {} in row {row}", values[row]);
+            bail!(
+                Data { row: row },
+                "the target must be finite, but is {} in row {row}",
+                values[row]
+            );
         }
         Ok((Regression, values))
     }

@@ -33,6 +33,13 @@ impl<T: Task, M: Predict<Task = T>> Metrics<M> for AnyMetric<T> {
     }
 }
 
+/// Several metrics as one, which share the predictions that they need.
+impl<T: Task> FromIterator<Self> for AnyMetric<T> {
+    fn from_iter<I: IntoIterator<Item = Self>>(metrics: I) -> Self {
+        Self(metrics.into_iter().flat_map(|metric| metric.0).collect())
+    }
+}
+
 /// One metric's spec, or a list of them.
 impl<T: Task> SettingValue for AnyMetric<T> {
     fn kind() -> Kind {

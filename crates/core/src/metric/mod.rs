@@ -52,6 +52,12 @@ pub trait Metric: Send + Sync {
     /// The score, or an [`Undefined`](crate::ErrorKind::Undefined) error; never NaN.
     fn measure(&self, input: &Self::Input) -> Result<f64>;
 
+    /// Whether it is the square root of a mean over the rows, as RMSE is. The scores of single rows
+    /// are then pooled by their squares.
+    fn is_root(&self) -> bool {
+        false
+    }
+
     /// Its name and settings. One declared with [`settings!`](crate::settings) returns `Spec::of(self)`.
     fn spec(&self) -> Result<Spec> {
         crate::spec::no_spec::<Self>()
@@ -67,6 +73,10 @@ impl<M: Metric + ?Sized> Metric for std::sync::Arc<M> {
 
     fn direction(&self) -> Direction {
         (**self).direction()
+    }
+
+    fn is_root(&self) -> bool {
+        (**self).is_root()
     }
 
     fn measure(&self, input: &M::Input) -> Result<f64> {

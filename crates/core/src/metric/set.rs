@@ -16,6 +16,9 @@ pub struct MetricInfo {
     pub name: String,
     /// Which way it improves.
     pub direction: Direction,
+    /// Whether it is the [root of a mean](Metric::is_root).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_root: bool,
 }
 
 /// A model and the rows to measure it on. It predicts once for each kind of input.
@@ -88,7 +91,7 @@ pub trait Metrics<M: Predict>: Send + Sync {
 
 impl<A: Metric, M: Gives<A::Input>> Metrics<M> for A {
     fn describe(&self) -> Vec<MetricInfo> {
-        vec![MetricInfo { name: self.name(), direction: self.direction() }]
+        vec![MetricInfo { name: self.name(), direction: self.direction(), is_root: self.is_root() }]
     }
 
     fn measure_all(&self, evaluation: &mut Evaluation<'_, M>) -> Vec<Result<f64>> {

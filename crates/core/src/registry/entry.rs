@@ -5,7 +5,7 @@ use std::any::Any;
 use serde::Serialize;
 
 use super::Buildable;
-use crate::spec::{Construct, Setting, SettingInfo, same_name};
+use crate::spec::{Construct, Setting, SettingInfo, Value, same_name};
 use crate::{Registry, Result, Spec};
 
 pub(super) type Build<B> = fn(&Spec, &Registry) -> Result<B>;
@@ -34,6 +34,7 @@ pub struct Entry {
     role: Role,
     arguments: fn() -> Vec<SettingInfo>,
     settings: fn() -> Vec<SettingInfo>,
+    default_grid: fn() -> Vec<(&'static str, Value)>,
     /// A `Build<B>` for each box `B` that it can fill.
     builders: Vec<Box<dyn Any + Send + Sync>>,
 }
@@ -48,6 +49,7 @@ impl Entry {
             role: B::ROLE,
             arguments: C::arguments,
             settings: || C::settings().iter().map(Setting::info).cloned().collect(),
+            default_grid: C::default_grid,
             builders: vec![Box::new(build)],
         }
     }
@@ -93,6 +95,11 @@ impl Entry {
     /// The part that it plays.
     pub fn role(&self) -> Role {
         self.role
+    }
+
+    /// The values that a grid search tries for each setting, when it is given no grid.
+    pub fn default_grid(&self) -> Vec<(&'static str, Value)> {
+        (self.default_grid)()
     }
 
     /// What its constructor takes, such as the estimator inside a wrapper.

@@ -5,7 +5,7 @@ use std::fmt;
 use super::{CrossValidation, CvScores, PerFold};
 use crate::metric::Metrics;
 use crate::split::Splitter;
-use crate::text::{TextTable, rounded};
+use crate::text::{TextTable, brief};
 use crate::{Dataset, Fit, Result, Task, bail};
 
 /// Cross-validates named estimators on the same folds, and ranks them by the first metric.
@@ -76,7 +76,7 @@ impl Difference {
             a.folds().iter().map(|f| f.n_test as f64 / f.n_train as f64).collect();
         let k = a.folds().len();
         let error = differences.deviation() * (1.0 / k as f64 + overlap.mean()).sqrt();
-        Self { mean: differences.mean(), standard_error: (k > 1).then_some(error) }
+        Self { mean: a.mean() - b.mean(), standard_error: (k > 1).then_some(error) }
     }
 }
 
@@ -96,6 +96,13 @@ impl Comparison {
     /// The name and error of each estimator that failed.
     pub fn failures(&self) -> &[(String, crate::Error)] {
         &self.failures
+    }
+
+    /// The same with other words for each failure, such as a line of a file in place of a row.
+    #[must_use]
+    pub fn map_failures(self, reword: impl Fn(crate::Error) -> crate::Error) -> Self {
+        let failures = self.failures.into_iter().map(|(name, error)| (name, reword(error)));
+        Self { failures: failures.collect(), ..self }
     }
 
     /// The scores of the estimator with this name.
@@ -122,10 +129,10 @@ impl Comparison {
         let mut table = TextTable::new(["model"].into_iter().chain(metrics).chain(tail));
         for (rank, (name, scores)) in self.ranked.iter().enumerate() {
             let mut row = vec![name.clone()];
-            row.extend((0..best.metrics().len()).map(|m| rounded(scores.test_at(m).mean())));
+            row.extend((0..best.metrics().len()).map(|m| brief(scores.test_at(m).mean())));
             let gap = (rank > 0).then(|| Difference::between(scores, best));
             let gap = [gap.map(|gap| gap.mean), gap.and_then(|gap| gap.standard_error)];
-            row.extend(gap.map(|number| number.map(rounded).unwrap_or_default()));
+            row.extend(gap.map(|number| number.map(brief).unwrap_or_default()));
             row.push(format!("{:.3}", scores.fit_seconds()));
             table.push(row);
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::{CrossValidation, CvScores};
 use crate::metric::Metrics;
 use crate::split::Splitter;
-use crate::text::{TextTable, rounded};
+use crate::text::{TextTable, brief};
 use crate::{Dataset, Fit, Result, Task, ensure};
 
 /// Cross-validated training and test scores at each of several points.
@@ -103,14 +103,9 @@ impl<P: fmt::Debug> fmt::Display for Curve<P> {
         let (train, test) = (format!("training {metric}"), format!("test {metric}"));
         let mut table = TextTable::new([self.axis, &train, &test, "deviation"]);
         for (point, scores) in &self.points {
-            let train = scores.train().map_or_else(String::new, |train| rounded(train.mean()));
+            let train = scores.train().map_or_else(String::new, |train| brief(train.mean()));
             let test = scores.test();
-            table.push([
-                format!("{point:?}"),
-                train,
-                rounded(test.mean()),
-                rounded(test.deviation()),
-            ]);
+            table.push([format!("{point:?}"), train, brief(test.mean()), brief(test.deviation())]);
         }
         table.fmt(f)
     }

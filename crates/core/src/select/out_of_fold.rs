@@ -55,8 +55,10 @@ fn by_fold<T: Task, E: Fit<T>, R: Send>(
         "out-of-fold predictions need a splitter that tests every row exactly once, such as KFold"
     );
     let predict = |fold: &Fold| {
-        let model = estimator.fit(&data.take_rows(&fold.train())?)?;
+        let model =
+            estimator.fit(&data.take_rows(&fold.train())?).map_err(|e| fold.training_error(e))?;
         output(&model, &model.schema().align(&data.features().take_rows(fold.test())?)?)
+            .map_err(|e| fold.test_error(e))
     };
     let outputs = map_bounded(folds.len(), |number| {
         predict(&folds[number]).map_err(|error| error.within(format_args!("fold {number}")))

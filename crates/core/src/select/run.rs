@@ -104,8 +104,8 @@ impl<'a, T: Task> Run<'a, T> {
         let fit_together = |group: &[usize], (train, test): (Dataset<'_, T>, Dataset<'_, T>)| {
             let members: Vec<&E> = group.iter().map(|&i| candidates[i]).collect();
             E::fit_many(&members, &train, self.cx, &|i, model| {
-                let measure = |model| self.measure(&model, metrics, &train, &test, start);
-                record(group[i], model.and_then(measure));
+                let measure = |model| self.measure(&model, metrics, &fold, (&train, &test), start);
+                record(group[i], model.map_err(|e| fold.training_error(e)).and_then(measure));
             });
         };
         let refits =
@@ -119,12 +119,17 @@ impl<'a, T: Task> Run<'a, T> {
                 None => fit_together(&group, self.data.take_fold(&fold)?),
                 Some(steps) if refits(first) => {
                     let (train, test) = self.data.take_fold(&fold)?;
-                    let scores = first.fit_prepared(steps, &train, self.cx).and_then(|model| {
-                        let (step, model) = model.into_parts();
-                        let (train, test) =
-                            (transformed(&step, &train)?, transformed(&step, &test)?);
-                        self.measure(&model, metrics, &train, &test, start)
-                    });
+                    let scores = first
+                        .fit_prepared(steps, &train, self.cx)
+                        .map_err(|e| fold.training_error(e))
+                        .and_then(|model| {
+                            let (step, model) = model.into_parts();
+                            let (train, test) = (
+                                transformed(&step, &train)?,
+                                transformed(&step, &test).map_err(|e| fold.test_error(e))?,
+                            );
+                            self.measure(&model, metrics, &fold, (&train, &test), start)
+                        });
                     record(group[0], scores);
                 }
                 Some(steps) => match steps.fit_fold(first.needs(), self.data, &fold, self.cx) {
@@ -159,8 +164,8 @@ impl<'a, T: Task> Run<'a, T> {
         &self,
         model: &M,
         metrics: &dyn Metrics<M>,
-        train: &Dataset<'_, T>,
-        test: &Dataset<'_, T>,
+        fold: &Fold,
+        (train, test): (&Dataset<'_, T>, &Dataset<'_, T>),
         start: Instant,
     ) -> Result<FoldScores> {
         let fitted = Instant::now();
@@ -170,8 +175,12 @@ impl<'a, T: Task> Run<'a, T> {
         Ok(FoldScores {
             n_train: train.n_rows(),
             n_test: test.n_rows(),
-            test: measure(test)?,
-            train: self.training_scores.then(|| measure(train)).transpose()?,
+            row_weight: test.weights().filter(|all| all.len() == 1).map(|all| all[0]),
+            test: measure(test).map_err(|e| fold.test_error(e))?,
+            train: self
+                .training_scores
+                .then(|| measure(train).map_err(|e| fold.training_error(e)))
+                .transpose()?,
             fit_seconds: (fitted - start).as_secs_f64(),
             score_seconds: fitted.elapsed().as_secs_f64(),
         })

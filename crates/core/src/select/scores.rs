@@ -5,40 +5,49 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::metric::MetricInfo;
-use crate::text::{TextTable, rounded};
+use crate::text::{TextTable, brief};
 use crate::{Result, bail};
 
 /// One number for each fold.
 #[derive(Debug, Clone, PartialEq)]
-pub struct PerFold(Vec<f64>);
+pub struct PerFold {
+    values: Vec<f64>,
+    /// The score of all rows together, where each fold tests one.
+    pooled: Option<f64>,
+}
 
 impl PerFold {
     /// The numbers, in the order of the folds.
     pub fn values(&self) -> &[f64] {
-        &self.0
+        &self.values
     }
 
-    /// Their plain mean.
+    /// Their plain mean. Where each fold tests one row, it is the score of those rows together:
+    /// their weights count, and for RMSE it is the root of the mean square.
     pub fn mean(&self) -> f64 {
-        self.0.iter().sum::<f64>() / self.0.len() as f64
+        self.pooled.unwrap_or_else(|| self.plain_mean())
+    }
+
+    fn plain_mean(&self) -> f64 {
+        self.values.iter().sum::<f64>() / self.values.len() as f64
     }
 
     /// Their sample standard deviation, or 0 for a single fold.
     pub fn deviation(&self) -> f64 {
-        let mean = self.mean();
-        let squares: f64 = self.0.iter().map(|value| (value - mean).powi(2)).sum();
-        (squares / (self.0.len().max(2) - 1) as f64).sqrt()
+        let mean = self.plain_mean();
+        let squares: f64 = self.values.iter().map(|value| (value - mean).powi(2)).sum();
+        (squares / (self.values.len().max(2) - 1) as f64).sqrt()
     }
 
     /// The deviation over the root of the number of folds.
     pub fn standard_error(&self) -> f64 {
-        self.deviation() / (self.0.len() as f64).sqrt()
+        self.deviation() / (self.values.len() as f64).sqrt()
     }
 }
 
 impl FromIterator<f64> for PerFold {
     fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
-        Self(values.into_iter().collect())
+        Self { values: values.into_iter().collect(), pooled: None }
     }
 }
 
@@ -54,7 +63,10 @@ pub struct FoldScores {
     pub test: Vec<f64>,
     /// The score by each metric on the training rows, if those were asked for.
     pub train: Option<Vec<f64>>,
-    /// The time to fit. Candidates that are fitted together each get an equal share.
+    /// The weight of the test row, if there is just one and it has a weight.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) row_weight: Option<f64>,
+    /// The time to fit. A search records 0 for both times, so that equal fits save equal bytes.
     pub fit_seconds: f64,
     /// The time to predict and measure.
     pub score_seconds: f64,
@@ -127,14 +139,25 @@ impl CvScores {
                 values().min_by(order),
                 self.train_at(position).map(|train| train.mean()),
             ];
-            let cells = numbers.into_iter().flatten().map(rounded);
+            let cells = numbers.into_iter().flatten().map(brief);
             table.push(std::iter::once(metric.name.clone()).chain(cells));
         }
         table
     }
 
     pub(super) fn test_at(&self, metric: usize) -> PerFold {
-        self.folds.iter().map(|fold| fold.test[metric]).collect()
+        let power = if self.metrics[metric].is_root { 2.0 } else { 1.0 };
+        let pooled = self.folds.iter().all(|fold| fold.n_test == 1).then(|| {
+            let weight = |fold: &FoldScores| fold.row_weight.unwrap_or(1.0);
+            let terms = self.folds.iter().map(|fold| weight(fold) * fold.test[metric].powf(power));
+            (terms.sum::<f64>() / self.folds.iter().map(weight).sum::<f64>()).powf(1.0 / power)
+        });
+        PerFold { values: self.folds.iter().map(|fold| fold.test[metric]).collect(), pooled }
+    }
+
+    pub(super) fn without_timings(mut self) -> Self {
+        self.folds.iter_mut().for_each(|fold| (fold.fit_seconds, fold.score_seconds) = (0.0, 0.0));
+        self
     }
 
     fn train_at(&self, metric: usize) -> Option<PerFold> {

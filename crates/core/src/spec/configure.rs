@@ -20,6 +20,11 @@ pub trait Configure: Sized {
     /// Its settings.
     fn settings() -> Vec<Setting<Self>>;
 
+    /// The values that a grid search tries for each setting, when it is given no grid.
+    fn default_grid() -> Vec<(&'static str, Value)> {
+        Vec::new()
+    }
+
     /// Refuses settings that are wrong whatever the data, such as those of the other task.
     fn check_settings(&self) -> Result<()> {
         Ok(())
@@ -68,6 +73,13 @@ impl<C: Configure + Default> Construct for C {
     fn construct(_: &Spec, _: &Registry) -> Result<Self> {
         Ok(Self::default())
     }
+}
+
+/// The values 1, 3, 10, 30 and so on from one power of ten to another, for the grid of a penalty.
+pub fn penalty_grid(lowest_power: i32, highest_power: i32) -> Value {
+    let decades = (lowest_power..highest_power).flat_map(|e| [format!("1e{e}"), format!("3e{e}")]);
+    let all = decades.chain([format!("1e{highest_power}")]);
+    all.map(|text| Value::Text(text).typed()).collect::<Vec<_>>().into()
 }
 
 fn check_keys(owner: &str, spec: &Spec, known: &[&SettingInfo]) -> Result<()> {
@@ -194,12 +206,14 @@ impl<C> fmt::Debug for Setting<C> {
 /// | Give a key a second name | `name or other: Argument => field;` |
 /// | Declare a generic type | `impl[E] Wrapper<E> as ..` |
 /// | Share settings among types | `fn group for A, B { .. }`, then `impl A as "a", "About", with [group] { .. }` |
+/// | Give searches a default grid | `impl A as "a", "About", search [width: [1, 2, 4]] { .. }` |
 /// | Refuse a spec as it is built | `impl A as "a", "About", check A::method { .. }` |
 #[macro_export]
 macro_rules! settings {
     (
         impl $([$($generics:tt)*])? $type:ident $(<$($parameter:ty),+>)? as $name:literal, $about:literal
-        $(, with [$($group:ident),+])? $(, check $check:path)? { $($list:tt)* }
+        $(, with [$($group:ident),+])? $(, check $check:path)?
+        $(, search [$($searched:ident: $values:expr),+])? { $($list:tt)* }
     ) => {
         impl<$($($generics)*)?> $type $(<$($parameter),+>)? {
             $crate::settings!(@methods $($list)*);
@@ -213,6 +227,10 @@ macro_rules! settings {
             fn settings() -> Vec<$crate::spec::Setting<Self>> {
                 [$crate::settings!(@table $($list)*) $($(, Self::$group())+)?].into_iter().flatten().collect()
             }
+
+            $(fn default_grid() -> Vec<(&'static str, $crate::spec::Value)> {
+                vec![$((stringify!($searched), $values.into())),+]
+            })?
 
             $(fn check_settings(&self) -> $crate::Result<()> {
                 $check(self)

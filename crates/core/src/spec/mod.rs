@@ -15,7 +15,7 @@ mod value;
 
 use std::fmt;
 
-pub use configure::{Configure, Construct, Setting, SettingInfo};
+pub use configure::{Configure, Construct, Setting, SettingInfo, penalty_grid};
 pub use convert::{NamedVariants, SettingValue};
 pub use kind::Kind;
 use serde::{Deserialize, Serialize};

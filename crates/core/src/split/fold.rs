@@ -1,6 +1,6 @@
 //! One division of the rows.
 
-use crate::{Result, bail, ensure};
+use crate::{Error, Result, bail, ensure};
 
 /// Training rows and test rows. Both are in ascending order, neither is empty, and no row is in
 /// both.
@@ -66,6 +66,16 @@ impl Fold {
     /// Whether the fold trains on every row that it does not test.
     pub fn trains_on_the_rest(&self) -> bool {
         self.train.is_none()
+    }
+
+    /// An error from this fold's training rows, with its row numbered among all the rows.
+    pub fn training_error(&self, error: Error) -> Error {
+        error.renumbered(|row| self.train().get(row).copied())
+    }
+
+    /// The same for an error from its test rows.
+    pub fn test_error(&self, error: Error) -> Error {
+        error.renumbered(|row| self.test.get(row).copied())
     }
 
     /// Whether the folds test every row exactly once.

@@ -113,14 +113,33 @@ impl Coefficients {
 
     /// A row for each term and output, as it prints.
     pub fn table(&self) -> TextTable {
+        self.largest(usize::MAX)
+    }
+
+    /// The [`table`](Self::table) if it has at most `most` rows. Otherwise, the slopes that are
+    /// largest when standardized.
+    pub fn largest(&self, most: usize) -> TextTable {
         let units =
             if self.still_scaled { "units of the scaled columns" } else { "original units" };
         let mut table = TextTable::new(["coefficient", "for", units, "standardized"]);
-        for (position, output) in self.outputs.iter().enumerate() {
-            for term in &self.terms {
-                let values = [term.original[position], term.standardized[position]].map(rounded);
-                table.push([term.name.clone(), output.clone()].into_iter().chain(values));
-            }
+        let outputs = 0..self.outputs.len();
+        let mut rows: Vec<_> =
+            outputs.flat_map(|k| (0..self.terms.len()).map(move |t| (k, t))).collect();
+        if rows.len() > most {
+            let size = |&(k, t): &(usize, usize)| match t {
+                0 if self.outputs.len() == 1 => f64::INFINITY,
+                0 => -1.0,
+                _ => self.terms[t].standardized[k].abs(),
+            };
+            rows.sort_by(|a, b| size(b).total_cmp(&size(a)));
+        }
+        for &(k, t) in rows.iter().take(most) {
+            let term = &self.terms[t];
+            let values = [term.original[k], term.standardized[k]].map(rounded);
+            table.push([term.name.clone(), self.outputs[k].clone()].into_iter().chain(values));
+        }
+        if rows.len() > most {
+            table.push([format!("({} smaller)", rows.len() - most)]);
         }
         table
     }

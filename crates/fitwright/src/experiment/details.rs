@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fitwright_core::text::{TextTable, rounded};
+use fitwright_core::text::{TextTable, brief};
 use fitwright_core::view::Diagnostics;
 
 /// Each column's share of the gain of a tree, forest or booster, largest first.
@@ -24,7 +24,7 @@ impl GainImportances {
     /// A row for each column, as it prints.
     pub fn table(&self) -> TextTable {
         let mut table = TextTable::new(["column", "importance"]);
-        self.0.iter().for_each(|(name, share)| table.push([name.clone(), rounded(*share)]));
+        self.0.iter().for_each(|(name, share)| table.push([name.clone(), brief(*share)]));
         table
     }
 }

@@ -145,7 +145,7 @@ fn is_written_index(column: &Column, name: &Name, table: &Table) -> bool {
 }
 
 fn counts_from_one(column: &Column) -> bool {
-    column.numbers().is_ok_and(|values| values.iter().zip(1_u32..).all(|(&v, n)| v == n.into()))
+    column.numbers().is_ok_and(|values| values.iter().zip(1_u32..).all(|(&v, n)| v == f64::from(n)))
 }
 
 /// Whether whole numbers are all different, or go up one by one from row to row.

@@ -1,39 +1,35 @@
 //! What an experiment gives back.
 
-use std::fmt;
 use std::path::Path;
 
+use fitwright_calibrate::PredictIntervals;
 use fitwright_core::ndarray::{Axis, concatenate};
 use fitwright_core::select::SearchResults;
-use fitwright_core::text::printable;
 use fitwright_core::view::Diagnostics;
-use fitwright_core::{AnyModel, Error, ErrorKind, Features, IntoFeatures, Predict, Result};
+use fitwright_core::{AnyModel, Error, ErrorKind, Features, IntoFeatures, Predict, Result, Spec};
 use fitwright_metrics::{ClassificationReport, ConfusionMatrix};
 use fitwright_table::{Column, Table};
 
-use super::{Classes, Coefficients, GainImportances, ScoreTable, TableTask, TrainTest};
+use super::{Classes, Coefficients, GainImportances, ScoreTable, TableTask, TrainTest, decisions};
 
-/// A fitted and scored [`Experiment`](super::Experiment). It prints as a short report.
+/// A fitted and scored [`Experiment`](super::Experiment). It prints as a short report, and
+/// serialises to the object that `fitwright fit --json` prints.
 #[derive(Debug, Clone)]
 pub struct Run<T: TableTask> {
-    model: AnyModel<T>,
-    split: TrainTest<T>,
-    diagnostics: Diagnostics,
-    scores: ScoreTable,
-    coefficients: Coefficients,
-    notes: Vec<String>,
-    fit_seconds: f64,
+    pub(super) model: AnyModel<T>,
+    /// The model that was scored. It is `model` unless that was refitted on all rows.
+    pub(super) tested: AnyModel<T>,
+    /// The estimator as the user wrote it, or failing that its name.
+    pub(super) spec: Option<Spec>,
+    pub(super) split: TrainTest<T>,
+    pub(super) diagnostics: Diagnostics,
+    pub(super) scores: ScoreTable,
+    pub(super) coefficients: Coefficients,
+    pub(super) notes: Vec<String>,
+    pub(super) fit_seconds: f64,
 }
 
 impl<T: TableTask> Run<T> {
-    pub(super) fn new(model: AnyModel<T>, split: TrainTest<T>, fit_seconds: f64) -> Result<Self> {
-        let diagnostics = model.diagnostics();
-        let mut notes = [split.notes(), &diagnostics.cautions].concat();
-        let scores = ScoreTable::new(&model, &split, &mut notes)?;
-        let coefficients = Coefficients::of(&model, split.train(), &split.target)?;
-        Ok(Self { model, split, diagnostics, scores, coefficients, notes, fit_seconds })
-    }
-
     /// The model with its preprocessing. It takes a [`Table`] and finds its columns by name.
     pub fn model(&self) -> &AnyModel<T> {
         &self.model
@@ -80,6 +76,11 @@ impl<T: TableTask> Run<T> {
         self.settings().into_iter().find(|setting| setting.0 == name).map(|setting| setting.1)
     }
 
+    /// The probability above which the model predicts its positive class, if it was given one.
+    pub fn threshold(&self) -> Option<f64> {
+        decisions::threshold(&self.model)
+    }
+
     /// The ranked candidates, if the estimator was a search.
     pub fn search(&self) -> Option<&SearchResults> {
         self.diagnostics.search.as_ref()
@@ -96,7 +97,8 @@ impl<T: TableTask> Run<T> {
     }
 
     /// For each row that was used, in the table's order: its position there (`row`), `split`,
-    /// `target`, `prediction`, and `proba_<class>` if the model gives probabilities.
+    /// `target`, `prediction`, and any intervals or probabilities. They come from the model that
+    /// was scored, which has not seen the test rows.
     pub fn predictions(&self) -> Result<Table> {
         let sides = [("train", Some(self.split.train())), ("test", self.split.test())];
         let (mut names, mut targets, mut parts) = (Vec::new(), Vec::new(), Vec::new());
@@ -111,9 +113,9 @@ impl<T: TableTask> Run<T> {
             Column::from_text("split", names),
             T::column("target", targets),
         ];
-        columns.extend(predicted_columns(&self.model, &parts, true).or_else(|error| {
+        columns.extend(predicted_columns(&self.tested, &parts, true).or_else(|error| {
             match error.kind() {
-                ErrorKind::Unsupported => predicted_columns(&self.model, &parts, false),
+                ErrorKind::Unsupported => predicted_columns(&self.tested, &parts, false),
                 _ => Err(error),
             }
         })?);
@@ -131,17 +133,17 @@ impl<T: TableTask> Run<T> {
 impl Run<Classes> {
     /// The confusion matrix of the test rows, or of the training rows if there are none.
     pub fn confusion_matrix(&self) -> Result<ConfusionMatrix> {
-        ConfusionMatrix::of(&self.model, self.split.judged())
+        ConfusionMatrix::of(&self.tested, self.split.judged())
     }
 
     /// Precision, recall and F1 by class, on the same rows as the confusion matrix.
     pub fn classification_report(&self) -> Result<ClassificationReport> {
-        ClassificationReport::of(&self.model, self.split.judged())
+        ClassificationReport::of(&self.tested, self.split.judged())
     }
 }
 
 /// A table with a `prediction` for each row of `x`, and with `proba` a `proba_<class>` for each
-/// class.
+/// class. A model with intervals adds `lower` and `upper`.
 pub fn predictions<'x, T: TableTask>(
     model: &AnyModel<T>,
     x: impl IntoFeatures<'x>,
@@ -158,6 +160,12 @@ fn predicted_columns<T: TableTask>(
 ) -> Result<Vec<Column>> {
     let codes = parts.iter().map(|x| model.compute(x)).collect::<Result<Vec<_>>>()?.concat();
     let mut columns = vec![T::column("prediction", model.task().decode(codes)?)];
+    if let Some((model, _)) = decisions::with_intervals(model) {
+        let parts = parts.iter().map(|&x| model.predict_intervals(x));
+        let intervals = parts.collect::<Result<Vec<_>>>()?.concat();
+        columns.push(Column::from_numbers("lower", intervals.iter().map(|all| all.lower)));
+        columns.push(Column::from_numbers("upper", intervals.iter().map(|all| all.upper)));
+    }
     if proba {
         let parts = parts.iter().map(|x| model.compute_proba(x)).collect::<Result<Vec<_>>>()?;
         let views: Vec<_> = parts.iter().map(|part| part.view()).collect();
@@ -176,31 +184,4 @@ fn predicted_columns<T: TableTask>(
         );
     }
     Ok(columns)
-}
-
-impl<T: TableTask> fmt::Display for Run<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(&self.split.headline()))?;
-        self.notes.iter().try_for_each(|note| write!(f, "\n{}", printable(note)))?;
-        if let Some(results) = self.search() {
-            write!(f, "\n\n{results}")?;
-        }
-        write!(f, "\n\n{}", self.scores)?;
-        for (position, (name, value)) in self.settings().into_iter().enumerate() {
-            write!(f, "{}{name} {value}", if position == 0 { "\n\n" } else { ", " })?;
-        }
-        if self.coefficients.intercept().is_some() {
-            write!(f, "\n\n{}", self.coefficients)?;
-        }
-        if let Some(importances) = self.importances() {
-            write!(f, "\n\n{importances}")?;
-        }
-        if let Some(run) = self.as_classification()
-            && let (Ok(matrix), Ok(report)) = (run.confusion_matrix(), run.classification_report())
-        {
-            let side = if self.split.test().is_some() { "test" } else { "training" };
-            write!(f, "\n\nOn the {side} rows:\n{matrix}\n\n{report}")?;
-        }
-        Ok(())
-    }
 }

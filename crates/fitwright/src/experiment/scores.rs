@@ -2,62 +2,83 @@
 
 use std::fmt;
 
-use fitwright_core::metric::{Evaluation, Metrics};
-use fitwright_core::text::{TextTable, rounded};
-use fitwright_core::{AnyModel, Dataset, ErrorKind, Result};
+use fitwright_core::metric::Direction;
+use fitwright_core::text::{TextTable, brief};
+use fitwright_core::{AnyModel, Error, ErrorKind, Result};
 
-use super::{TableTask, TrainTest};
+use super::scorecard::Outcome;
+use super::{Scorecard, TableTask, TrainTest};
 
-/// Training and test scores by the usual metrics, beside the baseline's on the test rows.
+/// Training and test scores by the metrics of a [`Scorecard`], beside a baseline's on the test rows.
 ///
-/// The metrics are `rmse`, `mae` and `r2`, or `accuracy`, `f1_macro`, `log_loss` and `roc_auc`.
-/// A score is `None` where it is undefined, or the model cannot give what it needs.
+/// A regressor always has `rmse`, `mae` and `r2`, and a classifier `accuracy`, `f1_macro`,
+/// `log_loss` and `roc_auc`. With two classes, `average_precision`, `precision`, `recall`, `f1` and
+/// `lift` (in the top tenth) are for the positive one. A score is `None` where it is undefined, or
+/// the model cannot give what it needs.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ScoreTable {
     metrics: Vec<String>,
+    main: String,
+    direction: Direction,
     train: Vec<Option<f64>>,
     test: Option<Vec<Option<f64>>>,
     baseline: Vec<Option<f64>>,
 }
 
 impl ScoreTable {
-    /// Scores the model, with a note for each of its scores that is undefined.
+    /// Scores the model, with a note on each side where a score is undefined.
     pub(super) fn new<T: TableTask>(
         model: &AnyModel<T>,
         split: &TrainTest<T>,
+        card: &Scorecard<T>,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
-        let metrics = T::metrics();
-        let measure =
-            |model: &AnyModel<T>, data: &Dataset<'_, T>, side: &str, notes: &mut Vec<String>| {
-                let scores = metrics.measure_all(&mut Evaluation::new(model, data)).into_iter();
-                let excuse = |score: Result<f64>| match score {
-                    Ok(score) => Ok(Some(score)),
-                    Err(error) if error.kind() == ErrorKind::Unsupported => Ok(None),
-                    Err(error) if error.kind() == ErrorKind::Undefined => {
-                        notes.push(format!("On the {side} rows, {error}."));
-                        Ok(None)
-                    }
-                    Err(error) => Err(error.within(format_args!("scoring the {side} rows"))),
-                };
-                scores.map(excuse).collect::<Result<Vec<_>>>()
+        let mut measure = |data, side: &str, first_row: usize| {
+            let locate = |error: Error| {
+                split.in_table(error, first_row).within(format_args!("scoring the {side} rows"))
             };
+            let outcomes = card.outcomes(model, data).map_err(locate)?;
+            let errors = outcomes.iter().filter_map(|(_, score)| score.as_ref().err());
+            let undefined = errors.filter(|error| error.kind() == ErrorKind::Undefined);
+            // Several scores are undefined for one reason, such as a class with no rows.
+            let first = undefined.map(|error| split.in_table(error.clone(), first_row)).next();
+            notes.extend(first.map(|error| format!("On the {side} rows, {error}.")));
+            Ok::<_, Error>(outcomes)
+        };
+        let values = |outcomes: Vec<Outcome>| -> Vec<Option<f64>> {
+            outcomes.into_iter().map(|(_, score)| score.ok()).collect()
+        };
+        let train = measure(split.train(), "training", 0)?;
+        let test = split.test().map(|test| measure(test, "test", split.train().n_rows()));
+        let mut baseline = card.outcomes(&T::baseline(split.train())?, split.judged())?;
+        if let Some((key, model)) =
+            T::special_baseline(split.train(), &split.options, card.own.as_ref())?
+        {
+            let special = baseline.iter_mut().zip(card.outcomes(&model, split.judged())?);
+            special
+                .filter(|(usual, _)| usual.0 == key)
+                .for_each(|(usual, special)| *usual = special);
+        }
+        let mut baseline = values(baseline);
+        baseline.resize(train.len(), None);
         Ok(Self {
-            metrics: metrics.describe().into_iter().map(|metric| metric.name).collect(),
-            train: measure(model, split.train(), "training", notes)?,
-            test: split.test().map(|test| measure(model, test, "test", notes)).transpose()?,
-            baseline: measure(
-                &T::baseline(split.train())?,
-                split.judged(),
-                "test",
-                &mut Vec::new(),
-            )?,
+            metrics: train.iter().map(|(key, _)| key.clone()).collect(),
+            main: card.main.clone(),
+            direction: card.direction(),
+            train: values(train),
+            test: test.transpose()?.map(values),
+            baseline,
         })
     }
 
     /// The names of the metrics.
     pub fn metrics(&self) -> &[String] {
         &self.metrics
+    }
+
+    /// The metric to judge the model by: the first that was named, the cost, or that of its loss.
+    pub fn main_metric(&self) -> &str {
+        &self.main
     }
 
     /// The score on the training rows.
@@ -79,6 +100,27 @@ impl ScoreTable {
         self.metrics.iter().position(|name| name == metric)
     }
 
+    /// The main score against the baseline's, as a sentence.
+    pub(super) fn verdict(&self) -> Option<String> {
+        let (score, side) = match self.test {
+            Some(_) => (self.test(&self.main)?, "test"),
+            None => (self.train(&self.main)?, "training"),
+        };
+        let opening = format!("{} {} on the {side} rows", self.main, brief(score));
+        let Some(baseline) = self.baseline(&self.main) else { return Some(opening + ".") };
+        let how = match self.direction.order(score, baseline) {
+            order if order.is_ge() => "no better than".to_owned(),
+            _ if self.direction == Direction::Minimize && score >= 0.0 => {
+                format!("{:.1}% less than", 100.0 * (1.0 - score / baseline))
+            }
+            _ => "against".to_owned(),
+        };
+        Some(format!(
+            "{opening}, {how} {} for a baseline that ignores the features.",
+            brief(baseline)
+        ))
+    }
+
     /// A row for each metric, as it prints.
     pub fn table(&self) -> TextTable {
         let columns = [
@@ -92,7 +134,7 @@ impl ScoreTable {
             TextTable::new(["metric"].into_iter().chain(columns.iter().map(|column| column.0)));
         for (position, name) in self.metrics.iter().enumerate() {
             let cells =
-                columns.iter().map(|(_, scores)| scores[position].map_or("-".to_owned(), rounded));
+                columns.iter().map(|(_, scores)| scores[position].map_or("-".to_owned(), brief));
             table.push([name.clone()].into_iter().chain(cells));
         }
         table

@@ -1,27 +1,29 @@
 //! Turning the table into training and test datasets.
 
-use fitwright_core::metric::Metrics;
-use fitwright_core::select::{Comparison, CrossValidation};
-use fitwright_core::split::{DefaultFolds, Holdout};
-use fitwright_core::{AnyModel, Context, Dataset, Fit, Result, bail, ensure};
-use fitwright_preprocess::Prepared;
-use fitwright_table::{Column, Table};
+use fitwright_core::split::Holdout;
+use fitwright_core::{Dataset, Result, bail, ensure};
+use fitwright_table::{Column, ColumnKind, Table};
 
 use super::{Experiment, ExperimentOptions, TableTask, leaks, time};
 
 /// The training and test rows of an [`Experiment`], before any preprocessing.
 #[derive(Debug, Clone)]
 pub struct TrainTest<T: TableTask> {
-    pub(super) target: String,
+    pub(super) options: ExperimentOptions,
+    /// The target in every row of the table, which knows the line of each.
+    pub(super) target_column: Column,
     train: Dataset<'static, T>,
     test: Option<Dataset<'static, T>>,
+    /// Both sides together, if the model is to be refitted on them.
+    pub(super) all: Option<Dataset<'static, T>>,
     /// The position in the table of each training row, and then of each test row.
     pub(super) rows: Vec<usize>,
     /// Which rows are the test, as a phrase.
     basis: Option<String>,
     time: Option<String>,
+    /// Whether the times are dates.
+    pub(super) has_dates: bool,
     notes: Vec<String>,
-    scale: bool,
 }
 
 impl<T: TableTask> TrainTest<T> {
@@ -55,43 +57,29 @@ impl<T: TableTask> TrainTest<T> {
 
     /// One sentence on the task, the rows, and how they were split.
     pub fn headline(&self) -> String {
+        let n_columns = self.train.n_columns();
+        let columns =
+            if n_columns == 1 { "1 column".into() } else { format!("{n_columns} columns") };
+        format!("Task: {} from {columns}, with {}.", self.task_phrase(), self.split_phrase())
+    }
+
+    pub(super) fn task_phrase(&self) -> String {
         let positive = self.positive().map(|class| format!(" (positive class `{class}`)"));
+        format!("{} of `{}`{}", T::NAME, self.options.target, positive.unwrap_or_default())
+    }
+
+    pub(super) fn split_phrase(&self) -> String {
         let test = match (self.test().zip(self.basis.as_ref()), &self.time) {
             (Some((test, basis)), _) => format!("{} test rows, {basis}", test.n_rows()),
             (None, Some(time)) => format!("0 test rows; folds go forward by `{time}`"),
             (None, None) => "0 test rows".to_owned(),
         };
-        format!(
-            "Task: {} of `{}`{} from {} columns, with {} training rows and {test}.",
-            T::NAME,
-            self.target,
-            positive.unwrap_or_default(),
-            self.train.n_columns(),
-            self.train.n_rows()
-        )
+        format!("{} training rows and {test}", self.train.n_rows())
     }
 
     /// Any column that may leak the target, and then what was left out and why, a sentence each.
     pub fn notes(&self) -> &[String] {
         &self.notes
-    }
-
-    /// [`Experiment::compare`] on these rows, reporting progress to `cx`.
-    pub fn compare_with<E: Fit<T>>(
-        &self,
-        estimators: &[(impl AsRef<str>, E)],
-        metrics: impl Metrics<AnyModel<T>>,
-        cx: &Context<'_>,
-    ) -> Result<Comparison> {
-        let prepared: Vec<_> = estimators
-            .iter()
-            .map(|(name, estimator)| (name, Boxing(self.prepared(estimator))))
-            .collect();
-        CrossValidation::new(DefaultFolds, metrics).context(cx).compare(&prepared, &self.train)
-    }
-
-    pub(super) fn prepared<E>(&self, estimator: E) -> Prepared<E> {
-        Prepared::new(estimator).scale(self.scale)
     }
 }
 
@@ -130,9 +118,13 @@ impl<T: TableTask> Experiment<'_, T> {
         };
         let take = |rows: &[usize], side: &str| data.take_rows(rows).map_err(|e| e.within(side));
         let test = (!test_rows.is_empty()).then(|| take(&test_rows, "test rows")).transpose()?;
+        let mut all = (options.refit && test.is_some()).then(|| data.clone());
         let mut train = if test.is_some() { take(&train_rows, "training rows")? } else { data };
         if let Some(name) = &options.fold_column {
-            train = train.with_folds(labels(table.column(name)?, &train_rows)?)?;
+            let column = table.column(name)?;
+            train = train.with_folds(labels(column, &train_rows)?)?;
+            // Test rows that have no fold make one of their own.
+            all = all.map(|all| all.with_folds(column.text()?.codes())).transpose()?;
         }
 
         let mut cautions = Vec::from_iter(leaks::giveaways(&train, &options.target)?);
@@ -151,14 +143,16 @@ impl<T: TableTask> Experiment<'_, T> {
             (None, None, None) => Some("drawn at random".to_owned()),
         };
         Ok(TrainTest {
-            target: options.target.clone(),
+            options: options.clone(),
+            target_column: self.table.column(&options.target)?.clone(),
+            all,
             train,
             test,
             rows: train_rows.iter().chain(&test_rows).map(|&row| kept[row]).collect(),
             basis,
             time: time.map(|column| column.name().to_owned()),
             notes: [cautions, notes].concat(),
-            scale: options.scale,
+            has_dates: time.is_some_and(|column| column.kind() == ColumnKind::Date),
         })
     }
 
@@ -172,6 +166,7 @@ impl<T: TableTask> Experiment<'_, T> {
         let options = &self.options;
         columns.push(options.target.clone());
         let data = T::dataset(&table.select(columns)?, &options.target)?;
+        options.check_decisions(T::KIND, data.task().class_names())?;
         let mut data = T::with_positive(data, options.positive.as_deref())?;
         if let Some(name) = &options.weights {
             data = data.with_weights(weights(table.column(name)?)?)?;
@@ -181,7 +176,11 @@ impl<T: TableTask> Experiment<'_, T> {
             data = data.with_groups(labels(table.column(name)?, &all)?)?;
         }
         if let Some(column) = time {
-            data = data.with_times(time::times(column)?)?;
+            let at_line = |error: fitwright_core::Error| match error.row() {
+                Some(row) => error.with_row_called(column.describe_row(row)),
+                None => error,
+            };
+            data = data.with_times(time::times(column)?).map_err(at_line)?;
         }
         Ok(if options.split_copies { data.splitting_copies() } else { data })
     }
@@ -251,15 +250,4 @@ fn weights(column: &Column) -> Result<Vec<f64>> {
         bail!(Data, "the weights in `{name}` must be numbers from 0 up, but {place} has {cell}");
     }
     Ok(weights)
-}
-
-/// An estimator whose model is boxed, though the estimator itself is borrowed.
-struct Boxing<E>(E);
-
-impl<T: TableTask, E: Fit<T>> Fit<T> for Boxing<E> {
-    type Model = AnyModel<T>;
-
-    fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<AnyModel<T>> {
-        self.0.fit_with(data, cx).map(AnyModel::new)
-    }
 }

@@ -1,35 +1,23 @@
 //! What an experiment does differently for numbers and for classes.
 
-use std::sync::Arc;
-
 use fitwright_calibrate::{Reliability, ReliabilityCurve};
-use fitwright_core::metric::Metrics;
-use fitwright_core::{AnyModel, Classification, Dataset, Fit, Regression, Result, ensure};
+use fitwright_core::{AnyModel, Classification, Dataset, Regression, Result, ensure};
 use fitwright_inspect::{Importances, PermutationImportance};
 use fitwright_metrics::prelude::*;
 use fitwright_table::{Column, ColumnKind, Table};
+
+use super::defaults::Defaults;
 
 /// The task of predicting a table's column of labels.
 pub type Classes = Classification<String>;
 
 /// A task that a table's column can be the target of: [`Regression`] or [`Classes`].
-pub trait TableTask: fitwright_core::Task {
+pub trait TableTask: Defaults {
     /// The word for the task.
     const NAME: &'static str;
 
     /// The dataset for predicting `target` from the table's other columns.
     fn dataset(table: &Table, target: &str) -> Result<Dataset<'static, Self>>;
-
-    /// The data with its positive class second, if it has two classes. The default is the class
-    /// that says yes, and otherwise the rarer.
-    fn with_positive<'a>(data: Dataset<'a, Self>, class: Option<&str>)
-    -> Result<Dataset<'a, Self>>;
-
-    /// The model that ignores the features: the mean, or the shares of the classes.
-    fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>>;
-
-    /// The metrics that every run reports.
-    fn metrics() -> Vec<Arc<dyn Metrics<AnyModel<Self>>>>;
 
     /// Permutation importances by RMSE, or by log loss.
     fn permutation_importances(
@@ -52,22 +40,6 @@ impl TableTask for Regression {
 
     fn dataset(table: &Table, target: &str) -> Result<Dataset<'static, Self>> {
         table.regression(target)
-    }
-
-    fn with_positive<'a>(
-        data: Dataset<'a, Self>,
-        class: Option<&str>,
-    ) -> Result<Dataset<'a, Self>> {
-        ensure!(class.is_none(), Setting, "a positive class is for classification, not regression");
-        Ok(data)
-    }
-
-    fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>> {
-        MeanBaseline::new().fit(data).map(AnyModel::new)
-    }
-
-    fn metrics() -> Vec<Arc<dyn Metrics<AnyModel<Self>>>> {
-        vec![Arc::new(Rmse), Arc::new(Mae), Arc::new(R2)]
     }
 
     fn permutation_importances(
@@ -102,35 +74,6 @@ impl TableTask for Classes {
              not classes; if it is an amount, use regression"
         );
         table.classification(target)
-    }
-
-    fn with_positive<'a>(
-        data: Dataset<'a, Self>,
-        class: Option<&str>,
-    ) -> Result<Dataset<'a, Self>> {
-        const YES: [&str; 6] = ["1", "+1", "1.0", "true", "yes", "y"];
-        let classes = data.task().clone();
-        let names = classes.classes();
-        let find = |text: &str| names.iter().find(|name| name.eq_ignore_ascii_case(text));
-        let class = match (class, names) {
-            (Some(class), _) if names.iter().any(|name| name == class) => class,
-            (Some(class), _) => find(class).map_or(class, String::as_str),
-            (None, [_, _]) => {
-                let totals = data.class_totals();
-                let rarer = &names[usize::from(totals[1] <= totals[0])];
-                YES.into_iter().find_map(find).unwrap_or(rarer)
-            }
-            (None, _) => return Ok(data),
-        };
-        data.with_positive(class).map_err(|error| error.within("positive"))
-    }
-
-    fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>> {
-        PriorBaseline::new().fit(data).map(AnyModel::new)
-    }
-
-    fn metrics() -> Vec<Arc<dyn Metrics<AnyModel<Self>>>> {
-        vec![Arc::new(Accuracy), Arc::new(F1(Average::Macro)), Arc::new(LogLoss), Arc::new(RocAuc)]
     }
 
     fn permutation_importances(

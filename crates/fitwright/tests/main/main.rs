@@ -1,5 +1,6 @@
 //! Tests that join the crates: selection with real estimators, experiments, and loading.
 
+mod decisions;
 mod experiment;
 mod formats;
 mod fuzz;

@@ -107,12 +107,14 @@ fitwright_core::settings! {
 
 fitwright_core::settings! {
     impl Lasso as "lasso", "Least squares with an L1 penalty",
-        with [strength_settings, frame_settings, solver_settings] {}
+        with [strength_settings, frame_settings, solver_settings],
+        search [alpha: fitwright_core::spec::penalty_grid(-5, 5)] {}
 }
 
 fitwright_core::settings! {
     impl ElasticNet as "elastic-net", "Least squares with both penalties",
-        with [strength_settings, frame_settings, solver_settings] {
+        with [strength_settings, frame_settings, solver_settings],
+        search [alpha: fitwright_core::spec::penalty_grid(-5, 4), l1_ratio: [0.1, 0.5, 0.9]] {
         /// The share of the penalty that is on absolute values, from 0 to 1. The default is 0.5.
         l1_ratio: f64 => l1_ratio;
     }

@@ -33,7 +33,8 @@ pub struct Ridge {
 default_is_new!(Ridge);
 
 fitwright_core::settings! {
-    impl Ridge as "ridge", "Least squares with an L2 penalty", with [frame_settings] {
+    impl Ridge as "ridge", "Least squares with an L2 penalty", with [frame_settings],
+        search [alpha: fitwright_core::spec::penalty_grid(-3, 5)] {
         /// The strength of the penalty. At 0 the fit is least squares.
         alpha: f64 => alpha;
     }

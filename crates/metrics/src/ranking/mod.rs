@@ -3,6 +3,7 @@
 pub(crate) mod areas;
 pub(crate) mod curves;
 mod entry;
+pub(crate) mod lift;
 mod sort;
 
 use std::fmt::Debug;

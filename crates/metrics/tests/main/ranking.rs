@@ -94,3 +94,20 @@ fn the_area_under_a_curve_is_the_same_in_either_direction() {
     assert_near(area_under([3.0, 1.0, 0.0], [2.0, 2.0, 0.0]), 5.0);
     assert_refused(area_under([0.0, 2.0, 1.0], [1.0; 3]), Data, "only rise");
 }
+
+#[test]
+fn lift_shares_out_the_rows_that_tie_at_the_edge() -> fitwright_core::Result<()> {
+    use fitwright_core::metric::{Metric, Scores};
+    let second = [0.9, 0.5, 0.5, 0.2, 0.1];
+    let rows = Scores {
+        classes: vec!["no".into(), "yes".into()],
+        truth: vec![1, 1, 0, 0, 0],
+        scores: ndarray::Array2::from_shape_fn((5, 2), |(row, k)| second[row] * [-1.0, 1.0][k]),
+        weights: None,
+    };
+    // The top two rows hold 1.5 of the 2 positives, where chance would give 0.8.
+    for (share, due) in [(0.2, 2.5), (0.4, 1.5 / 0.8), (1.0, 1.0)] {
+        assert!((Lift(share).measure(&rows)? - due).abs() < 1e-12);
+    }
+    Ok(())
+}

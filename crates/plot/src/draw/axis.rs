@@ -1,6 +1,6 @@
 //! From values to places, and which values to label.
 
-use super::{Text, short_number};
+use super::{Text, dates, short_number};
 
 /// Values beyond this are drawn at it, so that no difference overflows.
 const LARGEST: f64 = 1e290;
@@ -10,6 +10,8 @@ enum Ticks {
     Any,
     Whole,
     Powers,
+    /// The values are days, as a column of dates holds them.
+    Dates,
     /// The values are positions in a list of names.
     Named(Vec<String>),
 }
@@ -45,6 +47,11 @@ impl Axis {
             false => Ticks::Any,
         };
         Self { low: low - padding, high: high + padding, ticks }
+    }
+
+    /// The same range, labelled with dates.
+    pub(crate) fn of_dates(self) -> Self {
+        Self { ticks: Ticks::Dates, ..self }
     }
 
     pub(crate) fn named(names: &[String]) -> Self {
@@ -93,6 +100,13 @@ impl Axis {
                 };
                 return names.iter().enumerate().step_by(step).map(tick).collect();
             }
+            Ticks::Dates => match dates::ticks(self.low, self.high, most) {
+                Some(ticks) => {
+                    let place = |(day, label)| (self.share(day), Text::new(label));
+                    return ticks.into_iter().map(place).collect();
+                }
+                None => multiples(self.low, self.high, most, 0.0),
+            },
             Ticks::Powers => self.powers(most),
             Ticks::Whole => multiples(self.low, self.high, most, 1.0),
             Ticks::Any => multiples(self.low, self.high, most, 0.0),
@@ -135,7 +149,7 @@ fn scaled(value: f64, is_log: bool) -> Option<f64> {
 }
 
 /// The multiples in a range of the smallest round step that parts it in no more than `most`.
-fn multiples(low: f64, high: f64, most: usize, least_step: f64) -> Vec<f64> {
+pub(super) fn multiples(low: f64, high: f64, most: usize, least_step: f64) -> Vec<f64> {
     let rough = ((high - low) / most as f64).max(least_step);
     let power = 10f64.powf(rough.log10().floor());
     let step = [1.0, 2.0, 5.0].into_iter().map(|factor| factor * power).find(|&step| step >= rough);

@@ -3,6 +3,7 @@
 
 mod axis;
 mod canvas;
+mod dates;
 mod frame;
 mod marks;
 mod palette;

@@ -44,7 +44,8 @@ impl Default for TreeRegressor {
 
 settings! {
     impl TreeRegressor as "tree", "One decision tree",
-        with [growth_settings], check Self::check_criterion {}
+        with [growth_settings], check Self::check_criterion,
+        search [max_depth: [2, 3, 4, 6, 9, 14], min_samples_leaf: [1, 5, 20, 50]] {}
 }
 
 /// A decision tree that predicts classes, with their weighted shares in a leaf as
@@ -72,7 +73,8 @@ impl Default for TreeClassifier {
 
 settings! {
     impl TreeClassifier as "tree", "One decision tree",
-        with [growth_settings, class_settings], check Self::check_criterion {}
+        with [growth_settings, class_settings], check Self::check_criterion,
+        search [max_depth: [2, 3, 4, 6, 9, 14], min_samples_leaf: [1, 5, 20, 50]] {}
 }
 
 impl TreeRegressor {

@@ -55,7 +55,8 @@ impl Default for ForestRegressor {
 
 settings! {
     impl ForestRegressor as "forest", "A random forest",
-        with [growth_settings, forest_settings, threshold_settings], check Self::check_criterion {}
+        with [growth_settings, forest_settings, threshold_settings], check Self::check_criterion,
+        search [max_features: "sqrt,0.5,all", min_samples_leaf: [1, 3, 10]] {}
 }
 
 /// A random forest that predicts classes. Its probabilities are the mean of those of many
@@ -74,7 +75,8 @@ impl Default for ForestClassifier {
 
 settings! {
     impl ForestClassifier as "forest", "A random forest",
-        with [growth_settings, forest_settings, threshold_settings, class_settings], check Self::check_criterion {}
+        with [growth_settings, forest_settings, threshold_settings, class_settings], check Self::check_criterion,
+        search [max_features: "sqrt,0.5,all", min_samples_leaf: [1, 3, 10]] {}
 }
 
 /// Extremely randomised trees that predict numbers (Geurts, Ernst and Wehenkel 2006).
@@ -95,7 +97,8 @@ impl Default for ExtraTreesRegressor {
 
 settings! {
     impl ExtraTreesRegressor as "extra-trees", "Extremely randomized trees",
-        with [growth_settings, forest_settings], check Self::check_criterion {}
+        with [growth_settings, forest_settings], check Self::check_criterion,
+        search [max_features: "sqrt,0.5,all", min_samples_leaf: [1, 3, 10]] {}
 }
 
 /// Extremely randomised trees that predict classes. They differ from a [`ForestClassifier`]
@@ -113,7 +116,8 @@ impl Default for ExtraTreesClassifier {
 
 settings! {
     impl ExtraTreesClassifier as "extra-trees", "Extremely randomized trees",
-        with [growth_settings, forest_settings, class_settings], check Self::check_criterion {}
+        with [growth_settings, forest_settings, class_settings], check Self::check_criterion,
+        search [max_features: "sqrt,0.5,all", min_samples_leaf: [1, 3, 10]] {}
 }
 
 settings! {

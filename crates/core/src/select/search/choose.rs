@@ -116,7 +116,8 @@ impl<P: std::fmt::Debug> Options<P> {
                 return Err(error.clone().within(why));
             }
             let candidate = |(&position, outcome): (&usize, Result<CvScores>)| {
-                let outcome = outcome.map_err(|error| error.to_string());
+                let outcome =
+                    outcome.map(CvScores::without_timings).map_err(|error| error.to_string());
                 Candidate { position, params: shown[position].clone(), round, outcome }
             };
             let mut judged: Vec<Candidate> = running.iter().zip(outcomes).map(candidate).collect();

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::select::CvScores;
-use crate::text::{TextTable, rounded};
+use crate::text::{TextTable, brief};
 use crate::{Result, ensure};
 
 /// One candidate of a search, and how it did.
@@ -96,8 +96,8 @@ impl SearchResults {
             let mut row = vec![(rank + 1).to_string()];
             row.extend(candidate.params.iter().cloned());
             row.extend(halved.then(|| scores.folds()[0].n_train.to_string()));
-            row.extend([scores.mean(), scores.test().standard_error()].map(rounded));
-            row.extend((1..metrics.len()).map(|metric| rounded(scores.test_at(metric).mean())));
+            row.extend([scores.mean(), scores.test().standard_error()].map(brief));
+            row.extend((1..metrics.len()).map(|metric| brief(scores.test_at(metric).mean())));
             row.extend((rank == self.winner).then(|| "chosen".to_owned()));
             table.push(row);
         }

@@ -61,7 +61,8 @@ settings! {
 
 impl Construct for GridSearch {
     fn arguments() -> Vec<SettingInfo> {
-        let doc = "For each setting of the estimator, the values to try.";
+        let doc = "For each setting of the estimator, the values to try. By default they are those \
+                   that suit its family, for the settings that it is not given.";
         vec![SettingInfo::estimator(), SettingInfo::new::<Vec<(String, Vec<Value>)>>("grid", doc)]
     }
 
@@ -72,8 +73,33 @@ impl Construct for GridSearch {
     }
 }
 
+/// The default grid of the model inside any pipelines and wrappers, less the settings it is given.
+fn default_grid<T: Task>(spec: &Spec, registry: &Registry) -> Vec<(String, Vec<Value>)> {
+    let key = if spec.is_pipeline() { "model" } else { "estimator" };
+    if let Some(Ok(inner)) = spec.get(key).cloned().map(Spec::try_from) {
+        let prefix = if spec.is_pipeline() { "" } else { "estimator." };
+        let grid = default_grid::<T>(&inner, registry).into_iter();
+        return grid.map(|(key, values)| (format!("{prefix}{key}"), values)).collect();
+    }
+    let entry = registry.named::<AnyEstimator<T>>(spec.name());
+    let grid = entry.into_iter().flat_map(Entry::default_grid);
+    let open = grid.filter(|(key, _)| spec.get(key).is_none());
+    open.map(|(key, values)| (key.to_owned(), values.items())).collect()
+}
+
 impl GridSearch {
-    fn build<T: Task>(self, registry: &Registry) -> Result<AnyEstimator<T>> {
+    fn build<T: Task>(mut self, registry: &Registry) -> Result<AnyEstimator<T>> {
+        if self.grid.is_empty() {
+            // A fault in the estimator, such as being for the other task, comes first.
+            registry.build::<AnyEstimator<T>>(&self.estimator)?;
+            self.grid = default_grid::<T>(&self.estimator, registry);
+            ensure!(
+                !self.grid.is_empty(),
+                Setting("grid"),
+                "{} has nothing that is usually searched; give a grid, or fit it as it is",
+                self.estimator.model_name()
+            );
+        }
         let count =
             self.grid.iter().fold(1, |count, (_, values)| values.len().saturating_mul(count));
         check_count("grid", count)?;

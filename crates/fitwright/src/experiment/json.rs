@@ -1,13 +1,29 @@
-//! The objects that `--json` prints. Scripts rely on their keys.
+//! Runs and leaderboards as the objects that `--json` prints. Scripts rely on their keys.
 
-use fitwright::core::select::{Comparison, CvScores, SearchResults};
-use fitwright::experiment::{Run, TableTask, Term, TrainTest};
-use fitwright::prelude::*;
+use fitwright_core::select::{CvScores, SearchResults};
+use fitwright_core::{Dataset, Error, Predict, Result, Spec};
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-pub(crate) fn run<T: TableTask>(run: &Run<T>, model: &str) -> Result<Value> {
+use super::{Leaderboard, Run, TableTask, Term, TrainTest};
+
+impl<T: TableTask> Serialize for Run<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        run(self).map_err(serde::ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl Serialize for Leaderboard {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        leaderboard(self).serialize(serializer)
+    }
+}
+
+fn run<T: TableTask>(run: &Run<T>) -> Result<Value> {
     let mut object = about(run.split());
-    object["model"] = json!(model);
+    object["model"] = json!(run.spec.as_ref().map(Spec::model_name));
+    object["metric"] = json!(run.scores().main_metric());
+    run.threshold().inspect(|threshold| object["threshold"] = json!(threshold));
     object["notes"] = json!(run.notes());
     object["fit_seconds"] = json!(run.fit_seconds());
 
@@ -51,10 +67,12 @@ pub(crate) fn run<T: TableTask>(run: &Run<T>, model: &str) -> Result<Value> {
     Ok(object)
 }
 
-pub(crate) fn comparison<T: TableTask>(board: &Comparison, split: &TrainTest<T>) -> Value {
+fn leaderboard(leaderboard: &Leaderboard) -> Value {
+    let board = leaderboard.comparison();
     let (best, best_scores) = &board.ranked()[0];
     let row = |(name, scores): &(String, CvScores)| {
         let mut row = outcome(Ok(scores), json!({ "model": name }));
+        row["fit_seconds"] = json!(scores.fit_seconds());
         if let Ok(gap) = board.difference(name, best) {
             row["minus_best"] = json!({ "mean": gap.mean, "standard_error": gap.standard_error });
         }
@@ -63,14 +81,14 @@ pub(crate) fn comparison<T: TableTask>(board: &Comparison, split: &TrainTest<T>)
     let failed = |(name, error): &(String, Error)| {
         outcome(Err(&error.to_string()), json!({ "model": name }))
     };
-    let mut object = about(split);
+    let mut object = leaderboard.about.clone();
     object["metric"] = json!(best_scores.metrics()[0].name);
     object["leaderboard"] =
         board.ranked().iter().map(row).chain(board.failures().iter().map(failed)).collect();
     object
 }
 
-fn about<T: TableTask>(split: &TrainTest<T>) -> Value {
+pub(super) fn about<T: TableTask>(split: &TrainTest<T>) -> Value {
     let (train, schema) = (split.train(), split.train().schema());
     let mut object = json!({
         "task": T::NAME,
@@ -110,7 +128,6 @@ fn outcome(scores: Result<&CvScores, &String>, mut row: Value) -> Value {
             row["mean"] = json!(scores.mean());
             row["standard_error"] = json!(scores.test().standard_error());
             row["folds"] = json!(scores.test().values());
-            row["fit_seconds"] = json!(scores.fit_seconds());
         }
         Err(reason) => row["error"] = json!(reason),
     }

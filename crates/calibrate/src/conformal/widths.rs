@@ -1,0 +1,153 @@
+//! Learning how far the truth may lie on each side of a prediction.
+
+use fitwright_core::split::DefaultFolds;
+use fitwright_core::{
+    AnyEstimator, AnyModel, Context, Dataset, Error, Features, Interval, Predict, Regression,
+    Result, Sample, Schema, ensure,
+};
+use ndarray::{Axis, aview1};
+use serde::{Deserialize, Serialize};
+
+use super::bound::{check_coverage, upper_bound};
+use crate::held_out::{HeldOut, cross_fit};
+
+/// A category with more levels than this has too few errors in each to tell their size.
+const MOST_LEVELS: usize = 100;
+/// With times, this share of the rows sets the ends, or as many as [`ENOUGH_ROWS`].
+const LATEST_SHARE: f64 = 0.4;
+const ENOUGH_ROWS: f64 = 100.0;
+
+/// A model of the size of the errors, and what makes intervals of it.
+#[derive(Debug, Clone)]
+pub(super) struct Widths {
+    pub(super) spread: AnyModel<Regression>,
+    pub(super) ends: Ends,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Ends {
+    coverage: f64,
+    /// The columns that the spread reads, before the prediction.
+    columns: Vec<usize>,
+    /// No spread is taken to be less than this.
+    least_spread: f64,
+    /// How many spreads an interval reaches below its prediction, and above it.
+    below: f64,
+    above: f64,
+    /// Whether no target was negative, so that no interval need go below 0.
+    stops_at_zero: bool,
+}
+
+impl Widths {
+    pub(super) fn fit(
+        spread: &AnyEstimator<Regression>,
+        coverage: f64,
+        data: &Dataset<'_, Regression>,
+        held_out: &HeldOut<f64>,
+        cx: &Context<'_>,
+    ) -> Result<Self> {
+        let predictions = held_out.cells();
+        let errors: Vec<f64> = held_out.truth.iter().zip(predictions).map(|(y, p)| y - p).collect();
+        let mean_size = errors.iter().map(|error| error.abs() / errors.len() as f64).sum::<f64>();
+        ensure!(mean_size.is_finite(), Undefined, "the model's held-out errors are infinite");
+        let least_spread = if mean_size > 0.0 { 1e-3 * mean_size } else { 1.0 };
+
+        let is_readable = |&column: &usize| {
+            !data.features().is_sparse()
+                && data.schema().levels(column).is_none_or(|levels| levels.len() <= MOST_LEVELS)
+        };
+        let columns: Vec<usize> = (0..data.n_columns()).filter(is_readable).collect();
+        let rows = data.without_validation().take_rows(&held_out.rows)?;
+        let sizes: Vec<f64> = errors.iter().map(|error| error.abs() + least_spread).collect();
+        let sizes =
+            like(Dataset::new(inputs(rows.features(), &columns, predictions)?, sizes)?, &rows)?;
+        let (spread, expected) = cross_fit(spread, &DefaultFolds, None, &sizes, cx)
+            .map_err(|error| error.within("learning the size of the errors"))?;
+
+        let is_recent = recency(sizes.rows().times, &expected.rows);
+        let ratios = |sign: f64| {
+            let rows =
+                expected.rows.iter().zip(expected.cells()).zip(expected.relative_weights().0);
+            let recent = rows.filter(|((row, _), _)| is_recent(**row));
+            let ratio = |row: usize, size: f64| sign * errors[row] / size.max(least_spread);
+            recent.map(|((&row, &size), weight)| (ratio(row, size), weight)).collect()
+        };
+        // Each end may be passed by half of the rows that are not covered.
+        let end = |sign: f64| {
+            upper_bound(ratios(sign), coverage.midpoint(1.0))
+                .map_err(|error| error.within(format_args!("each end of a {coverage} interval")))
+        };
+        let ends = Ends {
+            coverage,
+            columns,
+            least_spread,
+            below: end(-1.0)?.max(0.0),
+            above: end(1.0)?.max(0.0),
+            stops_at_zero: data.y().iter().all(|&y| y >= 0.0),
+        };
+        Ok(Self { spread: AnyModel::new(spread.into_parts().1), ends })
+    }
+
+    pub(super) fn coverage(&self) -> f64 {
+        self.ends.coverage
+    }
+
+    pub(super) fn intervals(&self, x: &Features<'_>, predictions: &[f64]) -> Result<Vec<Interval>> {
+        let Ends { ref columns, least_spread, below, above, stops_at_zero, .. } = self.ends;
+        let spreads = self.spread.predict(inputs(x, columns, predictions)?)?;
+        let floor = if stops_at_zero { 0.0 } else { f64::NEG_INFINITY };
+        let around = |(&prediction, spread): (&f64, &f64)| {
+            let spread = spread.max(least_spread);
+            let lower = (prediction - below * spread).max(floor).min(prediction);
+            Interval { lower, prediction, upper: prediction + above * spread }
+        };
+        Ok(predictions.iter().zip(&spreads).map(around).collect())
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        let Ends { coverage, least_spread, below, above, .. } = self.ends;
+        let is_sound =
+            [least_spread, below, above].iter().all(|n| (0.0..f64::INFINITY).contains(n));
+        let is_sound = is_sound && check_coverage(coverage).is_ok();
+        ensure!(is_sound, Format, "the ends or coverage of the intervals are out of range");
+        Ok(())
+    }
+}
+
+/// These columns of `x`, and then the predictions.
+fn inputs(x: &Features<'_>, columns: &[usize], predictions: &[f64]) -> Result<Features<'static>> {
+    let x = x.take_columns(columns)?;
+    let mut cells = x.to_array()?;
+    cells.push(Axis(1), aview1(predictions)).map_err(Error::other)?;
+    let with_levels = |schema: Schema, (column, levels): (usize, &_)| {
+        schema.with_levels(column, Clone::clone(levels))
+    };
+    let schema = x.schema().categories().try_fold(Schema::new(cells.ncols()), with_levels)?;
+    Features::from(cells).with_schema(schema)
+}
+
+/// `data` with the weights, groups and times of `other`.
+fn like(
+    mut data: Dataset<'static, Regression>,
+    other: &Dataset<'_, Regression>,
+) -> Result<Dataset<'static, Regression>> {
+    if let Some(weights) = other.weights() {
+        data = data.with_weights(weights.to_vec())?;
+    }
+    if let Some(groups) = other.rows().groups {
+        data = data.with_groups(groups)?;
+    }
+    match other.rows().times {
+        Some(times) => data.with_times(times.to_vec()),
+        None => Ok(data),
+    }
+}
+
+/// Tells whether one of `rows` is among the latest. Without times, all are.
+fn recency(times: Option<&[f64]>, rows: &[usize]) -> impl Fn(usize) -> bool {
+    let share = (ENOUGH_ROWS / rows.len() as f64).clamp(LATEST_SHARE, 1.0);
+    let start = times.and_then(|times| {
+        Sample::new(rows.iter().map(|&row| times[row]).collect(), None).quantile(1.0 - share)
+    });
+    move |row| times.zip(start).is_none_or(|(times, start)| times[row] >= start)
+}

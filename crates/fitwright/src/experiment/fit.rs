@@ -1,0 +1,116 @@
+//! Fitting on the training rows, scoring, and fitting again on all rows.
+
+use std::time::Instant;
+
+use fitwright_core::metric::Metrics;
+use fitwright_core::select::{Comparison, CrossValidation};
+use fitwright_core::split::DefaultFolds;
+use fitwright_core::{
+    AnyModel, Context, Dataset, Error, Fit, PipelineModel, Predict, Record, Registry, Result, Spec,
+};
+use fitwright_preprocess::{MissingMarkers, Prepared};
+
+use super::decisions::Fitter;
+use super::{Coefficients, Run, ScoreTable, Scorecard, TableTask, TrainTest};
+
+impl<T: TableTask> TrainTest<T> {
+    pub(super) fn run(
+        mut self,
+        estimator: &impl Fit<T>,
+        registry: &Registry,
+        cx: &Context<'_>,
+    ) -> Result<Run<T>> {
+        let card =
+            Scorecard::new(self.train().task(), &self.options, estimator.own_metric(), registry)?;
+        let start = Instant::now();
+        let tested = self.fit_on(self.train(), estimator, cx).map_err(|e| self.in_table(e, 0))?;
+        let mut fit_seconds = start.elapsed().as_secs_f64();
+        let mut remarks = Vec::new();
+        let scores = ScoreTable::new(&tested, &self, &card, &mut remarks)?;
+
+        let all = self.all.take();
+        let model = match &all {
+            None => tested.clone(),
+            Some(all) => {
+                remarks.push(format!(
+                    "Refitted on all {} rows. The scores are of the model before that.",
+                    all.n_rows()
+                ));
+                let start = Instant::now();
+                let model = self.fit_on(all, estimator, cx).map_err(|e| self.refitting(e))?;
+                fit_seconds += start.elapsed().as_secs_f64();
+                model
+            }
+        };
+        let fitted_on = all.as_ref().unwrap_or(self.train());
+        let mut record = Record::new(estimator, fitted_on).target(&self.options.target);
+        record.experiment = Some(Spec::of(&self.options)?);
+        record.notes.clone_from(&self.options.notes);
+        let model = AnyModel::new(record.attach(model));
+        let diagnostics = model.diagnostics();
+        Ok(Run {
+            coefficients: Coefficients::of(&model, fitted_on, &self.options.target)?,
+            notes: [self.notes(), &diagnostics.cautions, &remarks].concat(),
+            spec: estimator.spec().ok().map(|spec| spec.model_name().as_str().into()),
+            model,
+            tested,
+            split: self,
+            diagnostics,
+            scores,
+            fit_seconds,
+        })
+    }
+
+    fn fitter<'a>(&self, estimator: &'a impl Fit<T>) -> Fitter<'a, T> {
+        Fitter::new(Prepared::new(estimator).scale(self.options.scale).derive(self.options.derive))
+    }
+
+    /// The estimator with its preprocessing, and with whatever the options put around it.
+    fn fit_on(
+        &self,
+        data: &Dataset<'_, T>,
+        estimator: &impl Fit<T>,
+        cx: &Context<'_>,
+    ) -> Result<AnyModel<T>> {
+        let model = T::fit(self.fitter(estimator), &self.options, data, cx)?;
+        if self.options.missing_markers.is_empty() {
+            return Ok(model);
+        }
+        let markers = MissingMarkers::new(model.schema().clone(), &self.options.missing_markers);
+        Ok(AnyModel::new(PipelineModel::new(markers, model)))
+    }
+
+    /// [`Experiment::compare`](super::Experiment::compare) on these rows, reporting progress to `cx`.
+    pub fn compare_with<E: Fit<T>>(
+        &self,
+        estimators: &[(impl AsRef<str>, E)],
+        metrics: impl Metrics<AnyModel<T>>,
+        cx: &Context<'_>,
+    ) -> Result<Comparison> {
+        let fitters: Vec<_> =
+            estimators.iter().map(|(name, estimator)| (name, self.fitter(estimator))).collect();
+        let board =
+            CrossValidation::new(DefaultFolds, metrics).context(cx).compare(&fitters, self.train());
+        Ok(board.map_err(|e| self.in_table(e, 0))?.map_failures(|e| self.in_table(e, 0)))
+    }
+
+    /// An error from the side that starts at `first` in [`rows`](Self::rows), with its row named as
+    /// the table names it: by its line, if it came from a file.
+    pub(super) fn in_table(&self, error: Error, first: usize) -> Error {
+        self.placed(error, &self.rows[first..])
+    }
+
+    fn refitting(&self, error: Error) -> Error {
+        let mut rows = self.rows.clone();
+        rows.sort_unstable();
+        self.placed(error, &rows).within("refitting on all rows")
+    }
+
+    fn placed(&self, error: Error, rows: &[usize]) -> Error {
+        let error = error.renumbered(|row| rows.get(row).copied());
+        match error.row() {
+            Some(row) => error.with_row_called(self.target_column.describe_row(row)),
+            None => error,
+        }
+    }
+}

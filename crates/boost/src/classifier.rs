@@ -226,7 +226,7 @@ impl<L: Label> Predict for BoostClassifierModel<L> {
     }
 
     fn to_part(&self) -> Result<Part> {
-        Part::of(self)
+        Part::streamed(self)
     }
 }
 

@@ -175,7 +175,7 @@ impl Predict for BoostRegressorModel {
     }
 
     fn to_part(&self) -> Result<Part> {
-        Part::of(self)
+        Part::streamed(self)
     }
 }
 

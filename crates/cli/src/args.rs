@@ -115,6 +115,9 @@ pub(crate) struct ExplainArgs {
     /// Write an HTML page, or to a .csv file every row's SHAP values
     #[arg(long, short, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
+    /// Write the SHAP values of this class [default: the positive one of two, or else all]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) class: Option<String>,
     #[command(flatten)]
     pub(crate) input: Input,
 }

@@ -28,12 +28,11 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn run(cli: Cli) -> Result<()> {
     terminal::handle_interrupts()?;
-    if let Some(threads) = cli.threads {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.get())
-            .build_global()
-            .map_err(Error::other)?;
-    }
+    // Started here, threads that the system refuses are an error and not a panic.
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.threads.map_or(0, |threads| threads.get()))
+        .build_global()
+        .map_err(|error| Error::other(error).within("cannot start the threads"))?;
     match cli.command {
         Command::Fit(fit) => commands::fit(&fit, None),
         Command::Search(search) => commands::fit(&search.fit, Some(&search.grid)),

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fitwright::prelude::*;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -17,17 +17,31 @@ static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::no_length);
 static WRITING: AtomicBool = AtomicBool::new(false);
 static INTERRUPT: LazyLock<Context<'static>> = LazyLock::new(Context::new);
 
-/// Ctrl-C ends the program at once, except that a file being written is first tidied away.
+/// Makes Ctrl-C and SIGTERM end the program within a second.
 pub(crate) fn handle_interrupts() -> Result<()> {
-    let stop = || {
-        let is_first = INTERRUPT.check().is_ok();
-        INTERRUPT.cancel();
-        if !(is_first && WRITING.load(Ordering::SeqCst)) {
-            BAR.finish_and_clear();
-            std::process::exit(INTERRUPTED.into());
-        }
-    };
-    ctrlc::set_handler(stop).map_err(Error::other)
+    #[cfg(unix)]
+    {
+        use signal_hook::consts::SIGTERM;
+        let mut signals = signal_hook::iterator::Signals::new([SIGTERM])?;
+        std::thread::Builder::new().stack_size(1 << 18).spawn(move || {
+            if signals.forever().next().is_some() {
+                stop(128 + SIGTERM);
+            }
+        })?;
+    }
+    ctrlc::set_handler(|| stop(INTERRUPTED.into())).map_err(Error::other)
+}
+
+/// Exits, after a moment for a file that is being written to be finished or tidied away.
+fn stop(status: i32) {
+    const GRACE: Duration = Duration::from_millis(500);
+    let start = Instant::now();
+    INTERRUPT.cancel();
+    while WRITING.load(Ordering::SeqCst) && start.elapsed() < GRACE {
+        std::thread::sleep(GRACE / 100);
+    }
+    BAR.finish_and_clear();
+    std::process::exit(status);
 }
 
 /// Runs something that writes a file through a temporary one. It can ask its context whether to
@@ -36,7 +50,11 @@ pub(crate) fn writing(write: impl FnOnce(&Context<'_>) -> Result<()>) -> Result<
     WRITING.store(true, Ordering::SeqCst);
     let written = INTERRUPT.check().and_then(|()| write(&INTERRUPT));
     WRITING.store(false, Ordering::SeqCst);
-    written.and_then(|()| INTERRUPT.check())
+    // The signal's own thread exits, with the status that belongs to that signal.
+    while INTERRUPT.check().is_err() {
+        std::thread::park();
+    }
+    written
 }
 
 /// Runs long work under a progress bar. The bar follows the first stage to report, until a

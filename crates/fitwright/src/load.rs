@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use fitwright_core::{AnyClassifier, AnyRegressor, FromPart, Label, Part, Registry, Result};
+use fitwright_core::{
+    AnyClassifier, AnyRegressor, ErrorKind, FromPart, Label, Part, Registry, Result,
+};
 use serde::de::DeserializeOwned;
 
 use crate::Info;
@@ -14,17 +16,28 @@ pub trait LoadAny: Sized {
     /// # Errors
     /// If the file cannot be read, is damaged, is from a newer version, or is for another task.
     fn load(path: impl AsRef<Path>) -> Result<Self>;
+
+    /// Reads the bytes of such a file, as from `include_bytes!` or a download.
+    fn from_bytes(bytes: &[u8]) -> Result<Self>;
 }
 
 impl LoadAny for AnyRegressor {
     fn load(path: impl AsRef<Path>) -> Result<Self> {
         crate::registry().load(path)
     }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_part(&Part::from_bytes(bytes)?, &crate::registry())
+    }
 }
 
 impl<L: Label + DeserializeOwned> LoadAny for AnyClassifier<L> {
     fn load(path: impl AsRef<Path>) -> Result<Self> {
         crate::registry_for::<L>().load(path)
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_part(&Part::from_bytes(bytes)?, &crate::registry_for::<L>())
     }
 }
 
@@ -52,6 +65,9 @@ impl FromPart for SavedModel {
 
     fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
         AnyRegressor::from_part(part, registry).map(Self::Regressor).or_else(|as_regressor| {
+            if as_regressor.kind() == ErrorKind::TooLarge {
+                return Err(as_regressor);
+            }
             let both = format!("as a regressor: {as_regressor}; as a classifier");
             AnyClassifier::from_part(part, registry)
                 .map(Self::Classifier)
@@ -63,5 +79,9 @@ impl FromPart for SavedModel {
 impl LoadAny for SavedModel {
     fn load(path: impl AsRef<Path>) -> Result<Self> {
         crate::registry().load(path)
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_part(&Part::from_bytes(bytes)?, &crate::registry())
     }
 }

@@ -26,4 +26,5 @@ pages! {
     tables: "docs/tables.md",
     tour: "docs/tour.md",
     trees: "docs/trees.md",
+    views: "docs/views.md",
 }

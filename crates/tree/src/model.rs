@@ -90,7 +90,7 @@ macro_rules! model {
         }
 
         fn to_part(&self) -> Result<Part> {
-            Part::of(self)
+            Part::streamed(self)
         }
     };
     (@validate) => {

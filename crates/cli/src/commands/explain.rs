@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use fitwright::core::text::printable;
 use fitwright::core::{IntoFeatures, ensure};
 use fitwright::experiment::{Explanation, TableTask};
+use fitwright::inspect::ShapValues;
 use fitwright::prelude::*;
 
 use super::files::check_outputs;
@@ -29,9 +31,22 @@ fn explain_task<T: TableTask>(args: &ExplainArgs, model: &AnyModel<T>) -> Result
             Setting,
             "SHAP values use no target; leave out --target, or write HTML"
         );
-        let values = shap_table(model, &table)?;
+        let shap = terminal::watching(|cx| Explainer::new(model)?.values_with(&table, cx))?;
+        let shap = args.class.iter().try_fold(shap, |shap, class| shap.for_class(class))?;
+        if let ([class], [_, ..]) = (shap.outputs(), model.task().class_names()) {
+            terminal::tell(&printable(&format!(
+                "The values add up to the {} of `{class}`.",
+                shap.scale()
+            )));
+        }
+        let values = shap_table(&shap)?;
         return terminal::writing(|_| values.write_csv(path));
     }
+    ensure!(
+        args.class.is_none(),
+        Setting,
+        "--class chooses SHAP values, so it needs --output FILE.csv"
+    );
     let explanation = match &args.target {
         Some(target) => {
             let table = table.drop_missing([target])?;
@@ -50,18 +65,17 @@ fn explain_task<T: TableTask>(args: &ExplainArgs, model: &AnyModel<T>) -> Result
     }
 }
 
-/// For each row and output, the base value and each column's SHAP value.
-fn shap_table<T: TableTask>(model: &AnyModel<T>, table: &Table) -> Result<Table> {
-    let shap = shap_values(model, table)?;
+/// For each row and output, the base value and each input column's SHAP value.
+fn shap_table(shap: &ShapValues) -> Result<Table> {
     let (values, mut columns) = (shap.values(), Vec::new());
     for (k, output) in shap.outputs().iter().enumerate() {
         let suffix = if shap.outputs().len() > 1 { format!("_{output}") } else { String::new() };
         columns.push(Column::from_numbers(
             format!("base{suffix}"),
-            vec![shap.base()[k]; table.n_rows()],
+            vec![shap.base()[k]; values.dim().0],
         ));
         for (column, name) in shap.names().iter().enumerate() {
-            let cells = (0..table.n_rows()).map(|row| values[[row, column, k]]);
+            let cells = (0..values.dim().0).map(|row| values[[row, column, k]]);
             columns.push(Column::from_numbers(format!("shap{suffix}_{name}"), cells));
         }
     }

@@ -1,11 +1,12 @@
 //! The files that a command reads and writes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fitwright::core::text::printable;
-use fitwright::core::{Schema, bail, ensure};
+use fitwright::core::{Schema, check_writable, ensure};
 use fitwright::prelude::*;
 use fitwright::table::Batches;
+use same_file::Handle;
 
 use crate::args::Input;
 use crate::terminal;
@@ -59,27 +60,55 @@ pub(super) fn tell_notes(table: &Table) {
     table.notes().iter().for_each(|note| terminal::tell(&format!("note: {}", printable(note))));
 }
 
-/// Refuses, before any long work, an output that has no folder or would replace another of the
-/// command's files.
+/// Refuses, before any long work, an output that cannot be written, or that would replace another
+/// of the command's files. The input `-` is standard input.
 pub(super) fn check_outputs(inputs: &[&Path], outputs: &[Option<&Path>]) -> Result<()> {
-    let resolve = |path: &Path| {
-        let path = std::path::absolute(path).ok()?;
-        let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-        path.canonicalize().ok().or_else(in_folder)
+    let identify = |&path: &&Path| match path == Path::new("-") {
+        true => Handle::stdin().ok().map(Identity::File),
+        false => Identity::of(path),
     };
-    let mut taken: Vec<_> = inputs.iter().filter_map(|input| resolve(input)).collect();
+    let mut taken: Vec<_> = inputs.iter().filter_map(identify).collect();
+    let folders: Vec<_> = inputs
+        .iter()
+        .filter(|input| input.is_dir())
+        .flat_map(|input| input.canonicalize())
+        .collect();
     for output in outputs.iter().flatten() {
-        let name = output.display();
-        let Some(path) = resolve(output) else {
-            bail!(Io, "cannot write {name}: its folder does not exist");
-        };
-        ensure!(!path.is_dir(), Io, "cannot write {name}: it is a folder");
+        check_writable(output)?;
+        let Some(identity) = Identity::of(output) else { continue };
+        let is_part = output
+            .canonicalize()
+            .is_ok_and(|path| folders.iter().any(|folder| path.starts_with(folder)));
         ensure!(
-            !taken.contains(&path),
+            !taken.contains(&identity) && !is_part,
             Io,
-            "will not write {name}: the command also uses that file for something else"
+            "will not write {}: the command also uses that file for something else",
+            output.display()
         );
-        taken.push(path);
+        taken.push(identity);
     }
     Ok(())
+}
+
+/// What tells a file from all others, by whatever path it is reached.
+#[derive(PartialEq)]
+enum Identity {
+    File(Handle),
+    /// The place of a file that does not exist yet.
+    Place(PathBuf),
+}
+
+impl Identity {
+    /// `None` for a pipe or device, which has no content to lose.
+    fn of(path: &Path) -> Option<Self> {
+        if path.exists() {
+            return path.is_file().then(|| Handle::from_path(path).ok())?.map(Self::File);
+        }
+        let path = std::path::absolute(path).ok()?;
+        let folder = path.parent()?.canonicalize().ok()?;
+        match path.read_link() {
+            Ok(target) if path.try_exists().is_ok() => Self::of(&folder.join(target)),
+            _ => Some(Self::Place(folder.join(path.file_name()?))),
+        }
+    }
 }

@@ -54,7 +54,30 @@ fn export_writes_the_library_s_onnx_or_names_what_it_cannot() -> Result<()> {
         );
     }
     folder.run("fit penguins.csv --target species --model knn --save m.fw");
-    folder.refuses("export m.fw --output knn.onnx", &["knn"]);
+    folder.refuses("export m.fw --output knn.onnx", &["Knn"]);
     assert!(!folder.path("knn.onnx").exists());
+    Ok(())
+}
+
+#[test]
+fn shap_tables_are_by_input_column_and_for_the_same_class_in_every_model() -> Result<()> {
+    let folder = Folder::new();
+    for model in ["logistic", "forest --set n_estimators=5", "boost --set n_estimators=10"] {
+        folder.run(&format!("fit penguins.csv --target sex --features body_mass_g,species --model {model} --save m.fw"));
+        let effects = |class: &str| {
+            folder.run(&format!("explain m.fw penguins.csv --output shap.csv --class {class}"));
+            let shap = Table::read(folder.path("shap.csv"))?;
+            assert!(shap.names().len() == 3 && shap.names().contains(&"shap_species"));
+            Ok::<_, Error>(shap.column("shap_body_mass_g")?.numbers()?.to_vec())
+        };
+        let (male, female) = (effects("male")?, effects("female")?);
+        let masses = Table::read(folder.path("penguins.csv"))?;
+        let heaviest =
+            masses.column("body_mass_g")?.numbers()?.iter().position(|&mass| mass == 6300.0);
+        assert!(male[heaviest.unwrap()] > 0.0, "{model}");
+        assert!(male.iter().zip(female).all(|(male, female)| *male == -female));
+    }
+    folder
+        .refuses("explain m.fw penguins.csv --output shap.csv --class other", &["`other`", "male"]);
     Ok(())
 }

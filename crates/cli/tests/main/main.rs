@@ -2,6 +2,8 @@
 
 mod errors;
 mod explain;
+#[cfg(target_os = "linux")]
+mod files;
 mod fit;
 mod predict;
 

@@ -1,6 +1,5 @@
 //! The two tasks, and how targets are encoded for each.
 
-use std::any::Any;
 use std::fmt::Debug;
 use std::hash::Hash;
 use std::sync::Arc;
@@ -9,6 +8,7 @@ use foldhash::HashMap;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::label::{self, Label};
 use super::schema::first_repeat;
 use super::{Buffer, Schema};
 use crate::{Result, bail};
@@ -80,22 +80,6 @@ impl Task for Regression {
         Some(codes)
     }
 }
-
-/// A class label: any ordered, hashable type, such as a string, an integer or an enum.
-pub trait Label: Ord + Hash + Clone + Debug + Send + Sync + 'static {
-    /// The name that reports and model files use: a string's own text, otherwise `Debug`.
-    fn name(&self) -> String {
-        let any: &dyn Any = self;
-        (any.downcast_ref::<String>().cloned())
-            .or_else(|| any.downcast_ref::<&str>().map(ToString::to_string))
-            .or_else(|| any.downcast_ref::<Box<str>>().map(ToString::to_string))
-            .or_else(|| any.downcast_ref::<Arc<str>>().map(ToString::to_string))
-            .or_else(|| any.downcast_ref::<char>().map(ToString::to_string))
-            .unwrap_or_else(|| format!("{self:?}"))
-    }
-}
-
-impl<L: Ord + Hash + Clone + Debug + Send + Sync + 'static> Label for L {}
 
 /// The task of predicting one of a list of classes.
 ///
@@ -194,14 +178,12 @@ impl<L> Serialize for Classification<L> {
 impl<'de, L: Label + DeserializeOwned> Deserialize<'de> for Classification<L> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let parse = |name: &String| {
-            serde_plain::from_str::<L>(name).ok().filter(|label| label.name() == *name).ok_or_else(
-                || {
-                    let wanted = std::any::type_name::<L>();
-                    D::Error::custom(format!(
-                        "class `{name}` is not a `{wanted}`; load the model with `String` labels"
-                    ))
-                },
-            )
+            label::named(name).ok_or_else(|| {
+                let wanted = std::any::type_name::<L>();
+                D::Error::custom(format!(
+                    "class `{name}` is not a `{wanted}`; load the model with `String` labels"
+                ))
+            })
         };
         let names = Vec::<String>::deserialize(deserializer)?;
         let labels = names.iter().map(parse).collect::<Result<Vec<_>, _>>()?;

@@ -1,34 +1,39 @@
 //! The envelope of a model file: magic bytes, version, length, checksum, and the root part.
 
-use std::io::{BufWriter, Write};
+use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
-use super::part::{decode, encode, large_buffer};
-use crate::{Error, Part, Result, bail, ensure};
+use super::content::{Content, decode, large_buffer};
+use crate::{Part, Result, bail, ensure, write_atomically};
 
 const MAGIC: &[u8; 10] = b"fitwright\0";
 /// The version that is written. Each one only adds to those before it, so all are read alike.
 const VERSION: u16 = 2;
-const HEADER: usize = 24;
 
 /// A CRC-32 that starts from the version less one, so that it guards that number too.
-fn checksum(version: u16, body: &[u8]) -> [u8; 4] {
-    let mut hasher = crc32fast::Hasher::new_with_initial(u32::from(version) - 1);
-    hasher.update(body);
-    hasher.finalize().to_le_bytes()
+fn hasher(version: u16) -> crc32fast::Hasher {
+    crc32fast::Hasher::new_with_initial(u32::from(version) - 1)
 }
 
 impl Part {
     /// The bytes of a model file that holds this part.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut bytes = large_buffer(HEADER + self.most_bytes());
-        bytes.resize(HEADER, 0);
-        encode(self, &mut bytes)?;
-        let (header, body) = bytes.split_at_mut(HEADER);
-        let length = (body.len() as u64).to_le_bytes();
-        let checksum = checksum(VERSION, body);
-        header.copy_from_slice(&[&MAGIC[..], &VERSION.to_le_bytes(), &length, &checksum].concat());
-        Ok(bytes)
+        let pieces = self.pieces()?;
+        let mut bytes = large_buffer("a model file", pieces.iter().map(Content::length).sum())?;
+        pieces.iter().try_for_each(|piece| piece.write(&mut bytes)).map(|()| bytes)
+    }
+
+    /// The header, and then the body piece by piece.
+    fn pieces(&self) -> Result<Vec<Content>> {
+        let (mut pieces, mut checksum) = (Vec::new(), hasher(VERSION));
+        self.list_pieces(&mut pieces)?;
+        pieces.iter().for_each(|piece| piece.add_to(&mut checksum));
+        let length = pieces.iter().map(Content::length).sum::<u64>().to_le_bytes();
+        let header =
+            [&MAGIC[..], &VERSION.to_le_bytes(), &length, &checksum.finalize().to_le_bytes()];
+        pieces.insert(0, Content::Held(Arc::new(header.concat())));
+        Ok(pieces)
     }
 
     /// The part in the bytes of a model file.
@@ -51,10 +56,12 @@ impl Part {
             "the model file has format version {version}, but this fitwright reads up to \
              version {VERSION}; upgrade fitwright"
         );
+        let mut hasher = hasher(version);
+        hasher.update(body);
         let found = body.len() as u64;
         ensure!(found >= length, Format, "the model file is cut off: {found} of {length} bytes");
         ensure!(
-            found == length && self::checksum(version, body) == checksum,
+            found == length && hasher.finalize().to_le_bytes() == checksum,
             Format,
             "the model file is damaged: its checksum does not match"
         );
@@ -63,42 +70,24 @@ impl Part {
 
     /// Writes a model file that holds this part.
     pub fn write(&self, path: &Path) -> Result<()> {
-        let bytes = self.to_bytes()?;
-        write_atomically(path, |file| Ok(file.write_all(&bytes)?))
+        let pieces = self.pieces()?;
+        write_atomically(path, |file| pieces.iter().try_for_each(|piece| piece.write(file)))
     }
 
     /// Reads the part in a model file.
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(Error::from);
-        bytes.and_then(|bytes| Self::from_bytes(&bytes)).map_err(|e| e.within(path.display()))
+        let read = || {
+            // A large file of another kind is refused before it is read.
+            let (mut file, mut start) = (std::fs::File::open(path)?, Vec::new());
+            file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut start)?;
+            if start != MAGIC {
+                return Self::from_bytes(&start);
+            }
+            let mut bytes = large_buffer("reading the file", file.metadata()?.len())?;
+            bytes.extend(start);
+            file.read_to_end(&mut bytes)?;
+            Self::from_bytes(&bytes)
+        };
+        read().map_err(|error| error.within(path.display()))
     }
-}
-
-/// Writes a file through a temporary one beside it, so that whatever is at `path` stays as it is
-/// unless `write` succeeds. A file that is replaced keeps its permissions, and a link its target.
-pub fn write_atomically(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    let failed = |error| Error::from(error).within(format_args!("cannot write {}", path.display()));
-    let path =
-        std::fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(failed)?;
-    let existing = std::fs::metadata(&path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        // A pipe or a device has no content to keep, and renaming over it would destroy it.
-        let mut stream = BufWriter::new(std::fs::File::create(&path).map_err(failed)?);
-        write(&mut stream)?;
-        return stream.flush().map_err(failed);
-    }
-    let temporary = tempfile::Builder::new()
-        .make_in(path.parent().unwrap_or(&path), |name| std::fs::File::create_new(name))
-        .map_err(failed)?;
-    if let Some(existing) = existing {
-        temporary.as_file().set_permissions(existing.permissions()).map_err(failed)?;
-    }
-    let mut file = BufWriter::new(temporary.as_file());
-    write(&mut file)?;
-    file.flush().and_then(|()| temporary.as_file().sync_all()).map_err(failed)?;
-    drop(file);
-    temporary.persist(&path).map(drop).map_err(|error| failed(error.error))
 }

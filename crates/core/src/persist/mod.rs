@@ -1,5 +1,6 @@
 //! Model files. A model is saved as a tree of [`Part`]s, each with a stable kind tag.
 
+mod content;
 mod file;
 mod part;
 
@@ -8,7 +9,6 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use file::write_atomically;
 pub use part::Part;
 
 use crate::{Error, ErrorKind, Registry, Result};
@@ -55,6 +55,11 @@ pub trait Load: FromPart {
     /// If the file cannot be read, is damaged, is from a newer version, or holds another model.
     fn load(path: impl AsRef<Path>) -> Result<Self> {
         Registry::of_steps().load(path)
+    }
+
+    /// Reads the bytes of a model file, with the errors of [`load`](Self::load).
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_part(&Part::from_bytes(bytes)?, &Registry::of_steps())
     }
 }
 

@@ -1,21 +1,19 @@
 //! One node of a saved model.
 
-use std::borrow::Cow;
+use std::io;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
+use super::content::{Content, decode};
 use crate::{Error, ErrorKind, Persist, Result, ensure};
 
-/// Bounds the recursion of reading a file, far above the nesting of any real model.
-const MAX_DEPTH: usize = 256;
-
 /// A model or step as it is saved: a kind tag, its own content, and the parts that it wraps.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Part {
     kind: String,
-    #[serde(serialize_with = "serde_bytes::serialize", deserialize_with = "read_content")]
-    content: Vec<u8>,
+    content: Content,
     children: Vec<Part>,
 }
 
@@ -25,24 +23,43 @@ impl Part {
         Self::wrapping(M::KIND, model, Vec::new())
     }
 
+    /// [`of`](Self::of) for a large model whose clones share their memory, as trees do. It is
+    /// encoded as it is written, so saving holds no copy.
+    pub fn streamed<M: Persist + Clone + Send + Sync + 'static>(model: &M) -> Result<Self> {
+        Self::new(M::KIND, Content::streamed(model.clone())?, Vec::new())
+    }
+
     /// The part of a wrapper, with its own `content` and the parts of what it wraps.
     pub fn wrapping(kind: &str, content: &impl Serialize, children: Vec<Part>) -> Result<Self> {
-        let mut bytes = Vec::new();
-        encode(content, &mut bytes)?;
-        let size = bytes.len();
+        Self::new(kind, Content::held(content)?, children)
+    }
+
+    fn new(kind: &str, content: Content, children: Vec<Part>) -> Result<Self> {
+        let size = content.length();
         // MessagePack counts the bytes of a binary in 32 bits.
         ensure!(
             u32::try_from(size).is_ok(),
             TooLarge,
             "a `{kind}` of {size} bytes is over the 4 GiB that a model file can hold"
         );
-        Ok(Self { kind: kind.to_owned(), content: bytes, children })
+        Ok(Self { kind: kind.to_owned(), content, children })
     }
 
-    /// A bound on the size of this part when encoded.
-    pub(super) fn most_bytes(&self) -> usize {
-        let children: usize = self.children.iter().map(Self::most_bytes).sum();
-        64 + self.kind.len() + self.content.len() + children
+    /// Lists this part's encoding piece by piece, so that no content need be copied. The bytes are
+    /// those of its `Serialize`.
+    pub(super) fn list_pieces(&self, pieces: &mut Vec<Content>) -> io::Result<()> {
+        use rmp::encode::{write_array_len, write_bin_len, write_map_len, write_str};
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        write_map_len(&mut before, 3)?;
+        for text in ["kind", &self.kind, "content"] {
+            write_str(&mut before, text)?;
+        }
+        write_bin_len(&mut before, self.content.length() as u32)?;
+        write_str(&mut after, "children")?;
+        write_array_len(&mut after, self.children.len() as u32)?;
+        let held = |bytes| Content::Held(Arc::new(bytes));
+        pieces.extend([held(before), self.content.clone(), held(after)]);
+        self.children.iter().try_for_each(|child| child.list_pieces(pieces))
     }
 
     /// The kind tag.
@@ -53,7 +70,10 @@ impl Part {
     /// The content, after checking that the part is of the expected `kind`.
     pub fn content<C: DeserializeOwned>(&self, kind: &str) -> Result<C> {
         ensure!(self.kind == kind, Format, "expected a `{kind}`, but found a `{}`", self.kind);
-        decode(&self.content).map_err(|error| error.within(format_args!("invalid `{kind}`")))
+        decode(&self.content.bytes()?).map_err(|error| match error.kind() {
+            ErrorKind::TooLarge => error,
+            _ => error.within(format_args!("invalid `{kind}`")),
+        })
     }
 
     /// The parts that this one wraps.
@@ -68,29 +88,4 @@ impl Part {
             Error::new(ErrorKind::Format, format!("a `{kind}` has {N} parts, not {count}"))
         })
     }
-}
-
-/// MessagePack with named fields, so that a later version can add to a struct.
-pub(super) fn encode(value: &impl Serialize, bytes: &mut Vec<u8>) -> Result<()> {
-    rmp_serde::encode::write_named(bytes, value).map_err(|e| Error::wrap(ErrorKind::Format, e))
-}
-
-/// An empty buffer that is quick to fill: for a forest, page faults cost more than copying.
-pub(super) fn large_buffer(capacity: usize) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(capacity);
-    fitwright_kernel::prefer_huge_pages(bytes.spare_capacity_mut());
-    bytes
-}
-
-fn read_content<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-    let content: Cow<'_, [u8]> = serde_bytes::deserialize(deserializer)?;
-    let mut bytes = large_buffer(content.len());
-    bytes.extend_from_slice(&content);
-    Ok(bytes)
-}
-
-pub(super) fn decode<C: DeserializeOwned>(bytes: &[u8]) -> Result<C> {
-    let mut reader = rmp_serde::Deserializer::from_read_ref(bytes);
-    reader.set_max_depth(MAX_DEPTH);
-    C::deserialize(&mut reader).map_err(|error| Error::wrap(ErrorKind::Format, error))
 }

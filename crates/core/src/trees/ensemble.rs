@@ -6,7 +6,8 @@ use std::sync::Arc;
 use crate::{Error, Features, Result, Schema, check_memory, ensure};
 use ndarray::Array2;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeSeq;
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::trees::engine::{self, Engine};
 use crate::trees::nodes::SavedTree;
@@ -35,8 +36,8 @@ pub(crate) struct Member {
 /// built once enough rows have come to repay it. Every way of predicting gives the same bits.
 ///
 /// Features must already be [aligned](Schema::align) to the columns that the trees were grown on.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(into = "Saved<'static>", try_from = "Saved<'de>")]
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "Saved<Vec<SavedMember<'de>>>")]
 pub struct Ensemble {
     n_columns: usize,
     combine: Combine,
@@ -251,12 +252,11 @@ impl PartialEq for Ensemble {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Saved<'a> {
+struct Saved<Members> {
     n_columns: usize,
     combine: Combine,
     base: Vec<f64>,
-    #[serde(borrow)]
-    members: Vec<SavedMember<'a>>,
+    members: Members,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -266,17 +266,43 @@ struct SavedMember<'a> {
     output: usize,
 }
 
-impl From<Ensemble> for Saved<'_> {
-    fn from(Ensemble { n_columns, combine, base, members, .. }: Ensemble) -> Self {
-        let save = |Member { tree, output }| SavedMember { tree: SavedTree::from(&*tree), output };
-        Self { n_columns, combine, base, members: members.into_par_iter().map(save).collect() }
+impl Serialize for Ensemble {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (base, members) = (self.base.clone(), Batched(&self.members));
+        Saved { n_columns: self.n_columns, combine: self.combine, base, members }
+            .serialize(serializer)
     }
 }
 
-impl TryFrom<Saved<'_>> for Ensemble {
+/// Trees that are packed for saving a few at a time, so that no copy of them all is held.
+struct Batched<'a>(&'a [Member]);
+
+impl Serialize for Batched<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        const BYTES_PER_BATCH: usize = 4 << 20;
+        let size =
+            |member: &Member| member.tree.n_nodes() * Tree::node_bytes(member.tree.n_values());
+        let largest = self.0.iter().map(size).max().unwrap_or(1);
+        let count = (BYTES_PER_BATCH / largest).max(1);
+        let save = |Member { tree, output }: &Member| SavedMember {
+            tree: SavedTree::from(&**tree),
+            output: *output,
+        };
+        let mut list = serializer.serialize_seq(Some(self.0.len()))?;
+        for batch in self.0.chunks(count) {
+            crate::memory::check_bytes("saving the trees", batch.len() * largest)
+                .map_err(serde::ser::Error::custom)?;
+            let saved: Vec<_> = batch.par_iter().map(save).collect();
+            saved.iter().try_for_each(|member| list.serialize_element(member))?;
+        }
+        list.end()
+    }
+}
+
+impl TryFrom<Saved<Vec<SavedMember<'_>>>> for Ensemble {
     type Error = Error;
 
-    fn try_from(saved: Saved<'_>) -> Result<Self> {
+    fn try_from(saved: Saved<Vec<SavedMember<'_>>>) -> Result<Self> {
         let mut ensemble = Self::new(saved.n_columns, saved.combine, saved.base);
         let load = |SavedMember { tree, output }| (Tree::try_from(tree), output);
         for (tree, output) in saved.members.into_par_iter().map(load).collect::<Vec<_>>() {

@@ -3,6 +3,7 @@
 mod align;
 mod dataset;
 mod dependent_rows;
+mod output;
 mod persist;
 mod search;
 mod select;

@@ -1,7 +1,7 @@
-use fitwright_core::ErrorKind::{Format, Io, Other};
+use fitwright_core::ErrorKind::{Format, Io};
 use fitwright_core::prelude::*;
 use fitwright_core::select::{SearchModel, SearchResults};
-use fitwright_core::{Part, PipelineModel, Registry, Task, bail, write_atomically};
+use fitwright_core::{Part, PipelineModel, Registry, Task};
 use serde::Deserialize;
 
 use crate::assert_refused;
@@ -63,6 +63,7 @@ fn parts_nested_beyond_reason_are_refused() -> Result<()> {
 #[test]
 fn classes_load_as_their_own_type_or_as_strings() -> Result<()> {
     #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+    #[serde(rename_all = "lowercase")]
     enum Tree {
         Oak,
         Ash,
@@ -78,24 +79,25 @@ fn classes_load_as_their_own_type_or_as_strings() -> Result<()> {
         Format,
         &["`Oak`", "String"],
     );
+    let awkward = ["plain", "a \"b\"\\\n", "e\u{301}\u{200b}'", ""].map(std::borrow::Cow::from);
+    let texts = Classification::new(awkward.clone())?;
+    assert_eq!(texts.class_names(), awkward);
+    assert!(saved(&texts).content::<Classification<std::borrow::Cow<str>>>("task")? == texts);
+    assert_eq!(Classification::new(['\'', '"'])?.class_names(), ["'", "\""]);
     let numbers = Classification::new([-1, 2, 10])?;
     assert_eq!(saved(&numbers).content::<Classification<i32>>("task")?, numbers);
     Ok(())
 }
 
 #[test]
-fn a_failed_write_leaves_the_old_file_and_nothing_else() -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    let path = folder.path().join("out.csv");
-    std::fs::write(&path, "old")?;
-    let failed = write_atomically(&path, |file| {
-        file.write_all(&[b'x'; 100_000])?;
-        bail!(Other, "halfway")
-    });
-    assert_refused(failed, Other, &["halfway"]);
-    assert_eq!(
-        (std::fs::read_to_string(&path)?, folder.path().read_dir()?.count()),
-        ("old".into(), 1)
-    );
+fn a_streamed_part_has_the_bytes_of_a_held_one() -> Result<()> {
+    let model = line(2.0).fit(&ramp(20))?;
+    let file = |inner| {
+        Part::wrapping("outer", &"x".repeat(300), vec![inner, Part::of(&model)?])?.to_bytes()
+    };
+    let bytes = file(Part::streamed(&model)?)?;
+    assert_eq!(bytes, file(Part::of(&model)?)?);
+    assert_eq!(bytes[24..], rmp_serde::to_vec_named(&Part::from_bytes(&bytes)?).unwrap());
+    assert_eq!(LineModel::from_bytes(&Part::streamed(&model)?.to_bytes()?)?, model);
     Ok(())
 }

@@ -4,8 +4,10 @@ use std::fmt;
 
 use fitwright_calibrate::ReliabilityCurve;
 use fitwright_core::text::{TextTable, printable, rounded};
-use fitwright_core::{AnyModel, Dataset, ErrorKind, Features, Predict, Random, Result};
-use fitwright_inspect::{Dependence, Importances, PartialDependence, ShapValues, shap_values};
+use fitwright_core::{
+    AnyModel, Context, Dataset, ErrorKind, Features, Predict, Random, Result, ensure,
+};
+use fitwright_inspect::{Dependence, Explainer, Importances, PartialDependence, ShapValues};
 use fitwright_plot::{self as plot, Page};
 
 use super::TableTask;
@@ -14,6 +16,14 @@ use super::TableTask;
 const SHUFFLED_ROWS: usize = 2000;
 const VARIED_ROWS: usize = 300;
 const SHAP_ROWS: usize = 200;
+/// Where rows are wide, a sample shrinks to this many values, but not below [`FEWEST_ROWS`].
+const SAMPLED_VALUES: usize = 1 << 19;
+const FEWEST_ROWS: usize = 32;
+/// The multiplications that SHAP values may take: a second or two.
+const SHAP_WORK: usize = 4_000_000_000;
+/// The most columns that are shuffled, and levels that are swept.
+const SHUFFLED_COLUMNS: usize = 50;
+const LEVELS: usize = 30;
 /// How many columns get a partial dependence, and how many classes a picture of it.
 const COLUMNS: usize = 6;
 const OUTPUTS: usize = 3;
@@ -32,61 +42,100 @@ pub struct Explanation {
 impl Explanation {
     /// Permutation importances, partial dependence and calibration, on rows with targets. They
     /// should be rows that the model was not fitted on.
+    ///
+    /// The work is bounded: it takes a sample of the rows, the 50 most promising columns and the
+    /// 30 commonest levels.
     pub fn of<T: TableTask>(model: &AnyModel<T>, data: &Dataset<'_, T>) -> Result<Self> {
+        Self::of_with(model, data, &Context::new())
+    }
+
+    /// [`of`](Self::of), which `cx` can stop.
+    pub fn of_with<T: TableTask>(
+        model: &AnyModel<T>,
+        data: &Dataset<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<Self> {
         let (mut this, data) = (Self::default(), data.present_rows()?);
-        let shuffled = data.take_rows(&sample(data.n_rows(), SHUFFLED_ROWS))?;
-        this.permutation =
-            this.attempt("permutation importances", T::permutation_importances(model, &shuffled))?;
+        let rows = |most| {
+            data.take_rows(&sample(data.n_rows(), affordable(model, data.features(), most)?))
+        };
+        let (shuffled, varied) = (rows(SHUFFLED_ROWS)?, rows(VARIED_ROWS)?);
+        let columns = this.columns_to_shuffle(model, data.features(), cx)?;
+        let permutation = T::permutation_importances(model, &shuffled, columns.clone(), cx);
+        this.permutation = this.attempt("permutation importances", permutation)?;
         this.reliability = this.attempt("calibration", T::reliability(model, &data))?.flatten();
-        let varied = data.take_rows(&sample(data.n_rows(), VARIED_ROWS))?;
-        this.vary(model, |column| column.of(model, &varied))
+        let losses = this.permutation.as_ref().map_or(vec![0.0; columns.len()], Importances::means);
+        let chief = largest(&losses, COLUMNS).into_iter().map(|at| columns[at]).collect();
+        this.vary(model, chief, |column| column.of_with(model, &varied, cx))
     }
 
     /// SHAP importances and partial dependence, on rows that need no targets.
     pub fn of_features<T: TableTask>(model: &AnyModel<T>, x: &Features<'_>) -> Result<Self> {
-        let varied = x.take_rows(&sample(x.n_rows(), VARIED_ROWS))?;
-        Self::default()
-            .with_shap(model, x)?
-            .vary(model, |column| column.of_features(model, &varied))
+        Self::of_features_with(model, x, &Context::new())
     }
 
-    /// Adds the mean size of each column's SHAP values, if the model has them.
+    /// [`of_features`](Self::of_features), which `cx` can stop.
+    pub fn of_features_with<T: TableTask>(
+        model: &AnyModel<T>,
+        x: &Features<'_>,
+        cx: &Context<'_>,
+    ) -> Result<Self> {
+        let varied = x.take_rows(&sample(x.n_rows(), affordable(model, x, VARIED_ROWS)?))?;
+        let mut this = Self::default();
+        this.shap = this.attempt("SHAP values", sampled_shap(model, x, cx))?;
+        let sizes = this
+            .shap
+            .as_ref()
+            .map_or(vec![0.0; model.schema().n_columns()], ShapValues::importances);
+        this.vary(model, largest(&sizes, COLUMNS), |column| {
+            column.of_features_with(model, &varied, cx)
+        })
+    }
+
+    /// Adds the mean size of each input column's SHAP values, if the model has them.
     pub fn with_shap<T: TableTask>(
         mut self,
         model: &AnyModel<T>,
         x: &Features<'_>,
     ) -> Result<Self> {
-        let rows = x.take_rows(&sample(x.n_rows(), SHAP_ROWS))?;
-        self.shap = self.attempt("SHAP values", shap_values(model, &rows))?;
+        self.shap = self.attempt("SHAP values", sampled_shap(model, x, &Context::new()))?;
         Ok(self)
+    }
+
+    /// All columns, or of many those with the greatest gain or SHAP values.
+    fn columns_to_shuffle<T: TableTask>(
+        &mut self,
+        model: &AnyModel<T>,
+        x: &Features<'_>,
+        cx: &Context<'_>,
+    ) -> Result<Vec<usize>> {
+        let n_columns = model.schema().n_columns();
+        if n_columns <= SHUFFLED_COLUMNS {
+            return Ok((0..n_columns).collect());
+        }
+        let gains = model.diagnostics().importances.filter(|gains| gains.len() == n_columns);
+        let (sizes, which) = match gains {
+            Some(gains) => (gains.iter().map(|gain| gain.1).collect(), "those with the most gain"),
+            None => match sampled_shap(model, x, cx) {
+                Ok(shap) => (shap.importances(), "those with the largest SHAP values"),
+                Err(_) => (vec![0.0; n_columns], "the first"),
+            },
+        };
+        self.notes
+            .push(format!("Of {n_columns} columns, {SHUFFLED_COLUMNS} were shuffled: {which}."));
+        Ok(largest(&sizes, SHUFFLED_COLUMNS))
     }
 
     fn vary<T: TableTask>(
         mut self,
         model: &AnyModel<T>,
+        columns: Vec<usize>,
         vary: impl Fn(PartialDependence) -> Result<Dependence>,
     ) -> Result<Self> {
-        let schema = model.schema();
-        let importance = |column: usize| match (&self.permutation, &self.shap) {
-            (Some(permutation), _) => permutation.means()[column],
-            (None, Some(shap)) => {
-                // A category's 0/1 columns are called `name=level`.
-                let name = schema.name(column);
-                let is_from = |term: &str| {
-                    term.strip_prefix(&*name)
-                        .is_some_and(|rest| rest.is_empty() || rest.starts_with('='))
-                };
-                let terms = shap.names().iter().zip(shap.importances());
-                terms.filter(|(term, _)| is_from(term)).map(|(_, size)| size).sum()
-            }
-            (None, None) => 0.0,
-        };
-        let mut columns: Vec<(f64, usize)> =
-            (0..schema.n_columns()).map(|c| (importance(c), c)).collect();
-        columns.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (_, column) in columns.into_iter().take(COLUMNS) {
-            let what = format!("partial dependence on {}", schema.describe(column));
-            let dependence = self.attempt(&what, vary(PartialDependence::new(column)))?;
+        for column in columns {
+            let what = format!("partial dependence on {}", model.schema().describe(column));
+            let dependence =
+                self.attempt(&what, vary(PartialDependence::new(column).most_levels(LEVELS)))?;
             self.dependence.extend(dependence);
         }
         Ok(self)
@@ -98,7 +147,10 @@ impl Explanation {
             Err(error)
                 if matches!(
                     error.kind(),
-                    ErrorKind::Unsupported | ErrorKind::Undefined | ErrorKind::Data
+                    ErrorKind::Unsupported
+                        | ErrorKind::Undefined
+                        | ErrorKind::Data
+                        | ErrorKind::TooLarge
                 ) =>
             {
                 self.notes.push(format!("No {what}: {error}."));
@@ -156,6 +208,39 @@ impl Explanation {
 
 fn calibration_sentence(curve: &ReliabilityCurve) -> String {
     format!("Probabilities are off the observed shares by {:.3} on average.", curve.error())
+}
+
+/// SHAP values by input column, on as many rows as are quick.
+fn sampled_shap<T: TableTask>(
+    model: &AnyModel<T>,
+    x: &Features<'_>,
+    cx: &Context<'_>,
+) -> Result<ShapValues> {
+    let explainer = Explainer::new(model)?;
+    let quick = SHAP_WORK / explainer.work_per_row().max(1);
+    ensure!(
+        quick >= FEWEST_ROWS / 4,
+        TooLarge,
+        "these trees would take too long; ask for the values of chosen rows"
+    );
+    let rows = x.take_rows(&sample(x.n_rows(), affordable(model, x, SHAP_ROWS.min(quick))?))?;
+    explainer.values_with(&rows, cx)
+}
+
+/// `most` rows, or fewer if each has many values before or after the model's steps.
+fn affordable<T: TableTask>(model: &AnyModel<T>, x: &Features<'_>, most: usize) -> Result<usize> {
+    let encoded = model.final_input(&model.schema().align(&x.take_rows(&[])?)?)?;
+    let dense_width = if encoded.is_sparse() { 0 } else { encoded.n_columns() };
+    let width = model.schema().n_columns().max(dense_width) + model.task().class_names().len();
+    Ok(most.min((SAMPLED_VALUES / width.max(1)).max(FEWEST_ROWS)))
+}
+
+/// The positions of the `count` largest sizes, the largest first.
+fn largest(sizes: &[f64], count: usize) -> Vec<usize> {
+    let mut positions: Vec<usize> = (0..sizes.len()).collect();
+    positions.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+    positions.truncate(count);
+    positions
 }
 
 /// At most `most` of the rows, at random.

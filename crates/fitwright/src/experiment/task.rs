@@ -23,6 +23,8 @@ pub trait TableTask: Defaults {
     fn permutation_importances(
         model: &AnyModel<Self>,
         data: &Dataset<'_, Self>,
+        columns: Vec<usize>,
+        cx: &fitwright_core::Context<'_>,
     ) -> Result<Importances>;
 
     /// How well the probabilities hold, in a task that has them.
@@ -45,8 +47,10 @@ impl TableTask for Regression {
     fn permutation_importances(
         model: &AnyModel<Self>,
         data: &Dataset<'_, Self>,
+        columns: Vec<usize>,
+        cx: &fitwright_core::Context<'_>,
     ) -> Result<Importances> {
-        PermutationImportance::new(Rmse).of(model, data)
+        PermutationImportance::new(Rmse).columns(columns).of_with(model, data, cx)
     }
 
     fn reliability(_: &AnyModel<Self>, _: &Dataset<'_, Self>) -> Result<Option<ReliabilityCurve>> {
@@ -79,8 +83,10 @@ impl TableTask for Classes {
     fn permutation_importances(
         model: &AnyModel<Self>,
         data: &Dataset<'_, Self>,
+        columns: Vec<usize>,
+        cx: &fitwright_core::Context<'_>,
     ) -> Result<Importances> {
-        PermutationImportance::new(LogLoss).of(model, data)
+        PermutationImportance::new(LogLoss).columns(columns).of_with(model, data, cx)
     }
 
     fn reliability(

@@ -7,7 +7,6 @@ use fitwright_core::{
     Spec, Task, ensure,
 };
 use ndarray::{Array1, Array2};
-use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -144,7 +143,7 @@ impl<L: Label> BoostClassifierModel<L> {
     ) -> Result<impl Iterator<Item = Result<Array1<L>>> + 'a> {
         let rounds = self.booster.scores_by_round(x.into_aligned(self.schema())?)?;
         Ok(rounds
-            .map(|scores| Ok(self.task().decode(likeliest_of_rows(&scores?, self.link()))?.into())))
+            .map(|scores| Ok(self.task().decode(self.link().likeliest_of_rows(&scores?))?.into())))
     }
 
     /// The probabilities after each round.
@@ -153,40 +152,8 @@ impl<L: Label> BoostClassifierModel<L> {
         x: impl IntoFeatures<'a>,
     ) -> Result<impl Iterator<Item = Result<Array2<f64>>> + 'a> {
         let rounds = self.booster.scores_by_round(x.into_aligned(self.schema())?)?;
-        Ok(rounds.map(|scores| Ok(probabilities(scores?, self.link()))))
+        Ok(rounds.map(|scores| Ok(self.link().probabilities(scores?))))
     }
-}
-
-/// The class with the highest score. The first wins a tie.
-#[inline]
-fn likeliest(scores: &[f64], link: Link) -> u32 {
-    if link == Link::Logit {
-        return u32::from(scores[0] > 0.0);
-    }
-    (1..scores.len()).fold(0, |best, at| if scores[at] > scores[best] { at } else { best }) as u32
-}
-
-fn likeliest_of_rows(scores: &Array2<f64>, link: Link) -> Vec<u32> {
-    let rows = scores.as_slice().unwrap_or_default().chunks(scores.ncols());
-    rows.map(|scores| likeliest(scores, link)).collect()
-}
-
-fn probabilities(mut scores: Array2<f64>, link: Link) -> Array2<f64> {
-    const ROWS_PER_TASK: usize = 4096;
-    if link == Link::Softmax {
-        let n_classes = scores.ncols();
-        let rows = scores.as_slice_mut().unwrap_or_default().par_chunks_mut(n_classes);
-        rows.with_min_len(ROWS_PER_TASK).for_each(|row| link.apply(row));
-        return scores;
-    }
-    // Both come from the smaller odds, so that a probability near 0 keeps its digits.
-    let pair = |&score: &f64| {
-        let odds = (-score.abs()).exp();
-        let likelier = 1.0 / (1.0 + odds);
-        if score > 0.0 { [odds * likelier, likelier] } else { [likelier, odds * likelier] }
-    };
-    let scores = scores.as_slice().unwrap_or_default().par_iter();
-    scores.with_min_len(ROWS_PER_TASK).map(pair).collect::<Vec<_>>().into()
 }
 
 impl<L: Label> Predict for BoostClassifierModel<L> {
@@ -201,11 +168,11 @@ impl<L: Label> Predict for BoostClassifierModel<L> {
     }
 
     fn compute(&self, x: &Features<'_>) -> Result<Vec<u32>> {
-        Ok(likeliest_of_rows(&self.compute_scores(x)?, self.link()))
+        Ok(self.link().likeliest_of_rows(&self.compute_scores(x)?))
     }
 
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        Ok(probabilities(self.compute_scores(x)?, self.link()))
+        Ok(self.link().probabilities(self.compute_scores(x)?))
     }
 
     fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
@@ -214,7 +181,7 @@ impl<L: Label> Predict for BoostClassifierModel<L> {
 
     fn predict_one(&self, row: &[f64]) -> Result<L> {
         let row = self.schema().align_row(row)?;
-        self.task().decode_one(self.ensemble().with_outputs(&row, |s| likeliest(s, self.link()))?)
+        self.task().decode_one(self.ensemble().with_outputs(&row, |s| self.link().likeliest(s))?)
     }
 
     fn view(&self) -> View<'_> {

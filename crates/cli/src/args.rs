@@ -38,6 +38,8 @@ pub(crate) enum Command {
     Info(InfoArgs),
     /// Write a saved model as ONNX
     Export(ExportArgs),
+    /// Turn a LightGBM or XGBoost model into a fitwright model
+    Import(crate::commands::ImportArgs),
 }
 
 #[derive(Debug, Args)]

@@ -40,6 +40,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Predict(predict) => commands::predict(&predict),
         Command::Explain(explain) => commands::explain(&explain),
         Command::Info(info) => commands::info(&info),
+        Command::Import(import) => commands::import(&import),
         Command::Export(export) => commands::export(&export),
     }
 }

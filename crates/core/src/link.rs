@@ -2,6 +2,8 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
+use ndarray::Array2;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// How the raw scores of a linear model, or of a sum of trees, become predictions.
@@ -56,6 +58,42 @@ impl Link {
         } else if self != Self::Identity {
             scores.iter_mut().for_each(|score| *score = self.prediction(*score));
         }
+    }
+
+    /// The class that one row's scores favour. The first wins a tie.
+    #[inline]
+    pub fn likeliest(self, scores: &[f64]) -> u32 {
+        if self == Self::Logit {
+            return u32::from(scores[0] > 0.0);
+        }
+        (1..scores.len()).fold(0, |best, at| if scores[at] > scores[best] { at } else { best })
+            as u32
+    }
+
+    /// [`likeliest`](Self::likeliest) for each row of scores in row-major order.
+    pub fn likeliest_of_rows(self, scores: &Array2<f64>) -> Vec<u32> {
+        let rows = scores.as_slice().unwrap_or_default().chunks(scores.ncols());
+        rows.map(|scores| self.likeliest(scores)).collect()
+    }
+
+    /// Each class's probability, from scores in row-major order: one a class under the softmax, and
+    /// otherwise the log-odds of the second.
+    pub fn probabilities(self, mut scores: Array2<f64>) -> Array2<f64> {
+        const ROWS_PER_TASK: usize = 4096;
+        if self == Self::Softmax {
+            let n_classes = scores.ncols();
+            let rows = scores.as_slice_mut().unwrap_or_default().par_chunks_mut(n_classes);
+            rows.with_min_len(ROWS_PER_TASK).for_each(|row| self.apply(row));
+            return scores;
+        }
+        // Both come from the smaller odds, so that a probability near 0 keeps its digits.
+        let pair = |&score: &f64| {
+            let odds = (-score.abs()).exp();
+            let likelier = 1.0 / (1.0 + odds);
+            if score > 0.0 { [odds * likelier, likelier] } else { [likelier, odds * likelier] }
+        };
+        let scores = scores.as_slice().unwrap_or_default().par_iter();
+        scores.with_min_len(ROWS_PER_TASK).map(pair).collect::<Vec<_>>().into()
     }
 
     /// The prediction for one score. Under the softmax it is not yet divided by the row's total.

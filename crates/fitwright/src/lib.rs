@@ -17,7 +17,7 @@
 //! |---|---|
 //! | `linear`, `logistic`, `tree`, `boost`, `neighbors` | That family of estimators. All are on by default |
 //! | `datasets`, `table`, `plot`, `experiment` | Bundled data, CSV files, pictures, and `Experiment`. On by default |
-//! | `inspect`, `calibrate`, `onnx` | Explanations, calibration and export. On by default |
+//! | `inspect`, `calibrate`, `onnx`, `import` | Explanations, calibration, export, and models from LightGBM and XGBoost. On by default |
 //! | `arrow`, `parquet`, `polars` | Tables from those sources |
 //! | `lapack` | Factorisations on the system's OpenBLAS instead of faer |
 
@@ -37,6 +37,8 @@ pub use fitwright_core as core;
 pub use fitwright_core::{ndarray, sprs};
 #[cfg(feature = "datasets")]
 pub use fitwright_datasets as datasets;
+#[cfg(feature = "import")]
+pub use fitwright_import as import;
 #[cfg(feature = "inspect")]
 pub use fitwright_inspect as inspect;
 #[cfg(feature = "linear")]
@@ -67,6 +69,8 @@ pub mod prelude {
     pub use fitwright_boost::prelude::*;
     #[cfg(feature = "calibrate")]
     pub use fitwright_calibrate::prelude::*;
+    #[cfg(feature = "import")]
+    pub use fitwright_import::prelude::*;
     #[cfg(feature = "inspect")]
     pub use fitwright_inspect::prelude::*;
     #[cfg(feature = "linear")]

@@ -14,6 +14,7 @@ pages! {
     evaluating: "docs/evaluating.md",
     experiments: "docs/experiments.md",
     explaining: "docs/explaining.md",
+    importing: "docs/importing.md",
     linear: "docs/linear.md",
     logistic: "docs/logistic.md",
     metrics: "docs/metrics.md",

@@ -34,6 +34,8 @@ pub fn registry_for<L: Label + DeserializeOwned>() -> Registry {
         fitwright_neighbors::register::<L>,
         #[cfg(feature = "calibrate")]
         fitwright_calibrate::register::<L>,
+        #[cfg(feature = "import")]
+        fitwright_import::register::<L>,
     ];
     crates.iter().fold(Registry::for_labels::<L>(), |registry, register| register(registry))
 }

@@ -5,6 +5,7 @@ mod explain;
 #[cfg(target_os = "linux")]
 mod files;
 mod fit;
+mod import;
 mod predict;
 
 use std::process::{Command, Output};

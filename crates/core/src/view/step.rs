@@ -32,6 +32,11 @@ pub enum StepView<'s> {
     },
     /// A number or level that is spelt as one of these becomes missing.
     MarkMissing(&'s [String]),
+    /// A number becomes missing if it is 0, or near it. Categories stay as they are.
+    ZeroAsMissing {
+        /// The largest size that counts as 0.
+        tolerance: f64,
+    },
     /// The function is applied to every column that is not a category.
     Function(NamedFunction),
     /// Each output is a product of input columns, given as `(column, power)`.

@@ -106,6 +106,7 @@ impl<'s> StepRef<'s> {
             StepView::Identity
             | StepView::Affine { .. }
             | StepView::MarkMissing(_)
+            | StepView::ZeroAsMissing { .. }
             | StepView::Function(_) => own().collect(),
             StepView::Chain(steps) => return Sources::through(schema, &steps),
             StepView::ByColumn(branches) => {

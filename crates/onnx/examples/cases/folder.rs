@@ -20,8 +20,18 @@ impl Folder {
 
     /// A case that also has the numbers on either side of many thresholds.
     pub(crate) fn stepped(&self, name: &str, source: Source, model: impl Predict) -> Result<()> {
+        self.stepped_on(name, &source.new_rows()?, model)
+    }
+
+    /// [`stepped`](Self::stepped), starting from these rows.
+    pub(crate) fn stepped_on(
+        &self,
+        name: &str,
+        x: &Features<'_>,
+        model: impl Predict,
+    ) -> Result<()> {
         let model = AnyModel::new(model);
-        self.write(name, &model, &with_edges(&model, &source.new_rows()?)?)
+        self.write(name, &model, &with_edges(&model, x)?)
     }
 
     fn write<T: Task>(&self, name: &str, model: &AnyModel<T>, x: &Features<'_>) -> Result<()> {

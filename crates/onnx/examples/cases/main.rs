@@ -33,6 +33,7 @@ fn main() -> Result<()> {
     steps(&folder)?;
     functions(&folder)?;
     wrappers(&folder)?;
+    imported(&folder)?;
     own::cases(&folder)
 }
 
@@ -194,4 +195,22 @@ fn wrappers(folder: &Folder) -> Result<()> {
     }
     let conformal = Conformal::new(Ridge::new()).fit(&MATRIX.regression(|y| y)?)?;
     folder.smooth("conformal", MATRIX, conformal)
+}
+
+fn imported(folder: &Folder) -> Result<()> {
+    for name in ["lightgbm-zeros.txt", "lightgbm-codes.txt", "xgboost-codes.ubj"] {
+        let path = format!("{}/../import/tests/data/{name}", env!("CARGO_MANIFEST_DIR"));
+        let model = fitwright_import::Import::new().read(path)?.regressor()?;
+        let mut random = fitwright_core::Random::new(0, 0);
+        let cells = ndarray::Array2::from_shape_fn((200, 5), |(_, column)| {
+            match model.schema().levels(column) {
+                _ if random.below(10) == 0 => f64::NAN,
+                Some(levels) => random.below(levels.len()) as f64,
+                None => [0.0, 1e-36, random.normal()][random.below(5).min(2)],
+            }
+        });
+        let x = Features::from(cells).with_schema(model.schema().clone())?;
+        folder.stepped_on(&name.replace(['-', '.'], "_"), &x, model)?;
+    }
+    Ok(())
 }

@@ -35,6 +35,7 @@ pub(crate) fn apply<'g>(step: StepRef<'_>, rows: &Rows<'g>) -> Result<Rows<'g>> 
         }
         StepView::Affine { offsets, scales } => (x - offsets) / scales,
         StepView::Fill { values, indicated } => numbers::fill(x, values, indicated),
+        StepView::ZeroAsMissing { tolerance } => numbers::zero_as_missing(x, schema, tolerance),
         StepView::Products(terms) => numbers::products(x, schema, terms),
         StepView::Function(function) => {
             // IEEE 754 fixes every digit of a square root, but not of a logarithm.

@@ -18,6 +18,13 @@ pub(super) fn fill<'g>(x: Value<'g>, values: &[f64], indicated: &[usize]) -> Val
     x.graph().side_by_side(&[filled, indicators])
 }
 
+pub(super) fn zero_as_missing<'g>(x: Value<'g>, schema: &Schema, tolerance: f64) -> Value<'g> {
+    // No size is below 0, so the codes of a category stay.
+    let limit = |column| schema.levels(column).map_or(tolerance.next_up(), |_| 0.0);
+    let limits: Vec<f64> = (0..schema.n_columns()).map(limit).collect();
+    x.map("Abs").is_below(&limits[..]).select(f64::NAN, x)
+}
+
 pub(super) fn products<'g>(
     x: Value<'g>,
     schema: &Schema,

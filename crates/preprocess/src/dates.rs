@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fitwright_core::view::StepView;
+use fitwright_core::view::{DatePart, Derivation, StepView};
 use fitwright_core::{
     ColumnRef, FeatureKind, Features, Learns, Levels, Needs, Part, Persist, Result, Schema,
     Transform, ensure, settings,
@@ -13,8 +13,6 @@ use crate::derived::{Layout, chosen};
 use crate::matrix::{dense_rows, weight};
 use crate::step;
 
-/// Dates further than this many days from 1970, some 270,000 years, have no parts.
-const MOST_DAYS: f64 = 1e8;
 /// With more date columns than this, their differences would outnumber their parts.
 const MOST_DIFFERENCED: usize = 6;
 /// The rows that a part needs for each of its levels, to be a category.
@@ -46,8 +44,9 @@ impl DateParts {
             let name = schema.describe(column);
             ensure!(schema.levels(column).is_none(), Column, "{name} is a category, not a date");
             let days = x.column(column)?.into_iter().enumerate();
-            let days =
-                days.filter(|&(row, days)| weight(weights, row) > 0.0 && days.abs() < MOST_DAYS);
+            let days = days.filter(|&(row, days)| {
+                weight(weights, row) > 0.0 && days.abs() < DatePart::MOST_DAYS
+            });
             let days: Vec<f64> = days.map(|(_, days)| days).collect();
             let units = Unit::ALL.into_iter().filter(|&unit| self.suits(unit, &days));
             added.extend(units.map(|unit| Derived::Part { column, unit }));
@@ -107,6 +106,11 @@ impl Unit {
         ["month", "day", "day_of_year", "weekday", "hour", "minute"][self as usize]
     }
 
+    fn part(self) -> DatePart {
+        use DatePart::{Day, DayOfYear, Hour, Minute, Month, Weekday};
+        [Month, Day, DayOfYear, Weekday, Hour, Minute][self as usize]
+    }
+
     /// The days after which the part comes round again.
     fn cycle(self) -> f64 {
         [365.0, 31.0, 365.0, 7.0, 1.0, 1.0 / 24.0][self as usize]
@@ -128,11 +132,11 @@ impl Unit {
 
     #[inline]
     fn of(self, days: f64) -> f64 {
-        if days.is_nan() || days.abs() >= MOST_DAYS {
+        if days.is_nan() || days.abs() >= DatePart::MOST_DAYS {
             return f64::NAN;
         }
-        // 10:00 may be stored a hair before 10:00.
-        let seconds = ((days - FeatureKind::UNIX_EPOCH_DAY) * 86_400.0 + 1e-4).floor() as i64;
+        let seconds =
+            ((days - FeatureKind::UNIX_EPOCH_DAY) * 86_400.0 + DatePart::SLACK).floor() as i64;
         let (day, second) = (seconds.div_euclid(86_400), seconds.rem_euclid(86_400));
         (match self {
             Self::Month => civil(day).0,
@@ -225,9 +229,19 @@ impl Transform for DatePartsModel {
     }
 
     fn view(&self) -> StepView<'_> {
+        let derivation = |derived: &Derived| match *derived {
+            Derived::Part { column, unit } => {
+                let first = unit.range().filter(|_| self.categories).map_or(0, |range| range.0);
+                Derivation::DatePart { column, part: unit.part(), offset: first.into() }
+            }
+            Derived::Difference { from, to } => Derivation::Difference { from, to },
+        };
         match self.added.is_empty() {
             true => StepView::Identity,
-            false => self.layout.view("DateParts", self.added.iter().map(Derived::sources)),
+            false => StepView::Derive {
+                kept: &self.layout.kept,
+                added: self.added.iter().map(derivation).collect(),
+            },
         }
     }
 

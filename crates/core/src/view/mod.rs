@@ -41,7 +41,7 @@ pub use adjustment::{Adjustment, CalibrationMap, NamedFunction};
 pub use diagnostics::{CoefficientPaths, Diagnostics, LossHistory, TuningCurve};
 pub use model::{Linear, View, Wrapper};
 pub use model_ref::ModelRef;
-pub use step::{LevelTable, OneHotColumn, StepView};
+pub use step::{DatePart, Derivation, LevelTable, OneHotColumn, StepView};
 pub use step_ref::{Sources, StepRef};
 
 /// A type's name without its path or parameters.

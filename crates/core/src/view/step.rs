@@ -50,6 +50,13 @@ pub enum StepView<'s> {
         /// Whether a level whose first number is NaN is an error, instead of a missing value.
         refuse_unseen: bool,
     },
+    /// Some columns pass through, and new ones follow them.
+    Derive {
+        /// The columns that pass through.
+        kept: &'s [usize],
+        /// What follows them.
+        added: Vec<Derivation<'s>>,
+    },
     /// Something else. Explanations still add up by input column, but it cannot be exported.
     Other {
         /// What messages call the step.
@@ -57,6 +64,72 @@ pub enum StepView<'s> {
         /// For each output column, the input columns that it is made from.
         sources: Vec<Vec<usize>>,
     },
+}
+
+/// New columns that a step makes from its input columns.
+#[derive(Debug, Clone)]
+pub enum Derivation<'s> {
+    /// A part of a [date](crate::FeatureKind::Date), in UTC.
+    DatePart {
+        /// The column of dates.
+        column: usize,
+        /// The part.
+        part: DatePart,
+        /// What is subtracted, to make the part the code of a level.
+        offset: f64,
+    },
+    /// Column `to` less column `from`.
+    Difference {
+        /// The column that is subtracted.
+        from: usize,
+        /// The column that it is subtracted from.
+        to: usize,
+    },
+    /// A row of a table for each combination of the levels of one or two categories.
+    Combination {
+        /// The categories.
+        columns: &'s [usize],
+        /// The known combinations. Each column has 32 bits, the last one the lowest, for its entry
+        /// as in a [`LevelTable`].
+        keys: &'s [u64],
+        /// A row for each key, and then one for any other.
+        values: &'s Array2<f64>,
+    },
+}
+
+impl Derivation<'_> {
+    /// The input columns of each column that it makes.
+    pub(super) fn sources(&self) -> Vec<Vec<usize>> {
+        match *self {
+            Self::DatePart { column, .. } => vec![vec![column]],
+            Self::Difference { from, to } => vec![vec![from, to]],
+            Self::Combination { columns, values, .. } => vec![columns.to_vec(); values.ncols()],
+        }
+    }
+}
+
+/// A calendar part of a date.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DatePart {
+    /// From 1 to 12.
+    Month,
+    /// The day of the month, from 1.
+    Day,
+    /// From 1 to 366.
+    DayOfYear,
+    /// From 1 for Monday to 7.
+    Weekday,
+    /// From 0 to 23.
+    Hour,
+    /// From 0 to 59.
+    Minute,
+}
+
+impl DatePart {
+    /// A date has no parts if its size, in days, is this or more: some 270,000 years.
+    pub const MOST_DAYS: f64 = 1e8;
+    /// The seconds that are added before rounding down, since 10:00 may be stored a hair early.
+    pub const SLACK: f64 = 1e-4;
 }
 
 /// What one-hot encoding does with one column.

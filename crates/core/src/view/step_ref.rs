@@ -5,7 +5,7 @@ use std::fmt;
 
 use ndarray::Array2;
 
-use super::{OneHotColumn, StepView, short_name};
+use super::{Derivation, OneHotColumn, StepView, short_name};
 use crate::{AnyTransform, Features, Result, Schema, Transform};
 
 /// A reference to a fitted step of any type, as a view holds it.
@@ -131,6 +131,10 @@ impl<'s> StepRef<'s> {
                     *widths.get_mut(table.column)? = table.values.ncols();
                 }
                 own().zip(widths).flat_map(|(list, n)| std::iter::repeat_n(list, n)).collect()
+            }
+            StepView::Derive { kept, added } => {
+                let kept = kept.iter().map(|&column| vec![column]);
+                kept.chain(added.iter().flat_map(Derivation::sources)).collect()
             }
             StepView::Other { sources, .. } => sources,
         };

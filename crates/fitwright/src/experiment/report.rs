@@ -36,7 +36,7 @@ impl<T: TableTask> Run<T> {
         }
         cx.check()?;
         page = self.model_section(self.choice_section(page)?)?;
-        Explanation::of(&self.tested, self.split.judged())?.add_to(page)
+        Explanation::of_with(&self.tested, self.split.judged(), cx)?.add_to(page)
     }
 
     /// What a reader needs before any detail.

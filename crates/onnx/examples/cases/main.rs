@@ -33,6 +33,7 @@ fn main() -> Result<()> {
     steps(&folder)?;
     functions(&folder)?;
     wrappers(&folder)?;
+    derived(&folder)?;
     imported(&folder)?;
     own::cases(&folder)
 }
@@ -213,4 +214,34 @@ fn imported(folder: &Folder) -> Result<()> {
         folder.stepped_on(&name.replace(['-', '.'], "_"), &x, model)?;
     }
     Ok(())
+}
+
+/// Steps that add columns, before a line that every part has a say in.
+fn derived(folder: &Folder) -> Result<()> {
+    let mut random = fitwright_core::Random::new(0, 0);
+    // Whole minutes from 1790 to 2120, which span three kinds of century year.
+    let mut date = |_| random.below(120_000 * 1440) as f64 / 1440.0 - 40_000.0;
+    let dates = ndarray::Array2::from_shape_fn((1500, 2), &mut date);
+    let data = Dataset::new(dates, Vec::from_iter((0..1500).map(|row| 1e6 + date((row, 0)))))?;
+    let parts = DateParts::new().columns([0, 1]);
+    let numbers = parts.clone().differences(true).then(Ridge::new()).fit(&data)?;
+    folder.stepped_on("date_parts", data.features(), numbers)?;
+    let levels = parts.categories(true).then(OneHot::new()).then(Ridge::new()).fit(&data)?;
+    folder.stepped_on("date_levels", data.features(), levels)?;
+
+    // The target follows a pair of categories, and neither alone.
+    let data = TABLE.regression(|y| y)?;
+    let categories = Vec::from_iter(data.schema().categories().map(|(column, _)| column));
+    let (first, second) =
+        (data.features().column(categories[0])?, data.features().column(categories[1])?);
+    let parity = first.iter().zip(second).map(|(a, b)| (a.max(0.0) + b.max(0.0)) % 2.0);
+    let model = Crosses::new()
+        .then(TreeRegressor::new())
+        .fit(&data.with_targets(Vec::from_iter(parity))?)?;
+    fitwright_core::ensure!(
+        model.first().crosses().any(|cross| cross.len() == 2),
+        Other,
+        "no pair was crossed"
+    );
+    folder.stepped("crosses", TABLE, model)
 }

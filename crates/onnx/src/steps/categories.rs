@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use fitwright_core::ndarray::Array2;
 use fitwright_core::view::{LevelTable, OneHotColumn};
 use fitwright_core::{Levels, Result, Schema, bail};
 
-use crate::graph::{Element, Tensor, Value};
+use crate::graph::{Attribute, Element, Tensor, Value};
 
 pub(super) fn one_hot<'g>(
     x: Value<'g>,
@@ -60,6 +61,27 @@ pub(super) fn look_up<'g>(
         sources.extend(parts.push(encoded.map("Flatten"), width));
     }
     parts.arranged(sources)
+}
+
+/// The row of `values` for each row's combination of levels.
+pub(super) fn combination<'g>(
+    x: Value<'g>,
+    schema: &Schema,
+    columns: &[usize],
+    keys: &[u64],
+    values: &Array2<f64>,
+) -> Value<'g> {
+    let graph = x.graph();
+    let whole = |number: f64| graph.constant(Tensor::doubles([number])).cast(Element::Index);
+    let shift = whole(2_f64.powi(32));
+    let key = columns.iter().fold(whole(0.0), |key, &at| key * shift + entries(x, schema, at, &[]));
+    let positions = [
+        Attribute::ints("keys_int64s", Vec::from_iter(keys.iter().map(|&key| key as i64))),
+        Attribute::ints("values_int64s", Vec::from_iter(0..keys.len() as i64)),
+        Attribute::int("default_int64", keys.len() as i64),
+    ];
+    let table = Tensor::doubles(values.iter().copied()).in_rows_of(values.ncols());
+    graph.ml_node("LabelEncoder", key, positions).look_up(table).map("Flatten")
 }
 
 /// A column of each row's entry. The run fails on those that are `refused`.

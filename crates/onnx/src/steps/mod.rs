@@ -1,9 +1,10 @@
 //! The preprocessing steps.
 
 mod categories;
+mod dates;
 mod numbers;
 
-use fitwright_core::view::{NamedFunction, StepRef, StepView};
+use fitwright_core::view::{Derivation, NamedFunction, StepRef, StepView};
 use fitwright_core::{Result, bail, ensure};
 
 use crate::rows::Rows;
@@ -32,6 +33,19 @@ pub(crate) fn apply<'g>(step: StepRef<'_>, rows: &Rows<'g>) -> Result<Rows<'g>> 
                 parts.push(part.cells);
             }
             x.graph().side_by_side(&parts)
+        }
+        StepView::Derive { kept, added } => {
+            let added = added.into_iter().map(|derivation| match derivation {
+                Derivation::DatePart { column, part, offset } => {
+                    dates::part(x.columns([column]), part) - offset
+                }
+                Derivation::Difference { from, to } => x.columns([to]) - x.columns([from]),
+                Derivation::Combination { columns, keys, values } => {
+                    categories::combination(x, schema, columns, keys, values)
+                }
+            });
+            let kept = (!kept.is_empty()).then(|| x.columns(kept.iter().copied()));
+            x.graph().side_by_side(&Vec::from_iter(kept.into_iter().chain(added)))
         }
         StepView::Affine { offsets, scales } => (x - offsets) / scales,
         StepView::Fill { values, indicated } => numbers::fill(x, values, indicated),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fitwright_core::view::StepView;
+use fitwright_core::view::{Derivation, StepView};
 use fitwright_core::{Features, Part, Persist, Result, Schema, Transform, ensure};
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
@@ -63,11 +63,12 @@ impl Transform for CrossesModel {
     }
 
     fn view(&self) -> StepView<'_> {
-        let sources =
-            |cross: &Cross| std::iter::repeat_n(cross.columns.clone(), cross.values.ncols());
+        let added = self.crosses.iter().map(|Cross { columns, keys, values }| {
+            Derivation::Combination { columns, keys, values }
+        });
         match self.crosses.is_empty() {
             true => StepView::Identity,
-            false => self.layout.view("Crosses", self.crosses.iter().flat_map(sources)),
+            false => StepView::Derive { kept: &self.layout.kept, added: added.collect() },
         }
     }
 

@@ -12,12 +12,15 @@ use serde::{Deserialize, Serialize};
 /// Boosted trees that another library fitted. [`Predict::find`] reaches it in an
 /// [`Imported`](crate::Imported) model.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct ImportedModel<T> {
     signature: Signature<T>,
     ensemble: Ensemble,
     link: Link,
     origin: String,
 }
+
+fitwright_core::validated!(ImportedModel<T: Task>);
 
 impl<T: Task> ImportedModel<T> {
     pub(crate) fn new(

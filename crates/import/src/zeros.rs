@@ -7,10 +7,13 @@ use serde::{Deserialize, Serialize};
 /// The step that makes zeros missing, before the trees of a model that was fitted with LightGBM's
 /// `zero_as_missing`. No threshold could set the zeros apart from the numbers on both sides.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct ZeroAsMissing {
     schema: Schema,
     tolerance: f64,
 }
+
+fitwright_core::validated!(ZeroAsMissing);
 
 impl ZeroAsMissing {
     pub(crate) fn new(schema: Schema, tolerance: f64) -> Self {
@@ -24,6 +27,7 @@ impl Transform for ZeroAsMissing {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         let mut cells = x.to_array()?;
         let are_numbers: Vec<bool> =
             (0..x.n_columns()).map(|at| x.schema().levels(at).is_none()).collect();

@@ -104,8 +104,10 @@ impl Schema {
         }
     }
 
+    /// Refuses rows of another number of columns. A `compute` or `apply` that indexes by column
+    /// starts with it.
     #[inline]
-    fn check_width(&self, given: usize) -> Result<()> {
+    pub fn check_width(&self, given: usize) -> Result<()> {
         let n = self.n_columns();
         ensure!(given == n, Shape, "the model was fitted on {n} columns, but the data has {given}");
         Ok(())

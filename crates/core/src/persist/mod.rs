@@ -3,6 +3,7 @@
 mod content;
 mod file;
 mod part;
+mod validated;
 
 use std::path::Path;
 

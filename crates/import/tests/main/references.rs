@@ -188,7 +188,7 @@ fn files_from_other_versions_and_systems_are_read_alike() -> Result<()> {
     for (new, old) in [
         ("1E-45", "NaN"),
         ("\"[2E-1]\"", "\"2E-1\""),
-        ("\"default_left\":[1,", "\"default_left\":[true,"),
+        ("\"default_left\":[0,", "\"default_left\":[false,"),
     ] {
         assert!(older.contains(new), "{new}");
         older = older.replace(new, old);

@@ -26,7 +26,7 @@ fn cv(run: &Run) -> Result<()> {
     let folds: Vec<usize> = (0..y.len()).map(|row| row % 5).collect();
     let settings = LogisticCv::new().cs(run.setting::<Vec<f64>>("cs")?);
     let model = run.time(|| settings.fit(&Dataset::new(&x, &y)?.with_folds(&folds)?))?;
-    run.write("loss", &[model.best().mean])
+    run.write("loss", &[model.best().mean_error])
 }
 
 fn predict(run: &Run) -> Result<()> {

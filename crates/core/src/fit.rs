@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::offset::Shifted;
 use crate::{
     AnyEstimator, AnyTransform, Context, Dataset, Learns, Needs, PipelineModel, Predict, Prepare,
     Result, Spec, Task,
@@ -27,7 +28,9 @@ pub trait Fit<T: Task>: Send + Sync + Sized {
 
     /// Fits a model.
     fn fit(&self, data: &Dataset<'_, T>) -> Result<Self::Model> {
-        self.fit_with(data, &Context::new())
+        let model = self.fit_with(data, &Context::new())?;
+        Shifted::new(&model, data)?;
+        Ok(model)
     }
 
     /// Fits many settings on the same rows, and calls `each` exactly once for every one.

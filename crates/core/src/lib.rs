@@ -33,6 +33,7 @@ mod link;
 mod memory;
 pub mod metric;
 mod observe;
+mod offset;
 mod output;
 mod parallel;
 mod persist;
@@ -66,6 +67,7 @@ pub use link::Link;
 pub use memory::is_trying_memory;
 pub use memory::{ByteSize, check_memory};
 pub use observe::{Context, Observer, Progress};
+pub use offset::{OffsetModel, OffsetUse, WithOffsets};
 pub use output::{check_writable, write_atomically};
 pub use parallel::map_bounded;
 pub use persist::{FromPart, Load, Part, Persist};
@@ -96,6 +98,6 @@ pub mod prelude {
         AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, ClassWeight, Classification, Context,
         Dataset, DecisionScores, Error, ErrorKind, Features, Fit, FitTransform, Interval, Load,
         MaxFeatures, Predict, PredictProba, Progress, Regression, Result, Score, Spec, Step,
-        Transform, ndarray,
+        Transform, WithOffsets, ndarray,
     };
 }

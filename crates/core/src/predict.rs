@@ -6,6 +6,7 @@ use std::path::Path;
 use ndarray::{Array1, Array2};
 
 use crate::metric::{Gives, Metric};
+use crate::offset::{OffsetUse, Shifted};
 use crate::view::{Diagnostics, ModelRef, View};
 use crate::{
     Classification, Dataset, Features, IntoFeatures, Label, Part, Result, Schema, Task, bail,
@@ -52,6 +53,12 @@ pub trait Predict: Clone + Send + Sync + 'static {
         Ok(if proba.ncols() == 2 { proba.select(ndarray::Axis(1), &[1]) } else { proba })
     }
 
+    /// What the model does with a dataset's [offsets](Dataset::with_offsets). A model overrides it
+    /// if its estimator uses them.
+    fn offset_use(&self) -> OffsetUse {
+        OffsetUse::Refused
+    }
+
     /// The model as it is saved. A [`Persist`](crate::Persist) model returns `Part::of(self)`.
     fn to_part(&self) -> Result<Part> {
         bail!(Unsupported, "`{}` cannot be saved", std::any::type_name::<Self>())
@@ -90,6 +97,12 @@ pub trait Predict: Clone + Send + Sync + 'static {
     /// A prediction for each row.
     fn predict<'x>(&self, x: impl IntoFeatures<'x>) -> Result<Array1<Value<Self>>> {
         let codes = self.compute(&x.into_aligned(self.schema())?)?;
+        self.task().decode(codes).map(Array1::from)
+    }
+
+    /// A prediction for each row of a dataset, with its offsets and exposure. Targets are not read.
+    fn predict_rows(&self, data: &Dataset<'_, Self::Task>) -> Result<Array1<Value<Self>>> {
+        let codes = Shifted::new(self, data)?.compute(&self.schema().align(data.features())?)?;
         self.task().decode(codes).map(Array1::from)
     }
 

@@ -2,6 +2,8 @@
 
 use fitwright_core::{Result, bail, check_memory, ensure};
 
+use fitwright_numeric::penalty_path::log_spaced;
+
 use crate::settings::check_alpha;
 
 /// A grid of penalties: automatic, or any array, slice or `Vec` of them.
@@ -11,6 +13,9 @@ use crate::settings::check_alpha;
 /// For ridge it runs from 10³ times the largest of the columns' sums of squares down to 10⁻⁶
 /// times the smallest; with more columns than rows, or than 3,000, it ends at 10⁻³ times the
 /// median. An elastic net with `l1_ratio` 0 takes the ridge grid on its own scale.
+///
+/// Unless [`eps`](Self::eps) is set, cross-validation goes on below that end for as long as weaker
+/// penalties promise a clearly lower error.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Alphas {
     pub(crate) given: Option<Vec<f64>>,
@@ -43,7 +48,7 @@ impl Alphas {
 
     pub(crate) fn check(&self) -> Result<()> {
         if let Some(given) = &self.given {
-            ensure!(!given.is_empty(), Setting, "alphas is empty");
+            ensure!(!given.is_empty(), Setting("alphas"), "alphas is empty");
             ensure!(
                 self.count.is_none() && self.eps.is_none(),
                 Setting,
@@ -51,9 +56,13 @@ impl Alphas {
             );
             return given.iter().copied().try_for_each(check_alpha);
         }
-        ensure!(self.count != Some(0), Setting, "n_alphas must be at least 1, but is 0");
+        ensure!(
+            self.count != Some(0),
+            Setting("n_alphas"),
+            "n_alphas must be at least 1, but is 0"
+        );
         if let Some(eps) = self.eps.filter(|&eps| !(eps > 0.0 && eps < 1.0)) {
-            bail!(Setting, "eps must lie between 0 and 1, but is {eps}");
+            bail!(Setting("eps"), "eps must lie between 0 and 1, but is {eps}");
         }
         check_memory::<crate::CvPoint>("a grid of alphas", &[self.count.unwrap_or(0)])
     }
@@ -68,7 +77,7 @@ impl Alphas {
                 // With nothing to explain, every penalty gives the same model.
                 let top = if top > 0.0 { top } else { 1.0 };
                 let (count, eps) = (self.count.unwrap_or(100), self.eps.unwrap_or(eps));
-                (0..count).map(|k| top * eps.powf(k as f64 / (count.max(2) - 1) as f64)).collect()
+                log_spaced(top, eps, count)
             }
         };
         alphas.sort_by(|a, b| b.total_cmp(a));

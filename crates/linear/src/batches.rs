@@ -1,10 +1,10 @@
 //! Fitting from batches of rows.
 
-use fitwright_core::{Dataset, Error, Regression, Result, Schema, ensure};
+use fitwright_core::{Context, Dataset, Error, Regression, Result, Schema, ensure};
 use fitwright_numeric::Moments;
 use serde::{Deserialize, Serialize};
 
-use crate::problem::{checked_moments, subset_of};
+use crate::problem::{checked_moments, less_offsets, subset_of};
 
 /// All that a linear fit needs to know of some rows: their means and centred cross-products.
 ///
@@ -31,14 +31,18 @@ pub struct LinearMoments {
 impl LinearMoments {
     /// The moments of a first batch.
     pub fn of(batch: &Dataset<'_, Regression>) -> Result<Self> {
-        Ok(Self { schema: batch.schema().clone(), moments: checked_moments(&subset_of(batch))? })
+        Ok(Self {
+            schema: batch.schema().clone(),
+            moments: checked_moments(&subset_of(&less_offsets(batch)?), &Context::new())?,
+        })
     }
 
     /// Takes in another batch, whose columns are matched by name if they have names.
     pub fn add(&mut self, batch: &Dataset<'_, Regression>) -> Result<()> {
+        let batch = &less_offsets(batch)?;
         let aligned = self.schema.align(batch.features())?;
         let subset = fitwright_numeric::Subset { x: &aligned, ..subset_of(batch) };
-        self.moments.merge(&checked_moments(&subset)?);
+        self.moments.merge(&checked_moments(&subset, &Context::new())?);
         Ok(())
     }
 

@@ -34,17 +34,21 @@ mod problem;
 mod ridge;
 mod settings;
 mod solution;
+mod summary;
 
 pub use alphas::Alphas;
 pub use batches::LinearMoments;
-pub use cv::{CvPoint, GridEnd, LinearCvModel};
 pub use elastic_net::{ElasticNet, ElasticNetCv, Lasso, LassoCv};
 use fitwright_core::Registry;
+pub use fitwright_numeric::penalty_path::{
+    CvModel, CvPoint, CvResults, FailedAlpha, GridEnd, PenaltyPath,
+};
 pub use fitwright_numeric::{Coefficient, CoefficientTable};
 pub use model::LinearModel;
-pub use ols::{Ols, OlsSummary, StandardErrors};
-pub use path::{FailedAlpha, LinearPath};
+pub use ols::{Ols, OlsSummary};
+pub use path::{LinearCvModel, LinearPath};
 pub use ridge::{Ridge, RidgeCv};
+pub use summary::{JointTest, Ratio, StandardErrors, Summary};
 
 /// The names that programs type.
 pub mod prelude {
@@ -52,7 +56,7 @@ pub mod prelude {
 
     pub use crate::{
         Alphas, ElasticNet, ElasticNetCv, Lasso, LassoCv, LinearCvModel, LinearModel,
-        LinearMoments, Ols, Ridge, RidgeCv, StandardErrors,
+        LinearMoments, Ols, Ridge, RidgeCv, StandardErrors, Summary,
     };
 }
 

@@ -2,16 +2,19 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use fitwright_core::text::{TextTable, rounded};
-use fitwright_core::view::{Diagnostics, Linear, View};
+use fitwright_core::view::{Diagnostics, Likelihood, Linear, View};
 use fitwright_core::{
-    ColumnRef, Features, Part, Persist, Predict, Regression, Result, Schema, bail, ensure,
+    ColumnRef, Features, Link, OffsetUse, Part, Persist, Predict, Regression, Result, Schema, bail,
+    ensure,
 };
 use fitwright_numeric::{dot, linear_scores};
 use ndarray::{Axis, aview1};
 use serde::{Deserialize, Serialize};
 
+use crate::problem::Problem;
 use crate::solution::Solution;
 
 /// How errors name these estimators.
@@ -35,6 +38,14 @@ pub struct LinearModel {
     l1_ratio: Option<f64>,
     duality_gap: Option<f64>,
     rank: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sweeps: Option<usize>,
+    /// Each column's weighted mean over the training rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    means: Option<Arc<[f64]>>,
+    /// For plain least squares, whether the intercept was fitted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) least_squares_intercept: Option<bool>,
 }
 
 impl LinearModel {
@@ -46,7 +57,7 @@ impl LinearModel {
         let coefficients: Vec<f64> = coefficients.into_iter().collect();
         let schema = Schema::new(coefficients.len());
         let solution = Solution::new(coefficients.into_iter().enumerate(), intercept);
-        let model = Self::fitted(&schema, &solution, None, None);
+        let model = Self::blank(schema, None).with_solution(&solution, None, None);
         model.validate().map(|()| model)
     }
 
@@ -55,15 +66,49 @@ impl LinearModel {
         Ok(Self { schema: self.schema.with_names(names)?, ..self })
     }
 
+    /// A model of these columns that has no coefficients yet.
+    fn blank(schema: Schema, means: Option<Arc<[f64]>>) -> Self {
+        Self {
+            schema,
+            coefficients: Vec::new(),
+            intercept: 0.0,
+            alpha: None,
+            l1_ratio: None,
+            duality_gap: None,
+            rank: None,
+            sweeps: None,
+            means,
+            least_squares_intercept: None,
+        }
+    }
+
     pub(crate) fn fitted(
-        schema: &Schema,
+        problem: &Problem<'_>,
         solution: &Solution,
         alpha: Option<f64>,
         l1_ratio: Option<f64>,
     ) -> Self {
-        let Solution { intercept, duality_gap, rank, .. } = *solution;
-        let coefficients = solution.dense(schema.n_columns());
-        Self { schema: schema.clone(), coefficients, intercept, alpha, l1_ratio, duality_gap, rank }
+        let means =
+            Some(problem.means.clone()).filter(|all| all.iter().all(|mean| mean.is_finite()));
+        Self::blank(problem.schema.clone(), means).with_solution(solution, alpha, l1_ratio)
+    }
+
+    /// A model of the problem's rows whose coefficients are all zero.
+    pub(crate) fn template(problem: &Problem<'_>) -> Self {
+        Self::fitted(problem, &Solution::new([], 0.0), None, None)
+    }
+
+    /// Another fit to the same rows.
+    pub(crate) fn with_solution(
+        &self,
+        solution: &Solution,
+        alpha: Option<f64>,
+        l1_ratio: Option<f64>,
+    ) -> Self {
+        let Solution { intercept, duality_gap, rank, sweeps, .. } = *solution;
+        let coefficients = solution.dense(self.schema.n_columns());
+        let blank = Self::blank(self.schema.clone(), self.means.clone());
+        Self { coefficients, intercept, alpha, l1_ratio, duality_gap, rank, sweeps, ..blank }
     }
 
     /// The slope of each column, in that column's units.
@@ -146,13 +191,22 @@ impl Predict for LinearModel {
     }
 
     fn view(&self) -> View<'_> {
-        View::Linear(Linear::new(&self.coefficients, self.intercept))
+        let likelihood = (self.least_squares_intercept)
+            .map(|has_intercept| Likelihood { family: "gaussian".to_owned(), has_intercept });
+        let linear = Linear::new(&self.coefficients, self.intercept);
+        View::Linear(linear.with_means(self.means.as_deref()).with_likelihood(likelihood))
+    }
+
+    fn offset_use(&self) -> OffsetUse {
+        OffsetUse::Added(Link::Identity)
     }
 
     fn diagnostics(&self) -> Diagnostics {
         let mut diagnostics = Diagnostics::default();
         diagnostics.settings.extend(self.alpha.map(|alpha| ("alpha", alpha)));
         diagnostics.settings.extend(self.l1_ratio.map(|ratio| ("l1_ratio", ratio)));
+        // A lasso with no L1 part is solved directly, in what counts as one sweep.
+        diagnostics.iterations = self.l1_ratio.map(|_| self.sweeps.unwrap_or(1));
         let n_columns = self.coefficients.len();
         if let Some(rank) = self.rank.filter(|&rank| rank < n_columns) {
             diagnostics.cautions.push(format!(
@@ -184,6 +238,10 @@ impl Persist for LinearModel {
         }
         let intercept = self.intercept;
         ensure!(intercept.is_finite(), Data, "the intercept must be finite, but is {intercept}");
+        let means = self.means.as_deref();
+        let has_sound_means =
+            means.is_none_or(|all| all.len() == count && all.iter().all(|mean| mean.is_finite()));
+        ensure!(has_sound_means, Data, "there is not a finite mean for each column");
         self.schema.check_numeric(WHO)
     }
 }

@@ -9,12 +9,12 @@ use crate::{ElasticNet, ElasticNetCv, Lasso, LassoCv, Ridge, RidgeCv};
 
 /// How the columns are centred and scaled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Frame {
+pub(crate) struct Centring {
     pub(crate) fit_intercept: bool,
     pub(crate) standardize: bool,
 }
 
-impl Frame {
+impl Centring {
     pub(crate) const DEFAULT: Self = Self { fit_intercept: true, standardize: false };
 
     /// What a penalised estimator needs done to a table.
@@ -30,13 +30,13 @@ pub(crate) fn check_alpha(alpha: f64) -> Result<()> {
 }
 
 settings! {
-    fn frame_settings for Ridge, RidgeCv, Lasso, LassoCv, ElasticNet, ElasticNetCv {
+    fn centring_settings for Ridge, RidgeCv, Lasso, LassoCv, ElasticNet, ElasticNetCv {
         /// Whether to fit an intercept, which is never penalised. The default is `true`.
-        fit_intercept: bool => frame.fit_intercept;
+        fit_intercept: bool => centring.fit_intercept;
         /// Whether to penalise each slope as if its column had been divided by its standard
         /// deviation on the training rows. Coefficients stay in the columns' own units. The
         /// default is `false`.
-        standardize: bool => frame.standardize;
+        standardize: bool => centring.standardize;
     }
 }
 

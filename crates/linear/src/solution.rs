@@ -9,13 +9,15 @@ use serde::{Deserialize, Serialize};
 
 /// Only the nonzero slopes are kept, so that a path over very many columns stays small.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Solution {
+pub struct Solution {
     /// In ascending order.
     pub(crate) columns: Vec<usize>,
     pub(crate) slopes: Vec<f64>,
     pub(crate) intercept: f64,
     pub(crate) duality_gap: Option<f64>,
     pub(crate) rank: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) sweeps: Option<usize>,
 }
 
 impl Solution {
@@ -26,7 +28,7 @@ impl Solution {
         kept.extend(all.filter(|&(_, slope)| slope != 0.0));
         // Fresh copies of a few slopes leave no large holes among a path's allocations.
         let (columns, slopes) = if 2 * kept.0.len() < most { kept.clone() } else { kept };
-        Self { columns, slopes, intercept, duality_gap: None, rank: None }
+        Self { columns, slopes, intercept, duality_gap: None, rank: None, sweeps: None }
     }
 
     pub(crate) fn nonzeros(&self) -> impl Iterator<Item = (usize, f64)> + Clone {

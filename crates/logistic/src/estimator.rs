@@ -1,13 +1,15 @@
 //! The settings of one fit.
 
 use fitwright_core::{
-    ClassWeight, Classification, Context, Dataset, Each, Fit, Label, Needs, Result, Spec, ensure,
-    group_alike, map_bounded,
+    ClassWeight, Classification, Context, Dataset, Each, Fit, Label, Needs, Result, Spec,
+    check_memory, ensure, group_alike, map_bounded,
 };
 
-use crate::solver::Options;
+use fitwright_likelihood::Options;
+use fitwright_linear::{StandardErrors, Summary};
+
+use crate::LogisticModel;
 use crate::training::Training;
-use crate::{LogisticModel, LogisticSummary, Solver};
 
 /// Logistic regression. With row weights `w` it minimises
 ///
@@ -42,7 +44,7 @@ macro_rules! shared_settings {
                 class_weight: fitwright_core::ClassWeight => $($base.)? class_weight;
                 /// How to find the optimum. The default is [`Solver::Auto`](crate::Solver::Auto).
                 solver: $crate::Solver => $($base.)? options.solver;
-                /// The share of the objective that may be left to gain. The default is 1e-8.
+                /// How far above its minimum the objective may be, as a share of it. The default is 1e-8.
                 tol: f64 => $($base.)? options.tol;
                 /// The most steps, or for saga epochs. The default is 10,000.
                 max_iter: usize => $($base.)? options.max_iter;
@@ -58,8 +60,6 @@ macro_rules! shared_settings {
 pub(crate) use shared_settings;
 
 shared_settings!(Logistic);
-
-impl fitwright_core::spec::NamedVariants for Solver {}
 
 fitwright_core::settings! {
     impl Logistic as "logistic", "Logistic regression", with [solver_settings],
@@ -79,13 +79,7 @@ impl Logistic {
             l1_ratio: 0.0,
             fit_intercept: true,
             class_weight: ClassWeight::Uniform,
-            options: Options {
-                solver: Solver::Auto,
-                tol: 1e-8,
-                max_iter: None,
-                accept_unconverged: false,
-                seed: 0,
-            },
+            options: Options::default(),
         }
     }
 
@@ -94,38 +88,40 @@ impl Logistic {
         Self::new().c(f64::INFINITY)
     }
 
-    /// Fits two classes, and gives standard errors, tests and odds ratios with the model.
+    /// Fits two classes, and gives classical standard errors, tests and odds ratios.
+    /// [`Summary::of`] gives robust ones.
+    ///
+    /// Where only some rows are separable, it has the estimates that exist, and names the others.
     ///
     /// # Errors
     /// With a penalty, class weights or more than two classes, for which those would not hold.
-    pub fn summary<L: Label>(
-        &self,
-        data: &Dataset<'_, Classification<L>>,
-    ) -> Result<LogisticSummary<L>> {
+    pub fn summary<L: Label>(&self, data: &Dataset<'_, Classification<L>>) -> Result<Summary> {
         self.check()?;
-        LogisticSummary::new(self, data)
+        let (c, n_classes) = (self.c, data.classes().len());
+        ensure!(
+            c == f64::INFINITY,
+            Setting("c"),
+            "standard errors need a fit without a penalty, but c is {c}; use `Logistic::unpenalized()`"
+        );
+        ensure!(
+            self.class_weight == ClassWeight::Uniform,
+            Setting("class_weight"),
+            "standard errors would count the class_weight as more rows; leave it out"
+        );
+        ensure!(
+            n_classes <= 2,
+            Unsupported,
+            "a summary is for 2 classes, but there are {n_classes}"
+        );
+        check_memory::<[f64; 4]>("the work on a Hessian", &[data.n_columns() + 1; 2])?;
+        let training = Training::new(self, data)?;
+        let optimum = training.optimum(self, None, &Context::new())?;
+        Summary::of(&training.model(self, &optimum), data, StandardErrors::Classical)
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        let Self { c, l1_ratio, options: Options { solver, tol, max_iter, .. }, .. } = *self;
-        ensure!(c > 0.0, Setting("c"), "c must be above 0, but is {c}");
-        ensure!(
-            (0.0..=1.0).contains(&l1_ratio),
-            Setting("l1_ratio"),
-            "l1_ratio must be from 0 to 1, but is {l1_ratio}"
-        );
-        ensure!(
-            tol > 0.0 && tol < 1.0,
-            Setting("tol"),
-            "tol must be between 0 and 1, but is {tol}"
-        );
-        ensure!(max_iter != Some(0), Setting("max_iter"), "max_iter must be at least 1, but is 0");
-        ensure!(
-            solver != Solver::Lbfgs || l1_ratio == 0.0,
-            Setting,
-            "the solver lbfgs needs an l1_ratio of 0, but it is {l1_ratio}; the others take any"
-        );
-        Ok(())
+        ensure!(self.c > 0.0, Setting("c"), "c must be above 0, but is {}", self.c);
+        self.options.check(self.l1_ratio)
     }
 }
 
@@ -144,8 +140,7 @@ impl<L: Label> Fit<Classification<L>> for Logistic {
         cx: &Context<'_>,
     ) -> Result<Self::Model> {
         self.check()?;
-        let (fitted, _) = Training::new(self, data)?.fit(self, None, cx)?;
-        Ok(LogisticModel::new(data.signature(), fitted))
+        Training::new(self, data)?.fit(self, &mut None, cx)
     }
 
     fn needs(&self) -> Needs {
@@ -169,12 +164,8 @@ impl<L: Label> Fit<Classification<L>> for Logistic {
             path.sort_by(|&a, &b| all[a].c.total_cmp(&all[b].c));
             let (training, mut start) = (Training::new(all[path[0]], data), None);
             for position in path {
-                let fit = all[position].check().and_then(|()| {
-                    training.as_ref().map_err(Clone::clone)?.fit(all[position], start.clone(), cx)
-                });
-                let model = fit.map(|(fitted, optimum)| {
-                    start = Some(optimum.coefficients);
-                    LogisticModel::new(data.signature(), fitted)
+                let model = all[position].check().and_then(|()| {
+                    training.as_ref().map_err(Clone::clone)?.fit(all[position], &mut start, cx)
                 });
                 each(position, model);
             }

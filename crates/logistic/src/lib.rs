@@ -15,20 +15,18 @@
 mod cv;
 mod estimator;
 mod model;
-mod problem;
-mod solver;
-mod summary;
 mod training;
 
-pub use cv::{LogisticCv, LogisticCvModel, LogisticCvPoint};
+pub use cv::{LogisticCv, LogisticCvModel};
 pub use estimator::Logistic;
 use fitwright_core::metric::AnyMetric;
 use fitwright_core::{Classification, Label, Registry};
-pub use fitwright_numeric::{Coefficient, CoefficientTable};
+pub use fitwright_likelihood::{Convergence, Solver};
+pub use fitwright_linear::{
+    Coefficient, CoefficientTable, CvModel, CvPoint, CvResults, Ratio, Summary,
+};
 pub use model::LogisticModel;
 use serde::de::DeserializeOwned;
-pub use solver::{Convergence, Solver};
-pub use summary::{LogisticSummary, OddsRatio};
 
 /// What messages call this estimator.
 const NAME: &str = "logistic regression";

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use fitwright_core::view::{Diagnostics, Linear, View};
+use fitwright_core::view::{Diagnostics, Likelihood, Linear, View};
 use fitwright_core::{
-    Classification, ColumnRef, DecisionScores, Features, IntoFeatures, Label, Part, Persist,
-    Predict, PredictProba, Result, Schema, Signature, Task, bail, check_memory, ensure,
-    most_likely,
+    Classification, ColumnRef, DecisionScores, Features, IntoFeatures, Label, Link, OffsetUse,
+    Part, Persist, Predict, PredictProba, Result, Schema, Signature, Task, bail, check_memory,
+    ensure, most_likely,
 };
 use fitwright_kernel::exp_each;
 use fitwright_numeric::{dot, linear_scores};
@@ -21,11 +21,11 @@ use crate::Convergence;
 /// Rows whose probabilities make one thread's task.
 const ROWS_PER_TASK: usize = 2048;
 /// Scores that one thread checks at a time.
-const CELLS_PER_CHECK: usize = 1 << 17;
+const ENTRIES_PER_CHECK: usize = 1 << 17;
 
 /// The part of a model that does not depend on the type of its labels.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Fitted {
+pub struct Fitted {
     pub(crate) slopes: Array2<f64>,
     pub(crate) intercepts: Vec<f64>,
     /// Whether each class had any weight in the training rows.
@@ -34,6 +34,9 @@ pub(crate) struct Fitted {
     pub(crate) c: Option<f64>,
     pub(crate) l1_ratio: f64,
     pub(crate) convergence: Convergence,
+    /// For a plain maximum-likelihood fit of two classes, whether the intercept was fitted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) likelihood_intercept: Option<bool>,
 }
 
 impl Fitted {
@@ -55,7 +58,7 @@ impl Fitted {
     fn scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
         check_memory::<f64>("the scores", &[x.n_rows(), self.present.len()])?;
         let mut scores = linear_scores(x, self.slopes.view(), &self.intercepts);
-        let blocks = scores.as_slice().expect("a new array").par_chunks(CELLS_PER_CHECK);
+        let blocks = scores.as_slice().expect("a new array").par_chunks(ENTRIES_PER_CHECK);
         if !blocks.all(|block| block.iter().fold(true, |all, score| all & score.is_finite())) {
             x.check_finite(crate::NAME)?;
             let row = scores.iter().take_while(|score| score.is_finite()).count() / scores.ncols();
@@ -73,8 +76,8 @@ impl Fitted {
         if n_classes == 2 {
             scores = Array2::from(scores.iter().map(|&score| [0.0, score]).collect::<Vec<_>>());
         }
-        let cells = scores.as_slice_mut().expect("a new array");
-        cells.par_chunks_mut(ROWS_PER_TASK * n_classes).for_each(|block| {
+        let entries = scores.as_slice_mut().expect("a new array");
+        entries.par_chunks_mut(ROWS_PER_TASK * n_classes).for_each(|block| {
             for row in block.chunks_exact_mut(n_classes) {
                 let top =
                     row.iter().fold(f64::MIN, |top, &score| if score > top { score } else { top });
@@ -114,17 +117,17 @@ fn softmax(block: &mut [f64], n_classes: usize) {
     exp_each(block);
     for row in block.chunks_exact_mut(n_classes) {
         let total: f64 = row.iter().sum();
-        row.iter_mut().for_each(|cell| *cell /= total);
+        row.iter_mut().for_each(|entry| *entry /= total);
     }
 }
 
 fn log_softmax(block: &mut [f64], n_classes: usize) {
     for row in block.chunks_exact_mut(n_classes) {
         // Leaving out the top class's 1 keeps the digits of a probability near 1.
-        let top = row.iter().position(|&cell| cell == 0.0);
+        let top = row.iter().position(|&entry| entry == 0.0);
         let others = (0..n_classes).filter(|&class| Some(class) != top);
         let log_total = others.map(|class| row[class].exp()).sum::<f64>().ln_1p();
-        row.iter_mut().for_each(|cell| *cell -= log_total);
+        row.iter_mut().for_each(|entry| *entry -= log_total);
     }
 }
 
@@ -137,16 +140,23 @@ fn log_softmax(block: &mut [f64], n_classes: usize) {
 pub struct LogisticModel<L> {
     signature: Signature<Classification<L>>,
     pub(crate) fitted: Arc<Fitted>,
+    /// Each column's weighted mean over the training rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    means: Option<Arc<[f64]>>,
 }
 
 impl<L: Label> LogisticModel<L> {
-    pub(crate) fn new(signature: Signature<Classification<L>>, fitted: Fitted) -> Self {
-        Self { signature, fitted: Arc::new(fitted) }
+    pub(crate) fn new(
+        signature: Signature<Classification<L>>,
+        fitted: Fitted,
+        means: Arc<[f64]>,
+    ) -> Self {
+        Self { signature, fitted: Arc::new(fitted), means: Some(means) }
     }
 
     /// Another fit for the same columns and classes.
     pub(crate) fn with(&self, fitted: &Arc<Fitted>) -> Self {
-        Self { signature: self.signature.clone(), fitted: fitted.clone() }
+        Self { fitted: fitted.clone(), ..self.clone() }
     }
 
     /// The slopes: a row for each of the [`classes`](Predict::classes), or with two classes one
@@ -228,12 +238,24 @@ impl<L: Label> Predict for LogisticModel<L> {
         let scored = intercepts.iter().zip(&present[present.len() - intercepts.len()..]);
         let intercepts: Vec<f64> =
             scored.map(|(&own, &present)| if present { own } else { f64::NEG_INFINITY }).collect();
-        let link = fitwright_core::Link::for_classes(present.len());
-        View::Linear(Linear::with_scores(slopes.view(), intercepts).with_link(link))
+        let link = Link::for_classes(present.len());
+        let likelihood = (self.fitted.likelihood_intercept)
+            .map(|has_intercept| Likelihood { family: "binomial".to_owned(), has_intercept });
+        let linear = Linear::with_scores(slopes.view(), intercepts).with_link(link);
+        View::Linear(linear.with_means(self.means.as_deref()).with_likelihood(likelihood))
+    }
+
+    fn offset_use(&self) -> OffsetUse {
+        if self.task().n_classes() == 2 {
+            OffsetUse::Added(Link::Logit)
+        } else {
+            OffsetUse::Refused
+        }
     }
 
     fn diagnostics(&self) -> Diagnostics {
         let mut diagnostics = Diagnostics::default();
+        diagnostics.iterations = Some(self.convergence().iterations);
         if let Some(c) = self.fitted.c {
             diagnostics.settings = vec![("c", c), ("l1_ratio", self.l1_ratio())];
         }
@@ -252,6 +274,10 @@ impl<L: Label> Persist for LogisticModel<L> {
     const KIND: &'static str = "logistic";
 
     fn validate(&self) -> Result<()> {
-        self.fitted.validate(self.schema().n_columns(), self.task().n_classes())
+        let (n_columns, means) = (self.schema().n_columns(), self.means.as_deref());
+        let has_sound_means = means
+            .is_none_or(|all| all.len() == n_columns && all.iter().all(|mean| mean.is_finite()));
+        ensure!(has_sound_means, Format, "there is not a finite mean for each column");
+        self.fitted.validate(n_columns, self.task().n_classes())
     }
 }

@@ -86,6 +86,9 @@ pub fn chi_squared_test(statistic: f64, df: usize) -> f64 {
     if !(statistic >= 0.0 && df > 0) {
         return f64::NAN;
     }
+    if statistic == f64::INFINITY {
+        return 0.0;
+    }
     // The finite series of the upper tail keeps the digits that one minus the lower tail loses.
     let x = (statistic / 2.0).max(f64::MIN_POSITIVE);
     let term = |a: f64| (a * x.ln() - x - libm::lgamma(a + 1.0)).exp();
@@ -156,10 +159,14 @@ impl CoefficientTable {
     pub fn get(&self, name: &str) -> Option<&Coefficient> {
         self.rows.iter().rfind(|row| row.name == name)
     }
-}
 
-impl fmt::Display for CoefficientTable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// The distribution that the tests and intervals use.
+    pub fn reference(&self) -> Reference {
+        self.reference
+    }
+
+    /// A row for each line, as it prints.
+    pub fn table(&self) -> TextTable {
         let letter = if self.reference == Reference::Normal { "z" } else { "t" };
         let percent = (self.level * 1e6).round() / 1e4;
         let (lower, upper) = (format!("{percent}% lower"), format!("{percent}% upper"));
@@ -176,6 +183,12 @@ impl fmt::Display for CoefficientTable {
             let cells = values.map(|v| if v.is_nan() { "-".to_owned() } else { rounded(v) });
             table.push(std::iter::once(row.name.clone()).chain(cells));
         }
-        table.fmt(f)
+        table
+    }
+}
+
+impl fmt::Display for CoefficientTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.table().fmt(f)
     }
 }

@@ -1,4 +1,5 @@
-//! The arithmetic inside fitwright's linear and logistic models. It makes no public promise.
+//! What fitwright's linear, logistic and generalized linear models share: their arithmetic, and the
+//! cross-validation of their penalties. It makes no public promise.
 //!
 //! Everything here gives the same bits at any thread count: work is divided by the shape of the
 //! data alone, and partial sums are joined in a fixed order. Vector code is chosen at run time.
@@ -21,6 +22,7 @@
 mod factor;
 mod inference;
 mod moments;
+pub mod penalty_path;
 mod product;
 mod quadratic;
 mod subset;
@@ -29,7 +31,7 @@ mod vector;
 
 pub use factor::{Cholesky, symmetric_eigen};
 pub use inference::{Coefficient, CoefficientTable, Reference, chi_squared_test, f_test};
-pub use moments::{Moments, gram};
+pub use moments::{Moments, gram, sparse_gram};
 pub use product::{add_product, linear_scores, product};
 pub use quadratic::{Penalty, Quadratic, Support};
 pub use subset::Subset;

@@ -11,10 +11,10 @@ use rayon::prelude::*;
 use crate::vector::dot_with;
 use crate::{Subset, sparse_dot};
 
-/// Cells of a feature matrix that one task reads.
-const CELLS_PER_TASK: usize = 1 << 16;
+/// Entries of a feature matrix that one task reads.
+const ENTRIES_PER_TASK: usize = 1 << 16;
 /// How far ahead short rows are fetched. The processor sees long ones coming by itself.
-const CELLS_AHEAD: usize = 512;
+const ENTRIES_AHEAD: usize = 512;
 
 /// The product `a · b`, on one thread.
 pub fn product(a: ArrayView2<'_, f64>, b: ArrayView2<'_, f64>) -> Array2<f64> {
@@ -26,8 +26,8 @@ pub fn product(a: ArrayView2<'_, f64>, b: ArrayView2<'_, f64>) -> Array2<f64> {
 /// Adds `a · b` to `to`, on one thread. `to` must be contiguous and row-major.
 pub fn add_product(mut to: ArrayViewMut2<'_, f64>, a: ArrayView2<'_, f64>, b: ArrayView2<'_, f64>) {
     let (n_rows, n_columns) = to.dim();
-    let cells = to.as_slice_mut().expect("a row-major destination");
-    let to = MatMut::from_row_major_slice_mut(cells, n_rows, n_columns);
+    let entries = to.as_slice_mut().expect("a row-major destination");
+    let to = MatMut::from_row_major_slice_mut(entries, n_rows, n_columns);
     let (mut a_copy, mut b_copy) = (Vec::new(), Vec::new());
     matmul(to, Accum::Add, as_faer(a, &mut a_copy), as_faer(b, &mut b_copy), 1.0, Par::Seq);
 }
@@ -38,10 +38,10 @@ pub(crate) fn as_faer<'a: 'b, 'b>(
     copy: &'b mut Vec<f64>,
 ) -> MatRef<'b, f64> {
     let (n_rows, n_columns) = a.dim();
-    if let Some(cells) = a.to_slice() {
-        MatRef::from_row_major_slice(cells, n_rows, n_columns)
-    } else if let Some(cells) = a.reversed_axes().to_slice() {
-        MatRef::from_column_major_slice(cells, n_rows, n_columns)
+    if let Some(entries) = a.to_slice() {
+        MatRef::from_row_major_slice(entries, n_rows, n_columns)
+    } else if let Some(entries) = a.reversed_axes().to_slice() {
+        MatRef::from_column_major_slice(entries, n_rows, n_columns)
     } else {
         copy.extend(a.iter());
         MatRef::from_row_major_slice(copy, n_rows, n_columns)
@@ -62,8 +62,8 @@ pub fn linear_scores(
     let slopes = slopes.as_standard_layout();
     let slopes = slopes.as_slice().expect("a standard layout");
 
-    let (subset, cells_per_row) = (Subset::new(x), Subset::new(x).cells_per_row());
-    let step = (CELLS_PER_TASK / cells_per_row).max(8);
+    let (subset, entries_per_row) = (Subset::new(x), Subset::new(x).entries_per_row());
+    let step = (ENTRIES_PER_TASK / entries_per_row).max(8);
     let score_block = |buffer: &mut Vec<f64>, (block, mut out): (usize, ArrayViewMut2<'_, f64>)| {
         let rows: Vec<usize> = (block * step..).take(out.nrows()).collect();
         let out = out.as_slice_mut().expect("whole rows");
@@ -101,7 +101,7 @@ impl WithSimd for DenseScores<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { rows, slopes, intercepts, out } = self;
-        let rows_ahead = rows.first().map_or(0, |row| CELLS_AHEAD / (row.len() + 1));
+        let rows_ahead = rows.first().map_or(0, |row| ENTRIES_AHEAD / (row.len() + 1));
         let by_row = rows.iter().zip(out.chunks_exact_mut(intercepts.len().max(1)));
         for (position, (row, scores)) in by_row.enumerate() {
             if let Some(ahead) = rows.get(position + rows_ahead).filter(|_| rows_ahead > 0) {

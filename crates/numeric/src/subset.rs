@@ -40,7 +40,7 @@ impl<'a> Subset<'a> {
     }
 
     /// How many values reading one row takes on average, and at least 1.
-    pub fn cells_per_row(&self) -> usize {
+    pub fn entries_per_row(&self) -> usize {
         match self.x.matrix() {
             Matrix::Sparse(x) => x.values().len() / x.n_rows().max(1) + 1,
             _ => self.n_columns().max(1),
@@ -89,17 +89,17 @@ impl<'a> Subset<'a> {
     pub fn read_rows<'b>(&'b self, rows: &[usize], buffer: &'b mut Vec<f64>) -> Vec<&'b [f64]> {
         self.borrow_rows(rows).unwrap_or_else(|| {
             self.copy_rows(rows, buffer);
-            let (width, cells) = (self.n_columns(), &**buffer);
-            (0..rows.len()).map(|k| &cells[k * width..][..width]).collect()
+            let (width, entries) = (self.n_columns(), &**buffer);
+            (0..rows.len()).map(|k| &entries[k * width..][..width]).collect()
         })
     }
 
     /// These rows of `x` where they lie, if they need no conversion.
     pub fn borrow_rows(&self, rows: &[usize]) -> Option<Vec<&[f64]>> {
         let Matrix::F64(x) = self.x.matrix() else { return None };
-        let (cells, width) = (x.to_slice()?, x.ncols());
+        let (entries, width) = (x.to_slice()?, x.ncols());
         let run = self.column_run()?;
-        Some(rows.iter().map(|&row| &cells[row * width..][run.clone()]).collect())
+        Some(rows.iter().map(|&row| &entries[row * width..][run.clone()]).collect())
     }
 
     /// The runs of memory that hold these rows of `x`, where they are few enough to fetch ahead.
@@ -119,16 +119,16 @@ impl<'a> Subset<'a> {
     ) -> Option<Vec<&'x [u8]>> {
         let bytes = bytemuck::cast_slice::<F, u8>;
         let (columns, span) = (self.column_run()?, *rows.first()?..rows.last()? + 1);
-        if let Some(cells) = x.to_slice() {
+        if let Some(entries) = x.to_slice() {
             if span.len() == rows.len() && columns.len() == x.ncols() {
-                let block = &cells[span.start * x.ncols()..span.end * x.ncols()];
+                let block = &entries[span.start * x.ncols()..span.end * x.ncols()];
                 return Some(block.chunks(256).map(bytes).collect());
             }
-            let row = |&row: &usize| bytes(&cells[row * x.ncols()..][columns.clone()]);
+            let row = |&row: &usize| bytes(&entries[row * x.ncols()..][columns.clone()]);
             return Some(rows.iter().map(row).collect());
         }
-        let cells = x.reversed_axes().to_slice()?;
-        let column = |column: usize| bytes(&cells[column * x.nrows()..][span.clone()]);
+        let entries = x.reversed_axes().to_slice()?;
+        let column = |column: usize| bytes(&entries[column * x.nrows()..][span.clone()]);
         (1..=8 * rows.len()).contains(&span.len()).then(|| columns.map(column).collect())
     }
 
@@ -173,18 +173,18 @@ impl<'a> Subset<'a> {
     fn copy_dense<F: Float>(&self, x: ArrayView2<'_, F>, rows: &[usize], buffer: &mut [f64]) {
         let width = self.n_columns();
         let column = |at: usize| self.columns.map_or(at, |columns| columns[at]);
-        if let Some(cells) = x.to_slice() {
+        if let Some(entries) = x.to_slice() {
             let run = self.column_run();
             for (to, &row) in buffer.chunks_exact_mut(width).zip(rows) {
-                let from = &cells[row * x.ncols()..][..x.ncols()];
+                let from = &entries[row * x.ncols()..][..x.ncols()];
                 match run.clone() {
                     Some(run) => widen(&from[run], to),
                     None => (0..width).for_each(|at| to[at] = from[column(at)].into()),
                 }
             }
-        } else if let Some(cells) = x.reversed_axes().to_slice() {
+        } else if let Some(entries) = x.reversed_axes().to_slice() {
             // Eight columns at a time, so that each write fills a cache line.
-            let line = |at: usize| &cells[column(at.min(width - 1)) * x.nrows()..][..x.nrows()];
+            let line = |at: usize| &entries[column(at.min(width - 1)) * x.nrows()..][..x.nrows()];
             for first in (0..width).step_by(8) {
                 let lines: [&[F]; 8] = std::array::from_fn(|k| line(first + k));
                 for (to, &row) in buffer.chunks_exact_mut(width).zip(rows) {

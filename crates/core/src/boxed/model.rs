@@ -66,6 +66,7 @@ forward! {
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>>;
     fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>>;
     fn predict_one(&self, row: &[f64]) -> Result<T::Value>;
+    fn offset_use(&self) -> crate::OffsetUse;
     fn to_part(&self) -> Result<Part>;
     fn view(&self) -> View<'_>;
     fn diagnostics(&self) -> Diagnostics;

@@ -43,6 +43,12 @@ pub trait Task: sealed::Sealed + Clone + Debug + Send + Sync + Serialize + 'stat
 
     /// The codes as numbers, if they are that.
     fn as_numbers(codes: &[Self::Code]) -> Option<&[f64]>;
+
+    /// A number, or the position of a class, as a code.
+    fn code_from(number: f64) -> Self::Code;
+
+    /// A code as a number.
+    fn number_from(code: Self::Code) -> f64;
 }
 
 /// The task of predicting a number.
@@ -78,6 +84,14 @@ impl Task for Regression {
 
     fn as_numbers(codes: &[f64]) -> Option<&[f64]> {
         Some(codes)
+    }
+
+    fn code_from(number: f64) -> f64 {
+        number
+    }
+
+    fn number_from(code: f64) -> f64 {
+        code
     }
 }
 
@@ -166,6 +180,14 @@ impl<L: Label> Task for Classification<L> {
 
     fn as_numbers(_: &[u32]) -> Option<&[f64]> {
         None
+    }
+
+    fn code_from(number: f64) -> u32 {
+        number as u32
+    }
+
+    fn number_from(code: u32) -> f64 {
+        code.into()
     }
 }
 

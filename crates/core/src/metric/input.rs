@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use ndarray::{Array2, s};
 
+use crate::offset::Shifted;
 use crate::{
     Classification, Dataset, DecisionScores, ErrorKind, Features, Label, Predict, PredictProba,
     Regression, Result, Task, check_memory, ensure,
@@ -21,6 +22,8 @@ pub struct Values {
     pub predicted: Vec<f64>,
     /// The weight of each row, if the rows have weights.
     pub weights: Option<Vec<f64>>,
+    /// The exposure of each row, if the rows have one. The predictions include it.
+    pub exposure: Option<Vec<f64>>,
 }
 
 /// Predicted classes.
@@ -80,9 +83,14 @@ pub trait Gives<I>: Predict {
 impl<M: Predict<Task = Regression>> Gives<Values> for M {
     fn give(&self, data: &Dataset<'_, Regression>) -> Result<Values> {
         let (data, x, weights) = present_rows(self, data)?;
-        let predicted = self.compute(&x)?;
+        let predicted = Shifted::new(self, &data)?.compute(&x)?;
         check_shape((predicted.len(), 1), (data.n_rows(), 1))?;
-        Ok(Values { truth: data.y().to_vec(), predicted, weights })
+        Ok(Values {
+            truth: data.y().to_vec(),
+            predicted,
+            weights,
+            exposure: data.exposure().map(<[f64]>::to_vec),
+        })
     }
 }
 
@@ -91,7 +99,7 @@ impl<L: Label, M: Predict<Task = Classification<L>>> Gives<Labels> for M {
     fn give(&self, data: &Dataset<'_, Classification<L>>) -> Result<Labels> {
         let (data, x, weights) = present_rows(self, data)?;
         let (classes, truth) = join_classes(self.task(), &data);
-        let predicted = self.compute(&x)?;
+        let predicted = Shifted::new(self, &data)?.compute(&x)?;
         check_shape((predicted.len(), 1), (data.n_rows(), 1))?;
         self.task().decode_one(predicted.iter().copied().max().unwrap_or(0))?;
         Ok(Labels { classes, truth, predicted, weights })
@@ -105,7 +113,7 @@ impl<L: Label, M: DecisionScores<Task = Classification<L>>> Gives<Scores> for M 
         let (classes, truth) = join_classes(self.task(), &data);
         let n_classes = self.task().n_classes();
         let scores = if n_classes == 2 {
-            let second = self.compute_scores(&x)?;
+            let second = Shifted::new(self, &data)?.compute_scores(&x)?;
             check_shape(second.dim(), (data.n_rows(), 1))?;
             let signs = [-1.0, 1.0];
             Array2::from_shape_fn((data.n_rows(), 2), |(row, k)| signs[k] * second[[row, 0]])
@@ -126,7 +134,7 @@ impl<L: Label, M: PredictProba<Task = Classification<L>>> Gives<Probabilities> f
     fn give(&self, data: &Dataset<'_, Classification<L>>) -> Result<Probabilities> {
         let (data, x, weights) = present_rows(self, data)?;
         let (classes, truth) = join_classes(self.task(), &data);
-        let probabilities = self.compute_proba(&x)?;
+        let probabilities = Shifted::new(self, &data)?.compute_proba(&x)?;
         check_shape(probabilities.dim(), (data.n_rows(), self.task().n_classes()))?;
         let probabilities = widen(probabilities, classes.len(), 0.0)?;
         Ok(Probabilities { classes, truth, probabilities, weights })

@@ -80,6 +80,10 @@ impl<A: Transform, B: Predict> Predict for PipelineModel<A, B> {
         only_row(&self.last, &x)
     }
 
+    fn offset_use(&self) -> crate::OffsetUse {
+        self.last.offset_use()
+    }
+
     fn to_part(&self) -> Result<Part> {
         Part::wrapping(KIND, &(), vec![self.first.to_part()?, self.last.to_part()?])
     }

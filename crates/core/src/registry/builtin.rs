@@ -45,6 +45,7 @@ impl Registry {
             .model::<PipelineModel<AnyTransform, AnyModel<T>>>()
             .model::<RecordedModel<AnyModel<T>>>()
             .model::<SearchModel<AnyModel<T>>>()
+            .estimator::<crate::WithOffsets<AnyEstimator<T>>, T>()
     }
 }
 

@@ -3,6 +3,7 @@
 use ndarray::{Array1, Array2};
 
 use crate::metric::check_shape;
+use crate::offset::Shifted;
 use crate::split::{Fold, Splitter};
 use crate::{
     Classification, Dataset, Features, Fit, Label, Predict, PredictProba, Result, Task,
@@ -46,7 +47,7 @@ fn by_fold<T: Task, E: Fit<T>, R: Send>(
     estimator: &E,
     data: &Dataset<'_, T>,
     splitter: &dyn Splitter,
-    output: impl Fn(&E::Model, &Features<'_>) -> Result<R> + Sync,
+    output: impl Fn(&Shifted<'_, E::Model>, &Features<'_>) -> Result<R> + Sync,
 ) -> Result<impl Iterator<Item = (Fold, R)>> {
     let folds = data.folds(splitter)?;
     ensure!(
@@ -57,7 +58,9 @@ fn by_fold<T: Task, E: Fit<T>, R: Send>(
     let predict = |fold: &Fold| {
         let model =
             estimator.fit(&data.take_rows(&fold.train())?).map_err(|e| fold.training_error(e))?;
-        output(&model, &model.schema().align(&data.features().take_rows(fold.test())?)?)
+        // A test row without weight is predicted too.
+        let test = data.take_rows_unweighted(fold.test())?;
+        output(&Shifted::new(&model, &test)?, &model.schema().align(test.features())?)
             .map_err(|e| fold.test_error(e))
     };
     let outputs = map_bounded(folds.len(), |number| {

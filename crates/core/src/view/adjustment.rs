@@ -27,6 +27,15 @@ pub enum Adjustment<'m> {
         /// The threshold.
         value: f64,
     },
+    /// An offset, and the logarithm of an exposure, are added to the one score of the model inside.
+    Offsets {
+        /// The position of the column of exposure.
+        exposure: Option<usize>,
+        /// The position of the column of offsets.
+        offset: Option<usize>,
+        /// How that score becomes a prediction, or the probability of the second class.
+        link: crate::Link,
+    },
     /// Something else, named by a noun such as `clipping`. The model inside can be explained, but
     /// the wrapper cannot be exported.
     Other(&'m str),
@@ -60,6 +69,17 @@ pub enum NamedFunction {
 }
 
 impl NamedFunction {
+    /// The function of `value`.
+    pub fn apply(self, value: f64) -> f64 {
+        match self {
+            Self::Log => value.ln(),
+            Self::Log10 => value.log10(),
+            Self::Log1p => value.ln_1p(),
+            Self::Sqrt => value.sqrt(),
+            Self::Asinh => value.asinh(),
+        }
+    }
+
     /// The number whose function is `value`.
     pub fn inverse(self, value: f64) -> f64 {
         match self {

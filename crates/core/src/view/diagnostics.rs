@@ -18,6 +18,8 @@ pub struct Diagnostics {
     pub curves: Vec<TuningCurve>,
     /// The coefficients along a penalty.
     pub paths: Option<CoefficientPaths>,
+    /// The steps or sweeps that an iterative solver took, as its `max_iter` counts them.
+    pub iterations: Option<usize>,
     /// The loss round by round.
     pub history: Option<LossHistory>,
     /// Each column's name and share of the gain. They are the model's own input columns, unless

@@ -39,7 +39,7 @@ mod step_ref;
 
 pub use adjustment::{Adjustment, CalibrationMap, NamedFunction};
 pub use diagnostics::{CoefficientPaths, Diagnostics, LossHistory, TuningCurve};
-pub use model::{Linear, View, Wrapper};
+pub use model::{Likelihood, Linear, View, Wrapper};
 pub use model_ref::ModelRef;
 pub use step::{DatePart, Derivation, LevelTable, OneHotColumn, StepView};
 pub use step_ref::{Sources, StepRef};

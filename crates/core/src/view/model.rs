@@ -78,6 +78,18 @@ pub struct Linear<'m> {
     pub link: Link,
     /// Each column's weighted mean over the training rows, which SHAP values are measured from.
     pub means: Option<&'m [f64]>,
+    /// The likelihood that the coefficients maximise, unless they were penalised or constrained.
+    /// Standard errors follow from it.
+    pub likelihood: Option<Likelihood>,
+}
+
+/// What an unpenalised linear model assumes of its target.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Likelihood {
+    /// The distribution, spelt as a GLM's setting is: `gaussian`, `binomial`, `tweedie:1.5`.
+    pub family: String,
+    /// Whether the intercept was fitted.
+    pub has_intercept: bool,
 }
 
 impl<'m> Linear<'m> {
@@ -88,13 +100,25 @@ impl<'m> Linear<'m> {
 
     /// A score for each intercept and its row of `slopes`.
     pub fn with_scores(slopes: ArrayView2<'m, f64>, intercepts: impl Into<Cow<'m, [f64]>>) -> Self {
-        Self { slopes, intercepts: intercepts.into(), link: Link::Identity, means: None }
+        Self {
+            slopes,
+            intercepts: intercepts.into(),
+            link: Link::Identity,
+            means: None,
+            likelihood: None,
+        }
     }
 
     /// Sets the link.
     #[must_use]
     pub fn with_link(self, link: Link) -> Self {
         Self { link, ..self }
+    }
+
+    /// Says which likelihood the coefficients maximise, if any.
+    #[must_use]
+    pub fn with_likelihood(self, likelihood: impl Into<Option<Likelihood>>) -> Self {
+        Self { likelihood: likelihood.into(), ..self }
     }
 
     /// Sets the training means, or says that they are unknown.

@@ -34,6 +34,8 @@ impl Scale {
                 Adjustment::None | Adjustment::Threshold { .. } => continue,
                 Adjustment::TransformedTarget(_) => " of the transformed target".to_owned(),
                 Adjustment::Calibration { .. } => " before calibration".to_owned(),
+                Adjustment::Offsets { exposure: Some(_), .. } => " for an exposure of 1".to_owned(),
+                Adjustment::Offsets { .. } => " before the offset".to_owned(),
                 Adjustment::Other(what) => format!(" before {what}"),
             };
             match wrapper.adjustment {

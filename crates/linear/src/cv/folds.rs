@@ -8,17 +8,18 @@
 //! kept together. A fold then reads only its neighbours' rows, so the work is linear in the rows.
 
 use fitwright_core::split::Fold;
-use fitwright_core::{Result, map_bounded};
+use fitwright_core::{Context, Result, map_bounded};
+use fitwright_numeric::penalty_path::FoldScores;
 use fitwright_numeric::{Moments, Subset, product};
 use ndarray::{Array2, aview1};
 
 use crate::path::Fits;
 use crate::problem::{Problem, checked_moments, is_tall};
-use crate::settings::Frame;
+use crate::settings::Centring;
 use crate::solution::{Solution, squared_errors};
 
-/// The most cells that the moments of all folds may take, unless the data is larger still.
-const CELLS: usize = 1 << 23;
+/// The most entries that the moments of all folds may take, unless the data is larger still.
+const ENTRIES: usize = 1 << 23;
 /// The most leaves of the tree. Beyond this, a leaf costs more to keep than its rows do to read.
 const MOST_LEAVES: usize = 1 << 14;
 /// The most folds that may go back to their rows to refine a fit. More use the moments alone.
@@ -26,14 +27,11 @@ const MOST_REREADS: usize = 1000;
 /// An error below this share of the terms that it is summed from is taken from the rows instead.
 const CANCELLED: f64 = 1e-6;
 
-/// The mean squared error at each penalty of a grid.
-pub(super) type Errors = Vec<Result<f64>>;
-
-pub(super) struct Parts<'a> {
+pub(super) struct FoldMoments<'a> {
     subset: Subset<'a>,
     folds: &'a [Fold],
-    frame: Frame,
-
+    centring: Centring,
+    cx: &'a Context<'a>,
     /// The number of folds in a leaf of the tree.
     per_leaf: usize,
     /// A binary tree in an array: node `i` merges `2i` and `2i + 1`, and the last half are the
@@ -41,12 +39,18 @@ pub(super) struct Parts<'a> {
     tree: Vec<Moments>,
 }
 
-impl<'a> Parts<'a> {
-    pub(super) fn new(subset: Subset<'a>, folds: &'a [Fold], frame: Frame) -> Result<Self> {
-        let cells = CELLS.max(subset.n_rows() * subset.cells_per_row() / 2);
-        let most_leaves = (cells / 2 / (subset.n_columns() + 1).saturating_pow(2)).min(MOST_LEAVES);
+impl<'a> FoldMoments<'a> {
+    pub(super) fn new(
+        subset: Subset<'a>,
+        folds: &'a [Fold],
+        centring: Centring,
+        cx: &'a Context<'a>,
+    ) -> Result<Self> {
+        let entries = ENTRIES.max(subset.n_rows() * subset.entries_per_row() / 2);
+        let most_leaves =
+            (entries / 2 / (subset.n_columns() + 1).saturating_pow(2)).min(MOST_LEAVES);
         let per_leaf = folds.len().div_ceil(most_leaves.max(1));
-        let mut parts = Self { subset, folds, frame, per_leaf, tree: Vec::new() };
+        let mut parts = Self { subset, folds, centring, cx, per_leaf, tree: Vec::new() };
         if is_tall(&subset) && most_leaves > 1 && shares_rows(&subset, folds) {
             parts.grow_tree()?;
         }
@@ -73,13 +77,13 @@ impl<'a> Parts<'a> {
         let folds = leaf * self.per_leaf..self.folds.len().min((leaf + 1) * self.per_leaf);
         let tests = folds.filter(|&k| Some(k) != left_out).map(|k| self.folds[k].test());
         let rows = tests.collect::<Vec<_>>().concat();
-        checked_moments(&Subset { rows: Some(&rows), ..self.subset })
+        checked_moments(&Subset { rows: Some(&rows), ..self.subset }, self.cx)
     }
 
     pub(super) fn whole(&self) -> Result<Problem<'a>> {
         match self.tree.get(1) {
             Some(all) => Ok(self.tall(Some(self.subset), all.clone())),
-            None => Problem::new(self.subset, self.frame),
+            None => Problem::new(self.subset, self.centring, self.cx),
         }
     }
 
@@ -94,7 +98,7 @@ impl<'a> Parts<'a> {
             Subset { rows: Some(&*buffer), ..self.subset }
         });
         if let Some(subset) = subset.filter(|_| self.tree.is_empty()) {
-            return Problem::new(subset, self.frame);
+            return Problem::new(subset, self.centring, self.cx);
         }
         let leaf = k / self.per_leaf;
         let (mut others, mut node) = (self.moments_of(leaf, Some(k))?, self.tree.len() / 2 + leaf);
@@ -109,10 +113,10 @@ impl<'a> Parts<'a> {
     where
         'a: 'b,
     {
-        Problem::tall(self.subset.x.schema(), subset, moments, self.frame)
+        Problem::tall(self.subset.x.schema(), subset, moments, self.centring)
     }
 
-    pub(super) fn errors(&self, k: usize, fits: Fits) -> Errors {
+    pub(super) fn errors(&self, k: usize, fits: Fits) -> FoldScores {
         let test = Subset { rows: Some(self.folds[k].test()), ..self.subset };
         let has_own = self.per_leaf == 1 && test.n_rows() > test.n_columns();
         let moments = self.tree.get(self.folds.len() + k).filter(|_| has_own);
@@ -128,13 +132,15 @@ fn shares_rows(subset: &Subset<'_>, folds: &[Fold]) -> bool {
         && tests.iter().enumerate().all(|(row, &count)| count == 1 || subset.weight(row) == 0.0)
 }
 
-/// The errors of these fits on the test rows, from their `moments` where that is accurate.
-pub(super) fn errors_on(test: &Subset<'_>, moments: Option<&Moments>, fits: Fits) -> Errors {
+/// The mean squared errors of these fits on the test rows, from their `moments` where that is accurate.
+pub(super) fn errors_on(test: &Subset<'_>, moments: Option<&Moments>, fits: Fits) -> FoldScores {
     let solutions: Vec<&Solution> = fits.iter().flatten().collect();
     let sums = moments.and_then(|moments| from_moments(moments, &solutions));
     let mut sums = sums.unwrap_or_else(|| squared_errors(test, &solutions)).into_iter();
     let weight: f64 = (0..test.n_rows()).map(|position| test.weight(test.row(position))).sum();
-    fits.into_iter().map(|fit| fit.map(|_| sums.next().unwrap_or(f64::NAN) / weight)).collect()
+    fits.into_iter()
+        .map(|fit| fit.map(|_| vec![sums.next().unwrap_or(f64::NAN) / weight]))
+        .collect()
 }
 
 fn from_moments(moments: &Moments, solutions: &[&Solution]) -> Option<Vec<f64>> {

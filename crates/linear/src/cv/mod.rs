@@ -1,28 +1,28 @@
-//! Choosing a penalty by cross-validation.
+//! Least squares under the shared cross-validation of penalties, with its shortcuts: moments that
+//! the folds share, and exact leave-one-out errors.
 
 mod folds;
-mod model;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fitwright_core::split::{DefaultFolds, Fold, Splitter};
 use fitwright_core::{
-    AnyTransform, Context, Dataset, Learns, Needs, PipelineModel, Prepare, Progress, Regression,
-    Result, check_memory, ensure, map_bounded,
+    AnyTransform, Context, Dataset, Learns, Needs, PipelineModel, Prepare, Regression, Result,
 };
-use folds::{Errors, Parts};
-pub use model::{CvPoint, GridEnd, LinearCvModel};
+use fitwright_numeric::penalty_path::{FoldScores, PathProblem, PathSearch};
+use folds::FoldMoments;
 
 use crate::path::{Fits, Grid};
-use crate::problem::{Problem, subset_of};
-use crate::settings::Frame;
+use crate::problem::{Problem, less_offsets, subset_of};
+use crate::settings::Centring;
 use crate::solution::Solution;
-use crate::{Alphas, FailedAlpha, LinearModel, LinearPath};
+use crate::{Alphas, CvPoint, LinearCvModel, LinearModel};
 
+/// A grid is extended if weaker penalties could remove more than this share of the held-out error.
+const WORTH_EXTENDING: f64 = 0.02;
 /// With more folds than this, each holds too few rows to move a step that never sees a target, and
 /// refitting it would make leaving one out quadratic.
-const MOST_REFITS: usize = 200;
+const MAX_STEP_REFITS: usize = 200;
 
 /// Which penalties are tried, on which folds.
 #[derive(Debug, Clone)]
@@ -38,7 +38,7 @@ impl Tuning {
 }
 
 /// What cross-validation needs of a penalised estimator.
-pub(crate) trait Family: Sync {
+pub(crate) trait PathSolver: Sync {
     /// Checks the settings that are its own.
     fn check(&self) -> Result<()> {
         Ok(())
@@ -47,7 +47,7 @@ pub(crate) trait Family: Sync {
     /// The candidates, from all rows.
     fn grids(&self, problem: &Problem<'_>, cx: &Context<'_>) -> Result<Vec<Grid>>;
 
-    fn walk(&self, problem: &Problem<'_>, grid: &Grid, cx: &Context<'_>) -> Result<Fits>;
+    fn fit_path(&self, problem: &Problem<'_>, grid: &Grid, cx: &Context<'_>) -> Result<Fits>;
 
     /// The leave-one-out curve and the fits on all rows, if there is a shortcut to them.
     fn leave_one_out(
@@ -60,7 +60,7 @@ pub(crate) trait Family: Sync {
     }
 
     /// The chosen fit of a path, made as exact as a single fit is.
-    fn polish(
+    fn refine(
         &self,
         _: &Problem<'_>,
         _alpha: f64,
@@ -72,203 +72,166 @@ pub(crate) trait Family: Sync {
 }
 
 /// One cross-validated fit.
+#[derive(Clone, Copy)]
 pub(crate) struct Selection<'a> {
-    pub(crate) family: &'a dyn Family,
+    pub(crate) path_solver: &'a dyn PathSolver,
     pub(crate) tuning: &'a Tuning,
-    pub(crate) frame: Frame,
-    pub(crate) data: &'a Dataset<'a, Regression>,
+    pub(crate) centring: Centring,
     pub(crate) cx: &'a Context<'a>,
 }
 
-impl Selection<'_> {
+impl<'a> Selection<'a> {
     /// Learns the steps inside each fold. Standardizing is done on the folds' shared moments.
     pub(crate) fn fit_prepared(
         self,
         prepare: &dyn Prepare<Regression>,
+        data: &Dataset<'_, Regression>,
     ) -> Result<PipelineModel<AnyTransform, LinearCvModel>> {
-        let (needs, folds) = (self.frame.needs(), self.folds()?);
-        let fit_once = |needs, frame| {
-            let (fitted, data) = prepare.fit(needs, self.data, self.cx)?;
-            Ok(PipelineModel::new(fitted, Selection { data: &data, frame, ..self }.fit()?))
+        let data = &less_offsets(data)?;
+        let (needs, search) = (self.centring.needs(), self.search(data)?);
+        let fit_once = |needs, centring| {
+            let (fitted, data) = prepare.fit(needs, data, self.cx)?;
+            Ok(PipelineModel::new(fitted, Selection { centring, ..self }.fit(&data)?))
         };
         let unscaled = Needs { scaling: false, ..needs };
         match prepare.learns(needs) {
-            Learns::Nothing => return fit_once(needs, self.frame),
-            Learns::Standardization | Learns::Features if folds.len() > MOST_REFITS => {
-                return fit_once(needs, self.frame);
+            Learns::Nothing => return fit_once(needs, self.centring),
+            Learns::Standardization | Learns::Features
+                if search.folds().len() > MAX_STEP_REFITS =>
+            {
+                return fit_once(needs, self.centring);
             }
             // A scaler's centring makes no difference to a model with an intercept.
             Learns::Standardization
-                if self.frame.fit_intercept || prepare.learns(unscaled) == Learns::Nothing =>
+                if self.centring.fit_intercept || prepare.learns(unscaled) == Learns::Nothing =>
             {
-                return fit_once(unscaled, Frame { standardize: true, ..self.frame });
+                return fit_once(unscaled, Centring { standardize: true, ..self.centring });
             }
             _ => {}
         }
-        let (fitted, prepared) = prepare.fit(needs, self.data, self.cx)?;
-        let problem = Problem::new(subset_of(&prepared), self.frame)?;
-        let grids = self.family.grids(&problem, self.cx)?;
-        let errors =
-            self.each_fold(&folds, &grids, |k| self.errors_after(prepare, &folds[k], &grids))?;
-        Ok(PipelineModel::new(
-            fitted,
-            self.choose(&problem, &grids, self.curve(&folds, &grids, &errors)?, None)?,
-        ))
+        let (fitted, prepared) = prepare.fit(needs, data, self.cx)?;
+        let whole = self.whole(Problem::new(subset_of(&prepared), self.centring, self.cx)?);
+        let model =
+            search.run(&whole, &self.path_solver.grids(&whole.problem, self.cx)?, |k, grids| {
+                let (train, test) = search.fold_rows(k, Some((prepare, needs)))?;
+                let problem = Problem::new(subset_of(&train), self.centring, self.cx)?;
+                self.errors(&problem, grids, |fits| folds::errors_on(&subset_of(&test), None, fits))
+            })?;
+        Ok(PipelineModel::new(fitted, model))
     }
 
-    pub(crate) fn fit(&self) -> Result<LinearCvModel> {
-        let (subset, folds) = (subset_of(self.data), self.folds()?);
-        let is_leave_one_out = folds.len() == self.n_present()
-            && folds.iter().all(|fold| fold.test().len() == 1 && fold.trains_on_the_rest())
-            && folds.is_sorted_by(|a, b| a.test() < b.test());
+    pub(crate) fn fit(self, data: &Dataset<'_, Regression>) -> Result<LinearCvModel> {
+        let data = &less_offsets(data)?;
+        let (subset, search) = (subset_of(data), self.search(data)?);
         let mut whole = None;
-        if is_leave_one_out {
-            let problem = whole.insert(Problem::new(subset, self.frame)?);
-            if let [grid] = &self.family.grids(problem, self.cx)?[..]
-                && let Some((points, fits)) = self.family.leave_one_out(problem, grid, self.cx)?
+        if is_leave_one_out(data, search.folds()) {
+            let whole = whole.insert(self.whole(Problem::new(subset, self.centring, self.cx)?));
+            if let [grid] = &self.path_solver.grids(&whole.problem, self.cx)?[..]
+                && let Some((curve, fits)) =
+                    self.path_solver.leave_one_out(&whole.problem, grid, self.cx)?
             {
-                return self.choose(
-                    problem,
-                    std::slice::from_ref(grid),
-                    (points, Vec::new()),
-                    Some(fits),
-                );
+                return search.finish(whole, grid, fits, search.results(curve, Vec::new())?);
             }
         }
-        let parts = Parts::new(subset, &folds, self.frame)?;
-        let problem = whole.map_or_else(|| parts.whole(), Ok)?;
-        let grids = self.family.grids(&problem, self.cx)?;
-        let errors = self.each_fold(&folds, &grids, |k| {
-            let mut rows = Vec::new();
-            let problem = parts.training(k, &mut rows)?;
-            let walk = |grid| Ok(parts.errors(k, self.family.walk(&problem, grid, self.cx)?));
-            grids.iter().map(walk).collect()
-        })?;
-        self.choose(&problem, &grids, self.curve(&folds, &grids, &errors)?, None)
+        let parts = FoldMoments::new(subset, search.folds(), self.centring, self.cx)?;
+        let whole = whole.map_or_else(|| parts.whole().map(|problem| self.whole(problem)), Ok)?;
+        search.run(&whole, &self.path_solver.grids(&whole.problem, self.cx)?, |k, grids| {
+            self.errors(&parts.training(k, &mut Vec::new())?, grids, |fits| parts.errors(k, fits))
+        })
     }
 
-    fn n_present(&self) -> usize {
-        (0..self.data.n_rows()).filter(|&row| self.data.weight(row) > 0.0).count()
-    }
-
-    /// The folds that test any weight, once the settings have been checked.
-    fn folds(&self) -> Result<Vec<Fold>> {
-        self.family.check()?;
+    /// The search on these rows, once the settings have been checked.
+    fn search<'d>(self, data: &'d Dataset<'d, Regression>) -> Result<PathSearch<'d, Regression>>
+    where
+        'a: 'd,
+    {
+        self.path_solver.check()?;
         self.tuning.alphas.check()?;
-        let mut folds = self.data.folds(&self.tuning.splitter)?;
-        let n_present = self.n_present();
-        let present =
-            |rows: &[usize]| rows.iter().filter(|&&row| self.data.weight(row) > 0.0).count();
-        for (k, fold) in folds.iter().enumerate() {
-            let left = if fold.trains_on_the_rest() {
-                n_present - present(fold.test())
-            } else {
-                present(&fold.train())
-            };
-            ensure!(left > 0, Data, "the weights of all training rows of fold {k} are zero");
-        }
-        folds.retain(|fold| present(fold.test()) > 0);
-        ensure!(!folds.is_empty(), Data, "the weights of all test rows of all folds are zero");
-        Ok(folds)
+        PathSearch::new(data, &*self.tuning.splitter, self.cx)
     }
 
-    /// For each fold, the errors on each grid.
-    fn each_fold(
-        &self,
-        folds: &[Fold],
-        grids: &[Grid],
-        job: impl Fn(usize) -> Result<Vec<Errors>> + Sync,
-    ) -> Result<Vec<Vec<Errors>>> {
-        let n_candidates = grids.iter().map(|grid| grid.alphas.len()).sum();
-        check_memory::<Result<f64>>("a table of held-out errors", &[folds.len(), n_candidates])?;
-        let done = AtomicUsize::new(0);
-        let outcomes = map_bounded(folds.len(), |k| {
-            self.cx.check()?;
-            let errors = job(k).map_err(|error| error.within(format_args!("fold {k}")))?;
-            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            self.cx.report(Progress::new("folds", done, folds.len())).map(|()| errors)
-        });
-        outcomes.into_iter().collect()
+    fn whole<'p>(self, problem: Problem<'p>) -> AllRows<'p>
+    where
+        'a: 'p,
+    {
+        AllRows { path_solver: self.path_solver, alphas: &self.tuning.alphas, problem }
     }
 
-    fn errors_after(
-        &self,
-        prepare: &dyn Prepare<Regression>,
-        fold: &Fold,
-        grids: &[Grid],
-    ) -> Result<Vec<Errors>> {
-        let data = self.data.without_validation();
-        let (train, test) = prepare.fit_fold(self.frame.needs(), &data, fold, self.cx)?;
-        let test = subset_of(&test);
-        let problem = Problem::new(subset_of(&train), self.frame)?;
-        let walk =
-            |grid| Ok(folds::errors_on(&test, None, self.family.walk(&problem, grid, self.cx)?));
-        grids.iter().map(walk).collect()
-    }
-
-    /// The candidates that every fold could fit, and the others.
-    fn curve(
-        &self,
-        folds: &[Fold],
-        grids: &[Grid],
-        errors: &[Vec<Errors>],
-    ) -> Result<(Vec<CvPoint>, Vec<FailedAlpha>)> {
-        // Within a fold of one row its weight cancels, so there it weighs the fold instead.
-        let single = folds.iter().all(|fold| fold.test().len() == 1);
-        let weight = |fold: &Fold| if single { self.data.weight(fold.test()[0]) } else { 1.0 };
-        let weights: Vec<f64> = folds.iter().map(weight).collect();
-        let (mut points, mut failures, mut first_error) = (Vec::new(), Vec::new(), None);
-        for (g, Grid { l1_ratio, alphas }) in grids.iter().enumerate() {
-            for (a, &alpha) in alphas.iter().enumerate() {
-                match errors.iter().map(|fold| fold[g][a].clone()).collect::<Result<Vec<f64>>>() {
-                    Ok(errors) => {
-                        points.push(CvPoint::new(alpha, *l1_ratio, errors, &weights, !single))
-                    }
-                    Err(error) => {
-                        failures.push(FailedAlpha {
-                            alpha,
-                            l1_ratio: *l1_ratio,
-                            reason: error.to_string(),
-                        });
-                        first_error.get_or_insert(error);
-                    }
-                }
-            }
-        }
-        first_error.filter(|_| points.is_empty()).map_or(Ok((points, failures)), Err)
-    }
-
-    /// Fits all rows along the best candidate's grid, unless those `fits` are known already.
-    fn choose(
-        &self,
+    /// Fits a fold's problem along each grid, and measures the fits.
+    fn errors(
+        self,
         problem: &Problem<'_>,
         grids: &[Grid],
-        (curve, failures): (Vec<CvPoint>, Vec<FailedAlpha>),
-        fits: Option<Fits>,
-    ) -> Result<LinearCvModel> {
-        let better = |best: usize, k: usize| {
-            if curve[k].mean_error < curve[best].mean_error { k } else { best }
-        };
-        let best = (0..curve.len()).fold(0, better);
-        let CvPoint { alpha, l1_ratio, mean_error, .. } = curve[best];
-        ensure!(mean_error.is_finite(), Data, "the held-out errors overflow; rescale the data");
-        let grid =
-            grids.iter().find(|grid| grid.l1_ratio == l1_ratio).expect("the best one's grid");
-        let fits = fits.map_or_else(|| self.family.walk(problem, grid, self.cx), Ok)?;
-        let fit = fits[grid.alphas.partition_point(|&larger| larger > alpha)].clone()?;
-        let fit = self.family.polish(problem, alpha, fit, self.cx)?;
-        let model = LinearModel::fitted(problem.schema, &fit, Some(alpha), l1_ratio);
-        Ok(LinearCvModel {
-            model,
-            path: LinearPath::new(problem.schema, grid, fits)?,
-            curve,
-            best,
-            failures,
-        })
+        measure: impl Fn(Fits) -> FoldScores,
+    ) -> Result<FoldScores> {
+        let mut errors = Vec::new();
+        for grid in grids {
+            errors.extend(measure(self.path_solver.fit_path(problem, grid, self.cx)?));
+        }
+        Ok(errors)
     }
 }
 
-/// The builder methods and the `Fit` of a [`Family`] with fields `frame` and `tuning`.
+/// Whether each row that has weight is a fold of its own, in order.
+fn is_leave_one_out(data: &Dataset<'_, Regression>, folds: &[Fold]) -> bool {
+    folds.iter().all(|fold| fold.test().len() == 1 && fold.trains_on_the_rest())
+        && folds.len() == (0..data.n_rows()).filter(|&row| data.weight(row) > 0.0).count()
+        && folds.is_sorted_by(|a, b| a.test() < b.test())
+}
+
+/// The problem of all rows, on which the chosen penalty is refitted.
+struct AllRows<'a> {
+    path_solver: &'a dyn PathSolver,
+    alphas: &'a Alphas,
+    problem: Problem<'a>,
+}
+
+impl PathProblem for AllRows<'_> {
+    type Model = LinearModel;
+
+    fn template(&self) -> LinearModel {
+        LinearModel::template(&self.problem)
+    }
+
+    fn fit_grid(&self, grid: &Grid, cx: &Context<'_>) -> Result<Fits> {
+        self.path_solver.fit_path(&self.problem, grid, cx)
+    }
+
+    fn final_model(
+        &self,
+        chosen: &CvPoint,
+        fit: &Solution,
+        cx: &Context<'_>,
+    ) -> Result<LinearModel> {
+        let fit = self.path_solver.refine(&self.problem, chosen.alpha, fit.clone(), cx)?;
+        Ok(LinearModel::fitted(&self.problem, &fit, Some(chosen.alpha), chosen.l1_ratio))
+    }
+
+    /// Another factor of ten, if the columns could still explain more of the residuals than noise
+    /// would. A rare level, or a column in small units, enters only far below the strongest column.
+    fn extension(&self, grid: &Grid, last: &Solution, best: &CvPoint) -> Vec<f64> {
+        let is_open_ended = self.alphas.given.is_none() && self.alphas.eps.is_none();
+        let ([.., before, weakest], true) =
+            (&grid.alphas[..], is_open_ended && grid.l1_ratio > Some(0.0))
+        else {
+            return Vec::new();
+        };
+        let (problem, varying) = (&self.problem, self.problem.varying());
+        let (descent, stats) = (problem.descent(last), &problem.stats);
+        // What each column would remove from the mean squared error by itself.
+        let removable = varying.iter().map(|&j| descent[j].powi(2) / stats.squares[j]).sum::<f64>()
+            / stats.weight;
+        let by_chance =
+            varying.len().saturating_sub(last.columns.len()) as f64 / stats.n_rows as f64;
+        let is_worthwhile = removable > (by_chance + WORTH_EXTENDING) * best.mean_error;
+        let ratio = weakest / before;
+        let count =
+            if is_worthwhile { (-ratio.log10().recip()).round().max(1.0) as i32 } else { 0 };
+        (1..=count).map(|k| weakest * ratio.powi(k)).collect()
+    }
+}
+
+/// The builder methods and the `Fit` of a [`PathSolver`] with fields `centring` and `tuning`.
 macro_rules! cross_validated {
     ($name:ident) => {
         $crate::settings::default_is_new!($name);
@@ -281,16 +244,11 @@ macro_rules! cross_validated {
                 self
             }
 
-            fn selection<'a>(
-                &'a self,
-                data: &'a Dataset<'a, Regression>,
-                cx: &'a Context<'a>,
-            ) -> $crate::cv::Selection<'a> {
+            fn selection<'a>(&'a self, cx: &'a Context<'a>) -> $crate::cv::Selection<'a> {
                 $crate::cv::Selection {
-                    family: self,
+                    path_solver: self,
                     tuning: &self.tuning,
-                    frame: self.frame,
-                    data,
+                    centring: self.centring,
                     cx,
                 }
             }
@@ -304,7 +262,7 @@ macro_rules! cross_validated {
                 data: &Dataset<'_, Regression>,
                 cx: &Context<'_>,
             ) -> Result<Self::Model> {
-                self.selection(data, cx).fit()
+                self.selection(cx).fit(data)
             }
 
             fn spec(&self) -> Result<fitwright_core::Spec> {
@@ -312,7 +270,7 @@ macro_rules! cross_validated {
             }
 
             fn needs(&self) -> Needs {
-                self.frame.needs()
+                self.centring.needs()
             }
 
             fn refits(&self, learns: fitwright_core::Learns) -> bool {
@@ -326,7 +284,7 @@ macro_rules! cross_validated {
                 cx: &Context<'_>,
             ) -> Result<fitwright_core::PipelineModel<fitwright_core::AnyTransform, Self::Model>>
             {
-                self.selection(data, cx).fit_prepared(prepare)
+                self.selection(cx).fit_prepared(prepare, data)
             }
         }
     };

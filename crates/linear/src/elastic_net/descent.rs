@@ -7,23 +7,24 @@ use fitwright_core::{Context, Result};
 use fitwright_numeric::{Cholesky, add_scaled, dot};
 use ndarray::Array2;
 
-use super::penalty::Level;
+use super::penalty::ScaledPenalty;
 use crate::problem::{Columns, Problem};
 
 /// Steps that one extrapolation combines.
 const MEMORY: usize = 5;
 
-/// Moves the slopes `b` of these `members` to their optimum, and says whether it got there.
+/// Moves the slopes `b` of these `members` to their optimum, and gives the sweeps that it took, unless
+/// they ran out.
 pub(super) fn descend(
     problem: &Problem<'_>,
     columns: &Columns<'_>,
     members: &[usize],
-    level: &Level,
+    scaled: &ScaledPenalty,
     b: &mut Vec<f64>,
     max_sweeps: usize,
     cx: &Context<'_>,
-) -> Result<bool> {
-    let (penalty, squares) = (level.penalty(), &problem.spread.squares);
+) -> Result<Option<usize>> {
+    let (penalty, squares) = (scaled.penalty(), &problem.stats.squares);
     let residuals_at = |b: &[f64]| {
         columns.residuals(members.iter().copied().zip(b.iter().copied()).filter(|&(_, b)| b != 0.0))
     };
@@ -32,18 +33,18 @@ pub(super) fn descend(
     let rounding = 8.0 * f64::EPSILON * problem.target_squares().sqrt();
     let slack: Vec<f64> = members
         .iter()
-        .zip(&level.slack)
+        .zip(&scaled.slack)
         .map(|(&j, s)| s.max(rounding * squares[j].sqrt()))
         .collect();
     let (mut residuals, mut history) = (residuals_at(b), vec![b.clone()]);
     let mut nearly = false;
-    for _ in 0..max_sweeps {
+    for sweep in 1..=max_sweeps {
         cx.check()?;
         // The true residuals are these plus `shift` times the roots of the weights.
         let (mut shift, mut within) = (0.0, true);
         for (k, &j) in members.iter().enumerate() {
             let mean = columns.stored_means[j];
-            let descent = columns.stored_dot(j, &residuals) + shift * mean * problem.spread.weight;
+            let descent = columns.stored_dot(j, &residuals) + shift * mean * problem.stats.weight;
             let settled = penalty.violation(k, b[k], descent) <= slack[k];
             within &= settled;
             let best = penalty.best(k, b[k], descent, squares[j]);
@@ -55,7 +56,7 @@ pub(super) fn descend(
             }
         }
         if nearly && within {
-            return Ok(true);
+            return Ok(Some(sweep));
         }
         nearly = within;
         add_scaled(&mut residuals, shift, &columns.roots);
@@ -74,7 +75,7 @@ pub(super) fn descend(
             history = vec![b.clone()];
         }
     }
-    Ok(false)
+    Ok(None)
 }
 
 /// The affine combination of the iterates whose steps, so combined, are shortest.
@@ -83,7 +84,7 @@ fn extrapolate(history: &[Vec<f64>]) -> Option<Vec<f64>> {
         |pair: &[Vec<f64>]| pair[1].iter().zip(&pair[0]).map(|(to, from)| to - from).collect();
     let steps: Vec<Vec<f64>> = history.windows(2).map(step).collect();
     let mut products = Array2::from_shape_fn([steps.len(); 2], |(i, j)| dot(&steps[i], &steps[j]));
-    products.diag_mut().mapv_inplace(|cell| cell * (1.0 + 1e-12));
+    products.diag_mut().mapv_inplace(|entry| entry * (1.0 + 1e-12));
     let mut shares = vec![1.0; steps.len()];
     Cholesky::new(products)?.solve(&mut shares);
     let total: f64 = shares.iter().sum();

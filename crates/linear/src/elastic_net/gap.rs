@@ -4,14 +4,14 @@ use fitwright_core::{Result, bail};
 use fitwright_numeric::Cholesky;
 use ndarray::{ArrayView1, Axis};
 
-use super::penalty::Weights;
+use super::penalty::UnitPenalty;
 use crate::problem::Problem;
 use crate::solution::Solution;
 
 /// The share of a slope's penalty that rounding may blur before its condition counts as untested.
-const BLUR: f64 = 1e-3;
+const MAX_ROUNDING_SHARE: f64 = 1e-3;
 /// A smaller eigenvalue of a correlation matrix is mostly rounding.
-const RESOLVED: f64 = 1e-13;
+const MIN_EIGENVALUE: f64 = 1e-13;
 
 /// The solution with its gap, given every column's `descent` and the sum of squared residuals.
 ///
@@ -20,7 +20,7 @@ const RESOLVED: f64 = 1e-13;
 /// feasible shrinking, and adds what a step in it alone would gain.
 pub(super) fn certified(
     problem: &Problem<'_>,
-    weights: &Weights,
+    weights: &UnitPenalty,
     alpha: f64,
     solution: Solution,
     descent: ArrayView1<'_, f64>,
@@ -28,7 +28,7 @@ pub(super) fn certified(
 ) -> Result<Solution> {
     check_resolution(problem, weights, alpha, &solution)?;
     let (mut shrink, mut gap) = (1.0_f64, 0.0);
-    let excess = |j: usize, descent: f64| weights.pull(descent) - alpha * weights.l1[j];
+    let excess = |j: usize, descent: f64| weights.feasible_descent(descent) - alpha * weights.l1[j];
     let over: Vec<usize> = (descent.iter().enumerate())
         .filter(|&(j, &g)| excess(j, g) > 0.0)
         .map(|(j, _)| j)
@@ -40,7 +40,7 @@ pub(super) fn certified(
         let curvature = if alpha * weights.l2[j] > 0.0 {
             alpha * weights.l2[j]
         } else {
-            problem.spread.squares[j]
+            problem.stats.squares[j]
         };
         gap += excess(j, shrink * descent[j]).max(0.0).powi(2) / (2.0 * curvature);
     }
@@ -49,38 +49,41 @@ pub(super) fn certified(
         gap += if penalty > 0.0 { penalty - shrink * descent[j] * b } else { 0.0 };
     }
     gap += 0.5 * (1.0 - shrink).powi(2) * residual_squares;
-    Solution { duality_gap: Some(gap.max(0.0) / problem.spread.weight), ..solution }.finite()
+    Solution { duality_gap: Some(gap.max(0.0) / problem.stats.weight), ..solution }.finite()
 }
 
 /// Refuses a fit whose optimality conditions are lost in rounding. One huge column does no harm,
 /// but between two that nearly repeat each other, a gain can hide from the solver.
 fn check_resolution(
     problem: &Problem<'_>,
-    weights: &Weights,
+    weights: &UnitPenalty,
     alpha: f64,
     solution: &Solution,
 ) -> Result<()> {
-    let squares = &problem.spread.squares;
+    let squares = &problem.stats.squares;
     let size: f64 = solution.nonzeros().map(|(j, b)| b.abs() * squares[j].sqrt()).sum();
-    let rounding = 8.0 * f64::EPSILON * (size + problem.target_squares().sqrt()) / BLUR;
-    let is_blurred = |&j: &usize| {
+    let rounding =
+        8.0 * f64::EPSILON * (size + problem.target_squares().sqrt()) / MAX_ROUNDING_SHARE;
+    let is_unresolved = |&j: &usize| {
         let (l1, l2) = (alpha * weights.l1[j], alpha * weights.l2[j]);
-        (l1 / rounding).powi(2) < squares[j] && l2 < RESOLVED * squares[j] && l1 + l2 > 0.0
+        (l1 / rounding).powi(2) < squares[j] && l2 < MIN_EIGENVALUE * squares[j] && l1 + l2 > 0.0
     };
-    let blurred: Vec<usize> = (0..problem.n_columns()).filter(is_blurred).collect();
+    let unresolved: Vec<usize> = (0..problem.n_columns()).filter(is_unresolved).collect();
     let are_independent = |columns: &[usize]| {
         let products = problem.products_of(columns);
         let lengths = products.diag().mapv(f64::sqrt);
         let factor = Cholesky::new(products / &lengths / lengths.view().insert_axis(Axis(1)));
-        factor.is_some_and(|factor| factor.smallest_eigenvalue() > RESOLVED)
+        factor.is_some_and(|factor| factor.smallest_eigenvalue() > MIN_EIGENVALUE)
     };
-    if blurred.len() < 2 || (blurred.len() <= problem.spread.n_rows && are_independent(&blurred)) {
+    if unresolved.len() < 2
+        || (unresolved.len() <= problem.stats.n_rows && are_independent(&unresolved))
+    {
         return Ok(());
     }
-    let counts: Vec<usize> = (2..=blurred.len().min(problem.spread.n_rows + 1)).collect();
-    let last = blurred[counts
-        .partition_point(|&count| are_independent(&blurred[..count]))
-        .min(blurred.len() - 2)
+    let counts: Vec<usize> = (2..=unresolved.len().min(problem.stats.n_rows + 1)).collect();
+    let last = unresolved[counts
+        .partition_point(|&count| are_independent(&unresolved[..count]))
+        .min(unresolved.len() - 2)
         + 1];
     bail!(
         Convergence,

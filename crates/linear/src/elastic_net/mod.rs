@@ -12,10 +12,10 @@ use fitwright_core::{
 };
 use path::Solver;
 
-use crate::cv::{Family, Tuning, cross_validated};
+use crate::cv::{PathSolver, Tuning, cross_validated};
 use crate::path::{Fits, Grid};
-use crate::problem::{Problem, subset_of};
-use crate::settings::{Frame, check_alpha, default_is_new};
+use crate::problem::{Problem, less_offsets, subset_of};
+use crate::settings::{Centring, check_alpha, default_is_new};
 use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
 
 /// The lasso, which minimises `Σ w·r² / (2·Σ w) + alpha·‖b‖₁` over weights `w`, residuals `r` and
@@ -32,7 +32,7 @@ use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
 pub struct Lasso {
     alpha: f64,
     l1_ratio: f64,
-    pub(crate) frame: Frame,
+    pub(crate) centring: Centring,
     solver: Solver,
 }
 
@@ -43,7 +43,7 @@ pub struct Lasso {
 pub struct ElasticNet {
     alpha: f64,
     l1_ratio: f64,
-    pub(crate) frame: Frame,
+    pub(crate) centring: Centring,
     solver: Solver,
 }
 
@@ -51,7 +51,7 @@ pub struct ElasticNet {
 #[derive(Debug, Clone)]
 pub struct LassoCv {
     l1_ratios: Vec<f64>,
-    pub(crate) frame: Frame,
+    pub(crate) centring: Centring,
     solver: Solver,
     pub(crate) tuning: Tuning,
 }
@@ -70,7 +70,7 @@ pub struct LassoCv {
 #[derive(Debug, Clone)]
 pub struct ElasticNetCv {
     l1_ratios: Vec<f64>,
-    pub(crate) frame: Frame,
+    pub(crate) centring: Centring,
     solver: Solver,
     pub(crate) tuning: Tuning,
 }
@@ -107,13 +107,13 @@ fitwright_core::settings! {
 
 fitwright_core::settings! {
     impl Lasso as "lasso", "Least squares with an L1 penalty",
-        with [strength_settings, frame_settings, solver_settings],
+        with [strength_settings, centring_settings, solver_settings],
         search [alpha: fitwright_core::spec::penalty_grid(-5, 5)] {}
 }
 
 fitwright_core::settings! {
     impl ElasticNet as "elastic-net", "Least squares with both penalties",
-        with [strength_settings, frame_settings, solver_settings],
+        with [strength_settings, centring_settings, solver_settings],
         search [alpha: fitwright_core::spec::penalty_grid(-5, 4), l1_ratio: [0.1, 0.5, 0.9]] {
         /// The share of the penalty that is on absolute values, from 0 to 1. The default is 0.5.
         l1_ratio: f64 => l1_ratio;
@@ -122,12 +122,12 @@ fitwright_core::settings! {
 
 fitwright_core::settings! {
     impl LassoCv as "lasso-cv", "The lasso, with the penalty chosen by cross-validation",
-        with [tuning_settings, frame_settings, solver_settings] {}
+        with [tuning_settings, centring_settings, solver_settings] {}
 }
 
 fitwright_core::settings! {
     impl ElasticNetCv as "elastic-net-cv", "The elastic net, with the penalty chosen by cross-validation",
-        with [tuning_settings, frame_settings, solver_settings] {
+        with [tuning_settings, centring_settings, solver_settings] {
         /// The shares of the penalty that are on absolute values to choose among, each with its own
         /// automatic grid. The default is 0.5 alone.
         l1_ratios or l1_ratio: impl IntoIterator<Item = f64> => l1_ratios = l1_ratios.into_iter().collect();
@@ -141,13 +141,13 @@ macro_rules! estimators {
         impl $name {
             /// The default settings, with `alpha` 1.
             pub fn new() -> Self {
-                Self { alpha: 1.0, l1_ratio: $l1_ratio, frame: Frame::DEFAULT, solver: Solver::DEFAULT }
+                Self { alpha: 1.0, l1_ratio: $l1_ratio, centring: Centring::DEFAULT, solver: Solver::DEFAULT }
             }
 
             /// Fits the rows that these moments sum up.
             pub fn fit_moments(&self, moments: &LinearMoments) -> Result<LinearModel> {
                 self.single().check()?;
-                self.single().fit(&Problem::of_batches(moments, self.frame), &Context::new())
+                self.single().fit(&Problem::of_batches(moments, self.centring), &Context::new())
             }
 
             /// Fits each of these penalties in place of [`alpha`](Self::alpha), each from the last.
@@ -160,8 +160,8 @@ macro_rules! estimators {
             }
 
             fn single(&self) -> Single<'_> {
-                let Self { alpha, l1_ratio, frame, ref solver } = *self;
-                Single { alpha, l1_ratio, frame, solver }
+                let Self { alpha, l1_ratio, centring, ref solver } = *self;
+                Single { alpha, l1_ratio, centring, solver }
             }
         }
 
@@ -170,7 +170,7 @@ macro_rules! estimators {
 
             fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<LinearModel> {
                 self.single().check()?;
-                self.single().fit(&self.single().problem(data)?, cx)
+                self.single().fit(&self.single().problem(&less_offsets(data)?, cx)?, cx)
             }
 
             /// Reads the rows once, and walks one warm path for each `l1_ratio`.
@@ -184,7 +184,7 @@ macro_rules! estimators {
             }
 
             fn needs(&self) -> Needs {
-                self.frame.needs()
+                self.centring.needs()
             }
 
             fn spec(&self) -> Result<Spec> {
@@ -197,14 +197,14 @@ macro_rules! estimators {
         impl $cv {
             /// The [automatic grid](Alphas) on the default folds.
             pub fn new() -> Self {
-                let (frame, solver, tuning) = (Frame::DEFAULT, Solver::DEFAULT, Tuning::new());
-                Self { l1_ratios: vec![$l1_ratio], frame, solver, tuning }
+                let (centring, solver, tuning) = (Centring::DEFAULT, Solver::DEFAULT, Tuning::new());
+                Self { l1_ratios: vec![$l1_ratio], centring, solver, tuning }
             }
         }
 
-        impl Family for $cv {
+        impl PathSolver for $cv {
             fn check(&self) -> Result<()> {
-                ensure!(!self.l1_ratios.is_empty(), Setting, "l1_ratios is empty");
+                ensure!(!self.l1_ratios.is_empty(), Setting("l1_ratios"), "l1_ratios is empty");
                 self.l1_ratios.iter().try_for_each(|&l1_ratio| self.solver.check(l1_ratio))
             }
 
@@ -213,8 +213,8 @@ macro_rules! estimators {
                 self.l1_ratios.iter().map(grid).collect()
             }
 
-            fn walk(&self, problem: &Problem<'_>, grid: &Grid, cx: &Context<'_>) -> Result<Fits> {
-                self.solver.walk(problem, grid.l1_ratio.unwrap_or(1.0), &grid.alphas, cx)
+            fn fit_path(&self, problem: &Problem<'_>, grid: &Grid, cx: &Context<'_>) -> Result<Fits> {
+                self.solver.fit_path(problem, grid.l1_ratio.unwrap_or(1.0), &grid.alphas, cx)
             }
         }
     )*};
@@ -229,7 +229,7 @@ estimators! {
 struct Single<'a> {
     alpha: f64,
     l1_ratio: f64,
-    frame: Frame,
+    centring: Centring,
     solver: &'a Solver,
 }
 
@@ -241,27 +241,32 @@ impl Single<'_> {
 
     /// One sparse fit needs few of the cross-products. With many columns it screens a copy of
     /// them instead, unless the rows are so many that the copy would be the larger cost.
-    fn problem<'a>(&self, data: &'a Dataset<'a, Regression>) -> Result<Problem<'a>> {
+    fn problem<'a>(
+        &self,
+        data: &'a Dataset<'a, Regression>,
+        cx: &Context<'_>,
+    ) -> Result<Problem<'a>> {
         let (subset, p) = (subset_of(data), data.n_columns());
         let copies_well = subset.x.is_sparse() || data.n_rows() <= 20 * p;
         match self.alpha * self.l1_ratio > 0.0 && p > 500 && copies_well {
-            true => Problem::wide(subset, self.frame),
-            false => Problem::new(subset, self.frame),
+            true => Problem::wide(subset, self.centring),
+            false => Problem::new(subset, self.centring, cx),
         }
     }
 
     fn fit(&self, problem: &Problem<'_>, cx: &Context<'_>) -> Result<LinearModel> {
-        let fit = self.solver.walk(problem, self.l1_ratio, &[self.alpha], cx)?.remove(0)?;
-        Ok(LinearModel::fitted(problem.schema, &fit, Some(self.alpha), Some(self.l1_ratio)))
+        let fit = self.solver.fit_path(problem, self.l1_ratio, &[self.alpha], cx)?.remove(0)?;
+        Ok(LinearModel::fitted(problem, &fit, Some(self.alpha), Some(self.l1_ratio)))
     }
 
     fn path(&self, data: &Dataset<'_, Regression>, alphas: &Alphas) -> Result<LinearPath> {
         self.solver.check(self.l1_ratio)?;
         alphas.check()?;
-        let (problem, cx) = (Problem::new(subset_of(data), self.frame)?, Context::new());
+        let (data, cx) = (less_offsets(data)?, Context::new());
+        let problem = Problem::new(subset_of(&data), self.centring, &cx)?;
         let grid = self.solver.grid(&problem, self.l1_ratio, alphas, &cx)?;
-        let fits = self.solver.walk(&problem, self.l1_ratio, &grid.alphas, &cx)?;
-        LinearPath::new(data.schema(), &grid, fits)
+        let fits = self.solver.fit_path(&problem, self.l1_ratio, &grid.alphas, &cx)?;
+        LinearPath::new(LinearModel::template(&problem), &grid, fits)
     }
 }
 
@@ -280,19 +285,27 @@ fn fit_many(
             let groups = group_alike(members, |&a, &b| alike(&all[a], &all[b]));
             groups.iter().map(|group| group.iter().map(|&k| members[k]).collect()).collect()
         };
-    for framed in grouped(&valid, |a, b| a.frame == b.frame) {
-        let problem = Problem::new(subset_of(data), all[framed[0]].frame);
-        for path in grouped(&framed, |a, b| a.l1_ratio == b.l1_ratio && a.solver == b.solver) {
+    let data = less_offsets(data);
+    for alike in grouped(&valid, |a, b| a.centring == b.centring) {
+        let rows = data.as_ref().map(subset_of).map_err(Clone::clone);
+        let problem = rows.and_then(|rows| Problem::new(rows, all[alike[0]].centring, cx));
+        let problem = problem.as_ref().map_err(Clone::clone);
+        for path in grouped(&alike, |a, b| a.l1_ratio == b.l1_ratio && a.solver == b.solver) {
             let Single { l1_ratio, solver, .. } = all[path[0]];
             let alphas: Vec<f64> = path.iter().map(|&i| all[i].alpha).collect();
-            let fits = (problem.as_ref().map_err(Clone::clone))
-                .and_then(|problem| solver.walk(problem, l1_ratio, &alphas, cx))
+            let fits = (problem.clone())
+                .and_then(|problem| solver.fit_path(problem, l1_ratio, &alphas, cx))
                 .unwrap_or_else(|error| vec![Err(error); path.len()]);
             for (&i, fit) in path.iter().zip(fits) {
                 let model = |fit| {
-                    LinearModel::fitted(data.schema(), &fit, Some(all[i].alpha), Some(l1_ratio))
+                    Ok(LinearModel::fitted(
+                        problem.clone()?,
+                        &fit,
+                        Some(all[i].alpha),
+                        Some(l1_ratio),
+                    ))
                 };
-                each(i, fit.map(model));
+                each(i, fit.and_then(model));
             }
         }
     }

@@ -5,7 +5,7 @@ use fitwright_numeric::Quadratic;
 use ndarray::{Array2, aview1, s};
 
 use super::gap::certified;
-use super::penalty::Weights;
+use super::penalty::UnitPenalty;
 use super::screen;
 use crate::path::{Fits, Grid};
 use crate::problem::{Form, Problem};
@@ -29,17 +29,21 @@ impl Solver {
         let tol = self.tol;
         ensure!(
             (0.0..=1.0).contains(&l1_ratio),
-            Setting,
+            Setting("l1_ratio"),
             "l1_ratio must be from 0 to 1, but is {l1_ratio}"
         );
-        ensure!(tol > 0.0 && tol < 1.0, Setting, "tol must lie between 0 and 1, but is {tol}");
-        ensure!(self.max_iter > 0, Setting, "max_iter must be at least 1, but is 0");
+        ensure!(
+            tol > 0.0 && tol < 1.0,
+            Setting("tol"),
+            "tol must lie between 0 and 1, but is {tol}"
+        );
+        ensure!(self.max_iter > 0, Setting("max_iter"), "max_iter must be at least 1, but is 0");
         let mut factors = self.factors.iter().flatten().enumerate();
         if let Some((j, factor)) =
             factors.find(|(_, factor)| !(0.0..f64::INFINITY).contains(factor))
         {
             bail!(
-                Setting,
+                Setting("penalty_factors"),
                 "penalty_factors must be finite and not negative, but number {j} is {factor}"
             );
         }
@@ -57,7 +61,7 @@ impl Solver {
         let alphas = alphas.resolve(|| match l1_ratio {
             0.0 => {
                 let (top, eps) = ridge::grid_span(problem);
-                Ok((top / problem.spread.weight, eps))
+                Ok((top / problem.stats.weight, eps))
             }
             _ => Ok((self.largest_lasso_alpha(problem, cx)? / l1_ratio, 1e-3)),
         })?;
@@ -66,7 +70,7 @@ impl Solver {
 
     /// The smallest lasso penalty at which every penalised slope is zero.
     fn largest_lasso_alpha(&self, problem: &Problem<'_>, cx: &Context<'_>) -> Result<f64> {
-        let weights = Weights::new(problem, self, 1.0)?;
+        let weights = UnitPenalty::new(problem, self, 1.0)?;
         let largest = |descent: &dyn Fn(usize) -> f64| {
             let penalised = (0..problem.n_columns()).filter(|&j| weights.l1[j] > 0.0);
             penalised.map(|j| weights.entry_alpha(j, descent(j))).fold(0.0, f64::max)
@@ -75,9 +79,9 @@ impl Solver {
         if weights.l1.contains(&0.0) {
             // By Cauchy and Schwarz, only the unpenalised slopes can move at this penalty.
             let beyond = largest(&|j| {
-                2.0 * problem.spread.squares[j].sqrt() * problem.target_squares().sqrt()
+                2.0 * problem.stats.squares[j].sqrt() * problem.target_squares().sqrt()
             });
-            start = self.walk(problem, 1.0, &[beyond], cx)?.remove(0)?;
+            start = self.fit_path(problem, 1.0, &[beyond], cx)?.remove(0)?;
             // That fit is exact only to the tolerance, which could let the first slope in early.
             margin += self.tol;
         }
@@ -86,7 +90,7 @@ impl Solver {
     }
 
     /// The fit at each of these descending penalties.
-    pub(super) fn walk(
+    pub(super) fn fit_path(
         &self,
         problem: &Problem<'_>,
         l1_ratio: f64,
@@ -94,30 +98,30 @@ impl Solver {
         cx: &Context<'_>,
     ) -> Result<Fits> {
         problem.check_range()?;
-        let weights = Weights::new(problem, self, l1_ratio)?;
+        let weights = UnitPenalty::new(problem, self, l1_ratio)?;
         // Where nothing is on absolute values the fit is a ridge, which has a direct solution.
         let is_ridge = |alpha: f64| {
             !self.positive && (alpha == 0.0 || (l1_ratio == 0.0 && self.factors.is_none()))
         };
-        let (kinked, smooth) = alphas.split_at(alphas.partition_point(|&alpha| !is_ridge(alpha)));
+        let (with_l1, smooth) = alphas.split_at(alphas.partition_point(|&alpha| !is_ridge(alpha)));
         let mut fits = match &problem.form {
-            _ if kinked.is_empty() => Fits::new(),
-            Form::Tall(products) => self.walk_tall(problem, products, &weights, kinked, cx)?,
-            Form::Wide(columns) => screen::walk(self, problem, columns, &weights, kinked, cx)?,
+            _ if with_l1.is_empty() => Fits::new(),
+            Form::Tall(products) => self.fit_tall_path(problem, products, &weights, with_l1, cx)?,
+            Form::Wide(columns) => screen::fit_path(self, problem, columns, &weights, with_l1, cx)?,
         };
         if !smooth.is_empty() {
             let summed: Vec<f64> =
-                smooth.iter().map(|alpha| alpha * problem.spread.weight).collect();
-            fits.extend(ridge::walk(problem, &summed, cx)?);
+                smooth.iter().map(|alpha| alpha * problem.stats.weight).collect();
+            fits.extend(ridge::fit_path(problem, &summed, cx)?);
         }
         Ok(fits)
     }
 
-    fn walk_tall(
+    fn fit_tall_path(
         &self,
         problem: &Problem<'_>,
         products: &Array2<f64>,
-        weights: &Weights,
+        weights: &UnitPenalty,
         alphas: &[f64],
         cx: &Context<'_>,
     ) -> Result<Fits> {
@@ -127,14 +131,15 @@ impl Solver {
         let all: Vec<usize> = (0..p).collect();
         let fit = |&alpha: &f64| {
             cx.check()?;
-            let level = weights.at(alpha, &all);
-            if !loss.minimize(&level.penalty(), &level.slack, &mut b, self.max_iter) {
+            let scaled = weights.at(alpha, &all);
+            if !loss.minimize(&scaled.penalty(), &scaled.slack, &mut b, self.max_iter) {
                 return Ok(Err(self.out_of_sweeps(alpha)));
             }
             let (solution, descent) =
                 (problem.solution(b.iter().copied().enumerate()), loss.descent());
             let explained: f64 = solution.nonzeros().map(|(j, b)| b * (c[j] + descent[j])).sum();
             let left = (problem.target_squares() - explained).max(0.0);
+            let solution = Solution { sweeps: Some(loss.sweeps()), ..solution };
             Ok(certified(problem, weights, alpha, solution, aview1(descent), left))
         };
         alphas.iter().map(fit).collect()

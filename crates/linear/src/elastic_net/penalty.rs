@@ -7,7 +7,7 @@ use super::path::Solver;
 use crate::problem::Problem;
 
 /// The penalties at `alpha` 1.
-pub(super) struct Weights {
+pub(super) struct UnitPenalty {
     pub(super) l1: Vec<f64>,
     pub(super) l2: Vec<f64>,
     /// The violation allowed to a slope that has no `l1` to measure it against.
@@ -16,18 +16,22 @@ pub(super) struct Weights {
     tol: f64,
 }
 
-impl Weights {
+impl UnitPenalty {
     pub(super) fn new(problem: &Problem<'_>, solver: &Solver, l1_ratio: f64) -> Result<Self> {
         let p = problem.n_columns();
         let count = solver.factors.as_ref().map_or(p, Vec::len);
-        ensure!(count == p, Setting, "there are {p} columns but {count} penalty_factors");
+        ensure!(
+            count == p,
+            Setting("penalty_factors"),
+            "there are {p} columns but {count} penalty_factors"
+        );
         let factor =
-            |j: usize| problem.spread.weight * solver.factors.as_ref().map_or(1.0, |f| f[j]);
+            |j: usize| problem.stats.weight * solver.factors.as_ref().map_or(1.0, |f| f[j]);
         let slack = 1e-3 * solver.tol * problem.target_squares().sqrt();
         Ok(Self {
             l1: (0..p).map(|j| factor(j) * l1_ratio * problem.scales[j]).collect(),
             l2: (0..p).map(|j| factor(j) * (1.0 - l1_ratio) * problem.scales[j].powi(2)).collect(),
-            slack: problem.spread.squares[..p]
+            slack: problem.stats.squares[..p]
                 .iter()
                 .map(|squares| slack * squares.sqrt())
                 .collect(),
@@ -38,14 +42,14 @@ impl Weights {
 
     /// How strongly the loss pulls a zero slope in a direction that it may take.
     #[inline]
-    pub(super) fn pull(&self, descent: f64) -> f64 {
-        Penalty { l1: &[], l2: &[], positive: self.positive }.pull(descent)
+    pub(super) fn feasible_descent(&self, descent: f64) -> f64 {
+        Penalty { l1: &[], l2: &[], positive: self.positive }.feasible_descent(descent)
     }
 
     /// The `alpha` below which a zero slope would move, if its descent stayed as it is.
     #[inline]
     pub(super) fn entry_alpha(&self, j: usize, descent: f64) -> f64 {
-        if self.l1[j] > 0.0 { self.pull(descent) / self.l1[j] } else { f64::INFINITY }
+        if self.l1[j] > 0.0 { self.feasible_descent(descent) / self.l1[j] } else { f64::INFINITY }
     }
 
     #[inline]
@@ -56,12 +60,12 @@ impl Weights {
     /// Whether a slope should not stay at zero.
     #[inline]
     pub(super) fn should_enter(&self, alpha: f64, j: usize, descent: f64) -> bool {
-        self.pull(descent) - alpha * self.l1[j] > self.slack(alpha, j)
+        self.feasible_descent(descent) - alpha * self.l1[j] > self.slack(alpha, j)
     }
 
     /// The penalties of some columns at one `alpha`.
-    pub(super) fn at(&self, alpha: f64, columns: &[usize]) -> Level {
-        Level {
+    pub(super) fn at(&self, alpha: f64, columns: &[usize]) -> ScaledPenalty {
+        ScaledPenalty {
             l1: columns.iter().map(|&j| alpha * self.l1[j]).collect(),
             l2: columns.iter().map(|&j| alpha * self.l2[j]).collect(),
             slack: columns.iter().map(|&j| self.slack(alpha, j)).collect(),
@@ -70,7 +74,7 @@ impl Weights {
     }
 }
 
-pub(super) struct Level {
+pub(super) struct ScaledPenalty {
     l1: Vec<f64>,
     l2: Vec<f64>,
     /// The violation of its optimality condition that each slope is allowed.
@@ -78,9 +82,9 @@ pub(super) struct Level {
     positive: bool,
 }
 
-impl Level {
+impl ScaledPenalty {
     /// The same penalties, with room for a fit that only serves as a start.
-    pub(super) fn roughened(mut self) -> Self {
+    pub(super) fn with_loose_slack(mut self) -> Self {
         self.slack.iter_mut().zip(&self.l1).for_each(|(slack, l1)| *slack = slack.max(0.05 * l1));
         self
     }

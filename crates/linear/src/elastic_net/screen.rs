@@ -1,16 +1,16 @@
 //! A path on wide data, which reads most columns only now and then.
 //!
-//! There are three rings. The solver moves a small working set of slopes. After each solve, a pool
+//! Columns are screened in two stages. The solver moves a small working set of slopes. After each solve, a pool
 //! of the likeliest other columns is searched for slopes that should enter. After a batch of
 //! penalties, one pass over all columns certifies every fit of the batch and picks the next pool.
-//! A fit that the pass refutes is solved again, so screening never changes the result.
+//! A fit that fails that check is solved again, so screening never changes the result.
 
 use fitwright_core::{Context, Result};
 use fitwright_numeric::dot;
 
 use super::gap::certified;
 use super::path::Solver;
-use super::penalty::Weights;
+use super::penalty::UnitPenalty;
 use super::working_set::WorkingSet;
 use crate::path::Fits;
 use crate::problem::{Columns, Problem};
@@ -19,7 +19,7 @@ use crate::solution::Solution;
 /// Penalties that one pass certifies. The pass costs memory traffic, so they come almost free.
 const BATCH: usize = 8;
 /// A batch ends once the penalty has fallen to this share, since the pool is stale by then.
-const BATCH_REACH: f64 = 0.6;
+const BATCH_RATIO: f64 = 0.6;
 /// The pool holds this many columns for each nonzero slope, and `POOL_BASE` more.
 const POOL_FACTOR: usize = 8;
 const POOL_BASE: usize = 500;
@@ -29,7 +29,7 @@ const LEAST_ENTERING: usize = 32;
 const LARGEST_STEP: f64 = 0.5;
 
 /// A fit that is optimal within its pool.
-struct Trial {
+struct PoolFit {
     solution: Solution,
     residuals: Vec<f64>,
     converged: bool,
@@ -38,7 +38,7 @@ struct Trial {
 struct Screen<'a> {
     problem: &'a Problem<'a>,
     columns: &'a Columns<'a>,
-    weights: &'a Weights,
+    weights: &'a UnitPenalty,
     working: WorkingSet<'a>,
     /// In ascending order.
     pool: Vec<usize>,
@@ -46,11 +46,11 @@ struct Screen<'a> {
     descent: Vec<f64>,
 }
 
-pub(super) fn walk(
+pub(super) fn fit_path(
     solver: &Solver,
     problem: &Problem<'_>,
     columns: &Columns<'_>,
-    weights: &Weights,
+    weights: &UnitPenalty,
     alphas: &[f64],
     cx: &Context<'_>,
 ) -> Result<Fits> {
@@ -59,57 +59,67 @@ pub(super) fn walk(
         Screen { problem, columns, weights, working, pool: Vec::new(), descent: Vec::new() };
     let (mut latest, mut descent) = (Solution::new([], 0.0), columns.times(&columns.y));
     let entries = descent.iter().enumerate().map(|(j, &descent)| weights.entry_alpha(j, descent));
-    let stops = stops(entries.filter(|alpha| alpha.is_finite()).fold(0.0, f64::max), alphas);
+    let schedule = schedule(entries.filter(|alpha| alpha.is_finite()).fold(0.0, f64::max), alphas);
     let (mut fits, mut next, mut stalled) = (Fits::new(), 0, false);
-    while next < stops.len() {
+    while next < schedule.len() {
         screen.choose_pool(&latest, &descent, stalled);
-        let within_reach =
-            stops[next..].iter().take(BATCH).take_while(|s| s.0 >= BATCH_REACH * stops[next].0);
-        let mut trials: Vec<Trial> = Vec::new();
+        let within_reach = schedule[next..]
+            .iter()
+            .take(BATCH)
+            .take_while(|s| s.0 >= BATCH_RATIO * schedule[next].0);
+        let mut pool_fits: Vec<PoolFit> = Vec::new();
         for &stop in within_reach {
-            let start = trials.last().map_or(&latest, |trial| &trial.solution);
-            trials.push(screen.solve(stop, start.clone(), solver.max_iter, cx)?);
+            let start = pool_fits.last().map_or(&latest, |pool_fit| &pool_fit.solution);
+            pool_fits.push(screen.solve(stop, start.clone(), solver.max_iter, cx)?);
         }
-        let residuals: Vec<&[f64]> = trials.iter().map(|trial| &trial.residuals[..]).collect();
+        let residuals: Vec<&[f64]> =
+            pool_fits.iter().map(|pool_fit| &pool_fit.residuals[..]).collect();
         let descents = columns.times_each(None, &residuals);
         let (mut last, first) = (0, next);
-        for (k, (trial, all)) in trials.iter().zip(descents.columns()).enumerate() {
-            let (alpha, wanted) = stops[next];
+        for (k, (pool_fit, all)) in pool_fits.iter().zip(descents.columns()).enumerate() {
+            let (alpha, is_requested) = schedule[next];
             last = k;
             let missed = |(j, &descent): (usize, &f64)| {
                 weights.should_enter(alpha, j, descent)
                     && screen.pool.binary_search(&j).is_err()
-                    && trial.solution.columns.binary_search(&j).is_err()
+                    && pool_fit.solution.columns.binary_search(&j).is_err()
             };
-            if wanted && trial.converged && all.iter().enumerate().any(missed) {
+            if is_requested && pool_fit.converged && all.iter().enumerate().any(missed) {
                 break;
             }
-            if wanted && trial.converged {
-                let squares = dot(&trial.residuals, &trial.residuals);
-                fits.push(certified(problem, weights, alpha, trial.solution.clone(), all, squares));
-            } else if wanted {
+            if is_requested && pool_fit.converged {
+                let squares = dot(&pool_fit.residuals, &pool_fit.residuals);
+                fits.push(certified(
+                    problem,
+                    weights,
+                    alpha,
+                    pool_fit.solution.clone(),
+                    all,
+                    squares,
+                ));
+            } else if is_requested {
                 fits.push(Err(solver.out_of_sweeps(alpha)));
             }
             next += 1;
         }
-        (latest, descent) = (trials.swap_remove(last).solution, descents.column(last).to_vec());
+        (latest, descent) = (pool_fits.swap_remove(last).solution, descents.column(last).to_vec());
         stalled = next == first;
     }
     Ok(fits)
 }
 
-/// The penalties to solve at, each with whether it is one of `alphas` or only a stepping stone.
-fn stops(top: f64, alphas: &[f64]) -> Vec<(f64, bool)> {
-    let (mut stops, mut from) = (Vec::new(), top);
+/// The penalties to solve at, each with whether it is one of `alphas` or only a warm start.
+fn schedule(top: f64, alphas: &[f64]) -> Vec<(f64, bool)> {
+    let (mut schedule, mut from) = (Vec::new(), top);
     for &alpha in alphas {
         while from * LARGEST_STEP > alpha.max(1e-6 * top) {
             from *= LARGEST_STEP;
-            stops.push((from, false));
+            schedule.push((from, false));
         }
         from = from.min(alpha);
-        stops.push((alpha, true));
+        schedule.push((alpha, true));
     }
-    stops
+    schedule
 }
 
 /// Keeps the `count` columns with the highest scores, in ascending order of column.
@@ -149,11 +159,11 @@ impl Screen<'_> {
 
     fn solve(
         &mut self,
-        (alpha, wanted): (f64, bool),
+        (alpha, is_requested): (f64, bool),
         mut fit: Solution,
         max_iter: usize,
         cx: &Context<'_>,
-    ) -> Result<Trial> {
+    ) -> Result<PoolFit> {
         let mut entering = self.entering(alpha, &fit, &[]);
         let mut members = fit.columns.clone();
         loop {
@@ -161,7 +171,7 @@ impl Screen<'_> {
             members.extend(entering);
             members.sort_unstable();
             let (slopes, converged) =
-                self.working.solve((alpha, wanted), &members, &fit, max_iter, cx)?;
+                self.working.solve((alpha, is_requested), &members, &fit, max_iter, cx)?;
             fit = self.problem.solution(slopes);
             // The working set may have moved a column that it still held from an earlier pool.
             members.extend(&fit.columns);
@@ -175,7 +185,8 @@ impl Screen<'_> {
                 .0;
             entering = self.entering(alpha, &fit, &members);
             if entering.is_empty() || !converged {
-                return Ok(Trial { solution: fit, residuals, converged });
+                fit.sweeps = Some(std::mem::take(&mut self.working.sweeps));
+                return Ok(PoolFit { solution: fit, residuals, converged });
             }
         }
     }

@@ -3,7 +3,7 @@
 use fitwright_numeric::{Cholesky, Subset, dot};
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 
-use super::REPAIRABLE;
+use super::MAX_REFINABLE_CONDITION;
 use super::pivot::{self, DEPENDENT, Pivoted};
 use crate::problem::Problem;
 use crate::solution::{Solution, squared_errors};
@@ -19,7 +19,7 @@ pub(crate) struct Basis {
     /// The other columns that vary.
     dependents: Vec<usize>,
     /// For each of those, the multiples of the `columns` that add up to it.
-    recipes: Array2<f64>,
+    combinations: Array2<f64>,
 }
 
 impl Basis {
@@ -35,13 +35,13 @@ impl Basis {
         let lengths: Vec<f64> = columns.iter().map(|&j| ridged(j).sqrt()).collect();
         let inverses: Vec<f64> = lengths.iter().map(|length| length.recip()).collect();
         let scaled = || {
-            let mut cells = Vec::with_capacity(columns.len().pow(2));
+            let mut entries = Vec::with_capacity(columns.len().pow(2));
             for (at, (&i, of_row)) in columns.iter().zip(&inverses).enumerate() {
                 let row = products.row(i).to_slice().expect("row-major");
-                cells.extend(columns.iter().zip(&inverses).map(|(&j, by)| row[j] * of_row * by));
-                cells[at * columns.len() + at] = 1.0;
+                entries.extend(columns.iter().zip(&inverses).map(|(&j, by)| row[j] * of_row * by));
+                entries[at * columns.len() + at] = 1.0;
             }
-            Array2::from_shape_vec([columns.len(); 2], cells).expect("a square")
+            Array2::from_shape_vec([columns.len(); 2], entries).expect("a square")
         };
         let target: Vec<f64> =
             columns.iter().zip(&lengths).map(|(&j, l)| products[(p, j)] / l).collect();
@@ -51,7 +51,7 @@ impl Basis {
                 let mut slopes = target;
                 factor.solve(&mut slopes);
                 slopes.iter_mut().zip(&lengths).for_each(|(slope, length)| *slope /= length);
-                let (dependents, recipes) = (Vec::new(), Array2::zeros((0, columns.len())));
+                let (dependents, combinations) = (Vec::new(), Array2::zeros((0, columns.len())));
                 return Some(Self {
                     columns,
                     lengths,
@@ -59,12 +59,12 @@ impl Basis {
                     condition,
                     slopes,
                     dependents,
-                    recipes,
+                    combinations,
                 });
             }
         }
         // Cross-products cannot tell a column that nearly depends on others from one that does.
-        let floor = if problem.subset.is_some() { 1.0 / REPAIRABLE } else { 1e-13 };
+        let floor = if problem.subset.is_some() { 1.0 / MAX_REFINABLE_CONDITION } else { 1e-13 };
         let basis = Self::new(pivot::cholesky(&scaled(), &target, floor), &columns, &lengths);
         let confirmed =
             |subset| alpha == 0.0 && basis.condition <= limit && basis.holds_on(problem, subset);
@@ -90,7 +90,7 @@ impl Basis {
             vector /= length;
             lengths.push(length);
             // A column far from zero was rounded at that size before it was centred.
-            let rounding = f64::EPSILON * problem.centre(j).abs() * problem.spread.weight.sqrt();
+            let rounding = f64::EPSILON * problem.centre(j).abs() * problem.stats.weight.sqrt();
             floors.push((rounding / length).clamp(DEPENDENT, 1e-5));
         }
         Self::new(pivot::gram_schmidt(vectors, &floors), &columns, &lengths)
@@ -108,11 +108,11 @@ impl Basis {
         let mut is_pivot = vec![false; columns.len()];
         order.iter().for_each(|&k| is_pivot[k] = true);
         let others: Vec<usize> = (0..columns.len()).filter(|&k| !is_pivot[k]).collect();
-        let mut recipes = Array2::zeros((others.len(), rank));
-        for (mut recipe, &k) in recipes.outer_iter_mut().zip(&others) {
-            for (cell, (share, length)) in recipe.iter_mut().zip(solved(k)) {
+        let mut combinations = Array2::zeros((others.len(), rank));
+        for (mut combination, &k) in combinations.outer_iter_mut().zip(&others) {
+            for (entry, (share, length)) in combination.iter_mut().zip(solved(k)) {
                 // In original units, a share that is only rounding could outweigh the real ones.
-                *cell = if share.abs() > DEPENDENT { share * (lengths[k] / length) } else { 0.0 };
+                *entry = if share.abs() > DEPENDENT { share * (lengths[k] / length) } else { 0.0 };
             }
         }
         Self {
@@ -121,29 +121,29 @@ impl Basis {
             condition: if rank == 0 { 1.0 } else { factor.smallest_eigenvalue().recip() },
             slopes: solved(columns.len()).map(|(slope, length)| slope / length).collect(),
             dependents: others.iter().map(|&k| columns[k]).collect(),
-            recipes,
+            combinations,
             factor,
         }
     }
 
-    /// Each dependent column less its recipe, as slopes: combinations that should be constant.
+    /// Each dependent column less its combination, as slopes: combinations that should be constant.
     fn null_space(&self, problem: &Problem<'_>) -> Vec<Solution> {
-        let vectors = self.dependents.iter().zip(self.recipes.outer_iter()).map(|(&j, recipe)| {
-            let slopes = self.columns.iter().copied().zip(recipe.iter().copied());
-            let mut null = Solution::new(slopes.chain([(j, -1.0)]), 0.0);
-            null.intercept = -null.nonzeros().map(|(j, v)| v * problem.centre(j)).sum::<f64>();
-            null
-        });
+        let vectors =
+            self.dependents.iter().zip(self.combinations.outer_iter()).map(|(&j, combination)| {
+                let slopes = self.columns.iter().copied().zip(combination.iter().copied());
+                let mut null = Solution::new(slopes.chain([(j, -1.0)]), 0.0);
+                null.intercept = -null.nonzeros().map(|(j, v)| v * problem.centre(j)).sum::<f64>();
+                null
+            });
         vectors.collect()
     }
 
-    /// Whether the rows bear out every recipe.
+    /// Whether the rows bear out every combination.
     fn holds_on(&self, problem: &Problem<'_>, subset: Subset<'_>) -> bool {
         let null_space = self.null_space(problem);
         let errors =
             squared_errors(&Subset { y: None, ..subset }, &null_space.iter().collect::<Vec<_>>());
-        let allowed =
-            self.dependents.iter().map(|&j| DEPENDENT.powi(2) * problem.spread.squares[j]);
+        let allowed = self.dependents.iter().map(|&j| DEPENDENT.powi(2) * problem.stats.squares[j]);
         errors.into_iter().zip(allowed).all(|(error, allowed)| error <= allowed)
     }
 
@@ -163,7 +163,7 @@ impl Basis {
         for null in self.null_space(problem) {
             null.columns.iter().for_each(|&j| slopes[j] = false);
             let reach = |j: usize| {
-                (problem.spread.squares[j] / problem.spread.weight).sqrt() + problem.centre(j).abs()
+                (problem.stats.squares[j] / problem.stats.weight).sqrt() + problem.centre(j).abs()
             };
             let size: f64 = null.nonzeros().map(|(j, v)| v.abs() * reach(j)).sum();
             intercept &= null.intercept.abs() <= 1e-9 * size;
@@ -206,7 +206,7 @@ impl Basis {
 
     /// The solution with the same fitted values and the smallest `Σ (scale·b)²`.
     ///
-    /// With recipes `T`, the dependent slopes are `z = T (I + TᵀT)⁻¹ b` and the others `b − Tᵀz`,
+    /// With combinations `T`, the dependent slopes are `z = T (I + TᵀT)⁻¹ b` and the others `b − Tᵀz`,
     /// so an error in `z` cannot change the fit.
     pub(super) fn shortest(&self, problem: &Problem<'_>, solution: Solution) -> Solution {
         if self.dependents.is_empty() {
@@ -215,26 +215,28 @@ impl Basis {
         let scales =
             |columns: &[usize]| columns.iter().map(|&j| problem.scales[j]).collect::<Array1<f64>>();
         let (own, theirs) = (scales(&self.columns), scales(&self.dependents));
-        let recipes = &self.recipes * &own / theirs.view().insert_axis(Axis(1));
+        let combinations = &self.combinations * &own / theirs.view().insert_axis(Axis(1));
         let mut slopes = solution.dense(problem.n_columns());
-        // Only the columns that some recipe uses can move.
+        // Only the columns that some combination uses can move.
         let used: Vec<usize> =
-            (0..own.len()).filter(|&k| recipes.column(k).iter().any(|&v| v != 0.0)).collect();
+            (0..own.len()).filter(|&k| combinations.column(k).iter().any(|&v| v != 0.0)).collect();
         let mut pull: Vec<f64> = used.iter().map(|&k| slopes[self.columns[k]] * own[k]).collect();
-        let recipes = recipes.select(Axis(1), &used);
-        let stacked = concatenate![Axis(0), recipes, Array2::eye(used.len())];
+        let combinations = combinations.select(Axis(1), &used);
+        let stacked = concatenate![Axis(0), combinations, Array2::eye(used.len())];
         Cholesky::of_rows(stacked.view()).solve(&mut pull);
-        let moved =
-            recipes.outer_iter().zip(&theirs).map(|(row, scale)| dot(&row.to_vec(), &pull) / scale);
+        let moved = combinations
+            .outer_iter()
+            .zip(&theirs)
+            .map(|(row, scale)| dot(&row.to_vec(), &pull) / scale);
         let moved: Vec<f64> = moved.collect();
         if !moved.iter().all(|slope| slope.is_finite()) {
             return solution;
         }
-        for ((&j, recipe), slope) in
-            self.dependents.iter().zip(self.recipes.outer_iter()).zip(moved)
+        for ((&j, combination), slope) in
+            self.dependents.iter().zip(self.combinations.outer_iter()).zip(moved)
         {
             slopes[j] = slope;
-            used.iter().for_each(|&k| slopes[self.columns[k]] -= slope * recipe[k]);
+            used.iter().for_each(|&k| slopes[self.columns[k]] -= slope * combination[k]);
         }
         problem.solution(slopes.into_iter().enumerate())
     }

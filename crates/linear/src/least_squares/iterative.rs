@@ -1,6 +1,6 @@
 //! Conjugate gradients, for data too large to factor.
 
-use fitwright_core::{Context, Result, bail, check_memory};
+use fitwright_core::{Context, Progress, Result, bail, check_memory};
 use fitwright_numeric::{add_scaled, dot};
 use rayon::prelude::*;
 
@@ -20,7 +20,7 @@ fn inverse_diagonal(problem: &Problem<'_>, alpha: f64) -> Vec<f64> {
     let inverse = |(scale, &squares): (&f64, &f64)| {
         if squares > 0.0 { 1.0 / (squares + alpha * scale * scale) } else { 0.0 }
     };
-    problem.scales.iter().zip(&problem.spread.squares).map(inverse).collect()
+    problem.scales.iter().zip(&problem.stats.squares).map(inverse).collect()
 }
 
 /// CGLS with the columns scaled to unit length. With no ridge and several solutions, it finds the
@@ -38,8 +38,8 @@ pub(super) fn solve(
     let mut slopes = start.map_or_else(|| vec![0.0; p], |start| start.dense(p));
     let mut residuals = columns.residuals(slopes.iter().copied().enumerate());
     let (mut direction, mut last_size) = (vec![0.0; p], f64::INFINITY);
-    for _ in 0..MAX_STEPS {
-        cx.check()?;
+    for step in 0..MAX_STEPS {
+        cx.report(Progress::new("iterations", step, None))?;
         let mut descent = columns.times(&residuals);
         (0..p).for_each(|j| descent[j] -= ridges[j] * slopes[j]);
         let size: f64 = descent.iter().zip(&inverses).map(|(g, inverse)| g * g * inverse).sum();
@@ -90,8 +90,8 @@ pub(crate) fn solve_together(
     };
     let mut open: Vec<Shifted> = alphas.iter().map(start).collect();
     let (mut solutions, mut last_length, mut last_memory) = (Vec::new(), 1.0, 0.0);
-    for _ in 0..MAX_STEPS / 4 {
-        cx.check()?;
+    for step in 0..MAX_STEPS / 4 {
+        cx.report(Progress::new("iterations", step, None))?;
         let size: f64 = (0..p).map(|j| (descent[j] * scales[j]).powi(2) * inverses[j]).sum();
         let allowed = PATH_TOLERANCE.powi(2) * p as f64 * problem.target_squares();
         let done = open.iter().take_while(|one| one.scale.powi(2) * size <= allowed).count();

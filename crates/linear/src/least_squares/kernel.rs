@@ -1,10 +1,10 @@
 //! Wide least squares, through the rows' products with each other.
 
-use fitwright_core::Result;
+use fitwright_core::{Context, Result};
 use fitwright_numeric::{Cholesky, add_scaled, dot};
 use ndarray::{Array1, Array2, aview1};
 
-use super::REPAIRABLE;
+use super::MAX_REFINABLE_CONDITION;
 use crate::problem::{Columns, Problem};
 use crate::solution::Solution;
 
@@ -18,16 +18,23 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
-    pub(crate) fn new(problem: &Problem<'_>, columns: &Columns<'_>) -> Result<Self> {
+    pub(crate) fn new(
+        problem: &Problem<'_>,
+        columns: &Columns<'_>,
+        cx: &Context<'_>,
+    ) -> Result<Self> {
         let weights: Vec<f64> = problem.scales.iter().map(|scale| scale.powi(-2)).collect();
-        let mut matrix = columns.stored_kernel(&weights)?;
-        let length =
-            if problem.frame.fit_intercept { problem.spread.weight.sqrt() } else { f64::INFINITY };
+        let mut matrix = columns.stored_kernel(&weights, cx)?;
+        let length = if problem.centring.fit_intercept {
+            problem.stats.weight.sqrt()
+        } else {
+            f64::INFINITY
+        };
         let constant = &aview1(&columns.roots) / length;
         let (u, along) = (&constant, matrix.dot(&constant));
         let corner = along.dot(u) + matrix.diag().mean().unwrap_or(0.0);
-        for ((i, j), cell) in matrix.indexed_iter_mut() {
-            *cell += corner * (u[i] * u[j]) - (u[i] * along[j] + along[i] * u[j]);
+        for ((i, j), entry) in matrix.indexed_iter_mut() {
+            *entry += corner * (u[i] * u[j]) - (u[i] * along[j] + along[i] * u[j]);
         }
         Ok(Self { matrix, constant })
     }
@@ -54,11 +61,11 @@ impl Kernel {
         alpha: f64,
     ) -> Option<Solution> {
         let mut ridged = self.matrix.clone();
-        ridged.diag_mut().mapv_inplace(|cell| cell + alpha);
+        ridged.diag_mut().mapv_inplace(|entry| entry + alpha);
         let trace = ridged.diag().sum();
         let factor = Cholesky::new(ridged)?;
         let condition = trace / factor.smallest_eigenvalue();
-        if condition > REPAIRABLE || !problem.extreme.is_empty() {
+        if condition > MAX_REFINABLE_CONDITION || !problem.extreme.is_empty() {
             return None;
         }
         let n_rows = columns.n_rows();
@@ -74,7 +81,7 @@ impl Kernel {
             add_scaled(&mut slopes, 1.0, &self.slopes(problem, columns, &mut step));
             add_scaled(&mut multiples, 1.0, &step);
         }
-        let rank = (alpha == 0.0).then(|| n_rows - usize::from(problem.frame.fit_intercept));
+        let rank = (alpha == 0.0).then(|| n_rows - usize::from(problem.centring.fit_intercept));
         Some(Solution { rank, ..problem.solution(slopes.into_iter().enumerate()) })
     }
 }

@@ -29,19 +29,18 @@ use crate::problem::{Form, LARGEST_SPARSE_ORDER, Problem};
 use crate::solution::Solution;
 
 /// The largest condition number of a matrix of products that refinement still repairs quickly.
-const REPAIRABLE: f64 = 1e10;
+const MAX_REFINABLE_CONDITION: f64 = 1e10;
 /// Up to this condition number, a Cholesky solve is right to about twelve digits as it is.
-pub(crate) const BENIGN: f64 = 1e4;
+pub(crate) const TWELVE_DIGIT_CONDITION: f64 = 1e4;
 /// Up to this condition number it is right to about eight, which is enough along a path.
-pub(crate) const TOLERABLE: f64 = 1e8;
-/// Up to this many cells, refinement takes under a millisecond.
+pub(crate) const EIGHT_DIGIT_CONDITION: f64 = 1e8;
+/// Up to this many entries, refinement takes under a millisecond.
 const SMALL: usize = 1 << 17;
 
 /// Solves one problem at any number of penalties, keeping what they share.
 pub(crate) struct LeastSquares<'a> {
     problem: &'a Problem<'a>,
-    cx: &'a Context<'a>,
-
+    pub(crate) cx: &'a Context<'a>,
     root: OnceCell<Result<Array2<f64>>>,
 }
 
@@ -53,8 +52,8 @@ impl<'a> LeastSquares<'a> {
     /// The minimiser of `Σ w·r² + alpha·Σ (scale·b)²`, as exact as the data allows. Among equals
     /// it is the one with the smallest `Σ (scale·b)²`.
     pub(crate) fn solve(&self, alpha: f64) -> Result<Solution> {
-        let cells = self.problem.spread.n_rows.saturating_mul(self.problem.n_columns());
-        self.solve_from(alpha, if cells <= SMALL { 0.0 } else { BENIGN }, None)
+        let entries = self.problem.stats.n_rows.saturating_mul(self.problem.n_columns());
+        self.solve_from(alpha, if entries <= SMALL { 0.0 } else { TWELVE_DIGIT_CONDITION }, None)
     }
 
     /// The same, refined only beyond the condition number `trusted`. An iterative method begins
@@ -71,20 +70,20 @@ impl<'a> LeastSquares<'a> {
             problem.check_range()?;
         }
         if let Form::Wide(columns) = &problem.form {
-            let kernel = problem.kernel()?;
+            let kernel = problem.kernel(self.cx)?;
             if let Some(solution) = kernel.and_then(|kernel| kernel.solve(problem, columns, alpha))
             {
                 return solution.finite();
             }
             // A ridge adds a row for each column, which makes the factorisation square.
-            let is_square = alpha > 0.0 || problem.spread.n_rows > LARGEST_SPARSE_ORDER;
+            let is_square = alpha > 0.0 || problem.stats.n_rows > LARGEST_SPARSE_ORDER;
             let too_large = is_square && problem.n_columns() > LARGEST_SPARSE_ORDER;
             if too_large && (alpha > 0.0 || columns.is_sparse()) {
                 problem.check_range()?;
                 return iterative::solve(problem, columns, alpha, start, self.cx)?.finite();
             }
         }
-        self.solve_on(&self.basis(alpha, REPAIRABLE)?, alpha, trusted)
+        self.solve_on(&self.basis(alpha, MAX_REFINABLE_CONDITION)?, alpha, trusted)
     }
 
     /// The solution on a basis that was made for this `alpha`.

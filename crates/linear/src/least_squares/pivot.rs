@@ -39,8 +39,8 @@ pub(super) fn cholesky(products: &Array2<f64>, target: &[f64], floor: f64) -> Pi
             add_scaled(&mut row, -above[pivot], above);
         }
         let root = left[pivot].sqrt();
-        row.iter_mut().for_each(|cell| *cell /= root);
-        left.iter_mut().zip(&row).for_each(|(left, cell)| *left -= cell * cell);
+        row.iter_mut().for_each(|entry| *entry /= root);
+        left.iter_mut().zip(&row).for_each(|(left, entry)| *left -= entry * entry);
         (row[pivot], left[pivot]) = (root, 0.0);
         order.push(pivot);
         rows.push(row);
@@ -53,17 +53,18 @@ pub(super) fn cholesky(products: &Array2<f64>, target: &[f64], floor: f64) -> Pi
 pub(super) fn gram_schmidt(mut vectors: Array2<f64>, floors: &[f64]) -> Pivoted {
     let (mut order, mut rows) = (Vec::new(), Vec::new());
     let (count, height) = vectors.dim();
-    let cells = vectors.as_slice_mut().expect("row-major");
+    let entries = vectors.as_slice_mut().expect("row-major");
     let mut left = vec![1.0; count];
     while let Some(pivot) = next_pivot(left.iter().zip(floors).map(|(left, floor)| left / floor)) {
         let length = std::mem::take(&mut left[pivot]);
-        let unit: Vec<f64> = cells[pivot * height..][..height].iter().map(|v| v / length).collect();
+        let unit: Vec<f64> =
+            entries[pivot * height..][..height].iter().map(|v| v / length).collect();
         let mut row = vec![0.0; count];
-        let work = cells.par_chunks_exact_mut(height).zip(&mut left).zip(&mut row).enumerate();
-        work.with_min_len((1 << 16) / height + 1).for_each(|(k, ((vector, left), cell))| {
+        let work = entries.par_chunks_exact_mut(height).zip(&mut left).zip(&mut row).enumerate();
+        work.with_min_len((1 << 16) / height + 1).for_each(|(k, ((vector, left), entry))| {
             if *left > 0.0 || k == count - 1 {
-                *cell = dot(&unit, vector);
-                add_scaled(vector, -*cell, &unit);
+                *entry = dot(&unit, vector);
+                add_scaled(vector, -*entry, &unit);
                 *left = dot(vector, vector).sqrt();
             }
         });
@@ -98,7 +99,7 @@ pub(super) fn root(problem: &Problem<'_>) -> Result<Array2<f64>> {
     };
     let merge = |a: Array2<f64>, b: Array2<f64>| reduce(concatenate![Axis(0), a, b]);
     let root = reduce_ranges(0..subset.n_rows(), (4 * width).max(1024), &piece, &merge);
-    if !root.iter().all(|cell| cell.is_finite()) {
+    if !root.iter().all(|entry| entry.is_finite()) {
         problem.check_range()?;
     }
     Ok(root)

@@ -18,9 +18,9 @@ const LANES: usize = 8;
 
 /// The unevaluated sum of a number and a much smaller one.
 #[derive(Clone, Copy, Default)]
-struct Wide(f64, f64);
+struct DoubleDouble(f64, f64);
 
-impl Wide {
+impl DoubleDouble {
     /// Adds a number, keeping the rounding error (Knuth's two-sum).
     #[inline(always)]
     fn plus(self, Self(high, low): Self) -> Self {
@@ -45,19 +45,21 @@ impl Wide {
 struct Sums {
     high: Vec<f64>,
     low: Vec<f64>,
-    residuals: Wide,
+    residuals: DoubleDouble,
     squares: f64,
 }
 
 impl Sums {
     fn of(subset: &Subset<'_>, slopes: &[f64], intercept: f64) -> Self {
-        let is_mostly_zero = subset.columns.is_none() && 6 * subset.cells_per_row() < slopes.len();
+        let is_mostly_zero =
+            subset.columns.is_none() && 6 * subset.entries_per_row() < slopes.len();
         let piece = |positions: Range<usize>| {
             let (high, low) = (vec![0.0; slopes.len()], vec![0.0; slopes.len()]);
-            let mut sums = Self { high, low, residuals: Wide::default(), squares: 0.0 };
+            let mut sums = Self { high, low, residuals: DoubleDouble::default(), squares: 0.0 };
             let mut buffer = Vec::new();
             let target = |row: usize| {
-                Wide(subset.y.map_or(0.0, |y| y[row]), 0.0).plus(Wide(-intercept, 0.0))
+                DoubleDouble(subset.y.map_or(0.0, |y| y[row]), 0.0)
+                    .plus(DoubleDouble(-intercept, 0.0))
             };
             for rows in subset.present(positions).chunks(16) {
                 vectorized(
@@ -85,52 +87,52 @@ impl Sums {
             }
             sums
         };
-        let cells = if is_mostly_zero { 6 * subset.cells_per_row() } else { slopes.len() };
-        let leaf = ((1 << 17) / (cells + 8)).max(64);
+        let entries = if is_mostly_zero { 6 * subset.entries_per_row() } else { slopes.len() };
+        let leaf = ((1 << 17) / (entries + 8)).max(64);
         reduce_ranges(0..subset.n_rows(), leaf, &piece, &|mut a: Self, b| {
             for j in 0..slopes.len() {
-                Wide(a.high[j], a.low[j]) = a.column(j).plus(b.column(j));
+                DoubleDouble(a.high[j], a.low[j]) = a.column(j).plus(b.column(j));
             }
             Self { residuals: a.residuals.plus(b.residuals), squares: a.squares + b.squares, ..a }
         })
     }
 
-    fn column(&self, j: usize) -> Wide {
-        Wide(self.high[j], self.low[j])
+    fn column(&self, j: usize) -> DoubleDouble {
+        DoubleDouble(self.high[j], self.low[j])
     }
 
     /// Adds a row whose `target` is already less the intercept.
     #[inline(always)]
-    fn add(&mut self, x: &[f64], slopes: &[f64], target: Wide, weight: f64) {
+    fn add(&mut self, x: &[f64], slopes: &[f64], target: DoubleDouble, weight: f64) {
         let weighted = self.add_residual(residual(x, slopes, target), weight);
         for ((high, low), &x) in self.high.iter_mut().zip(&mut self.low).zip(x) {
-            Wide(*high, *low) = Wide(*high, *low).plus(weighted.times(x));
+            DoubleDouble(*high, *low) = DoubleDouble(*high, *low).plus(weighted.times(x));
         }
     }
 
-    /// The same for the stored cells of a sparse row.
+    /// The same for the stored entries of a sparse row.
     #[inline(always)]
     fn add_stored(
         &mut self,
         (columns, x): (&[u32], &[f64]),
         slopes: &[f64],
-        mut rest: Wide,
+        mut rest: DoubleDouble,
         weight: f64,
     ) {
-        let cells = columns.iter().map(|&j| j as usize).zip(x);
-        for (j, &x) in cells.clone() {
-            rest = rest.plus(Wide(x, 0.0).times(-slopes[j]));
+        let entries = columns.iter().map(|&j| j as usize).zip(x);
+        for (j, &x) in entries.clone() {
+            rest = rest.plus(DoubleDouble(x, 0.0).times(-slopes[j]));
         }
         let weighted = self.add_residual(rest, weight);
-        for (j, &x) in cells {
-            Wide(self.high[j], self.low[j]) = self.column(j).plus(weighted.times(x));
+        for (j, &x) in entries {
+            DoubleDouble(self.high[j], self.low[j]) = self.column(j).plus(weighted.times(x));
         }
     }
 
     /// Gives the residual times its weight.
     #[inline(always)]
-    fn add_residual(&mut self, Wide(high, low): Wide, weight: f64) -> Wide {
-        let residual = Wide(high, 0.0).plus(Wide(low, 0.0));
+    fn add_residual(&mut self, DoubleDouble(high, low): DoubleDouble, weight: f64) -> DoubleDouble {
+        let residual = DoubleDouble(high, 0.0).plus(DoubleDouble(low, 0.0));
         let weighted = residual.times(weight);
         self.residuals = self.residuals.plus(weighted);
         self.squares += weighted.0 * residual.0;
@@ -139,19 +141,20 @@ impl Sums {
 }
 
 #[inline(always)]
-fn residual(x: &[f64], slopes: &[f64], mut rest: Wide) -> Wide {
+fn residual(x: &[f64], slopes: &[f64], mut rest: DoubleDouble) -> DoubleDouble {
     let ((xs, x_rest), (bs, b_rest)) = (x.as_chunks::<LANES>(), slopes.as_chunks::<LANES>());
     let (mut high, mut low) = ([0.0; LANES], [0.0; LANES]);
     for (x, b) in xs.iter().zip(bs) {
         for k in 0..LANES {
-            Wide(high[k], low[k]) = Wide(high[k], low[k]).plus(Wide(x[k], 0.0).times(-b[k]));
+            DoubleDouble(high[k], low[k]) =
+                DoubleDouble(high[k], low[k]).plus(DoubleDouble(x[k], 0.0).times(-b[k]));
         }
     }
     for k in 0..if xs.is_empty() { 0 } else { LANES } {
-        rest = rest.plus(Wide(high[k], low[k]));
+        rest = rest.plus(DoubleDouble(high[k], low[k]));
     }
     for (&x, &b) in x_rest.iter().zip(b_rest) {
-        rest = rest.plus(Wide(x, 0.0).times(-b));
+        rest = rest.plus(DoubleDouble(x, 0.0).times(-b));
     }
     rest
 }
@@ -164,25 +167,25 @@ pub(super) fn refine(
     start: Solution,
 ) -> Solution {
     let (mut slopes, mut intercept) = (start.dense(problem.n_columns()), start.intercept);
-    let spread = &problem.spread;
+    let stats = &problem.stats;
     let mut last_size = f64::INFINITY;
     for _ in 0..MAX_STEPS {
         let sums = Sums::of(subset, &slopes, intercept);
         let descent = basis.columns().iter().map(|&j| {
-            let centred = (sums.column(j).plus(sums.residuals.times(-spread.origin[j])))
-                .plus(sums.residuals.times(-spread.offset[j]));
+            let centred = (sums.column(j).plus(sums.residuals.times(-stats.origin[j])))
+                .plus(sums.residuals.times(-stats.offset[j]));
             centred.value() - alpha * problem.scales[j].powi(2) * slopes[j]
         });
         let (step, size) = basis.step(descent.collect());
         if size >= last_size || !step.iter().all(|step| step.is_finite()) {
             break;
         }
-        let mut shift = sums.residuals.value() / spread.weight;
+        let mut shift = sums.residuals.value() / stats.weight;
         for (&j, step) in basis.columns().iter().zip(step) {
             slopes[j] += step;
             shift -= step * problem.centre(j);
         }
-        if problem.frame.fit_intercept {
+        if problem.centring.fit_intercept {
             intercept += shift;
         }
         // Each step shrinks the error by about the condition number times the rounding error.
@@ -198,6 +201,6 @@ pub(super) fn refine(
 /// The weighted sum of squared residuals at the best intercept, free of cancellation.
 pub(crate) fn residual_squares(problem: &Problem<'_>, subset: &Subset<'_>, fit: &Solution) -> f64 {
     let sums = Sums::of(subset, &fit.dense(problem.n_columns()), fit.intercept);
-    let bias = if problem.frame.fit_intercept { sums.residuals.value() } else { 0.0 };
-    (sums.squares - bias * bias / problem.spread.weight).max(0.0)
+    let bias = if problem.centring.fit_intercept { sums.residuals.value() } else { 0.0 };
+    (sums.squares - bias * bias / problem.stats.weight).max(0.0)
 }

@@ -1,16 +1,14 @@
 //! Ordinary least squares.
 
-mod covariance;
 mod summary;
 
-pub use covariance::StandardErrors;
 use fitwright_core::{Context, Dataset, Fit, Needs, Regression, Result, Spec};
 pub use summary::OlsSummary;
 
 use crate::least_squares::LeastSquares;
-use crate::problem::{Problem, subset_of};
-use crate::settings::{Frame, default_is_new};
-use crate::{LinearModel, LinearMoments};
+use crate::problem::{Problem, check_products_fit, less_offsets, subset_of};
+use crate::settings::{Centring, default_is_new};
+use crate::{LinearModel, LinearMoments, StandardErrors};
 
 /// Ordinary least squares, which minimises `Σ w·r²` over weights `w` and residuals `r`.
 ///
@@ -29,7 +27,7 @@ use crate::{LinearModel, LinearMoments};
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Ols {
-    frame: Frame,
+    centring: Centring,
 }
 
 default_is_new!(Ols);
@@ -37,19 +35,19 @@ default_is_new!(Ols);
 fitwright_core::settings! {
     impl Ols as "ols", "Least squares" {
         /// Whether to fit an intercept. The default is `true`.
-        fit_intercept: bool => frame.fit_intercept;
+        fit_intercept: bool => centring.fit_intercept;
     }
 }
 
 impl Ols {
     /// Least squares with an intercept.
     pub fn new() -> Self {
-        Self { frame: Frame::DEFAULT }
+        Self { centring: Centring::DEFAULT }
     }
 
     /// Fits the rows that these moments sum up.
     pub fn fit_moments(&self, moments: &LinearMoments) -> Result<LinearModel> {
-        solve(&Problem::of_batches(moments, self.frame), &Context::new())
+        solve(&Problem::of_batches(moments, self.centring), &Context::new())
     }
 
     /// Fits the rows, and gives the model with its standard errors, tests and intervals.
@@ -64,25 +62,28 @@ impl Ols {
         data: &Dataset<'_, Regression>,
         errors: StandardErrors,
     ) -> Result<OlsSummary> {
-        OlsSummary::new(subset_of(data), self.frame, errors)
+        check_products_fit(data.n_columns())?;
+        OlsSummary::new(self.fit(data)?, data, errors)
     }
 }
 
 fn solve(problem: &Problem<'_>, cx: &Context<'_>) -> Result<LinearModel> {
     let solution = LeastSquares::new(problem, cx).solve(0.0)?;
-    Ok(LinearModel::fitted(problem.schema, &solution, None, None))
+    let mut model = LinearModel::fitted(problem, &solution, None, None);
+    model.least_squares_intercept = Some(problem.centring.fit_intercept);
+    Ok(model)
 }
 
 impl Fit<Regression> for Ols {
     type Model = LinearModel;
 
     fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<LinearModel> {
-        solve(&Problem::new(subset_of(data), self.frame)?, cx)
+        solve(&Problem::new(subset_of(&less_offsets(data)?), self.centring, cx)?, cx)
     }
 
     fn needs(&self) -> Needs {
         // Without an intercept, the first category's levels stand in for one.
-        Needs { full_rank: self.frame.fit_intercept, ..Needs::UNPENALIZED }
+        Needs { full_rank: self.centring.fit_intercept, ..Needs::UNPENALIZED }
     }
 
     fn spec(&self) -> Result<Spec> {

@@ -4,13 +4,13 @@
 //! may be read in place: its centred value is what is stored less `mean · roots`. Residuals are
 //! orthogonal to `roots`, so that term drops out of a column's product with them.
 
-use fitwright_core::{Features, Result, check_memory};
+use fitwright_core::{Context, Result, check_memory};
 use fitwright_numeric::{Subset, add_product, add_scaled, dot, dot_each, gram, sparse_dot};
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use super::Spread;
-use super::store::{Store, Summary, Weighing};
+use super::store::{ColumnSummary, RowWeights, Store};
+use super::{ColumnStats, in_batches};
 
 /// Columns that one task multiplies by a matrix.
 const STRIP: usize = 256;
@@ -29,20 +29,28 @@ pub(crate) struct Columns<'a> {
 
 impl<'a> Columns<'a> {
     /// The subset's columns, centred if `centre`, and their spread about their means.
-    pub(super) fn new(subset: &Subset<'a>, centre: bool) -> Result<(Self, Spread)> {
+    pub(super) fn new(subset: &Subset<'a>, centre: bool) -> Result<(Self, ColumnStats)> {
         let rows = subset.present(0..subset.n_rows());
-        let weighing = Weighing::new(rows.iter().map(|&row| subset.weight(row)).collect(), centre);
-        let (store, mut summaries) = Store::new(subset, &rows, &weighing)?;
+        let row_weights =
+            RowWeights::new(rows.iter().map(|&row| subset.weight(row)).collect(), centre);
+        let (store, mut summaries) = Store::new(subset, &rows, &row_weights)?;
         let mut y: Vec<f64> = rows.iter().map(|&row| subset.y.map_or(0.0, |y| y[row])).collect();
-        summaries.push(weighing.apply(&mut y, &mut Vec::new()));
-        let each = |part: fn(&Summary) -> f64| summaries.iter().map(part).collect();
+        summaries.push(row_weights.apply(&mut y, &mut Vec::new()));
+        let each = |part: fn(&ColumnSummary) -> f64| summaries.iter().map(part).collect();
         let (origin, offset, squares) =
             (each(|s| s.origin), each(|s| s.offset), each(|s| s.squares));
         let stored_means = each(|s| s.stored_mean);
-        let spread = Spread { n_rows: rows.len(), weight: weighing.total, origin, offset, squares };
+        let stats =
+            ColumnStats { n_rows: rows.len(), weight: row_weights.total, origin, offset, squares };
         Ok((
-            Self { store, stored_means, n_columns: subset.n_columns(), y, roots: weighing.roots },
-            spread,
+            Self {
+                store,
+                stored_means,
+                n_columns: subset.n_columns(),
+                y,
+                roots: row_weights.roots,
+            },
+            stats,
         ))
     }
 
@@ -58,7 +66,7 @@ impl<'a> Columns<'a> {
     #[inline]
     pub(crate) fn stored_dot(&self, j: usize, v: &[f64]) -> f64 {
         match &self.store {
-            Store::Dense(cells) => dot(&cells[j * v.len()..][..v.len()], v),
+            Store::Dense(entries) => dot(&entries[j * v.len()..][..v.len()], v),
             Store::Sparse(x) => sparse_dot(x.row(j), v),
         }
     }
@@ -67,7 +75,7 @@ impl<'a> Columns<'a> {
     #[inline]
     pub(crate) fn add_stored(&self, v: &mut [f64], scale: f64, j: usize) {
         match &self.store {
-            Store::Dense(cells) => add_scaled(v, scale, &cells[j * v.len()..][..v.len()]),
+            Store::Dense(entries) => add_scaled(v, scale, &entries[j * v.len()..][..v.len()]),
             Store::Sparse(x) => {
                 let (rows, values) = x.row(j);
                 rows.iter().zip(values).for_each(|(&row, value)| v[row as usize] += scale * value);
@@ -110,7 +118,7 @@ impl<'a> Columns<'a> {
             for (at, out) in (task * step..).zip(out.chunks_exact_mut(width)) {
                 let j = chosen.map_or(at, |chosen| chosen[at]);
                 match &self.store {
-                    Store::Dense(cells) => dot_each(&cells[j * n..][..n], vectors, out),
+                    Store::Dense(entries) => dot_each(&entries[j * n..][..n], vectors, out),
                     Store::Sparse(_) => {
                         out.iter_mut()
                             .zip(vectors)
@@ -119,11 +127,11 @@ impl<'a> Columns<'a> {
                 }
             }
         };
-        let cells = products.as_slice_mut().expect("row-major");
+        let entries = products.as_slice_mut().expect("row-major");
         if count <= 2 * step {
-            fill((0, cells));
+            fill((0, entries));
         } else {
-            cells.par_chunks_mut(step * width).enumerate().for_each(fill);
+            entries.par_chunks_mut(step * width).enumerate().for_each(fill);
         }
         products
     }
@@ -137,30 +145,38 @@ impl<'a> Columns<'a> {
 
     /// For each column, a row of its products with the centred columns of `matrix`.
     pub(crate) fn times_matrix(&self, matrix: &Array2<f64>) -> Array2<f64> {
-        let Store::Dense(cells) = &self.store else {
+        let Store::Dense(entries) = &self.store else {
             let vectors: Vec<_> = matrix.columns().into_iter().map(|v| v.to_vec()).collect();
             return self.times_each(None, &vectors.iter().map(Vec::as_slice).collect::<Vec<_>>());
         };
         let (n, step) = (self.n_rows(), STRIP);
         let mut products = Array2::zeros((self.n_columns, matrix.ncols()));
         let tasks = products.axis_chunks_iter_mut(Axis(0), step).into_par_iter();
-        tasks.zip(cells.par_chunks(step * n)).for_each(|(to, cells)| {
-            let columns = ArrayView2::from_shape((to.nrows(), n), cells).expect("whole columns");
+        tasks.zip(entries.par_chunks(step * n)).for_each(|(to, entries)| {
+            let columns = ArrayView2::from_shape((to.nrows(), n), entries).expect("whole columns");
             add_product(to, columns, matrix.view());
         });
         products
     }
 
     /// `Σ weights[j] · c cᵀ` over the columns `c` as they are stored.
-    pub(crate) fn stored_kernel(&self, weights: &[f64]) -> Result<Array2<f64>> {
-        check_memory::<[f64; 4]>("the work on the rows' products", &[self.n_rows(); 2])?;
-        let transposed: Features<'_> = match &self.store {
-            Store::Dense(cells) => {
-                let shape = (self.n_columns, self.n_rows());
-                ArrayView2::from_shape(shape, cells).expect("whole columns").into()
-            }
-            Store::Sparse(x) => x.clone().into(),
+    pub(crate) fn stored_kernel(&self, weights: &[f64], cx: &Context<'_>) -> Result<Array2<f64>> {
+        let n = self.n_rows();
+        check_memory::<[f64; 4]>("the work on the rows' products", &[n; 2])?;
+        let entries = match &self.store {
+            Store::Dense(entries) => entries,
+            Store::Sparse(x) => return Ok(gram(&x.clone().into(), Some(weights))),
         };
-        Ok(gram(&transposed, Some(weights)))
+        let mut sum: Option<Array2<f64>> = None;
+        in_batches("columns", self.n_columns, n * n, cx, |columns| {
+            let batch = &entries[columns.start * n..columns.end * n];
+            let batch = ArrayView2::from_shape((columns.len(), n), batch).expect("whole columns");
+            let more = gram(&batch.into(), Some(&weights[columns]));
+            sum = Some(match sum.take() {
+                Some(sum) => sum + more,
+                None => more,
+            });
+        })?;
+        Ok(sum.expect("there is always a batch"))
     }
 }

@@ -4,23 +4,28 @@ mod columns;
 mod store;
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use columns::Columns;
-use fitwright_core::{Dataset, Regression, Result, Schema, bail, check_memory};
+use fitwright_core::{
+    Context, Dataset, Link, Progress, Regression, Result, Schema, bail, check_memory,
+};
 use fitwright_numeric::{Moments, Subset, add_scaled};
 use ndarray::Array2;
 
 use crate::LinearMoments;
 use crate::least_squares::Kernel;
 use crate::model::WHO;
-use crate::settings::Frame;
+use crate::settings::Centring;
 use crate::solution::Solution;
 
 /// Up to this many columns, their cross-products cost little whatever the rows.
 const FEW_COLUMNS: usize = 64;
 /// The most columns or rows of sparse data for which a dense square matrix is worth factoring.
 pub(crate) const LARGEST_SPARSE_ORDER: usize = 3000;
+
+/// The size of a batch of cross-products, which takes a fraction of a second.
+const MULTIPLICATIONS_PER_BATCH: f64 = 1.2e10;
 
 pub(crate) enum Form<'a> {
     /// The cross-products of the columns, with the target last. No copy of the rows is made.
@@ -30,7 +35,7 @@ pub(crate) enum Form<'a> {
 }
 
 /// The centre and spread of each column, with the target last.
-pub(crate) struct Spread {
+pub(crate) struct ColumnStats {
     pub(crate) n_rows: usize,
     pub(crate) weight: f64,
     /// The centre is `origin + offset`, as in [`Moments`].
@@ -44,19 +49,47 @@ pub(crate) struct Problem<'a> {
     pub(crate) schema: &'a Schema,
     /// The rows, unless only their moments are known.
     pub(crate) subset: Option<Subset<'a>>,
-    pub(crate) frame: Frame,
+    pub(crate) centring: Centring,
     pub(crate) form: Form<'a>,
     /// About the means, or about zero if there is no intercept.
-    pub(crate) spread: Spread,
+    pub(crate) stats: ColumnStats,
     /// What each slope is multiplied by before it is penalised.
     pub(crate) scales: Vec<f64>,
     /// The columns, or the target, whose squares overflow or underflow.
     pub(crate) extreme: Vec<usize>,
+    /// The weighted mean of each column, whether or not the columns are centred.
+    pub(crate) means: Arc<[f64]>,
     kernel: OnceLock<Result<Kernel>>,
 }
 
 pub(crate) fn subset_of<'a>(data: &'a Dataset<'a, Regression>) -> Subset<'a> {
     Subset { y: Some(data.y()), weights: data.weights(), ..Subset::new(data.features()) }
+}
+
+/// The same rows with their offsets subtracted from the target.
+pub(crate) fn less_offsets<'a>(data: &Dataset<'a, Regression>) -> Result<Dataset<'a, Regression>> {
+    let Some(offsets) = data.offsets_for(Link::Identity)? else { return Ok(data.clone()) };
+    let rest: Vec<f64> = data.y().iter().zip(offsets).map(|(y, offset)| y - offset).collect();
+    data.without_offsets().with_targets(rest)
+}
+
+/// Does `work` on `count` rows or columns that each `cost` so many multiplications, in batches
+/// short enough for `cx` to stop it between them.
+fn in_batches(
+    stage: &'static str,
+    count: usize,
+    cost: usize,
+    cx: &Context<'_>,
+    mut work: impl FnMut(Range<usize>),
+) -> Result<()> {
+    let size = ((MULTIPLICATIONS_PER_BATCH / cost.max(1) as f64) as usize).max(1024);
+    for first in (0..count.max(1)).step_by(size) {
+        if count > size {
+            cx.report(Progress::new(stage, first, count))?;
+        }
+        work(first..count.min(first + size));
+    }
+    Ok(())
 }
 
 /// Whether the [`Form::Tall`] suits these rows.
@@ -66,13 +99,29 @@ pub(crate) fn is_tall(subset: &Subset<'_>) -> bool {
 }
 
 /// The moments of the rows, unless they hold categories or values that are not finite.
-pub(crate) fn checked_moments(subset: &Subset<'_>) -> Result<Moments> {
+pub(crate) fn checked_moments(subset: &Subset<'_>, cx: &Context<'_>) -> Result<Moments> {
     subset.x.schema().check_numeric(WHO)?;
-    // The matrix, its stripes or its factor, and an eigendecomposition's work.
-    check_memory::<[f64; 4]>("the work on cross-products", &[subset.n_columns() + 1; 2])?;
-    let moments = Moments::of(subset);
+    check_products_fit(subset.n_columns())?;
+    let mut moments: Option<Moments> = None;
+    let per_row = subset.entries_per_row() * subset.n_columns();
+    in_batches("rows", subset.n_rows(), per_row, cx, |positions| {
+        let is_whole = positions.len() == subset.n_rows();
+        let rows = (!is_whole).then(|| subset.present(positions));
+        let more = Moments::of(&Subset { rows: rows.as_deref().or(subset.rows), ..*subset });
+        match &mut moments {
+            Some(moments) => moments.merge(&more),
+            None => moments = Some(more),
+        }
+    })?;
+    let moments = moments.expect("there is always a batch");
     check_finite(subset, &moments.offset)?;
     Ok(moments)
+}
+
+/// Refuses so many columns, unless their cross-products fit in memory with the work on them.
+pub(crate) fn check_products_fit(n_columns: usize) -> Result<()> {
+    // The matrix, its stripes or its factor, and an eigendecomposition's work.
+    check_memory::<[f64; 4]>("the work on cross-products", &[n_columns + 1; 2])
 }
 
 /// A bad value spoils its column's mean, so the rows are searched only when there is one to name.
@@ -81,70 +130,84 @@ fn check_finite(subset: &Subset<'_>, means: &[f64]) -> Result<()> {
 }
 
 impl<'a> Problem<'a> {
-    pub(crate) fn new(subset: Subset<'a>, frame: Frame) -> Result<Self> {
+    pub(crate) fn new(subset: Subset<'a>, centring: Centring, cx: &Context<'_>) -> Result<Self> {
         match is_tall(&subset) {
-            true => {
-                Ok(Self::tall(subset.x.schema(), Some(subset), checked_moments(&subset)?, frame))
-            }
-            false => Self::wide(subset, frame),
+            true => Ok(Self::tall(
+                subset.x.schema(),
+                Some(subset),
+                checked_moments(&subset, cx)?,
+                centring,
+            )),
+            false => Self::wide(subset, centring),
         }
     }
 
-    pub(crate) fn wide(subset: Subset<'a>, frame: Frame) -> Result<Self> {
+    pub(crate) fn wide(subset: Subset<'a>, centring: Centring) -> Result<Self> {
         let schema = subset.x.schema();
         schema.check_numeric(WHO)?;
-        let (columns, spread) = Columns::new(&subset, frame.fit_intercept)?;
-        check_finite(&subset, &spread.offset)?;
-        Ok(Self::assemble(schema, Some(subset), Form::Wide(columns), spread, frame))
+        let (columns, stats) = Columns::new(&subset, centring.fit_intercept)?;
+        check_finite(&subset, &stats.offset)?;
+        Ok(Self::assemble(schema, Some(subset), Form::Wide(columns), stats, centring))
     }
 
-    pub(crate) fn of_batches(batches: &'a LinearMoments, frame: Frame) -> Self {
-        Self::tall(&batches.schema, None, batches.moments.clone(), frame)
+    pub(crate) fn of_batches(batches: &'a LinearMoments, centring: Centring) -> Self {
+        Self::tall(&batches.schema, None, batches.moments.clone(), centring)
     }
 
     pub(crate) fn tall(
         schema: &'a Schema,
         subset: Option<Subset<'a>>,
         moments: Moments,
-        frame: Frame,
+        centring: Centring,
     ) -> Self {
-        let spread = Spread {
+        let stats = ColumnStats {
             n_rows: moments.n_rows,
             weight: moments.weight,
             origin: moments.origin.clone(),
             offset: moments.offset.clone(),
             squares: moments.products.diag().to_vec(),
         };
-        let moments = if frame.fit_intercept { moments } else { moments.about_zero() };
-        Self::assemble(schema, subset, Form::Tall(moments.products), spread, frame)
+        let moments = if centring.fit_intercept { moments } else { moments.about_zero() };
+        Self::assemble(schema, subset, Form::Tall(moments.products), stats, centring)
     }
 
-    /// `spread` is about the means, whatever the frame.
+    /// `stats` is about the means, whatever the centring.
     fn assemble(
         schema: &'a Schema,
         subset: Option<Subset<'a>>,
         form: Form<'a>,
-        mut spread: Spread,
-        frame: Frame,
+        mut stats: ColumnStats,
+        centring: Centring,
     ) -> Self {
-        let deviation = |squares: &f64| match (squares / spread.weight).sqrt() {
-            deviation if frame.standardize && deviation > 0.0 => deviation,
+        let deviation = |squares: &f64| match (squares / stats.weight).sqrt() {
+            deviation if centring.standardize && deviation > 0.0 => deviation,
             _ => 1.0,
         };
-        let scales = spread.squares[..schema.n_columns()].iter().map(deviation).collect();
+        let scales = stats.squares[..schema.n_columns()].iter().map(deviation).collect();
+        let means = (0..schema.n_columns()).map(|j| stats.origin[j] + stats.offset[j]).collect();
         let mut extreme = Vec::new();
-        for (j, squares) in spread.squares.iter_mut().enumerate() {
-            let size = spread.origin[j].abs() + spread.offset[j].abs();
-            if !frame.fit_intercept {
+        for (j, squares) in stats.squares.iter_mut().enumerate() {
+            let size = stats.origin[j].abs() + stats.offset[j].abs();
+            if !centring.fit_intercept {
                 let mean =
-                    std::mem::take(&mut spread.origin[j]) + std::mem::take(&mut spread.offset[j]);
-                *squares += spread.weight * mean * mean;
+                    std::mem::take(&mut stats.origin[j]) + std::mem::take(&mut stats.offset[j]);
+                *squares += stats.weight * mean * mean;
             }
             if !squares.is_finite() || (*squares < 1e-280 && size > 0.0 && size < 1e-120) {
                 extreme.push(j);
             }
         }
-        Self { schema, subset, frame, form, spread, scales, extreme, kernel: OnceLock::new() }
+        Self {
+            schema,
+            subset,
+            centring,
+            form,
+            stats,
+            scales,
+            extreme,
+            means,
+            kernel: OnceLock::new(),
+        }
     }
 
     /// Refuses values whose squares cannot be held, for solvers that work with squares.
@@ -152,9 +215,9 @@ impl<'a> Problem<'a> {
         for &j in &self.extreme {
             let is_target = j == self.n_columns();
             let name = if is_target { "the target".to_owned() } else { self.schema.describe(j) };
-            if !self.spread.squares[j].is_finite() {
+            if !self.stats.squares[j].is_finite() {
                 bail!(Data, "the values of {name} are too large to square; rescale them");
-            } else if is_target || self.frame.standardize {
+            } else if is_target || self.centring.standardize {
                 bail!(Data, "the values of {name} are too small to square; rescale them");
             }
         }
@@ -162,12 +225,12 @@ impl<'a> Problem<'a> {
     }
 
     /// The rows' products with each other, if the problem is wide and they are few enough.
-    pub(crate) fn kernel(&self) -> Result<Option<&Kernel>> {
+    pub(crate) fn kernel(&self, cx: &Context<'_>) -> Result<Option<&Kernel>> {
         let Form::Wide(columns) = &self.form else { return Ok(None) };
         if columns.is_sparse() && columns.n_rows() > LARGEST_SPARSE_ORDER {
             return Ok(None);
         }
-        let kernel = self.kernel.get_or_init(|| Kernel::new(self, columns));
+        let kernel = self.kernel.get_or_init(|| Kernel::new(self, columns, cx));
         kernel.as_ref().map(Some).map_err(Clone::clone)
     }
 
@@ -177,15 +240,15 @@ impl<'a> Problem<'a> {
 
     /// The columns that are not zero once centred. The others get a slope of exactly zero.
     pub(crate) fn varying(&self) -> Vec<usize> {
-        (0..self.n_columns()).filter(|&j| self.spread.squares[j] > 0.0).collect()
+        (0..self.n_columns()).filter(|&j| self.stats.squares[j] > 0.0).collect()
     }
 
     pub(crate) fn centre(&self, column: usize) -> f64 {
-        self.spread.origin[column] + self.spread.offset[column]
+        self.stats.origin[column] + self.stats.offset[column]
     }
 
     pub(crate) fn target_squares(&self) -> f64 {
-        self.spread.squares[self.n_columns()]
+        self.stats.squares[self.n_columns()]
     }
 
     /// These slopes, in ascending order of column, with their best intercept.
@@ -228,14 +291,14 @@ impl<'a> Problem<'a> {
         positions: Range<usize>,
     ) -> (Vec<usize>, Array2<f64>) {
         let (rows, mut buffer) = (subset.present(positions), Vec::new());
-        let Spread { origin, offset, .. } = &self.spread;
+        let ColumnStats { origin, offset, .. } = &self.stats;
         let p = self.n_columns();
-        let mut cells = Vec::with_capacity(rows.len() * (p + 1));
+        let mut entries = Vec::with_capacity(rows.len() * (p + 1));
         for (values, &row) in subset.read_rows(&rows, &mut buffer).into_iter().zip(&rows) {
-            cells.extend(values.iter().zip(origin).zip(offset).map(|((x, a), b)| (x - a) - b));
-            cells.push(subset.y.map_or(0.0, |y| (y[row] - origin[p]) - offset[p]));
+            entries.extend(values.iter().zip(origin).zip(offset).map(|((x, a), b)| (x - a) - b));
+            entries.push(subset.y.map_or(0.0, |y| (y[row] - origin[p]) - offset[p]));
         }
-        let block = Array2::from_shape_vec((rows.len(), p + 1), cells).expect("whole rows");
+        let block = Array2::from_shape_vec((rows.len(), p + 1), entries).expect("whole rows");
         (rows, block)
     }
 }

@@ -21,7 +21,7 @@ pub(super) enum Store<'a> {
 
 /// What is known of one column.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Summary {
+pub(super) struct ColumnSummary {
     pub(super) origin: f64,
     pub(super) offset: f64,
     /// The sum of squares about the mean.
@@ -30,7 +30,7 @@ pub(super) struct Summary {
     pub(super) stored_mean: f64,
 }
 
-pub(super) struct Weighing {
+pub(super) struct RowWeights {
     weights: Vec<f64>,
     pub(super) roots: Vec<f64>,
     pub(super) total: f64,
@@ -39,7 +39,7 @@ pub(super) struct Weighing {
     centre: bool,
 }
 
-impl Weighing {
+impl RowWeights {
     pub(super) fn new(weights: Vec<f64>, centre: bool) -> Self {
         Self {
             roots: weights.iter().map(|weight| weight.sqrt()).collect(),
@@ -53,7 +53,7 @@ impl Weighing {
     }
 
     /// Centres and weighs a whole column in place.
-    pub(super) fn apply(&self, column: &mut [f64], scratch: &mut Vec<f64>) -> Summary {
+    pub(super) fn apply(&self, column: &mut [f64], scratch: &mut Vec<f64>) -> ColumnSummary {
         let origin = column[self.heaviest];
         scratch.clear();
         scratch.extend(column.iter().map(|value| value - origin));
@@ -67,14 +67,14 @@ impl Weighing {
         } else {
             column.iter_mut().zip(&self.roots).for_each(|(value, root)| *value *= root);
         }
-        Summary { origin, offset, squares: dot(scratch, scratch), stored_mean: 0.0 }
+        ColumnSummary { origin, offset, squares: dot(scratch, scratch), stored_mean: 0.0 }
     }
 
     /// A column that is stored with its mean in it, from its weighted sum and sum of squares.
-    fn uncentred(&self, sum: f64, squares: f64) -> Summary {
+    fn uncentred(&self, sum: f64, squares: f64) -> ColumnSummary {
         let mean = sum / self.total;
         let stored_mean = if self.centre { mean } else { 0.0 };
-        Summary { origin: 0.0, offset: mean, squares: squares - sum * mean, stored_mean }
+        ColumnSummary { origin: 0.0, offset: mean, squares: squares - sum * mean, stored_mean }
     }
 }
 
@@ -83,86 +83,92 @@ impl<'a> Store<'a> {
     pub(super) fn new(
         subset: &Subset<'a>,
         rows: &[usize],
-        weighing: &Weighing,
-    ) -> Result<(Self, Vec<Summary>)> {
+        row_weights: &RowWeights,
+    ) -> Result<(Self, Vec<ColumnSummary>)> {
         let is_whole = rows.len() == subset.x.n_rows();
         match subset.x.matrix() {
-            Matrix::Sparse(x) if is_whole => copy_sparse(x, weighing),
+            Matrix::Sparse(x) if is_whole => copy_sparse(x, row_weights),
             Matrix::Sparse(_) => {
                 let taken = subset.x.take_rows(rows)?;
                 let Matrix::Sparse(x) = taken.matrix() else {
                     unreachable!("rows keep their storage")
                 };
-                copy_sparse(x, weighing)
+                copy_sparse(x, row_weights)
             }
-            Matrix::F64(x) if is_whole && weighing.is_uniform => {
+            Matrix::F64(x) if is_whole && row_weights.is_uniform => {
                 let borrowed =
-                    x.reversed_axes().to_slice().and_then(|cells| borrow(cells, weighing));
-                borrowed.map_or_else(|| copy_dense(subset, rows, weighing), Ok)
+                    x.reversed_axes().to_slice().and_then(|entries| borrow(entries, row_weights));
+                borrowed.map_or_else(|| copy_dense(subset, rows, row_weights), Ok)
             }
-            _ => copy_dense(subset, rows, weighing),
+            _ => copy_dense(subset, rows, row_weights),
         }
     }
 }
 
 /// The caller's own columns, if none needs to be centred beforehand.
-fn borrow<'a>(cells: &'a [f64], weighing: &Weighing) -> Option<(Store<'a>, Vec<Summary>)> {
+fn borrow<'a>(
+    entries: &'a [f64],
+    row_weights: &RowWeights,
+) -> Option<(Store<'a>, Vec<ColumnSummary>)> {
     let summarise = |column: &[f64]| {
-        let summary = weighing.uncentred(dot(column, &weighing.weights), dot(column, column));
-        let deviation = (summary.squares / weighing.total).sqrt();
+        let summary = row_weights.uncentred(dot(column, &row_weights.weights), dot(column, column));
+        let deviation = (summary.squares / row_weights.total).sqrt();
         let is_near =
             (1e-100..1e100).contains(&deviation) && summary.offset.abs() <= NEAR_ZERO * deviation;
         (is_near || column.iter().all(|&value| value == 0.0)).then_some(summary)
     };
-    let columns = cells.par_chunks(weighing.weights.len()).with_min_len(STRIP);
-    Some((Store::Dense(cells.into()), columns.map(summarise).collect::<Option<_>>()?))
+    let columns = entries.par_chunks(row_weights.weights.len()).with_min_len(STRIP);
+    Some((Store::Dense(entries.into()), columns.map(summarise).collect::<Option<_>>()?))
 }
 
 fn copy_dense(
     subset: &Subset<'_>,
     rows: &[usize],
-    weighing: &Weighing,
-) -> Result<(Store<'static>, Vec<Summary>)> {
+    row_weights: &RowWeights,
+) -> Result<(Store<'static>, Vec<ColumnSummary>)> {
     let (n, p) = (rows.len(), subset.n_columns());
     check_memory::<f64>("a copy of the columns", &[n, p])?;
-    let (mut cells, mut summaries) = (vec![0.0; n * p], vec![Summary::default(); p]);
-    prefer_huge_pages(&mut cells);
-    let strips = cells.par_chunks_mut(STRIP * n).zip(summaries.par_chunks_mut(STRIP)).enumerate();
-    strips.for_each_init(Vec::new, |buffer, (strip, (cells, summaries))| {
+    let (mut entries, mut summaries) = (vec![0.0; n * p], vec![ColumnSummary::default(); p]);
+    prefer_huge_pages(&mut entries);
+    let strips = entries.par_chunks_mut(STRIP * n).zip(summaries.par_chunks_mut(STRIP)).enumerate();
+    strips.for_each_init(Vec::new, |buffer, (strip, (entries, summaries))| {
         let columns: Vec<usize> = (strip * STRIP..).take(summaries.len()).collect();
         let strip = Subset { columns: Some(&columns), ..*subset };
         // Eight rows at a time, so that each column's write fills a cache line.
         for (group, rows) in strip.read_rows(rows, buffer).chunks(8).enumerate() {
-            for (j, column) in cells.chunks_exact_mut(n).enumerate() {
-                column[group * 8..].iter_mut().zip(rows).for_each(|(cell, row)| *cell = row[j]);
+            for (j, column) in entries.chunks_exact_mut(n).enumerate() {
+                column[group * 8..].iter_mut().zip(rows).for_each(|(entry, row)| *entry = row[j]);
             }
         }
         let mut scratch = Vec::new();
-        for (column, summary) in cells.chunks_exact_mut(n).zip(summaries) {
-            *summary = weighing.apply(column, &mut scratch);
+        for (column, summary) in entries.chunks_exact_mut(n).zip(summaries) {
+            *summary = row_weights.apply(column, &mut scratch);
         }
     });
-    Ok((Store::Dense(cells.into()), summaries))
+    Ok((Store::Dense(entries.into()), summaries))
 }
 
-fn copy_sparse(x: &SparseRows<'_>, weighing: &Weighing) -> Result<(Store<'static>, Vec<Summary>)> {
+fn copy_sparse(
+    x: &SparseRows<'_>,
+    row_weights: &RowWeights,
+) -> Result<(Store<'static>, Vec<ColumnSummary>)> {
     let (n, p, by_column) = (x.n_rows(), x.n_columns(), x.transposed());
-    let cells = |j: usize| {
+    let entries = |j: usize| {
         let (rows, values) = by_column.row(j);
         rows.iter().map(|&row| row as usize).zip(values.iter().copied())
     };
     // In a mostly filled column the mean can dwarf the spread, so it is subtracted outright.
     let summarise = |j: usize| {
         let [filled, sum, squares] =
-            cells(j).fold([0.0; 3], |[filled, sum, squares], (row, value)| {
-                let weight = weighing.weights[row];
+            entries(j).fold([0.0; 3], |[filled, sum, squares], (row, value)| {
+                let weight = row_weights.weights[row];
                 [filled + weight, sum + weight * value, squares + weight * value * value]
             });
-        (filled <= weighing.total / 2.0).then(|| weighing.uncentred(sum, squares))
+        (filled <= row_weights.total / 2.0).then(|| row_weights.uncentred(sum, squares))
     };
     let mut summaries: Vec<_> = (0..p).into_par_iter().with_min_len(STRIP).map(summarise).collect();
     let n_filled = summaries.iter().filter(|summary| summary.is_none()).count();
-    if n_filled == 0 && weighing.is_uniform {
+    if n_filled == 0 && row_weights.is_uniform {
         return Ok((Store::Sparse(by_column), summaries.into_iter().flatten().collect()));
     }
     let most = x.values().len() + n_filled * n / 2;
@@ -171,13 +177,13 @@ fn copy_sparse(x: &SparseRows<'_>, weighing: &Weighing) -> Result<(Store<'static
     for (j, summary) in summaries.iter_mut().enumerate() {
         if summary.is_none() {
             let mut whole = vec![0.0; n];
-            cells(j).for_each(|(row, value)| whole[row] = value);
-            *summary = Some(weighing.apply(&mut whole, &mut Vec::new()));
+            entries(j).for_each(|(row, value)| whole[row] = value);
+            *summary = Some(row_weights.apply(&mut whole, &mut Vec::new()));
             rows.extend(0..n as u32);
             values.extend(whole);
         } else {
             rows.extend_from_slice(by_column.row(j).0);
-            values.extend(cells(j).map(|(row, value)| value * weighing.roots[row]));
+            values.extend(entries(j).map(|(row, value)| value * row_weights.roots[row]));
         }
         offsets.push(values.len());
     }

@@ -3,20 +3,21 @@
 //! A row's residual when it is left out is its ordinary residual over one less its leverage.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use fitwright_core::{Context, Result};
+use fitwright_core::{Context, Progress, Result};
 use fitwright_numeric::{Subset, product, reduce_ranges};
 use ndarray::{Array1, Array2, ArrayView1, Axis, aview1, s};
 
-use super::path::{Spectrum, completed, walk};
-use crate::cv::CvPoint;
-use crate::least_squares::{LeastSquares, TOLERABLE};
+use super::path::{Spectrum, completed, fit_path};
+use crate::CvPoint;
+use crate::least_squares::{EIGHT_DIGIT_CONDITION, LeastSquares};
 use crate::path::Fits;
 use crate::problem::{Form, Problem};
 use crate::solution::{Solution, squared_errors};
 
 /// A leverage this near to 1 leaves too few digits, so the row is refitted instead.
-const LEAST_ROOM: f64 = 1e-6;
+const MIN_ONE_LESS_LEVERAGE: f64 = 1e-6;
 
 /// For each penalty, the weighted sums of the squared errors and of their squares.
 struct Totals {
@@ -56,15 +57,15 @@ pub(super) fn curve(
     cx: &Context<'_>,
 ) -> Result<Option<(Vec<CvPoint>, Fits)>> {
     let solver = LeastSquares::new(problem, cx);
-    let Some(subset) = problem.subset.filter(|_| !problem.frame.standardize) else {
+    let Some(subset) = problem.subset.filter(|_| !problem.centring.standardize) else {
         return Ok(None);
     };
-    let Some(spectrum) = Spectrum::of(problem)? else { return Ok(None) };
+    let Some(spectrum) = Spectrum::of(problem, cx)? else { return Ok(None) };
     let fits = completed(spectrum.fits(problem, alphas), &solver, alphas);
     let Ok(solutions) = fits.iter().map(Result::as_ref).collect::<Result<Vec<_>, _>>() else {
         return Ok(None);
     };
-    let (weight, n_rows) = (problem.spread.weight, problem.spread.n_rows as f64);
+    let (weight, n_rows) = (problem.stats.weight, problem.stats.n_rows as f64);
     // Measuring errors against the target's variance keeps their squares in range.
     let unit =
         Some(weight / problem.target_squares()).filter(|unit| unit.is_finite()).unwrap_or(1.0);
@@ -77,8 +78,8 @@ pub(super) fn curve(
     };
     for row in std::mem::take(&mut totals.to_refit) {
         let others: Vec<usize> = (0..subset.n_rows()).filter(|&other| other != row).collect();
-        let rest = Problem::new(Subset { rows: Some(&others), ..subset }, problem.frame)?;
-        let refits = walk(&rest, alphas, cx)?.into_iter().collect::<Result<Vec<_>>>()?;
+        let rest = Problem::new(Subset { rows: Some(&others), ..subset }, problem.centring, cx)?;
+        let refits = fit_path(&rest, alphas, cx)?.into_iter().collect::<Result<Vec<_>>>()?;
         let alone = Subset { rows: Some(&[row]), weights: None, ..subset };
         let errors = squared_errors(&alone, &refits.iter().collect::<Vec<_>>());
         totals.add(subset.weight(row), aview1(&errors), unit);
@@ -88,7 +89,7 @@ pub(super) fn curve(
             let mean = squares / weight;
             let variance = (fourths / weight - mean * mean).max(0.0) / (n_rows - 1.0);
             let (mean_error, standard_error) = (mean / unit, variance.sqrt() / unit);
-            CvPoint { alpha, l1_ratio: None, mean_error, standard_error, fold_errors: Vec::new() }
+            CvPoint::new(alpha, None, mean_error, standard_error)
         },
     );
     Ok(Some((points.collect(), fits)))
@@ -111,42 +112,49 @@ fn tall(
     };
     let (vectors, inverses) =
         (with_target_row(spectrum.vectors.clone()), spectrum.inverses(&alphas[..served]));
-    let whitener = |&alpha: &f64| Ok(with_target_row(solver.basis(alpha, TOLERABLE)?.whitener(p)));
+    let whitener =
+        |&alpha: &f64| Ok(with_target_row(solver.basis(alpha, EIGHT_DIGIT_CONDITION)?.whitener(p)));
     let whiteners = alphas[served..].iter().map(whitener).collect::<Result<Vec<_>>>()?;
     let mut to_residuals = Array2::zeros((p + 1, alphas.len()));
     for (mut column, solution) in to_residuals.columns_mut().into_iter().zip(solutions) {
         solution.nonzeros().for_each(|(j, slope)| column[j] = -slope);
         column[p] = 1.0;
     }
-    let constant = f64::from(problem.frame.fit_intercept) / problem.spread.weight;
+    let constant = f64::from(problem.centring.fit_intercept) / problem.stats.weight;
+    let done = AtomicUsize::new(0);
     let piece = |positions: Range<usize>| {
+        let done = done.fetch_add(positions.len(), Ordering::Relaxed);
+        solver.cx.report(Progress::new("rows", done, subset.n_rows()))?;
         let (rows, block) = problem.centred_rows(subset, positions);
         let squared =
             |matrix: &Array2<f64>| product(block.view(), matrix.view()).mapv_into(|z| z * z);
-        let mut reach = Array2::zeros((rows.len(), alphas.len()));
-        reach
+        let mut unit_leverage = Array2::zeros((rows.len(), alphas.len()));
+        unit_leverage
             .slice_mut(s![.., ..served])
             .assign(&product(squared(&vectors).view(), inverses.view()));
         for (k, whitener) in whiteners.iter().enumerate() {
-            reach.column_mut(served + k).assign(&squared(whitener).sum_axis(Axis(1)));
+            unit_leverage.column_mut(served + k).assign(&squared(whitener).sum_axis(Axis(1)));
         }
         let (mut errors, mut totals) = (squared(&to_residuals), Totals::new(alphas.len()));
-        for ((mut errors, reach), &row) in
-            errors.outer_iter_mut().zip(reach.outer_iter()).zip(&rows)
+        for ((mut errors, unit_leverage), &row) in
+            errors.outer_iter_mut().zip(unit_leverage.outer_iter()).zip(&rows)
         {
-            let room = |reach: f64| 1.0 - subset.weight(row) * (constant + reach);
+            let one_less_leverage =
+                |unit_leverage: f64| 1.0 - subset.weight(row) * (constant + unit_leverage);
             // Leverage is highest at the smallest penalty, which is the last.
-            if room(reach[alphas.len() - 1]) < LEAST_ROOM {
+            if one_less_leverage(unit_leverage[alphas.len() - 1]) < MIN_ONE_LESS_LEVERAGE {
                 totals.to_refit.push(row);
             } else {
-                errors.zip_mut_with(&reach, |error, &reach| *error /= room(reach).powi(2));
+                errors.zip_mut_with(&unit_leverage, |error, &unit_leverage| {
+                    *error /= one_less_leverage(unit_leverage).powi(2)
+                });
                 totals.add(subset.weight(row), errors.view(), unit);
             }
         }
-        totals
+        Ok(totals)
     };
     let leaf = ((1 << 15) / (p + alphas.len())).max(192);
-    Ok(reduce_ranges(0..subset.n_rows(), leaf, &piece, &Totals::merged))
+    reduce_ranges(0..subset.n_rows(), leaf, &piece, &|a: Result<Totals>, b| Ok(a?.merged(b?)))
 }
 
 /// With `A = (K + alpha·I)⁻¹` on centred vectors, the residuals are `(A y)ᵢ / Aᵢᵢ`, which has no

@@ -4,15 +4,15 @@ mod leave_one_out;
 mod path;
 
 use fitwright_core::{Context, Dataset, Each, Fit, Needs, Regression, Result, Spec, group_alike};
-pub(crate) use path::{grid_span, walk};
+pub(crate) use path::{fit_path, grid_span};
 
-use crate::cv::{CvPoint, Family, Tuning, cross_validated};
+use crate::cv::{PathSolver, Tuning, cross_validated};
 use crate::least_squares::LeastSquares;
 use crate::path::{Fits, Grid};
-use crate::problem::{Problem, subset_of};
-use crate::settings::{Frame, check_alpha, default_is_new};
+use crate::problem::{Problem, less_offsets, subset_of};
+use crate::settings::{Centring, check_alpha, default_is_new};
 use crate::solution::Solution;
-use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
+use crate::{Alphas, CvPoint, LinearModel, LinearMoments, LinearPath};
 
 /// Ridge regression, which minimises `Σ w·r² + alpha·‖b‖²` over weights `w`, residuals `r` and
 /// slopes `b`.
@@ -27,13 +27,13 @@ use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ridge {
     alpha: f64,
-    pub(crate) frame: Frame,
+    pub(crate) centring: Centring,
 }
 
 default_is_new!(Ridge);
 
 fitwright_core::settings! {
-    impl Ridge as "ridge", "Least squares with an L2 penalty", with [frame_settings],
+    impl Ridge as "ridge", "Least squares with an L2 penalty", with [centring_settings],
         search [alpha: fitwright_core::spec::penalty_grid(-3, 5)] {
         /// The strength of the penalty. At 0 the fit is least squares.
         alpha: f64 => alpha;
@@ -43,12 +43,12 @@ fitwright_core::settings! {
 impl Ridge {
     /// Ridge with `alpha` 1.
     pub fn new() -> Self {
-        Self { alpha: 1.0, frame: Frame::DEFAULT }
+        Self { alpha: 1.0, centring: Centring::DEFAULT }
     }
 
     /// Fits the rows that these moments sum up.
     pub fn fit_moments(&self, moments: &LinearMoments) -> Result<LinearModel> {
-        let problem = Problem::of_batches(moments, self.frame);
+        let problem = Problem::of_batches(moments, self.centring);
         self.solve(&problem, &LeastSquares::new(&problem, &Context::new()))
     }
 
@@ -60,14 +60,19 @@ impl Ridge {
     ) -> Result<LinearPath> {
         let alphas = alphas.into();
         alphas.check()?;
-        let problem = Problem::new(subset_of(data), self.frame)?;
+        let (data, cx) = (less_offsets(data)?, Context::new());
+        let problem = Problem::new(subset_of(&data), self.centring, &cx)?;
         let grid = grid(&problem, &alphas)?;
-        LinearPath::new(data.schema(), &grid, walk(&problem, &grid.alphas, &Context::new())?)
+        LinearPath::new(
+            LinearModel::template(&problem),
+            &grid,
+            fit_path(&problem, &grid.alphas, &cx)?,
+        )
     }
 
     fn solve(&self, problem: &Problem<'_>, solver: &LeastSquares<'_>) -> Result<LinearModel> {
         check_alpha(self.alpha)?;
-        Ok(LinearModel::fitted(problem.schema, &solver.solve(self.alpha)?, Some(self.alpha), None))
+        Ok(LinearModel::fitted(problem, &solver.solve(self.alpha)?, Some(self.alpha), None))
     }
 }
 
@@ -81,7 +86,8 @@ impl Fit<Regression> for Ridge {
 
     fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<LinearModel> {
         check_alpha(self.alpha)?;
-        let problem = Problem::new(subset_of(data), self.frame)?;
+        let data = less_offsets(data)?;
+        let problem = Problem::new(subset_of(&data), self.centring, cx)?;
         self.solve(&problem, &LeastSquares::new(&problem, cx))
     }
 
@@ -92,8 +98,10 @@ impl Fit<Regression> for Ridge {
         cx: &Context<'_>,
         each: &Each<'_, LinearModel>,
     ) {
-        for group in group_alike(all, |a, b| a.frame == b.frame) {
-            match Problem::new(subset_of(data), all[group[0]].frame) {
+        let data = less_offsets(data);
+        for group in group_alike(all, |a, b| a.centring == b.centring) {
+            let rows = data.as_ref().map(subset_of).map_err(Clone::clone);
+            match rows.and_then(|rows| Problem::new(rows, all[group[0]].centring, cx)) {
                 Ok(problem) => {
                     let solver = LeastSquares::new(&problem, cx);
                     group.iter().for_each(|&i| each(i, all[i].solve(&problem, &solver)));
@@ -104,7 +112,7 @@ impl Fit<Regression> for Ridge {
     }
 
     fn needs(&self) -> Needs {
-        self.frame.needs()
+        self.centring.needs()
     }
 
     fn spec(&self) -> Result<Spec> {
@@ -127,7 +135,7 @@ impl Fit<Regression> for Ridge {
 /// ```
 #[derive(Debug, Clone)]
 pub struct RidgeCv {
-    pub(crate) frame: Frame,
+    pub(crate) centring: Centring,
     pub(crate) tuning: Tuning,
 }
 
@@ -135,23 +143,23 @@ cross_validated!(RidgeCv);
 
 fitwright_core::settings! {
     impl RidgeCv as "ridge-cv", "Ridge, with the penalty chosen by cross-validation",
-        with [tuning_settings, frame_settings] {}
+        with [tuning_settings, centring_settings] {}
 }
 
 impl RidgeCv {
     /// The [automatic grid](Alphas) on the default folds.
     pub fn new() -> Self {
-        Self { frame: Frame::DEFAULT, tuning: Tuning::new() }
+        Self { centring: Centring::DEFAULT, tuning: Tuning::new() }
     }
 }
 
-impl Family for RidgeCv {
+impl PathSolver for RidgeCv {
     fn grids(&self, problem: &Problem<'_>, _: &Context<'_>) -> Result<Vec<Grid>> {
         Ok(vec![grid(problem, &self.tuning.alphas)?])
     }
 
-    fn walk(&self, problem: &Problem<'_>, grid: &Grid, cx: &Context<'_>) -> Result<Fits> {
-        walk(problem, &grid.alphas, cx)
+    fn fit_path(&self, problem: &Problem<'_>, grid: &Grid, cx: &Context<'_>) -> Result<Fits> {
+        fit_path(problem, &grid.alphas, cx)
     }
 
     fn leave_one_out(
@@ -163,7 +171,7 @@ impl Family for RidgeCv {
         leave_one_out::curve(problem, &grid.alphas, cx)
     }
 
-    fn polish(
+    fn refine(
         &self,
         problem: &Problem<'_>,
         alpha: f64,

@@ -6,6 +6,7 @@ mod conformance;
 mod cross_validation;
 mod errors;
 mod exact;
+mod faults;
 mod least_squares;
 mod optimality;
 mod published;

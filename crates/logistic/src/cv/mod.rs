@@ -1,12 +1,10 @@
 //! Choosing the penalty by cross-validation.
 
-mod grid;
 mod model;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use fitwright_core::metric::{AnyMetric, Metrics};
-use fitwright_core::select::{GridSearch, SearchModel};
 use fitwright_core::spec::{Construct, SettingInfo, Value};
 use fitwright_core::split::{DefaultFolds, Splitter};
 use fitwright_core::{
@@ -14,7 +12,8 @@ use fitwright_core::{
     Prepare, Registry, Result, Spec, bail, ensure,
 };
 use fitwright_metrics::LogLoss;
-pub use model::{LogisticCvModel, LogisticCvPoint};
+use fitwright_numeric::penalty_path::{Fits, Grid, PathProblem, PathSearch, PenaltyName};
+pub use model::LogisticCvModel;
 
 use crate::estimator::shared_settings;
 use crate::training::Training;
@@ -22,7 +21,7 @@ use crate::{Logistic, LogisticModel};
 
 /// [`Logistic`], with `c` and `l1_ratio` chosen by cross-validation.
 ///
-/// Each fold walks along the values of `c`, starting every fit at the one before. The best mean
+/// Each fold fits the values of `c` in ascending order, each warm-started from the last. The best mean
 /// score wins, or among equals the smallest `c`, and is refitted on all rows.
 ///
 /// ```
@@ -31,7 +30,7 @@ use crate::{Logistic, LogisticModel};
 ///
 /// let search = LogisticCv::new().l1_ratios([0.5, 1.0]).metric(Accuracy);
 /// let model = search.fit(&fitwright_datasets::iris())?;
-/// assert!(model.best().mean > 0.95);
+/// assert!(model.best().mean_error > 0.95);
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone)]
@@ -43,9 +42,6 @@ pub struct LogisticCv<M = LogLoss> {
     splitter: Arc<dyn Splitter>,
     metric: M,
 }
-
-/// A `c` and an `l1_ratio`.
-type Candidate = (f64, f64);
 
 impl LogisticCv {
     /// An L2 penalty, 20 values of `c` that suit the data, stratified folds and log loss.
@@ -103,75 +99,90 @@ impl<M> LogisticCv<M> {
         LogisticCv { base, cs, n_cs, l1_ratios, splitter, metric }
     }
 
-    fn settings(&self, (c, l1_ratio): Candidate) -> Logistic {
-        self.base.clone().c(c).l1_ratio(l1_ratio)
-    }
-
-    /// The candidates, by ascending `c`.
-    fn candidates<L: Label>(
-        &self,
-        data: &Dataset<'_, Classification<L>>,
-    ) -> Result<Vec<Candidate>> {
-        ensure!(!self.l1_ratios.is_empty(), Setting, "l1_ratios is empty");
-        let (training, mut candidates) = (Training::new(&self.base, data)?, Vec::new());
-        for &l1_ratio in &self.l1_ratios {
-            self.settings((1.0, l1_ratio)).check()?;
-            let cs = match (&self.cs, self.n_cs) {
-                (Some(_), Some(_)) => bail!(Setting("n_cs"), "give `cs` or `n_cs`, not both"),
-                (Some(cs), None) => cs.clone(),
-                (None, count) => {
-                    let (count, most) = (count.unwrap_or(20), usize::from(u16::MAX));
-                    ensure!(
-                        (1..=most).contains(&count),
-                        Setting,
-                        "n_cs must be from 1 to {most}, but is {count}"
-                    );
-                    grid::values_of_c(&training.problem, l1_ratio, count)
-                }
-            };
-            ensure!(!cs.is_empty(), Setting, "cs is empty");
-            candidates.extend(cs.into_iter().map(|c| (c, l1_ratio)));
+    fn check(&self) -> Result<()> {
+        ensure!(!self.l1_ratios.is_empty(), Setting("l1_ratios"), "l1_ratios is empty");
+        self.l1_ratios.iter().try_for_each(|&l1_ratio| self.base.options.check(l1_ratio))?;
+        let most = usize::from(u16::MAX);
+        match (&self.cs, self.n_cs) {
+            (Some(_), Some(_)) => bail!(Setting("n_cs"), "give `cs` or `n_cs`, not both"),
+            (Some(cs), None) if cs.is_empty() => bail!(Setting("cs"), "cs is empty"),
+            (Some(cs), None) => cs.iter().try_for_each(|&c| self.base.clone().c(c).check()),
+            (None, Some(count)) if !(1..=most).contains(&count) => {
+                bail!(Setting("n_cs"), "n_cs must be from 1 to {most}, but is {count}")
+            }
+            (None, _) => Ok(()),
         }
-        candidates.iter().try_for_each(|&candidate| self.settings(candidate).check())?;
-        candidates.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)));
-        candidates.dedup();
-        Ok(candidates)
     }
 
-    fn search(
-        &self,
-        candidates: &[Candidate],
-    ) -> GridSearch<Candidate, impl Fn(Candidate) -> Logistic + Send + Sync, M>
-    where
-        M: Clone + Sync,
-    {
-        GridSearch::new(candidates.to_vec(), |candidate| self.settings(candidate))
-            .names(["c", "l1_ratio"])
-            .folds(self.splitter.clone())
-            .metric(self.metric.clone())
+    /// A grid for each `l1_ratio`, the sparsest first.
+    fn grids<L: Label>(&self, training: &Training<'_, L>) -> Result<Vec<Grid>> {
+        let descending = |mut values: Vec<f64>| {
+            values.sort_by(|a, b| b.total_cmp(a));
+            values.dedup();
+            values
+        };
+        let grid = |l1_ratio| {
+            let alphas = match &self.cs {
+                Some(cs) => cs.iter().map(|c| c.recip()).collect(),
+                None => training.problem.penalty_grid(l1_ratio, self.n_cs.unwrap_or(20))?,
+            };
+            Ok(Grid { l1_ratio: Some(l1_ratio), alphas: descending(alphas) })
+        };
+        descending(self.l1_ratios.clone()).into_iter().map(grid).collect()
     }
 
-    /// Adds the path of the winner's `l1_ratio` over all rows.
-    fn finish<L: Label>(
+    /// Chooses on the folds of `data`, after any `steps`, and refits on its `prepared` rows.
+    fn choose<L: Label>(
         &self,
-        candidates: &[Candidate],
-        chosen: &SearchModel<LogisticModel<L>>,
         data: &Dataset<'_, Classification<L>>,
+        steps: Option<(&dyn Prepare<Classification<L>>, Needs)>,
+        prepared: &Dataset<'_, Classification<L>>,
         cx: &Context<'_>,
-    ) -> Result<LogisticCvModel<L>> {
-        let on_path = candidates.iter().filter(|(_, ratio)| *ratio == chosen.model().l1_ratio());
-        let settings: Vec<Logistic> = on_path.map(|&candidate| self.settings(candidate)).collect();
-        let fits: Vec<_> = settings.iter().map(|_| OnceLock::new()).collect();
-        Logistic::fit_many(&settings.iter().collect::<Vec<_>>(), data, cx, &|position, model| {
-            fits[position].get_or_init(|| model.map(|model| model.fitted));
-        });
-        cx.check()?;
-        let path = fits.into_iter().filter_map(|fit| fit.into_inner()?.ok()).collect();
-        Ok(LogisticCvModel::new(chosen, candidates, path))
+    ) -> Result<LogisticCvModel<L>>
+    where
+        M: Metrics<LogisticModel<L>>,
+    {
+        self.check()?;
+        let (base, cs) = (&self.base, self.cs.as_deref().unwrap_or_default());
+        let whole = LogisticPath { base, cs, training: Training::new(base, prepared)? };
+        let search = PathSearch::new(data, &*self.splitter, cx)?
+            .measuring(PenaltyName::C, self.metric.describe())?;
+        search.run(&whole, &self.grids(&whole.training)?, |k, grids| {
+            let (train, test) = search.fold_rows(k, steps)?;
+            let fold = LogisticPath { base, cs, training: Training::new(base, &train)? };
+            fold.scores(grids, &test, &self.metric, cx)
+        })
     }
 }
 
-impl<L: Label, M: Metrics<LogisticModel<L>> + Clone> Fit<Classification<L>> for LogisticCv<M> {
+/// Rows that are ready to be fitted along a grid.
+struct LogisticPath<'a, L> {
+    base: &'a Logistic,
+    /// Any values of `c` that were given, which their inverses might not give back exactly.
+    cs: &'a [f64],
+    training: Training<'a, L>,
+}
+
+impl<L: Label> PathProblem for LogisticPath<'_, L> {
+    type Model = LogisticModel<L>;
+
+    fn template(&self) -> LogisticModel<L> {
+        self.training.model(self.base, &self.training.problem.placeholder())
+    }
+
+    fn fit_grid(&self, grid: &Grid, cx: &Context<'_>) -> Result<Fits<Self::Model>> {
+        let mut latest = None;
+        let fit = |&alpha: &f64| {
+            let c = self.cs.iter().copied().find(|c| c.recip() == alpha).unwrap_or(alpha.recip());
+            let settings = self.base.clone().c(c).l1_ratio(grid.l1_ratio.unwrap_or(0.0));
+            Ok(self.training.fit(&settings, &mut latest, cx)?.fitted)
+        };
+        let fits = grid.alphas.iter().map(fit).collect();
+        cx.check().map(|()| fits)
+    }
+}
+
+impl<L: Label, M: Metrics<LogisticModel<L>>> Fit<Classification<L>> for LogisticCv<M> {
     type Model = LogisticCvModel<L>;
 
     fn fit_with(
@@ -179,8 +190,7 @@ impl<L: Label, M: Metrics<LogisticModel<L>> + Clone> Fit<Classification<L>> for 
         data: &Dataset<'_, Classification<L>>,
         cx: &Context<'_>,
     ) -> Result<Self::Model> {
-        let candidates = self.candidates(data)?;
-        self.finish(&candidates, &self.search(&candidates).fit_with(data, cx)?, data, cx)
+        self.choose(data, None, data, cx)
     }
 
     fn needs(&self) -> Needs {
@@ -198,10 +208,11 @@ impl<L: Label, M: Metrics<LogisticModel<L>> + Clone> Fit<Classification<L>> for 
         cx: &Context<'_>,
     ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
         // All the rows decide the grid's ends, but each fold learns its own preprocessing.
-        let (_, prepared) = prepare.fit(self.needs(), data, cx)?;
-        let candidates = self.candidates(&prepared)?;
-        let (step, chosen) = self.search(&candidates).fit_prepared(prepare, data, cx)?.into_parts();
-        Ok(PipelineModel::new(step, self.finish(&candidates, &chosen, &prepared, cx)?))
+        let (step, prepared) = prepare.fit(Needs::PENALIZED, data, cx)?;
+        Ok(PipelineModel::new(
+            step,
+            self.choose(data, Some((prepare, Needs::PENALIZED)), &prepared, cx)?,
+        ))
     }
 
     fn spec(&self) -> Result<Spec> {

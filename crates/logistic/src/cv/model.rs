@@ -1,179 +1,99 @@
-//! What cross-validating the penalty returns.
+//! Logistic models along a path of penalties.
 
 use std::sync::Arc;
 
-use fitwright_core::select::{Candidate, SearchModel, SearchResults};
-use fitwright_core::view::{Diagnostics, TuningCurve, View, Wrapper};
-use fitwright_core::{
-    Classification, DecisionScores, Features, Label, Part, Persist, Predict, PredictProba, Result,
-    Schema, ensure,
+use fitwright_core::select::SearchResults;
+use fitwright_core::{Label, Part, Predict, Result, bail};
+use fitwright_numeric::penalty_path::{
+    CvModel, CvPoint, CvResults, FailedAlpha, Grid, PathModel, PenaltyName, PenaltyPath,
 };
-use ndarray::Array2;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use crate::LogisticModel;
 use crate::model::Fitted;
 
-/// How one penalty scored over the folds.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct LogisticCvPoint {
-    /// The inverse of its strength.
-    pub c: f64,
-    /// Its share of L1.
-    pub l1_ratio: f64,
-    /// The mean score.
-    pub mean: f64,
-    /// The standard error of that mean.
-    pub standard_error: f64,
+/// A fitted [`LogisticCv`](crate::LogisticCv). Its `alpha` is `1 / c`.
+pub type LogisticCvModel<L> = CvModel<LogisticModel<L>>;
+
+impl<L: Label> PathModel for LogisticModel<L> {
+    type Fit = Arc<Fitted>;
+    const CV_KIND: &'static str = "logistic_cv";
+
+    fn with_fit(&self, _: f64, _: Option<f64>, fit: &Arc<Fitted>) -> Self {
+        self.with(fit)
+    }
+
+    fn slopes_of(fit: &Arc<Fitted>) -> impl Iterator<Item = (usize, f64)> {
+        fit.slopes.iter().copied().enumerate()
+    }
+
+    fn intercepts_of(fit: &Arc<Fitted>) -> &[f64] {
+        &fit.intercepts
+    }
+
+    fn validate_fit(&self, fit: &Arc<Fitted>) -> Result<()> {
+        fit.validate(self.schema().n_columns(), self.task().n_classes())
+    }
+
+    fn from_earlier_layout(part: &Part) -> Option<Result<CvModel<Self>>>
+    where
+        Self: DeserializeOwned,
+    {
+        part.content(Self::CV_KIND).ok().map(Format1::upgrade)
+    }
 }
 
-/// A fitted [`LogisticCv`](crate::LogisticCv). It predicts as its [`model`](Self::model) does.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(bound(serialize = "", deserialize = "L: Label + DeserializeOwned"))]
-pub struct LogisticCvModel<L> {
-    model: LogisticModel<L>,
+/// A cross-validated model as files of format 1 hold it.
+#[derive(Deserialize)]
+struct Format1<M> {
+    model: M,
     results: SearchResults,
     /// The `c` of each candidate, or `None` for no penalty, and its `l1_ratio`.
     candidates: Vec<(Option<f64>, f64)>,
     path: Vec<Arc<Fitted>>,
 }
 
-impl<L: Label> LogisticCvModel<L> {
-    pub(super) fn new(
-        chosen: &SearchModel<LogisticModel<L>>,
-        candidates: &[(f64, f64)],
-        path: Vec<Arc<Fitted>>,
-    ) -> Self {
-        let stored = |&(c, l1_ratio): &(f64, f64)| (c.is_finite().then_some(c), l1_ratio);
-        let candidates = candidates.iter().map(stored).collect();
-        Self { model: chosen.model().clone(), results: chosen.results().clone(), candidates, path }
-    }
-
-    /// The chosen penalty's fit to all rows. `find::<LogisticModel<L>>()` also reaches it.
-    pub fn model(&self) -> &LogisticModel<L> {
-        &self.model
-    }
-
-    /// The chosen `c`.
-    pub fn c(&self) -> f64 {
-        self.model.c()
-    }
-
-    /// The chosen `l1_ratio`.
-    pub fn l1_ratio(&self) -> f64 {
-        self.model.l1_ratio()
-    }
-
-    /// The chosen penalty with its score, which is optimistic for having chosen it.
-    pub fn best(&self) -> LogisticCvPoint {
-        self.point(self.results.winner()).expect("a winner has scores")
-    }
-
-    /// The score of each penalty that did not fail, by ascending `l1_ratio` and then `c`.
-    pub fn curve(&self) -> Vec<LogisticCvPoint> {
-        let mut curve: Vec<_> =
-            self.results.ranked().iter().filter_map(|c| self.point(c)).collect();
-        curve.sort_by(|a, b| a.l1_ratio.total_cmp(&b.l1_ratio).then(a.c.total_cmp(&b.c)));
-        curve
-    }
-
-    /// Whether the chosen `c` is the least or the greatest that was scored, so that a better one
-    /// may lie beyond.
-    pub fn is_at_grid_end(&self) -> bool {
-        let mut curve = self.curve();
-        curve.retain(|point| point.l1_ratio == self.l1_ratio());
-        !(curve.iter().any(|point| point.c < self.c())
-            && curve.iter().any(|point| point.c > self.c()))
-    }
-
-    /// Every penalty, ranked, with its score in each fold or why it failed. It prints as a table.
-    pub fn results(&self) -> &SearchResults {
-        &self.results
-    }
-
-    /// The fits to all rows at the chosen `l1_ratio`, by ascending `c`, without any that failed.
-    pub fn path(&self) -> impl ExactSizeIterator<Item = LogisticModel<L>> + DoubleEndedIterator {
-        self.path.iter().map(|fitted| self.model.with(fitted))
-    }
-
-    fn point(&self, candidate: &Candidate) -> Option<LogisticCvPoint> {
-        let (c, l1_ratio) = self.candidates[candidate.position];
-        let scores = candidate.outcome.as_ref().ok()?.test();
-        let (mean, standard_error) = (scores.mean(), scores.standard_error());
-        Some(LogisticCvPoint { c: c.unwrap_or(f64::INFINITY), l1_ratio, mean, standard_error })
-    }
-}
-
-impl<L: Label> Predict for LogisticCvModel<L> {
-    type Task = Classification<L>;
-
-    fn schema(&self) -> &Schema {
-        self.model.schema()
-    }
-
-    fn task(&self) -> &Classification<L> {
-        self.model.task()
-    }
-
-    fn compute(&self, x: &Features<'_>) -> Result<Vec<u32>> {
-        self.model.compute(x)
-    }
-
-    fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        self.model.compute_proba(x)
-    }
-
-    fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        self.model.compute_scores(x)
-    }
-
-    fn predict_one(&self, row: &[f64]) -> Result<L> {
-        self.model.predict_one(row)
-    }
-
-    fn to_part(&self) -> Result<Part> {
-        Part::of(self)
-    }
-
-    fn view(&self) -> View<'_> {
-        View::Wrapper(Wrapper::new(&self.model).holding(&self.results))
-    }
-
-    fn diagnostics(&self) -> Diagnostics {
-        let mut diagnostics = self.model.diagnostics();
-        let points = self.curve().into_iter().filter(|point| point.l1_ratio == self.l1_ratio());
-        let (values, means, standard_errors) =
-            points.map(|point| (point.c, point.mean, point.standard_error)).collect();
-        let (metric, chosen) = (self.results.scores().metrics()[0].name.clone(), self.c());
-        diagnostics.curves.push(TuningCurve {
-            setting: "c",
-            values,
-            metric,
-            means,
-            standard_errors,
-            chosen,
-        });
-        if self.is_at_grid_end() {
-            let caution = "The chosen c is at the end of its grid; a wider grid may do better.";
-            diagnostics.cautions.push(caution.to_owned());
+impl<L: Label> Format1<LogisticModel<L>> {
+    fn upgrade(self) -> Result<LogisticCvModel<L>> {
+        let alpha_of = |c: Option<f64>| c.map_or(0.0, f64::recip);
+        let mut candidates: Vec<_> = self.results.ranked().iter().collect();
+        candidates.sort_by_key(|candidate| candidate.position);
+        let (mut curve, mut failures) = (Vec::new(), Vec::new());
+        for candidate in candidates {
+            let Some(&(c, l1_ratio)) = self.candidates.get(candidate.position) else {
+                bail!(Format, "a score has no penalty")
+            };
+            match &candidate.outcome {
+                Ok(scores) => {
+                    let test = scores.test();
+                    let mut point = CvPoint::new(
+                        alpha_of(c),
+                        Some(l1_ratio),
+                        test.mean(),
+                        test.standard_error(),
+                    );
+                    point.fold_errors = test.values().to_vec();
+                    let others = scores.metrics()[1..]
+                        .iter()
+                        .map(|metric| Ok(scores.test_by(&metric.name)?.mean()));
+                    point.other_means = others.collect::<Result<_>>()?;
+                    curve.push(point);
+                }
+                Err(reason) => failures.push(FailedAlpha::new(alpha_of(c), Some(l1_ratio), reason)),
+            }
         }
-        diagnostics.search = Some(self.results.clone());
-        diagnostics
-    }
-}
-
-impl<L: Label> DecisionScores for LogisticCvModel<L> {}
-impl<L: Label> PredictProba for LogisticCvModel<L> {}
-
-impl<L: Label> Persist for LogisticCvModel<L> {
-    const KIND: &'static str = "logistic_cv";
-
-    fn validate(&self) -> Result<()> {
-        let is_listed = |candidate: &Candidate| candidate.position < self.candidates.len();
-        ensure!(self.results.ranked().iter().all(is_listed), Format, "a score has no penalty");
-        self.path().try_for_each(|model| model.validate())?;
-        self.model.validate()
+        curve.sort_by(|a, b| b.l1_ratio.unwrap_or(0.0).total_cmp(&a.l1_ratio.unwrap_or(0.0)));
+        let results = CvResults::new(
+            PenaltyName::C,
+            self.results.scores().metrics().to_vec(),
+            curve,
+            failures,
+        )?;
+        let alphas = self.path.iter().map(|fit| alpha_of(fit.c)).collect();
+        let grid = Grid { l1_ratio: Some(self.model.l1_ratio()), alphas };
+        let path =
+            PenaltyPath::new(self.model.clone(), &grid, self.path.into_iter().map(Ok).collect())?;
+        Ok(CvModel::new(self.model, path, results))
     }
 }

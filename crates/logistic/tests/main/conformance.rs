@@ -1,6 +1,6 @@
 //! The rules that every estimator keeps.
 
-use fitwright_check::{Check, classifier};
+use fitwright_check::classifier;
 
 use crate::*;
 
@@ -19,9 +19,7 @@ fn every_penalty_and_solver_conforms() {
 
 #[test]
 fn cross_validation_conforms() {
-    classifier(LogisticCv::new().n_cs(5))
-        .exempt(Check::RepeatedRows, "folds count rows, so copies of one land in different folds")
-        .assert();
+    classifier(LogisticCv::new().n_cs(5)).assert();
 }
 
 #[test]

@@ -80,7 +80,7 @@ fn an_l1_path_starts_where_the_first_slope_leaves_zero() {
     let (mut x, y, _) = grid();
     x.column_mut(0).mapv_inplace(|u| u + 3.0);
     let data = Dataset::new(&x, &y).unwrap();
-    let top = LogisticCv::new().l1_ratio(1.0).fit(&data).unwrap().path().next().unwrap();
+    let top = LogisticCv::new().l1_ratio(1.0).fit(&data).unwrap().path().models().next().unwrap();
     assert_relative(&[top.c().recip()], &[30.125], 1e-12);
     assert_eq!(top.n_nonzero(), 0);
     assert_close(top.intercepts(), &[(29.0_f64 / 31.0).ln()], 1e-12);

@@ -41,7 +41,7 @@ fn default_folds_of_sorted_iris_give_a_sound_estimate() {
     assert!(data.y().is_sorted());
     let accuracy = cross_validate(&Logistic::new(), &data, DefaultFolds, Accuracy).unwrap().mean();
     assert!((0.94..0.99).contains(&accuracy), "{accuracy}");
-    assert!(LogisticCv::new().metric(Accuracy).fit(&data).unwrap().best().mean > 0.95);
+    assert!(LogisticCv::new().metric(Accuracy).fit(&data).unwrap().best().mean_error > 0.95);
 }
 
 #[test]

@@ -81,3 +81,37 @@ fn a_summary_that_would_not_hold_is_refused() {
     assert_error(balanced.summary(&two), ErrorKind::Setting, "class_weight");
     assert_error(Logistic::unpenalized().summary(&three), ErrorKind::Unsupported, "2 classes");
 }
+
+#[test]
+fn a_level_of_one_class_is_named_and_the_other_estimates_are_given() {
+    let x = [[0.0, 0.0], [0.0, 0.0], [1.0, 0.0], [1.0, 0.0], [0.0, 1.0]];
+    let data =
+        Dataset::new(x, [0, 1, 0, 1, 1]).unwrap().with_names(["dose=high", "dose=none"]).unwrap();
+    let data = data.with_weights([30., 10., 15., 25., 4.]).unwrap();
+    assert_error(Logistic::unpenalized().fit(&data), ErrorKind::Convergence, "column `dose=none`");
+    let summary = Logistic::unpenalized().summary(&data).unwrap();
+    let [_, high, none] = summary.coefficients().rows() else { panic!("not three lines") };
+    let woolf = (1.0_f64 / 30.0 + 1.0 / 10.0 + 1.0 / 15.0 + 1.0 / 25.0).sqrt();
+    assert_relative(&[high.estimate, high.standard_error], &[5_f64.ln(), woolf], 1e-7);
+    assert!(none.standard_error.is_nan());
+    assert!(summary.to_string().contains("No estimate exists for `dose=none`"));
+}
+
+#[test]
+fn an_offset_moves_a_coefficient_by_its_own_slope_under_every_solver() {
+    let (x, y, _) = grid();
+    let data = Dataset::new(&x, &y).unwrap();
+    let shifted =
+        data.clone().with_offsets(x.column(0).mapv(|value| 0.5 * value + 1.0).to_vec()).unwrap();
+    let plain = Logistic::unpenalized().fit(&data).unwrap();
+    for solver in SOLVERS {
+        let model = Logistic::unpenalized().solver(solver).tol(1e-13).fit(&shifted).unwrap();
+        let of = |model: &LogisticModel<u32>| [model.coefficients()[(0, 0)], model.intercepts()[0]];
+        assert_close(&of(&model), &[of(&plain)[0] - 0.5, of(&plain)[1] - 1.0], 1e-5);
+        let losses = [
+            model.score(&shifted, fitwright_metrics::LogLoss),
+            plain.score(&data, fitwright_metrics::LogLoss),
+        ];
+        assert_close(&[losses[0].clone().unwrap()], &[losses[1].clone().unwrap()], 1e-9);
+    }
+}

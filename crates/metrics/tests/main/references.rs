@@ -81,8 +81,12 @@ fn class_names() -> Vec<String> {
 fn regression_metrics_match_scikit_learn() {
     for_each_case(|stored, case| {
         let (y, p) = (Either(&stored.truth, case), &stored.predicted);
-        let rows =
-            Values { truth: y.0.to_vec(), predicted: p.clone(), weights: case.weights.clone() };
+        let rows = Values {
+            truth: y.0.to_vec(),
+            predicted: p.clone(),
+            weights: case.weights.clone(),
+            exposure: None,
+        };
         case.check(Mse, &rows, mse(y, p));
         case.check(Rmse, &rows, rmse(y, p));
         case.check(Mae, &rows, mae(y, p));

@@ -7,12 +7,19 @@
 #[cfg_attr(feature = "lapack", path = "with_lapack.rs")]
 mod backend;
 
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
 use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
 use faer::{MatMut, MatRef, Par};
-use fitwright_core::{Error, ErrorKind, Result};
+use fitwright_core::{Context, Error, ErrorKind, Progress, Result};
 use ndarray::{Array2, ArrayView2};
 
 use crate::{add_scaled, dot, product};
+
+/// From this order on, an eigendecomposition takes long enough to be worth interrupting.
+const SLOW_ORDER: usize = 600;
 
 /// An upper triangular `R` that stands for the symmetric matrix `A = RᵀR`.
 #[derive(Debug, Clone, PartialEq)]
@@ -43,8 +50,8 @@ impl Cholesky {
     /// The factor that is the upper triangle of this square, row-major matrix.
     pub fn from_upper(mut upper: Array2<f64>) -> Self {
         let order = upper.nrows();
-        let cells = upper.as_slice_mut().expect("row-major");
-        (0..order).for_each(|i| cells[i * order..][..i].fill(0.0));
+        let entries = upper.as_slice_mut().expect("row-major");
+        (0..order).for_each(|i| entries[i * order..][..i].fill(0.0));
         Self { upper }
     }
 
@@ -53,14 +60,14 @@ impl Cholesky {
         &self.upper
     }
 
-    fn cells(&self) -> &[f64] {
+    fn entries(&self) -> &[f64] {
         self.upper.as_slice().expect("row-major")
     }
 
     /// Row `i` of `R`, from the diagonal on.
     pub(crate) fn row(&self, i: usize) -> &[f64] {
         let order = self.upper.nrows();
-        &self.cells()[i * order + i..(i + 1) * order]
+        &self.entries()[i * order + i..(i + 1) * order]
     }
 
     /// Replaces `b` by `A⁻¹ b`.
@@ -79,7 +86,7 @@ impl Cholesky {
         let order = self.upper.nrows();
         let mut inverse = Array2::eye(order);
         solve_upper_triangular_in_place(
-            MatRef::from_row_major_slice(self.cells(), order, order),
+            MatRef::from_row_major_slice(self.entries(), order, order),
             MatMut::from_row_major_slice_mut(inverse.as_slice_mut().expect("new"), order, order),
             Par::Seq,
         );
@@ -124,15 +131,37 @@ pub(crate) fn substitute_back<'a>(row: impl Fn(usize) -> &'a [f64], b: &mut [f64
 }
 
 /// The eigenvalues of a symmetric matrix in ascending order, and its eigenvectors as columns.
-pub fn symmetric_eigen(a: ArrayView2<'_, f64>) -> Result<(Vec<f64>, Array2<f64>)> {
+///
+/// A back end cannot be interrupted. So a large matrix is decomposed on a thread of its own while
+/// this one reports to `cx`, and if that cancels, the thread is left to finish unheeded.
+pub fn symmetric_eigen(
+    a: ArrayView2<'_, f64>,
+    cx: &Context<'_>,
+) -> Result<(Vec<f64>, Array2<f64>)> {
     assert!(a.is_square());
     if a.is_empty() {
         return Ok((Vec::new(), a.to_owned()));
     }
     // Neither back end is at its best far from unit scale.
-    let scale = a.iter().fold(f64::MIN_POSITIVE, |largest, cell| cell.abs().max(largest));
-    let finite = a.iter().all(|cell| cell.is_finite());
-    match finite.then(|| backend::symmetric_eigen((&a / scale).view())).flatten() {
+    let scale = a.iter().fold(f64::MIN_POSITIVE, |largest, entry| entry.abs().max(largest));
+    let scaled = &a / scale;
+    let decomposition = match a.nrows() {
+        _ if !a.iter().all(|entry| entry.is_finite()) => None,
+        ..SLOW_ORDER => backend::symmetric_eigen(scaled.view()),
+        _ => {
+            let (sender, receiver) = mpsc::channel();
+            thread::Builder::new()
+                .spawn(move || _ = sender.send(backend::symmetric_eigen(scaled.view())))?;
+            loop {
+                cx.report(Progress::new("decompositions", 0, 1))?;
+                match receiver.recv_timeout(Duration::from_millis(200)) {
+                    Err(RecvTimeoutError::Timeout) => {}
+                    outcome => break outcome.ok().flatten(),
+                }
+            }
+        }
+    };
+    match decomposition {
         Some((values, vectors)) => Ok((values.iter().map(|v| v * scale).collect(), vectors)),
         None => Err(Error::new(ErrorKind::Convergence, "an eigendecomposition did not converge")),
     }

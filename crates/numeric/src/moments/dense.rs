@@ -218,15 +218,15 @@ fn copy_in<S: Simd>(
             panels[v * height + r] = simd.sub_f64s(vector, origin);
         }
         if !last_panel.is_empty() {
-            let cells = &mut last_panel[r * lanes..][..lanes];
+            let entries = &mut last_panel[r * lanes..][..lanes];
             // A fixed trip count unrolls into plain moves, where a masked load would cost a call.
             for lane in 0..lanes {
                 if lane < tail.len() {
-                    cells[lane] = tail[lane] - origin[whole + lane];
+                    entries[lane] = tail[lane] - origin[whole + lane];
                 }
             }
             if let Some((y, block)) = targets {
-                cells[tail.len()] = y[block[r]] - origin[row.len()];
+                entries[tail.len()] = y[block[r]] - origin[row.len()];
             }
         }
     }
@@ -237,12 +237,12 @@ fn copy_in<S: Simd>(
 fn total<S: Simd>(simd: S, panel: &[S::f64s], roots: &[f64]) -> S::f64s {
     let mut sums = [simd.splat_f64s(0.0); 2];
     if roots.is_empty() {
-        for &cell in panel {
-            sums = [sums[1], simd.add_f64s(sums[0], cell)];
+        for &entry in panel {
+            sums = [sums[1], simd.add_f64s(sums[0], entry)];
         }
     }
-    for (&cell, root) in panel.iter().zip(roots) {
-        sums = [sums[1], simd.mul_add_e_f64s(cell, simd.splat_f64s(root * root), sums[0])];
+    for (&entry, root) in panel.iter().zip(roots) {
+        sums = [sums[1], simd.mul_add_e_f64s(entry, simd.splat_f64s(root * root), sums[0])];
     }
     simd.add_f64s(sums[0], sums[1])
 }
@@ -250,12 +250,12 @@ fn total<S: Simd>(simd: S, panel: &[S::f64s], roots: &[f64]) -> S::f64s {
 #[inline(always)]
 fn centre_and_weigh<S: Simd>(simd: S, panel: &mut [S::f64s], mean: S::f64s, roots: &[f64]) {
     if roots.is_empty() {
-        for cell in &mut *panel {
-            *cell = simd.sub_f64s(*cell, mean);
+        for entry in &mut *panel {
+            *entry = simd.sub_f64s(*entry, mean);
         }
     }
-    for (cell, &root) in panel.iter_mut().zip(roots) {
-        *cell = simd.mul_f64s(simd.sub_f64s(*cell, mean), simd.splat_f64s(root));
+    for (entry, &root) in panel.iter_mut().zip(roots) {
+        *entry = simd.mul_f64s(simd.sub_f64s(*entry, mean), simd.splat_f64s(root));
     }
 }
 

@@ -101,6 +101,15 @@ pub fn gram(x: &Features<'_>, weights: Option<&[f64]>) -> Array2<f64> {
     moments.about_zero().products
 }
 
+/// The uncentred Gram matrix of the subset's columns and then a column of `constant`, if they are
+/// sparse enough for that to be cheaper than their [`Moments`].
+pub fn sparse_gram(subset: &Subset<'_>, constant: f64) -> Option<Array2<f64>> {
+    match subset.x.matrix() {
+        Matrix::Sparse(x) if sparse::is_cheaper(x) => Some(sparse::gram(subset, x, constant)),
+        _ => None,
+    }
+}
+
 fn in_pieces(subset: &Subset<'_>, centre: bool) -> Moments {
     let (n_rows, width) = (subset.n_rows(), subset.n_columns() + 8);
     // A piece must outweigh both its hand-over to a thread and the merging of its matrix.
@@ -120,7 +129,7 @@ fn add_outer(to: &mut Array2<f64>, scale: f64, v: &[f64]) {
     let rows = to.as_slice_mut().expect("row-major").chunks_exact_mut(v.len().max(1));
     for (row, &first) in rows.zip(&root) {
         let first = first * scale.signum();
-        row.iter_mut().zip(&root).for_each(|(cell, second)| *cell += first * second);
+        row.iter_mut().zip(&root).for_each(|(entry, second)| *entry += first * second);
     }
 }
 

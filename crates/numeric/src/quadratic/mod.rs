@@ -25,7 +25,7 @@ pub struct Penalty<'a> {
 impl Penalty<'_> {
     /// How strongly the loss pulls a zero coefficient in a direction that it may take.
     #[inline]
-    pub fn pull(&self, descent: f64) -> f64 {
+    pub fn feasible_descent(&self, descent: f64) -> f64 {
         if self.positive { descent.max(0.0) } else { descent.abs() }
     }
 
@@ -34,7 +34,7 @@ impl Penalty<'_> {
     #[inline]
     pub fn violation(&self, j: usize, b: f64, descent: f64) -> f64 {
         if b == 0.0 {
-            (self.pull(descent) - self.l1[j]).max(0.0)
+            (self.feasible_descent(descent) - self.l1[j]).max(0.0)
         } else {
             self.net_descent(j, b, descent).abs()
         }
@@ -44,7 +44,8 @@ impl Penalty<'_> {
     #[inline]
     pub fn best(&self, j: usize, b: f64, descent: f64, curvature: f64) -> f64 {
         let target = descent + curvature * b;
-        let (excess, curvature) = (self.pull(target) - self.l1[j], curvature + self.l2[j]);
+        let (excess, curvature) =
+            (self.feasible_descent(target) - self.l1[j], curvature + self.l2[j]);
         if excess > 0.0 && curvature > 0.0 { excess.copysign(target) / curvature } else { 0.0 }
     }
 
@@ -71,6 +72,7 @@ pub struct Quadratic<'a> {
     descent: Vec<f64>,
     at: Vec<f64>,
     support: Support,
+    sweeps: usize,
 }
 
 impl<'a> Quadratic<'a> {
@@ -82,10 +84,11 @@ impl<'a> Quadratic<'a> {
             q: q.to_slice_memory_order().expect("a contiguous matrix"),
             stride: q.ncols(),
             c,
-            scales: q.diag().iter().map(|cell| cell.max(0.0).sqrt()).collect(),
+            scales: q.diag().iter().map(|entry| entry.max(0.0).sqrt()).collect(),
             descent: c.to_vec(),
             at: vec![0.0; c.len()],
             support: Support::default(),
+            sweeps: 0,
         }
     }
 
@@ -111,6 +114,11 @@ impl<'a> Quadratic<'a> {
         &self.descent
     }
 
+    /// The sweeps that [`minimize`](Self::minimize) last took.
+    pub fn sweeps(&self) -> usize {
+        self.sweeps
+    }
+
     /// Moves `b` downhill until each [violation](Penalty::violation) is within its `slack`, or
     /// within rounding error. Says whether that took at most `max_sweeps`.
     pub fn minimize(
@@ -123,12 +131,14 @@ impl<'a> Quadratic<'a> {
         if self.at != b {
             self.recompute_descent(b);
         }
+        self.sweeps = 0;
         let mut spent = 0;
         let mut optimal = self.is_optimal(penalty, slack, b);
         for _ in 0..max_sweeps {
             if optimal {
                 break;
             }
+            self.sweeps += 1;
             let sweep_cost = b.iter().filter(|&&b| b != 0.0).count() * b.len();
             let newton = self.support.cost_to_match(b, penalty.l2) <= spent + 8 * sweep_cost;
             if newton {
@@ -190,8 +200,8 @@ impl<'a> Quadratic<'a> {
             self.support.solve(&mut step);
             let (mut length, mut blocker) = (1.0, None);
             for (position, (&j, step)) in self.support.members().iter().zip(&step).enumerate() {
-                let has_kink = penalty.positive || penalty.l1[j] > 0.0;
-                if has_kink && step * b[j].signum() < 0.0 && -b[j] / step <= length {
+                let is_nonsmooth = penalty.positive || penalty.l1[j] > 0.0;
+                if is_nonsmooth && step * b[j].signum() < 0.0 && -b[j] / step <= length {
                     (length, blocker) = (-b[j] / step, Some(position));
                 }
             }
@@ -199,8 +209,8 @@ impl<'a> Quadratic<'a> {
                 let moved = b[j] + length * step;
                 // Rounding must not carry a coefficient that ties with the blocker past zero.
                 let crossed = moved.signum() != b[j].signum();
-                let has_kink = penalty.positive || penalty.l1[j] > 0.0;
-                b[j] = if crossed && has_kink { 0.0_f64.copysign(b[j]) } else { moved };
+                let is_nonsmooth = penalty.positive || penalty.l1[j] > 0.0;
+                b[j] = if crossed && is_nonsmooth { 0.0_f64.copysign(b[j]) } else { moved };
             }
             let Some(position) = blocker else { break };
             b[self.support.members()[position]] = 0.0;

@@ -9,7 +9,7 @@ use crate::{Cholesky, dot};
 /// The share by which the diagonal is raised, so that the matrix is definite despite rounding.
 /// Dependent columns then give a long step along their dependence, which ends where some
 /// coefficient reaches zero. The error left in other directions is gone after one more step.
-const LIFT: f64 = 1e-12;
+const DAMPING: f64 = 1e-12;
 /// Factoring afresh costs about as much as changing one member in this many.
 const CHANGES_PER_REBUILD: usize = 6;
 /// A first factor of up to this order grows member by member, which takes a third of the memory.
@@ -78,7 +78,7 @@ impl Support {
             .diag_mut()
             .iter_mut()
             .zip(&ridges)
-            .for_each(|(cell, ridge)| *cell = (*cell + ridge) * (1.0 + LIFT));
+            .for_each(|(entry, ridge)| *entry = (*entry + ridge) * (1.0 + DAMPING));
         let factor = Cholesky::new(matrix)?;
         let rows: Vec<Vec<f64>> = (0..order).map(|i| factor.row(i).to_vec()).collect();
         Some(Self { members, ridges, rows })
@@ -88,9 +88,9 @@ impl Support {
     fn push(&mut self, j: usize, q_row: &[f64], ridge: f64, order: usize) {
         let mut column: Vec<f64> = self.members.iter().map(|&member| q_row[member]).collect();
         substitute_forward(|i| &self.rows[i], &mut column);
-        let diagonal = (q_row[j] + ridge) * (1.0 + LIFT);
-        let pivot = (diagonal - dot(&column, &column)).max(LIFT * diagonal);
-        self.rows.iter_mut().zip(column).for_each(|(row, cell)| row.push(cell));
+        let diagonal = (q_row[j] + ridge) * (1.0 + DAMPING);
+        let pivot = (diagonal - dot(&column, &column)).max(DAMPING * diagonal);
+        self.rows.iter_mut().zip(column).for_each(|(row, entry)| row.push(entry));
         let mut row = Vec::with_capacity(order - self.rows.len());
         row.push(pivot.max(f64::MIN_POSITIVE).sqrt());
         self.rows.push(row);

@@ -136,7 +136,7 @@ fn factorisations_rebuild_their_matrix() {
         factor.solve(&mut b);
         assert!(b.iter().enumerate().all(|(j, b)| (b - f64::from(j == 3)).abs() < 1e-12));
     }
-    let (values, vectors) = symmetric_eigen(a.view()).unwrap();
+    let (values, vectors) = symmetric_eigen(a.view(), &fitwright_core::Context::new()).unwrap();
     assert!(values.is_sorted());
     assert_close(&(&vectors * &Array1::from(values)).dot(&vectors.t()), &a, 1e-13);
     assert!(Cholesky::new(-&a).is_none());

@@ -17,11 +17,13 @@ pub(crate) struct Outputs<'g> {
     pub(crate) values: Value<'g>,
     /// The greatest is the predicted class. Scores can differ where probabilities round alike.
     pub(crate) ranking: Value<'g>,
+    /// What the link was applied to, if that is one score.
+    score: Option<Value<'g>>,
 }
 
 impl<'g> Outputs<'g> {
     fn of(values: Value<'g>) -> Self {
-        Self { values, ranking: values }
+        Self { values, ranking: values, score: None }
     }
 }
 
@@ -38,8 +40,11 @@ pub(crate) fn outputs<'g>(model: ModelRef<'_>, rows: &Rows<'g>) -> Result<Output
             ensemble.n_outputs(),
             link,
         ),
+        View::Pipeline { step, model } if step.steps().is_empty() => {
+            outputs(model, &rows.take_for(model.schema())?)
+        }
         View::Pipeline { step, model } => outputs(model, &steps::apply(step, rows)?),
-        View::Wrapper(wrapper) => adjusted(model, &wrapper, outputs(wrapper.inner, rows)?),
+        View::Wrapper(wrapper) => adjusted(model, &wrapper, x, outputs(wrapper.inner, rows)?),
         View::Blend(members) => {
             let mut sum = x.repeat_for_rows(&[0.0]);
             for (weight, member) in members {
@@ -67,23 +72,26 @@ fn linked<'g>(
         "the view of `{}` has {n_scores} scores for {n_classes} classes",
         model.name()
     );
-    Ok(match (is_binary, link) {
-        (false, _) => Outputs { values: functions::link(link, scores)?, ranking: scores },
+    let (values, ranking) = match (is_binary, link) {
+        (false, _) => (functions::link(link, scores)?, scores),
         (true, Link::Logit) => {
             let ranking = graph.side_by_side(&[scores.repeat_for_rows(&[0.0]), scores]);
-            Outputs { values: ranking.map("Softmax"), ranking }
+            (ranking.map("Softmax"), ranking)
         }
         (true, _) => {
             let second = functions::link(link, scores)?;
-            Outputs::of(graph.side_by_side(&[second.map("Neg") + 1.0, second]))
+            let both = graph.side_by_side(&[second.map("Neg") + 1.0, second]);
+            (both, both)
         }
-    })
+    };
+    Ok(Outputs { values, ranking, score: (n_scores == 1).then_some(scores) })
 }
 
 /// What the wrapper `model` makes of the outputs of the model inside it.
 fn adjusted<'g>(
     model: ModelRef<'_>,
     wrapper: &Wrapper<'_>,
+    x: Value<'g>,
     inner: Outputs<'g>,
 ) -> Result<Outputs<'g>> {
     Ok(match &wrapper.adjustment {
@@ -104,6 +112,14 @@ fn adjusted<'g>(
             let is_class: Vec<f64> = classes.map(|other| f64::from(other == class)).collect();
             let is_class = inner.values.repeat_for_rows(&is_class).equals(1.0);
             Outputs { ranking: is_class.select(own, inner.values), ..inner }
+        }
+        &Adjustment::Offsets { exposure, offset, link } => {
+            let Some(score) = inner.score else {
+                bail!(Unsupported, "there is no one score to add an offset to")
+            };
+            let terms = exposure.map(|at| x.columns([at]).map("Log")).into_iter();
+            let terms = terms.chain(offset.map(|at| x.columns([at])));
+            linked(model, terms.fold(score, |sum, term| sum + term), 1, link)?
         }
         Adjustment::Other(what) => {
             bail!(Unsupported, "there is no translation of {what} in `{}`", model.name())

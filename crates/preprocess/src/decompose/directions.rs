@@ -59,7 +59,7 @@ impl Decomposition {
             (products, Some(basis))
         };
         ensure!(products.iter().all(|p| p.is_finite()), Data, "the squares of the values overflow");
-        let (values, vectors) = symmetric_eigen(products.view())?;
+        let (values, vectors) = symmetric_eigen(products.view(), cx)?;
         let leading: Vec<usize> = (0..values.len()).rev().take(self.n_components).collect();
         let vectors = vectors.select(Axis(1), &leading).reversed_axes();
         let mut components =

@@ -1,0 +1,32 @@
+//! Penalised maximum likelihood for linear scores. It makes no public promise.
+//!
+//! A [`Problem`] holds the rows and their [`Response`]: classes for logistic regression, or a
+//! family and link for a generalized linear model. [`Problem::fit`] minimises
+//!
+//! ```text
+//! Σ w·loss(y, x·b + intercept + offset) + strength·(l1_ratio·‖b‖₁ + ½·(1 − l1_ratio)·‖b‖²)
+//! ```
+//!
+//! ```
+//! use fitwright_core::{Context, Dataset, Link};
+//! use fitwright_likelihood::{Options, Problem, Response, Wording};
+//! use fitwright_objective::Family;
+//!
+//! let data = Dataset::new([[0.0], [0.0], [1.0]], [1.0, 3.0, 6.0])?;
+//! let response = Response::of_family(Family::Poisson, Link::Log, data.y());
+//! let wording = Wording { model: "the model", score: "scores", penalise_more: "raise alpha" };
+//! let problem = Problem::new(data.features(), response, None, None, true, wording)?;
+//! let optimum = problem.fit(0.0, 0.0, None, &Options::default(), &Context::new())?;
+//! let (slopes, _) = problem.coefficients(&optimum, 0);
+//! assert!((slopes[0].exp() - 3.0).abs() < 1e-9);
+//! # Ok::<(), fitwright_core::Error>(())
+//! ```
+
+mod fit;
+mod grid;
+mod problem;
+mod solver;
+
+pub use fit::Optimum;
+pub use problem::{Divergence, Problem, Response};
+pub use solver::{Convergence, Options, Solver, Wording};

@@ -226,7 +226,7 @@ pub(crate) struct ExperimentArgs {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reading (worked out from the file unless given)")]
 pub(crate) struct Input {
-    /// A CSV, TSV or Parquet file, or `-` for standard input
+    /// A CSV, TSV, JSON Lines, Parquet or Arrow file, a folder of parts, or `-` for standard input
     #[arg(help_heading = None)]
     pub(crate) data: PathBuf,
     /// The character between cells, or `tab` or `space`
@@ -235,6 +235,9 @@ pub(crate) struct Input {
     /// Whether the first row holds the names
     #[arg(long, value_name = "BOOL")]
     pub(crate) header: Option<bool>,
+    /// The number of rows in the header, with any row of units
+    #[arg(long, value_name = "N")]
+    pub(crate) header_rows: Option<usize>,
     /// A name for every column
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub(crate) names: Vec<String>,
@@ -247,6 +250,12 @@ pub(crate) struct Input {
     /// A marker of missing values, besides the usual ones; repeatable. A saved model remembers it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(crate) missing: Vec<String>,
+    /// A marker of missing values in one column; repeatable
+    #[arg(long, value_name = "COL=TEXT", value_parser = column_and_marker)]
+    pub(crate) missing_in: Vec<(String, String)>,
+    /// In these columns of numbers or dates, take every other cell for missing
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) coerce: Vec<String>,
     /// The decimal mark, `.` or `,`
     #[arg(long, value_name = "CHAR")]
     pub(crate) decimal: Option<char>,
@@ -265,12 +274,20 @@ pub(crate) struct Input {
     /// Read these columns as numbers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub(crate) numbers: Vec<String>,
+    /// Let a saved model take these columns even if they are empty or recoded as a whole
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) allow_changed: Vec<String>,
 }
 
 /// A key may be spelt with hyphens, as options are.
 fn key_value(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
     Ok((key.trim().replace('-', "_"), value.trim().to_owned()))
+}
+
+fn column_and_marker(text: &str) -> Result<(String, String), &'static str> {
+    let (column, marker) = text.split_once('=').ok_or("expected COL=TEXT")?;
+    Ok((column.to_owned(), marker.to_owned()))
 }
 
 fn separator(text: &str) -> Result<char, &'static str> {

@@ -78,7 +78,7 @@ pub trait FitTransform<T: Task>: Step {
         cx: &Context<'_>,
     ) -> Result<(Self::Fitted, Dataset<'a, T>)> {
         let (fitted, features) = self.fit_transform(data, cx)?;
-        let transformed = data.map_features(features, |x| fitted.transform(x))?;
+        let transformed = data.map_features(features.without_inputs(), |x| fitted.transform(x))?;
         Ok((fitted, transformed))
     }
 

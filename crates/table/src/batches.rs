@@ -3,9 +3,10 @@
 use std::fmt;
 use std::path::Path;
 
-use fitwright_core::Result;
+use fitwright_core::{Result, Schema};
 
 use crate::Table;
+use crate::align::Aligner;
 
 /// The rows of a file in order, a table at a time, from [`ReadOptions::batches`](crate::ReadOptions::batches).
 /// It ends after the first error.
@@ -14,13 +15,27 @@ pub struct Batches<'a> {
 }
 
 impl<'a> Batches<'a> {
-    pub(crate) fn new(tables: impl Iterator<Item = Result<Table>> + Send + 'a) -> Self {
-        Self { tables: Some(Box::new(tables)) }
+    /// From tables that each say whether they are the last. Each is read for the model here, so that
+    /// all are read in one way, and the last brings the notes on them all.
+    pub(crate) fn new(
+        tables: impl Iterator<Item = Result<(Table, bool)>> + Send + 'a,
+        schema: &Schema,
+    ) -> Self {
+        let (mut aligner, schema) = (schema.names().map(|_| Aligner::new(schema)), schema.clone());
+        let align = move |next: Result<(Table, bool)>| {
+            let (table, is_last) = next?;
+            let Some(aligner) = &mut aligner else { return Ok(table) };
+            let x = aligner.read(&table)?;
+            let notes = if is_last { aligner.judge()? } else { Vec::new() };
+            Ok(table.with_notes(notes).with_aligned(&schema, x))
+        };
+        Self { tables: Some(Box::new(tables.map(align))) }
     }
 
     pub(crate) fn within(self, path: &Path) -> Self {
         let path = path.to_owned();
-        Self::new(self.map(move |table| table.map_err(|error| error.within(path.display()))))
+        let tables = self.map(move |table| table.map_err(|error| error.within(path.display())));
+        Self { tables: Some(Box::new(tables)) }
     }
 }
 

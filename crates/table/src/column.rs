@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use fitwright_cells::{Spelled, days_from_unix};
 use fitwright_core::{Error, ErrorKind, FeatureKind, Result};
 
 use crate::Text;
-use crate::cells::{self, Conventions, Doubt};
-use crate::csv::{Origin, Written};
+use crate::cells::{Conventions, Doubt, Reading, Survey};
+use crate::csv::{self, Written};
+use crate::origin::{Origin, Provenance};
 use crate::slots::Slots;
 
 /// What a column holds.
@@ -22,15 +24,41 @@ pub enum ColumnKind {
     /// Dates, with or without a time. Models take them as spreadsheets count them: days since
     /// 30 December 1899, in UTC.
     Date,
+    /// Times of day or durations. Models take them as spreadsheets count them: 06:00 is 0.25 days.
+    Time,
     /// Cells that cannot be read without a decision, such as numbers with a stray word among
     /// them. Using the column is an error that says what to decide.
     Unclear,
 }
 
+impl ColumnKind {
+    pub(crate) fn of(kind: FeatureKind) -> Self {
+        match kind {
+            FeatureKind::Number => Self::Number,
+            FeatureKind::Boolean => Self::Boolean,
+            FeatureKind::Date => Self::Date,
+            FeatureKind::Time => Self::Time,
+            _ => Self::Text,
+        }
+    }
+
+    pub(crate) fn feature(self) -> FeatureKind {
+        match self {
+            Self::Number | Self::Unclear => FeatureKind::Number,
+            Self::Boolean => FeatureKind::Boolean,
+            Self::Date => FeatureKind::Date,
+            Self::Time => FeatureKind::Time,
+            Self::Text => FeatureKind::Category,
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(crate) enum Values {
-    /// Numbers, booleans or dates, with NaN for a missing cell.
+    /// Numbers, booleans, dates or times, with NaN for a missing cell.
     Numeric(ColumnKind, Slots),
+    /// Numbers that came in single precision.
+    Single(Arc<Vec<f32>>),
     Text(Text),
     /// Text with many different cells, which has not been given codes.
     Written(Written),
@@ -48,12 +76,30 @@ impl Values {
 pub struct Column {
     name: String,
     pub(crate) values: Values,
-    pub(crate) origin: Option<Origin>,
+    pub(crate) origin: Origin,
+    pub(crate) conventions: Arc<Conventions>,
+    pub(crate) reading: Reading,
+    /// The cells as they came, where the values differ from them and no file's text is at hand.
+    pub(crate) written: Option<Text>,
 }
 
 impl Column {
     pub(crate) fn new(name: impl Into<String>, values: Values) -> Self {
-        Self { name: name.into(), values, origin: None }
+        let (origin, reading) = (Origin::new(Provenance::Rows(0)), Reading::default());
+        Self {
+            name: name.into(),
+            values,
+            origin,
+            conventions: Arc::default(),
+            reading,
+            written: None,
+        }
+    }
+
+    /// Keeps the cells that the values were read from, unless they are the values.
+    pub(crate) fn written_as(self, cells: Option<Text>) -> Self {
+        let differs = |cells: &Text| !matches!(&self.values, Values::Text(text) if text.is_shared_with(cells));
+        Self { written: cells.filter(differs), ..self }
     }
 
     /// A column of numbers, in which NaN is missing.
@@ -91,7 +137,7 @@ impl Column {
         name: impl Into<String>,
         seconds: impl IntoIterator<Item = f64>,
     ) -> Self {
-        let days = seconds.into_iter().map(cells::days_from_unix);
+        let days = seconds.into_iter().map(days_from_unix);
         Self::new(name, Values::numeric(ColumnKind::Date, days.collect()))
     }
 
@@ -110,6 +156,7 @@ impl Column {
     pub fn kind(&self) -> ColumnKind {
         match self.values {
             Values::Numeric(kind, _) => kind,
+            Values::Single(_) => ColumnKind::Number,
             Values::Text(_) | Values::Written(_) => ColumnKind::Text,
             Values::Unclear(..) => ColumnKind::Unclear,
         }
@@ -119,6 +166,7 @@ impl Column {
     pub fn n_rows(&self) -> usize {
         match &self.values {
             Values::Numeric(_, values) => values.len(),
+            Values::Single(values) => values.len(),
             Values::Text(text) | Values::Unclear(text, _) => text.codes().len(),
             Values::Written(cells) => cells.n_rows(),
         }
@@ -128,6 +176,7 @@ impl Column {
     pub fn is_missing(&self, row: usize) -> bool {
         match &self.values {
             Values::Numeric(_, values) => values.get(row).is_none_or(|value| value.is_nan()),
+            Values::Single(values) => values.get(row).is_none_or(|value| value.is_nan()),
             Values::Text(text) | Values::Unclear(text, _) => text.get(row).is_none(),
             Values::Written(cells) => cells.get(row).is_none(),
         }
@@ -137,6 +186,7 @@ impl Column {
     pub fn n_missing(&self) -> usize {
         match &self.values {
             Values::Numeric(_, values) => values.iter().filter(|value| value.is_nan()).count(),
+            Values::Single(values) => values.iter().filter(|value| value.is_nan()).count(),
             Values::Text(text) | Values::Unclear(text, _) => {
                 text.codes().iter().filter(|&&code| code == Text::MISSING).count()
             }
@@ -150,6 +200,7 @@ impl Column {
     pub fn n_distinct(&self) -> usize {
         match &self.values {
             Values::Numeric(_, values) => distinct(values).len(),
+            Values::Single(values) => distinct(&widened(values)).len(),
             Values::Text(text) | Values::Unclear(text, _) => text.levels().len(),
             Values::Written(cells) => cells.n_distinct(),
         }
@@ -157,8 +208,9 @@ impl Column {
 
     /// Whether this is a column of numbers, none of which has a fraction.
     pub fn is_whole(&self) -> bool {
-        matches!(&self.values, Values::Numeric(ColumnKind::Number, values)
-            if values.iter().all(|value| value.is_nan() || value.fract() == 0.0))
+        let are_whole =
+            |values: Cow<'_, [f64]>| values.iter().all(|v| v.is_nan() || v.fract() == 0.0);
+        self.kind() == ColumnKind::Number && self.numbers().is_ok_and(are_whole)
     }
 
     /// The error that using an [unclear](ColumnKind::Unclear) column gives.
@@ -177,13 +229,14 @@ impl Column {
         match &self.values {
             Values::Numeric(_, values) => Ok(Cow::Borrowed(values)),
             Values::Unclear(_, doubt) => Err(self.error(doubt)),
+            Values::Single(values) => Ok(Cow::Owned(widened(values))),
             Values::Text(_) | Values::Written(_) => {
-                let usual = Conventions::default();
-                let conventions = self.origin.as_ref().map_or(&usual, Origin::conventions);
-                cells::to_numbers(&self.text()?, conventions).map(Cow::Owned).map_err(|doubt| {
-                    let row = doubt.row.map(|row| self.origin.as_ref().map_or(row, |o| o.row(row)));
-                    self.error(&Doubt { row, ..doubt })
-                })
+                let survey = Survey::new(self.text()?, &self.conventions);
+                let read = survey
+                    .check_unit()
+                    .and_then(|()| survey.numbers(&self.conventions, self.reading.file));
+                let refusal = |doubt: Doubt| self.error_in_row(doubt.row.unwrap_or(0), &doubt.why);
+                read.map(|(values, _)| Cow::Owned(values)).map_err(refusal)
             }
         }
     }
@@ -198,13 +251,14 @@ impl Column {
             Values::Text(text) => Ok(text.clone()),
             Values::Written(cells) => Ok(cells.text()),
             Values::Unclear(_, doubt) => Err(self.error(doubt)),
-            Values::Numeric(kind, values) => {
-                let levels = distinct(values);
+            Values::Numeric(..) | Values::Single(_) => {
+                let values = self.numbers()?;
+                let levels = distinct(&values);
                 let code = |&value: &f64| match value.is_nan() {
                     true => Text::MISSING,
                     false => levels.partition_point(|&level| level < value) as u32,
                 };
-                let names = levels.iter().map(|&level| cells::Spelled(*kind, level).to_string());
+                let names = levels.iter().map(|&level| self.spell(level));
                 Ok(Text::ordered(names.collect(), values.iter().map(code).collect()))
             }
         }
@@ -213,19 +267,51 @@ impl Column {
     /// The cell in this row as text, unless it is missing.
     pub fn cell(&self, row: usize) -> Option<Cow<'_, str>> {
         match &self.values {
-            Values::Numeric(kind, values) => {
-                let value = values.get(row).filter(|value| !value.is_nan())?;
-                Some(cells::Spelled(*kind, *value).to_string().into())
-            }
+            _ if self.is_missing(row) => None,
+            Values::Numeric(_, values) => Some(self.spell(values[row]).into()),
+            Values::Single(values) => Some(self.spell(values[row].into()).into()),
             Values::Text(text) | Values::Unclear(text, _) => text.get(row).map(Cow::Borrowed),
             Values::Written(cells) => cells.get(row),
         }
     }
 
+    /// One of the column's values as text.
+    fn spell(&self, value: f64) -> String {
+        match self.values {
+            Values::Single(_) => (value as f32).to_string(),
+            _ if self.reading.is_integer => (value as i128).to_string(),
+            _ => Spelled(self.kind().feature(), value).to_string(),
+        }
+    }
+
+    /// Whether the cells came as values, and so have no spelling of their own.
+    pub(crate) fn is_typed(&self) -> bool {
+        matches!(self.values, Values::Numeric(..) | Values::Single(_))
+            && self.written.is_none()
+            && self.origin.text().is_none()
+    }
+
+    /// Whether only the file's text has the spellings of the values.
+    pub(crate) fn is_spelled_in_text(&self) -> bool {
+        matches!(self.values, Values::Numeric(..)) && self.origin.text().is_some()
+    }
+
+    /// The cells as they came, with only the empty ones missing.
+    ///
+    /// # Errors
+    /// If they are of a type that no column holds.
+    pub(crate) fn spelling(&self) -> Result<Text> {
+        let in_text = || csv::spellings_of(&[self.is_spelled_in_text().then_some(self)]).remove(0);
+        match (self.written.clone().or_else(in_text), &self.values) {
+            (Some(cells), _) => Ok(cells),
+            (None, Values::Written(cells)) => Ok(cells.spelling()),
+            (None, _) => self.text(),
+        }
+    }
+
     /// The line on which a row starts, counted from 1, if the column came from a text file.
     pub fn line(&self, row: usize) -> Option<usize> {
-        let origin = self.origin.as_ref().filter(|_| row < self.n_rows())?;
-        Some(origin.line(origin.row(row)))
+        (row < self.n_rows()).then(|| self.origin.line(self.origin.row(row)))?
     }
 
     /// Whether this is text in sentences or phrases that seldom repeat, such as messages or titles,
@@ -249,42 +335,42 @@ impl Column {
 
     /// What a model takes the column for.
     pub(crate) fn feature_kind(&self) -> FeatureKind {
-        match self.kind() {
-            ColumnKind::Number | ColumnKind::Unclear => FeatureKind::Number,
-            ColumnKind::Boolean => FeatureKind::Boolean,
-            ColumnKind::Date => FeatureKind::Date,
-            ColumnKind::Text if self.is_free_text() => FeatureKind::Text,
-            ColumnKind::Text => FeatureKind::Category,
-        }
+        if self.is_free_text() { FeatureKind::Text } else { self.kind().feature() }
     }
 
-    /// A row as messages mention it: `line 7` if the column came from a CSV file, else `row 5`.
+    /// A row as messages mention it, by its place in the source: `line 7` in a text file, else `row 5`.
     pub fn describe_row(&self, row: usize) -> String {
-        self.line(row).map_or_else(|| format!("row {row}"), |line| format!("line {line}"))
-    }
-
-    fn place(&self, original_row: usize) -> String {
-        match &self.origin {
-            Some(origin) => format!("line {}", origin.line(original_row)),
-            None => format!("row {original_row}"),
+        match row < self.n_rows() {
+            true => self.origin.describe(self.origin.row(row)),
+            false => format!("row {row}"),
         }
     }
 
     fn error(&self, doubt: &Doubt) -> Error {
-        let place = doubt.row.map(|row| format!(", {}", self.place(row))).unwrap_or_default();
-        Error::new(ErrorKind::Data, format!("column `{}`{place}: {}", self.name, doubt.why))
+        let place =
+            doubt.row.map(|row| format!(", {}", self.origin.describe(row))).unwrap_or_default();
+        let message = format!("column `{}`{place}: {}", self.name, doubt.why);
+        Error::new(ErrorKind::Data, message).about_column(&self.name)
+    }
+
+    /// The error that the cell in one of the column's rows cannot be used.
+    pub(crate) fn error_in_row(&self, row: usize, why: &str) -> Error {
+        self.error(&Doubt { row: Some(self.origin.row(row)), why: why.to_owned() }).about_row(row)
     }
 
     /// The cells at `rows`, which the caller has checked.
     pub(crate) fn take(&self, rows: &Arc<[usize]>) -> Self {
         let values = match &self.values {
             Values::Numeric(kind, values) => Values::Numeric(*kind, values.take(rows)),
+            Values::Single(values) => {
+                Values::Single(Arc::new(rows.iter().map(|&row| values[row]).collect()))
+            }
             Values::Written(cells) => Values::Written(cells.take(rows)),
             Values::Text(text) => Values::Text(text.take(rows)),
             Values::Unclear(text, doubt) => Values::Unclear(text.take(rows), doubt.clone()),
         };
-        let origin = self.origin.as_ref().map(|origin| origin.take(rows));
-        Self { name: self.name.clone(), values, origin }
+        let written = self.written.as_ref().map(|cells| cells.take(rows));
+        Self { values, written, origin: self.origin.take(rows), ..self.clone() }
     }
 }
 
@@ -304,6 +390,10 @@ impl PartialEq for Column {
                 }
             }
     }
+}
+
+fn widened(values: &[f32]) -> Vec<f64> {
+    values.iter().map(|&value| value.into()).collect()
 }
 
 /// The different values in ascending order, with −0 as 0 and without NaN.

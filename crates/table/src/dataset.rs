@@ -1,18 +1,19 @@
 //! Tables as features and datasets.
 
-use std::hash::Hash;
-
+use fitwright_cells::{Mark, tidy};
 use fitwright_core::ndarray::{Array2, ShapeBuilder};
 use fitwright_core::{
-    Classification, Dataset, Error, ErrorKind, Features, IntoFeatures, Levels, Regression, Result,
-    Schema, bail, check_memory, ensure,
+    Classification, Dataset, Error, ErrorKind, FeatureKind, Features, Float, InputColumn,
+    IntoFeatures, Levels, Notation, Regression, Result, Schema, Summary, bail, check_memory,
+    ensure,
 };
 use fitwright_kernel::prefer_huge_pages;
 use rayon::prelude::*;
 
-use crate::cells::{is_usual_marker, plain_value};
-use crate::names::{folded, match_columns};
-use crate::{Column, ColumnKind, Table, Text};
+use crate::align::Aligner;
+use crate::cells::MOST_CATEGORIES;
+use crate::column::Values;
+use crate::{Column, ColumnKind, Table, Text, summary};
 
 impl Table {
     /// A dataset for predicting the numbers in `target` from all other columns.
@@ -24,9 +25,17 @@ impl Table {
         let y = column.numbers()?.into_owned();
         if let Some(row) = y.iter().position(|value| !value.is_finite()) {
             let place = column.describe_row(row);
-            bail!(Data, "the target `{target}` must be finite, but is {} in {place}", y[row]);
+            bail!(
+                Data { column: target, row: row },
+                "the target `{target}` must be finite, but is {} in {place}",
+                y[row]
+            );
         }
-        Dataset::new(&self.drop([target])?, y)
+        let kind =
+            Some(column.kind().feature()).filter(|kind| !kind.has_levels()).unwrap_or_default();
+        let input =
+            InputColumn { kind, notation: notation(column), summary: summary::of_values(&y) };
+        Dataset::new(self.drop([target])?.features(Some(input))?, y)
     }
 
     /// A dataset for predicting the [labels](Column::text) in `target` from all other columns.
@@ -34,9 +43,47 @@ impl Table {
     /// # Errors
     /// If a column is [unclear](ColumnKind::Unclear), or a target is missing.
     pub fn classification(&self, target: &str) -> Result<Dataset<'static, Classification<String>>> {
-        let labels = self.target(target)?.text()?;
+        let column = self.target(target)?;
+        let labels = column.text()?;
         let task = Classification::new(labels.levels().iter().cloned())?;
-        Dataset::from_codes(&self.drop([target])?, task, labels.codes().to_vec())
+        let summary = Summary { rows: self.n_rows(), ..Summary::default() };
+        let input =
+            InputColumn { kind: FeatureKind::Category, notation: notation(column), summary };
+        Dataset::from_codes(
+            self.drop([target])?.features(Some(input))?,
+            task,
+            labels.codes().to_vec(),
+        )
+    }
+
+    /// The features for a model with this schema, as `predict` takes them, and a note on each column
+    /// that has levels which training did not.
+    ///
+    /// # Errors
+    /// If a column is absent, has a cell that cannot be read as training's were, or is
+    /// [changed as a whole](Self::allow_changed).
+    pub fn align(&self, schema: &Schema) -> Result<(Features<'static>, Vec<String>)> {
+        if schema.names().is_none() {
+            return Ok((schema.align(&self.into_features()?)?, Vec::new()));
+        }
+        let mut aligner = Aligner::new(schema);
+        Ok((aligner.read(self)?, aligner.judge()?))
+    }
+
+    fn features(&self, target: Option<InputColumn>) -> Result<Features<'static>> {
+        let fits_single = |column: &Column| match &column.values {
+            Values::Numeric(_, values) => {
+                values.iter().all(|&v| v.is_nan() || f64::from(v as f32) == v)
+            }
+            Values::Text(text) => text.levels().len() <= 1 << f32::MANTISSA_DIGITS,
+            other => matches!(other, Values::Single(_)),
+        };
+        let has_single =
+            self.columns().iter().any(|column| matches!(column.values, Values::Single(_)));
+        match has_single && self.columns().iter().all(fits_single) {
+            true => features(self, target, |value| value as f32),
+            false => features(self, target, |value| value),
+        }
     }
 
     fn target(&self, name: &str) -> Result<&Column> {
@@ -44,111 +91,120 @@ impl Table {
         ensure!(self.n_rows() > 0, Shape, "the table has 0 rows");
         if let Some(row) = (0..self.n_rows()).find(|&row| column.is_missing(row)) {
             let place = column.describe_row(row);
-            bail!(Data, "the target `{name}` is missing in {place}; use `drop_missing` first");
+            bail!(
+                Data { column: name, row: row },
+                "the target `{name}` is missing in {place}; use `drop_missing` first"
+            );
         }
         Ok(column)
     }
 }
 
-/// Text columns become categories, and all others numbers. The matrix is column-major `f64`.
+/// Text columns become categories, and all others numbers. The matrix is column-major. It is `f32`
+/// if some columns came so and that loses nothing of the others, and otherwise `f64`.
 impl<'a> IntoFeatures<'a> for &Table {
     fn into_features(self) -> Result<Features<'a>> {
-        let as_text = |column: &Column| (column.kind() == ColumnKind::Text).then(|| column.text());
-        let columns: Vec<&Column> = self.columns().iter().collect();
-        features(self.n_rows(), &columns, Schema::named(self.names())?, |_, column| as_text(column))
+        self.features(None)
     }
 
     fn into_aligned(self, schema: &Schema) -> Result<Features<'a>> {
-        let Some(wanted) = schema.names() else { return schema.align(&self.into_features()?) };
-        let positions = match_columns(wanted, &self.names())?;
-        let columns: Vec<&Column> = positions.iter().map(|&at| &self.columns()[at]).collect();
-        let as_text = |at: usize, column: &Column| match schema.levels(at)? {
-            Levels::Text(known) => Some(
-                spelled_like(column, known)
-                    .map(|text| respelled(&text, known, |level| Some(folded(level)))),
-            ),
-            Levels::Numbers(_) => None,
-        };
-        schema.align(&features(self.n_rows(), &columns, Schema::named(wanted)?, as_text)?)
+        self.aligned_to(schema).map_or_else(|| Ok(self.align(schema)?.0), |x| Ok(x.clone()))
     }
 }
 
-/// The columns as a matrix: codes for those that `as_text` answers for, and numbers for the rest.
-fn features(
-    n_rows: usize,
-    columns: &[&Column],
-    mut schema: Schema,
-    as_text: impl Fn(usize, &Column) -> Option<Result<Text>> + Sync,
+/// The whole table, with a record of each column.
+fn features<F: Float + Default>(
+    table: &Table,
+    target: Option<InputColumn>,
+    narrow: impl Fn(f64) -> F + Sync,
 ) -> Result<Features<'static>> {
-    check_memory::<f64>("the feature matrix", &[n_rows, columns.len()])?;
-    let mut cells = vec![0.0; n_rows * columns.len()];
+    let fill = |column: &Column, out: &mut [F]| -> Result<(InputColumn, Option<Levels>)> {
+        let (kind, mut notation) = (column.feature_kind(), notation(column));
+        if column.kind() != ColumnKind::Text {
+            let values = column.numbers()?;
+            out.iter_mut().zip(values.iter()).for_each(|(out, &value)| *out = narrow(value));
+            return Ok((
+                InputColumn { kind, notation, summary: summary::of_values(&values) },
+                None,
+            ));
+        }
+        let text = column.text()?;
+        for (out, &code) in out.iter_mut().zip(text.codes()) {
+            *out = narrow(if code == Text::MISSING { f64::NAN } else { code.into() });
+        }
+        notation.spellings = merged_spellings(column, &text);
+        let mut summary = summary::of_levels(&text.counts(), out.len());
+        if kind == FeatureKind::Text {
+            summary.commonest.clear();
+        }
+        Ok((InputColumn { kind, notation, summary }, Some(text.to_levels())))
+    };
+    let (x, columns) = matrix(table.n_rows(), table.columns().iter().collect(), fill)?;
+    let (mut schema, mut inputs) =
+        (Schema::named(table.names())?, Vec::with_capacity(columns.len()));
+    for (at, (input, levels)) in columns.into_iter().enumerate() {
+        if let Some(levels) = levels {
+            schema = schema.with_levels(at, levels)?;
+        }
+        schema = schema.with_kind(at, input.kind)?;
+        inputs.push(input);
+    }
+    x.with_schema(target.into_iter().fold(schema.with_inputs(inputs)?, Schema::with_target_input))
+}
+
+/// How a column's cells were written.
+fn notation(column: &Column) -> Notation {
+    let (conventions, reading, kind) =
+        (&column.conventions, &column.reading, column.kind().feature());
+    let side = conventions.given(kind).or(reading.side).or(reading.file.only(kind));
+    Notation {
+        unit: reading.unit.clone(),
+        magnitudes: reading.magnitudes,
+        decimal: side
+            .filter(|_| kind == FeatureKind::Number)
+            .map(|side| [Mark::Point, Mark::Comma][side].byte().into()),
+        day_first: side.filter(|_| kind == FeatureKind::Date).map(|side| side == 0),
+        missing: conventions.markers.texts().to_vec(),
+        spellings: Vec::new(),
+        coerce: conventions.coerces,
+        separator: conventions.separator.filter(|&separator| separator != ','),
+        encoding: conventions.encoding.map(|encoding| encoding.name().to_owned()),
+    }
+}
+
+/// The cells of a column that were read as one of its `levels`, but are spelled otherwise.
+fn merged_spellings(column: &Column, levels: &Text) -> Vec<String> {
+    let written = column.written.as_ref().map_or(&[][..], Text::levels);
+    let is_merged = |cell: &&String| {
+        levels.levels().binary_search(cell).is_err()
+            && !column.conventions.markers.is_missing(&tidy(cell.as_str().into()))
+    };
+    written
+        .iter()
+        .filter(|_| written.len() <= 2 * MOST_CATEGORIES)
+        .filter(is_merged)
+        .cloned()
+        .collect()
+}
+
+/// A matrix with a column for each of the `items`, and whatever `fill` gave for each.
+pub(crate) fn matrix<F: Float + Default, I: Send, T: Send>(
+    n_rows: usize,
+    items: Vec<I>,
+    fill: impl Fn(I, &mut [F]) -> Result<T> + Sync,
+) -> Result<(Features<'static>, Vec<T>)> {
+    let width = items.len();
+    check_memory::<F>("the feature matrix", &[n_rows, width])?;
+    let mut cells = vec![F::default(); n_rows * width];
     prefer_huge_pages(&mut cells);
-    let fill = |(at, out): (usize, &mut [f64])| -> Result<Option<Text>> {
-        let Some(text) = as_text(at, columns[at]).transpose()? else {
-            out.copy_from_slice(&columns[at].numbers()?);
-            return Ok(None);
-        };
-        for (cell, &code) in out.iter_mut().zip(text.codes()) {
-            *cell = if code == Text::MISSING { f64::NAN } else { code.into() };
-        }
-        Ok(Some(text))
+    let least = (1_usize << 12).div_ceil(n_rows.max(1));
+    let given: Vec<Result<T>> = match n_rows {
+        0 => items.into_iter().map(|item| fill(item, &mut [])).collect(),
+        _ => (items.into_par_iter().zip(cells.par_chunks_mut(n_rows)).with_min_len(least))
+            .map(|(item, out)| fill(item, out))
+            .collect(),
     };
-    let texts: Vec<_> = match n_rows {
-        0 => (0..columns.len()).map(|at| fill((at, &mut []))).collect(),
-        _ => cells.par_chunks_mut(n_rows).enumerate().map(fill).collect(),
-    };
-    for (at, text) in texts.into_iter().enumerate() {
-        if let Some(text) = text? {
-            schema = schema.with_levels(at, text.to_levels())?;
-        }
-        let kind = columns[at].feature_kind();
-        if kind.has_levels() == schema.levels(at).is_some() {
-            schema = schema.with_kind(at, kind)?;
-        }
-    }
-    let matrix = Array2::from_shape_vec((n_rows, columns.len()).f(), cells)
+    let matrix = Array2::from_shape_vec((n_rows, width).f(), cells)
         .map_err(|error| Error::wrap(ErrorKind::Shape, error))?;
-    Features::from(matrix).with_schema(schema)
-}
-
-/// A column as text, for a model that was fitted on text with the `known` levels.
-fn spelled_like(column: &Column, known: &[String]) -> Result<Text> {
-    let Some(origin) = &column.origin else { return typed_like(column, known) };
-    // Whether `NA` is a level is for the model to say, not for the rows that happen to be here.
-    let markers: Vec<&String> = known.iter().filter(|level| is_usual_marker(level)).collect();
-    let spelled = match column.kind() {
-        ColumnKind::Text if markers.is_empty() => column.text()?,
-        _ => origin.spelling(),
-    };
-    let is_missing = |level: &str| {
-        origin.conventions().is_missing(level) && !markers.iter().any(|marker| *marker == level)
-    };
-    Ok(spelled.renamed(|level| (!is_missing(level)).then_some(level)))
-}
-
-/// A number or boolean from a typed source has no spelling of its own, so it takes that of the
-/// one known level with its value.
-fn typed_like(column: &Column, known: &[String]) -> Result<Text> {
-    let text = column.text()?;
-    if column.kind() == ColumnKind::Text {
-        return Ok(text);
-    }
-    let key = |level: &str| Some((plain_value(column.kind(), level)? + 0.0).to_bits());
-    Ok(respelled(&text, known, key))
-}
-
-/// Renames each level that is not `known` to the known level with the same key, if there is just one.
-fn respelled<K: Eq + Hash>(text: &Text, known: &[String], key: impl Fn(&str) -> Option<K>) -> Text {
-    let exact: foldhash::HashSet<&str> = known.iter().map(String::as_str).collect();
-    let by_key = std::cell::LazyCell::new(|| {
-        let mut by_key = foldhash::HashMap::<K, Option<&str>>::default();
-        for (key, level) in known.iter().filter_map(|level| Some((key(level)?, level))) {
-            by_key.entry(key).and_modify(|only| *only = None).or_insert(Some(level));
-        }
-        by_key
-    });
-    text.renamed(|level| {
-        let alike = || *by_key.get(&key(level)?)?;
-        Some(if exact.contains(level) { level } else { alike().unwrap_or(level) })
-    })
+    Ok((matrix.into(), given.into_iter().collect::<Result<_>>()?))
 }

@@ -2,14 +2,13 @@
 
 use std::fmt;
 
+use fitwright_cells::shortened;
 use fitwright_core::text::TextTable;
 
 use crate::{ColumnKind, Table};
 
 /// How many rows are shown from each end of a long table.
 const ENDS: usize = 5;
-/// The most characters shown of a cell.
-const LONGEST: usize = 32;
 
 impl fmt::Display for ColumnKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -18,6 +17,7 @@ impl fmt::Display for ColumnKind {
             Self::Text => "text",
             Self::Boolean => "boolean",
             Self::Date => "date",
+            Self::Time => "time",
             Self::Unclear => "unclear",
         })
     }
@@ -41,14 +41,5 @@ impl fmt::Display for Table {
             }));
         }
         write!(f, "{table}\n{n} × {}", self.n_columns())
-    }
-}
-
-/// The start of a cell, on one line and with nothing that a terminal would act on.
-pub(crate) fn shortened(cell: &str) -> String {
-    let letters = cell.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
-    match cell.chars().nth(LONGEST) {
-        Some(_) => letters.take(LONGEST - 1).chain(['…']).collect(),
-        None => letters.collect(),
     }
 }

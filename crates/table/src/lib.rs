@@ -17,31 +17,40 @@
 //! | Cargo feature | Adds |
 //! |---|---|
 //! | `arrow` | `Table::from_arrow` |
-//! | `parquet` | Parquet files in [`Table::read`] and [`ReadOptions::batches`], and `arrow` |
+//! | `parquet` | Parquet and Arrow files in [`Table::read`] and [`ReadOptions::batches`], `ParquetWriter`, and `arrow` |
 //! | `polars` | `Table::from_polars` |
 
+mod align;
 mod batches;
+mod bytes;
 mod cells;
 mod column;
 mod csv;
 mod dataset;
 mod display;
+mod drift;
 mod interop;
 mod names;
+mod open;
 mod options;
+mod origin;
 mod slots;
+mod summary;
 mod table;
 mod text;
 mod write;
 
 pub use batches::Batches;
-pub use cells::DateOrder;
 pub use column::{Column, ColumnKind};
+pub use drift::Drift;
+pub use fitwright_cells::DateOrder;
+#[cfg(feature = "parquet")]
+pub use interop::ParquetWriter;
 pub use names::nearest;
 pub use options::ReadOptions;
 pub use table::Table;
 pub use text::Text;
-pub use write::CsvWriter;
+pub use write::{CsvWriter, TableWriter};
 
 /// What a program that reads tables needs from this crate.
 pub mod prelude {

@@ -1,7 +1,7 @@
 //! Finding a name that was not typed exactly.
 
+use fitwright_cells::folded;
 use fitwright_core::{Error, ErrorKind};
-use unicode_normalization::UnicodeNormalization;
 
 /// The candidate that `name` is most likely a slip for, if any is close.
 ///
@@ -13,12 +13,6 @@ use unicode_normalization::UnicodeNormalization;
 /// ```
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     fitwright_core::text::closest(name, candidates, folded)
-}
-
-/// A name without the differences that typing brings: case, letter width, and what parts words.
-pub(crate) fn folded(name: &str) -> String {
-    let letters = name.trim().trim_end_matches('.').nfkc().flat_map(char::to_lowercase);
-    letters.map(|letter| if letter == '_' { ' ' } else { letter }).collect()
 }
 
 /// The name of a column that has none.
@@ -41,13 +35,18 @@ pub(crate) fn no_column(name: &str, names: &[&str]) -> Error {
         let more = if names.len() > LISTED { ", ..." } else { "" };
         format!("the columns are `{}`{more}", names[..names.len().min(LISTED)].join("`, `"))
     };
-    Error::new(ErrorKind::Column, format!("there is no column `{name}`; {hint}"))
+    Error::new(ErrorKind::Column, format!("there is no column `{name}`; {hint}")).about_column(name)
 }
 
-/// The position among `names` of each of a model's columns.
+/// The error for a model's column that is not among `names`.
+pub(crate) fn lacking(name: &str, names: &[&str]) -> Error {
+    no_column(name, names).within("the data lacks a column that the model needs")
+}
+
+/// The position among `names` of each wanted column that is there.
 ///
 /// A name that differs only as [`folded`] allows is taken if no other could be meant.
-pub(crate) fn match_columns(wanted: &[String], names: &[&str]) -> Result<Vec<usize>, Error> {
+pub(crate) fn find_columns(wanted: &[String], names: &[&str]) -> Vec<Option<usize>> {
     let exact: foldhash::HashMap<&str, usize> = names.iter().copied().zip(0..).collect();
     let loose = std::cell::LazyCell::new(|| {
         let mut loose = foldhash::HashMap::<String, (usize, Vec<usize>)>::default();
@@ -59,10 +58,10 @@ pub(crate) fn match_columns(wanted: &[String], names: &[&str]) -> Result<Vec<usi
         loose
     });
     let find = |name: &String| match exact.get(name.as_str()) {
-        Some(&position) => Ok(position),
+        Some(&position) => Some(position),
         None => match &loose[&folded(name)] {
-            (1, alike) if alike.len() == 1 => Ok(alike[0]),
-            _ => Err(no_column(name, names).within("the data lacks a column that the model needs")),
+            (1, alike) if alike.len() == 1 => Some(alike[0]),
+            _ => None,
         },
     };
     wanted.iter().map(find).collect()

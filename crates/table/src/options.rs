@@ -1,19 +1,18 @@
 //! What the caller can tell the reader.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::collections::BTreeMap;
 
-use fitwright_core::{Error, Result, Schema, bail};
+use fitwright_core::{Result, Schema, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::{Batches, DateOrder, Table, csv, interop};
+use crate::DateOrder;
+use crate::names::{find_columns, lacking, no_column};
 
 /// How to read a file. Whatever is not set is worked out from the file, and where the file leaves
 /// a real doubt, the error names the option that settles it.
 ///
-/// A Parquet file has its own names and types. It takes `missing`, `text` and `numbers`, with
-/// `decimal` and `date_order` for text that is listed in `numbers`, and refuses the rest.
+/// Parquet, Arrow and JSON have their own names and types. They take the options that concern cells
+/// and columns, and refuse those that concern the layout of text.
 ///
 /// ```
 /// use fitwright_table::{DateOrder, ReadOptions};
@@ -30,15 +29,20 @@ pub struct ReadOptions {
     pub(crate) separator: Option<char>,
     pub(crate) quotes: Option<bool>,
     pub(crate) header: Option<bool>,
+    pub(crate) header_rows: Option<usize>,
     pub(crate) names: Option<Vec<String>>,
     pub(crate) skip: Option<usize>,
     pub(crate) footer: Option<usize>,
     pub(crate) missing: Vec<String>,
+    pub(crate) missing_in: BTreeMap<String, Vec<String>>,
+    pub(crate) coerce: Vec<String>,
     pub(crate) decimal: Option<char>,
     pub(crate) date_order: Option<DateOrder>,
     pub(crate) encoding: Option<String>,
     pub(crate) text: Vec<String>,
     pub(crate) numbers: Vec<String>,
+    pub(crate) allow_changed: Vec<String>,
+    columns: Vec<String>,
 }
 
 impl ReadOptions {
@@ -65,6 +69,13 @@ impl ReadOptions {
         Self { header: Some(header), ..self }
     }
 
+    /// The number of rows in the header. If the top one does not name every column, each name joins
+    /// its cells of all the rows with spaces.
+    #[must_use]
+    pub fn header_rows(self, rows: usize) -> Self {
+        Self { header_rows: Some(rows), ..self }
+    }
+
     /// A name for every column, in place of the header if there is one.
     #[must_use]
     pub fn names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
@@ -87,6 +98,23 @@ impl ReadOptions {
     #[must_use]
     pub fn missing(self, markers: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { missing: strings(markers), ..self }
+    }
+
+    /// Adds markers of a missing value for one column alone, such as `0` for a blood pressure.
+    #[must_use]
+    pub fn missing_in(
+        mut self,
+        column: impl Into<String>,
+        markers: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.missing_in.entry(column.into()).or_default().extend(strings(markers));
+        self
+    }
+
+    /// Columns of numbers or dates in which every other cell is to be missing, however many there are.
+    #[must_use]
+    pub fn coerce(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { coerce: strings(columns), ..self }
     }
 
     /// The decimal mark, `.` or `,`. The other one may then group thousands.
@@ -114,100 +142,83 @@ impl ReadOptions {
         Self { text: strings(columns), ..self }
     }
 
-    /// Columns to read as numbers, even if padded with zeros or followed by a unit that all share.
+    /// Columns to read as numbers, even if padded with zeros or beside a unit that all share. For a
+    /// model, the numbers then stand as they are, whatever unit training had.
     #[must_use]
     pub fn numbers(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { numbers: strings(columns), ..self }
     }
 
-    /// Reads a file by its extension: `.parquet` as Parquet, and any other as delimited text.
-    pub fn read(&self, path: impl AsRef<Path>) -> Result<Table> {
-        let path = path.as_ref();
-        if !is_parquet(path)? {
-            return self.read_csv(path);
+    /// Columns that a model is to take even if they are empty, or hold hardly any level that it knows.
+    #[must_use]
+    pub fn allow_changed(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { allow_changed: strings(columns), ..self }
+    }
+
+    /// Reads only these columns, which saves the time and memory of the others. In
+    /// [`batches`](Self::batches) they come besides the model's own.
+    #[must_use]
+    pub fn columns(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { columns: strings(columns), ..self }
+    }
+
+    /// The positions among `names` of the columns to read, those of a model with this `schema` first.
+    pub(crate) fn wanted(&self, names: &[&str], schema: Option<&Schema>) -> Result<Vec<usize>> {
+        let mut named = [&self.text, &self.numbers, &self.coerce, &self.allow_changed]
+            .into_iter()
+            .flatten()
+            .chain(self.missing_in.keys());
+        if let Some(name) = named.find(|name| schema.is_none() && !names.contains(&name.as_str())) {
+            return Err(no_column(name, names));
         }
-        let table = open(path).and_then(|file| interop::read_parquet(file, self));
-        table.map_err(|error| error.within(path.display()))
-    }
-
-    /// Reads delimited text, gzipped or not, whatever the file is called.
-    pub fn read_csv(&self, path: impl AsRef<Path>) -> Result<Table> {
-        let path = path.as_ref();
-        let table =
-            open(path).and_then(csv::read_all).and_then(|bytes| csv::Reader::whole(bytes, self));
-        table.map_err(|error| error.within(path.display()))
-    }
-
-    /// Reads delimited text, gzipped or not, from memory, a pipe or any other source.
-    pub fn read_from(&self, mut source: impl Read) -> Result<Table> {
-        let mut bytes = Vec::new();
-        source.read_to_end(&mut bytes)?;
-        csv::Reader::whole(bytes, self)
-    }
-
-    /// Reads a file a few megabytes at a time, for a model with this schema to predict from.
-    ///
-    /// Each batch holds the model's columns and no others. There is always at least one batch.
-    /// A row of only separators is kept if values follow it, so that predictions stay in step.
-    /// Columns named in `text` or `numbers` need not be in the file.
-    ///
-    /// # Errors
-    /// At once if the file lacks one of the model's columns; a bad row fails its own batch.
-    pub fn batches(&self, path: impl AsRef<Path>, schema: &Schema) -> Result<Batches<'static>> {
-        let path = path.as_ref();
-        let start = if is_parquet(path)? {
-            open(path).and_then(|file| interop::parquet_batches(file, self, schema))
-        } else {
-            open(path).and_then(|file| self.batches_from(file, schema))
+        let find = |expected: &[String]| {
+            let found = find_columns(expected, names).into_iter().zip(expected);
+            found.map(|(at, name)| at.ok_or_else(|| lacking(name, names))).collect()
         };
-        Ok(start.map_err(|error| error.within(path.display()))?.within(path))
+        self.with_asked(schema.and_then(Schema::names).map(find).transpose()?, names)
     }
 
-    /// [`batches`](Self::batches) of delimited text from a pipe or any other source.
-    pub fn batches_from<'a>(
+    /// The positions that a model `needs` and then those of [`columns`](Self::columns), or else all.
+    pub(crate) fn with_asked(
         &self,
-        source: impl Read + Send + 'a,
-        schema: &Schema,
-    ) -> Result<Batches<'a>> {
-        csv::Reader::batches(source, self, schema)
-    }
-
-    /// Whether the caller said that a column is text (`true`) or numbers (`false`).
-    pub(crate) fn forced_text(&self, name: &str) -> Result<Option<bool>> {
-        let lists = |columns: &[String]| columns.iter().any(|column| column == name);
-        Ok(match (lists(&self.text), lists(&self.numbers)) {
-            (true, true) => bail!(Setting, "column `{name}` is in both `text` and `numbers`"),
-            (text, numbers) => (text || numbers).then_some(text),
-        })
-    }
-
-    /// Refuses a name in `text` or `numbers` that is not one of these.
-    pub(crate) fn check_forced(&self, names: &[&str]) -> Result<()> {
-        match self.text.iter().chain(&self.numbers).find(|name| !names.contains(&name.as_str())) {
-            Some(name) => Err(crate::names::no_column(name, names)),
-            None => Ok(()),
+        needs: Option<Vec<usize>>,
+        names: &[&str],
+    ) -> Result<Vec<usize>> {
+        let all = || if self.columns.is_empty() { (0..names.len()).collect() } else { Vec::new() };
+        let mut wanted = needs.unwrap_or_else(all);
+        let mut is_taken = vec![false; names.len()];
+        wanted.iter().for_each(|&at| is_taken[at] = true);
+        for (at, name) in find_columns(&self.columns, names).into_iter().zip(&self.columns) {
+            let at = at.ok_or_else(|| no_column(name, names))?;
+            if !std::mem::replace(&mut is_taken[at], true) {
+                wanted.push(at);
+            }
         }
+        Ok(wanted)
+    }
+
+    /// Refuses the options that a source in this `format` has no use for.
+    pub(crate) fn check_typed(&self, format: &str) -> Result<()> {
+        let for_text = [
+            ("separator", self.separator.is_some()),
+            ("quotes", self.quotes.is_some()),
+            ("header", self.header.is_some()),
+            ("header_rows", self.header_rows.is_some()),
+            ("names", self.names.is_some()),
+            ("skip", self.skip.is_some()),
+            ("footer", self.footer.is_some()),
+            ("encoding", self.encoding.is_some()),
+        ];
+        if let Some((option, _)) = for_text.iter().find(|(_, is_set)| *is_set) {
+            bail!(
+                Setting(option),
+                "`{option}` is an option for delimited text, but this is {format}"
+            );
+        }
+        Ok(())
     }
 }
 
 fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     items.into_iter().map(Into::into).collect()
-}
-
-fn open(path: &Path) -> Result<File> {
-    File::open(path).map_err(Error::from)
-}
-
-fn is_parquet(path: &Path) -> Result<bool> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    match extension.as_str() {
-        "parquet" | "pq" => Ok(true),
-        "xlsx" | "xlsm" | "xls" | "ods" | "numbers" | "json" | "jsonl" | "arrow" | "feather"
-        | "zip" | "bz2" | "xz" | "zst" => bail!(
-            Unsupported,
-            "{}: `.{extension}` files cannot be read; save the table as CSV or Parquet",
-            path.display()
-        ),
-        _ => Ok(false),
-    }
 }

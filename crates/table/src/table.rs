@@ -3,10 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use fitwright_core::{Result, bail, ensure};
+use fitwright_cells::folded;
+use fitwright_core::{Features, Result, Schema, bail, ensure};
 use rayon::prelude::*;
 
-use crate::names::{folded, no_column};
+use crate::align::spellings;
+use crate::column::Values;
+use crate::names::no_column;
 use crate::{Column, ReadOptions};
 
 /// Named, typed columns of equal length. A clone, or a selection of columns, shares the cells.
@@ -28,6 +31,10 @@ pub struct Table {
     columns: Vec<Column>,
     n_rows: usize,
     notes: Vec<String>,
+    /// Whether the rows came as records, which leave out a field that has no value.
+    pub(crate) is_records: bool,
+    /// For a batch, the schema of the model that it was read for, and that model's features.
+    aligned: Option<Arc<(Schema, Features<'static>)>>,
 }
 
 impl Table {
@@ -35,11 +42,14 @@ impl Table {
     pub fn new(columns: impl IntoIterator<Item = Column>) -> Result<Self> {
         let columns: Vec<Column> = columns.into_iter().collect();
         let n_rows = columns.first().map_or(0, Column::n_rows);
-        Self { columns: Vec::new(), n_rows, notes: Vec::new() }.with_only(columns)
+        Self::of_rows(n_rows, columns)
     }
 
-    /// Reads a file by its extension: `.parquet` as Parquet, and any other as delimited text.
-    /// [`ReadOptions`] settles what the file leaves open.
+    pub(crate) fn of_rows(n_rows: usize, columns: Vec<Column>) -> Result<Self> {
+        Self { n_rows, ..Self::default() }.with_only(columns)
+    }
+
+    /// Reads a file or folder, as [`ReadOptions::read`] does. The options settle what it leaves open.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         ReadOptions::new().read(path)
     }
@@ -94,12 +104,45 @@ impl Table {
 
     /// A row as messages mention it: `line 7` if the table came from a text file, else `row 5`.
     pub fn describe_row(&self, row: usize) -> String {
-        self.line(row).map_or_else(|| format!("row {row}"), |line| format!("line {line}"))
+        let lined = self.columns.iter().find(|column| column.line(row).is_some());
+        lined
+            .or(self.columns.first())
+            .map_or_else(|| format!("row {row}"), |column| column.describe_row(row))
     }
 
     /// These columns, in this order.
     pub fn select(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         self.with_only(self.named(names)?.into_iter().cloned().collect())
+    }
+
+    /// These columns as their source had them, to carry keys into a table of results. Cells from a text
+    /// file become text, so that `007`, `1.10` and `NA` stay as they are.
+    pub fn as_written(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let columns = self.named(names)?;
+        // In records each cell has a type of its own, so a later batch may bring another.
+        let keeps_type = |column: &Column| column.is_typed() && !self.is_records;
+        let wanted: Vec<_> =
+            columns.iter().map(|&column| (!keeps_type(column)).then_some(column)).collect();
+        let written = |(column, cells): (&&Column, Option<Result<_>>)| match cells {
+            Some(cells) => Ok(Column::new(column.name(), Values::Text(cells?))),
+            None => Ok(Column::clone(column)),
+        };
+        Self::of_rows(
+            self.n_rows,
+            columns.iter().zip(spellings(&wanted)).map(written).collect::<Result<_>>()?,
+        )
+    }
+
+    /// Lets a model take these columns even if they are empty or recoded as a whole, as
+    /// [`ReadOptions::allow_changed`] does.
+    pub fn allow_changed(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let allowed: foldhash::HashSet<&str> =
+            self.named(names)?.into_iter().map(Column::name).collect();
+        let mut columns = self.columns.clone();
+        for column in columns.iter_mut().filter(|column| allowed.contains(column.name())) {
+            Arc::make_mut(&mut column.conventions).may_change = true;
+        }
+        self.with_only(columns)
     }
 
     /// All columns but these, which must exist.
@@ -116,6 +159,7 @@ impl Table {
             self.n_rows = column.n_rows();
         }
         self.check_length(&column)?;
+        self.aligned = None;
         match self.columns.iter_mut().find(|known| known.name() == column.name()) {
             Some(known) => *known = column,
             None => self.columns.push(column),
@@ -144,8 +188,24 @@ impl Table {
         Ok(self.filter(|row| !columns.iter().any(|column| column.is_missing(row))))
     }
 
-    pub(crate) fn with_notes(self, notes: Vec<String>) -> Self {
-        Self { notes, ..self }
+    pub(crate) fn with_notes(mut self, notes: Vec<String>) -> Self {
+        self.notes.extend(notes);
+        self
+    }
+
+    pub(crate) fn of_records(self) -> Self {
+        Self { is_records: true, ..self }
+    }
+
+    pub(crate) fn with_aligned(self, schema: &Schema, x: Features<'static>) -> Self {
+        Self { aligned: Some(Arc::new((schema.clone(), x))), ..self }
+    }
+
+    /// The features, if this is a batch that was read for a model with this very schema.
+    pub(crate) fn aligned_to(&self, schema: &Schema) -> Option<&Features<'static>> {
+        let (known, x) = &**self.aligned.as_ref()?;
+        let record = |schema: &Schema| schema.input(0).map(Arc::as_ptr);
+        (record(known) == record(schema) && known == schema).then_some(x)
     }
 
     fn named(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<&Column>> {
@@ -157,7 +217,13 @@ impl Table {
 
     fn take(&self, rows: &Arc<[usize]>) -> Self {
         let columns = self.columns.par_iter().map(|column| column.take(rows)).collect();
-        Self { columns, n_rows: rows.len(), notes: self.notes.clone() }
+        Self {
+            columns,
+            n_rows: rows.len(),
+            notes: self.notes.clone(),
+            is_records: self.is_records,
+            aligned: None,
+        }
     }
 
     fn with_only(&self, columns: Vec<Column>) -> Result<Self> {
@@ -167,7 +233,13 @@ impl Table {
             ensure!(seen.insert(name), Column, "two columns are both called `{name}`");
             self.check_length(column)?;
         }
-        Ok(Self { columns, n_rows: self.n_rows, notes: self.notes.clone() })
+        Ok(Self {
+            columns,
+            n_rows: self.n_rows,
+            notes: self.notes.clone(),
+            is_records: self.is_records,
+            aligned: None,
+        })
     }
 
     fn check_length(&self, column: &Column) -> Result<()> {

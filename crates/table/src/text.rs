@@ -12,7 +12,7 @@ use rayon::prelude::*;
 const TASK: usize = 1 << 12;
 
 /// The cells of a text column, as positions in a list of distinct levels. A clone is cheap.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Text {
     levels: Arc<[String]>,
     codes: Arc<Vec<u32>>,
@@ -53,6 +53,11 @@ impl Text {
         let codes =
             cells.into_iter().map(|cell| cell.map_or(Self::MISSING, |c| encode(c.as_ref())));
         let codes = codes.collect();
+        Self::from_codes(known, codes)
+    }
+
+    /// Text from codes, which count from 0, and the name of each.
+    pub(crate) fn from_codes(known: HashMap<String, u32>, codes: Vec<u32>) -> Self {
         let mut names = vec![None; known.len()];
         known.into_iter().for_each(|(name, code)| names[code as usize] = Some(name.into()));
         Self::sorted(names, codes)
@@ -103,11 +108,20 @@ impl Text {
 
     /// The same cells with other names for the levels. `None` makes a level missing.
     pub(crate) fn renamed<'a>(&'a self, name: impl Fn(&'a str) -> Option<&'a str>) -> Self {
-        if self.levels.iter().all(|level| name(level) == Some(level)) {
+        self.respelled(|level| name(level).map(Cow::Borrowed))
+    }
+
+    /// [`renamed`](Self::renamed), with names that may be new.
+    pub(crate) fn respelled<'a>(&'a self, name: impl Fn(&'a str) -> Option<Cow<'a, str>>) -> Self {
+        if self.levels.iter().all(|level| name(level).as_deref() == Some(level)) {
             return self.clone();
         }
-        let names = self.levels.iter().map(|level| name(level).map(Cow::Borrowed));
-        Self::sorted(names.collect(), self.codes.to_vec())
+        Self::sorted(self.levels.iter().map(|level| name(level)).collect(), self.codes.to_vec())
+    }
+
+    /// Whether one is a clone of the other.
+    pub(crate) fn is_shared_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.codes, &other.codes)
     }
 
     /// The cells at `rows`, which the caller has checked, and only the levels that they hold.
@@ -133,8 +147,15 @@ impl Text {
 
     /// For each row the number given for its level, or NaN.
     pub(crate) fn spread(&self, by_level: &[f64]) -> Vec<f64> {
-        let value = |&code: &u32| by_level.get(code as usize).copied().unwrap_or(f64::NAN);
-        self.codes.iter().map(value).collect()
+        let mut values = vec![0.0; self.codes.len()];
+        self.spread_into(by_level, &mut values);
+        values
+    }
+
+    pub(crate) fn spread_into(&self, by_level: &[f64], out: &mut [f64]) {
+        for (out, &code) in out.iter_mut().zip(self.codes.iter()) {
+            *out = by_level.get(code as usize).copied().unwrap_or(f64::NAN);
+        }
     }
 
     /// The first row whose level is one of those picked by position.

@@ -1,14 +1,14 @@
-//! Writing CSV.
+//! Writing tables.
 
 use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use fitwright_core::{Error, ErrorKind, Result, ensure, write_atomically};
+use fitwright_cells::{Spelled, guarded};
+use fitwright_core::{Error, ErrorKind, Result, bail, ensure, write_atomically};
 use rayon::prelude::*;
 
 use crate::Table;
-use crate::cells::{Spelled, guarded};
 use crate::column::Values;
 
 /// The cells that one task spells, and the tasks whose text is held at once.
@@ -20,6 +20,65 @@ impl Table {
     /// one is complete.
     pub fn write_csv(&self, path: impl AsRef<Path>) -> Result<()> {
         write_atomically(path.as_ref(), |file| CsvWriter::new(file).write(self))
+    }
+
+    /// [`write_csv`](Self::write_csv), in the format that the path's extension [names](TableWriter::for_path).
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_atomically(path.as_ref(), |file| {
+            let mut writer = TableWriter::for_path(path.as_ref(), file)?;
+            writer.write(self).and_then(|()| writer.finish())
+        })
+    }
+}
+
+/// Writes tables with the same columns, one after another, as one file of some format.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum TableWriter<W: Write> {
+    /// CSV.
+    Csv(CsvWriter<W>),
+    /// Parquet.
+    #[cfg(feature = "parquet")]
+    Parquet(Box<crate::ParquetWriter<W>>),
+}
+
+impl<W: Write> TableWriter<W> {
+    /// A writer of Parquet if the path ends in `.parquet` or `.pq`, and otherwise of CSV.
+    ///
+    /// # Errors
+    /// If the extension is that of a format which cannot be written.
+    pub fn for_path(path: &Path, out: W) -> Result<Self> {
+        match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+            #[cfg(feature = "parquet")]
+            "parquet" | "pq" => Ok(Self::Parquet(Box::new(crate::ParquetWriter::new(out)))),
+            #[cfg(not(feature = "parquet"))]
+            "parquet" | "pq" => bail!(Unsupported, "writing Parquet needs the `parquet` feature"),
+            other @ ("arrow" | "feather" | "gz" | "json" | "jsonl" | "xlsx") => {
+                bail!(
+                    Unsupported,
+                    "`.{other}` files cannot be written; name a `.csv` or `.parquet` file"
+                )
+            }
+            _ => Ok(Self::Csv(CsvWriter::new(out))),
+        }
+    }
+
+    /// Writes the rows.
+    pub fn write(&mut self, table: &Table) -> Result<()> {
+        match self {
+            Self::Csv(writer) => writer.write(table),
+            #[cfg(feature = "parquet")]
+            Self::Parquet(writer) => writer.write(table),
+        }
+    }
+
+    /// Ends the file.
+    pub fn finish(self) -> Result<()> {
+        match self {
+            Self::Csv(_) => Ok(()),
+            #[cfg(feature = "parquet")]
+            Self::Parquet(writer) => writer.finish(),
+        }
     }
 }
 
@@ -78,8 +137,8 @@ fn lines(table: &Table, rows: Range<usize>) -> Result<Vec<u8>> {
             spelled.clear();
             match &column.values {
                 Values::Numeric(_, values) if values[row].is_nan() => {}
-                Values::Numeric(kind, values) => {
-                    write!(spelled, "{}", Spelled(*kind, values[row]))?
+                Values::Numeric(kind, values) if !column.reading.is_integer => {
+                    write!(spelled, "{}", Spelled(kind.feature(), values[row]))?
                 }
                 _ => spelled.extend(guarded(&column.cell(row).unwrap_or_default()).as_bytes()),
             }

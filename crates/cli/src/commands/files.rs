@@ -42,7 +42,12 @@ impl Input {
         let mut options = ReadOptions::new()
             .missing(self.missing.iter().chain(markers))
             .text(&self.text)
-            .numbers(&self.numbers);
+            .numbers(&self.numbers)
+            .coerce(&self.coerce)
+            .allow_changed(&self.allow_changed);
+        for (column, marker) in &self.missing_in {
+            options = options.missing_in(column, [marker]);
+        }
         if !self.names.is_empty() {
             options = options.names(&self.names);
         }
@@ -51,7 +56,7 @@ impl Input {
                 options = self.$option.iter().cloned().fold(options, ReadOptions::$option);
             )*};
         }
-        given!(separator, header, skip, footer, decimal, date_order, encoding, quotes);
+        given!(separator, header, header_rows, skip, footer, decimal, date_order, encoding, quotes);
         options
     }
 }

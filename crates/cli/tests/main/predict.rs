@@ -65,3 +65,27 @@ fn a_closed_pipe_ends_the_command_quietly() {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
 }
+
+#[test]
+fn a_saved_model_reads_new_rows_as_it_read_its_training_rows() {
+    let folder = Folder::new();
+    let rows = "1.200\tyes\t1.5\n7.400\tno\t9.5\n0\tno\t5.5\n".repeat(20);
+    folder.write("train.tsv", &format!("area\tplan\ty\n{}", rows.replace(".5", ",5")));
+    folder.run("fit train.tsv -t y -m tree --missing-in area=0 --save m.fw");
+
+    folder.write("new.tsv", "area\tplan\n7.400\tNO\n0\tno\n");
+    let clean = folder.output("predict m.fw new.tsv");
+    assert_eq!((&clean.stdout[..], &clean.stderr[..]), (&b"prediction\n9.5\n5.5\n"[..], &b""[..]));
+    folder.write(
+        "new.jsonl",
+        "{\"area\": 7400, \"plan\": \"no\", \"tags\": []}\n{\"plan\": \"no\"}\n",
+    );
+    assert_eq!(folder.run("predict m.fw new.jsonl").as_bytes(), clean.stdout);
+
+    folder.write("new.csv", &format!("area,plan\n{}", "1200,Y\n7400,N\n".repeat(10)));
+    folder.refuses("predict m.fw new.csv", &["`plan`", "`allow_changed`"]);
+    let allowed = folder.output("predict m.fw new.csv --allow-changed plan");
+    assert!(
+        allowed.status.success() && String::from_utf8_lossy(&allowed.stderr).contains("20 rows")
+    );
+}

@@ -268,6 +268,11 @@ impl<'a> Features<'a> {
         Features { storage, schema: self.schema }
     }
 
+    /// The same values without the record of a table, which only a model's outermost schema keeps.
+    pub(crate) fn without_inputs(self) -> Self {
+        Self { schema: self.schema.without_inputs(), ..self }
+    }
+
     /// The same values under a schema that is known to fit them.
     pub(super) fn relabelled(self, schema: Schema) -> Self {
         Self { schema, ..self }

@@ -67,6 +67,9 @@ pub struct Notation {
     /// The markers of a missing value, besides the [usual ones](crate::text::MISSING_TEXT).
     #[serde(skip_serializing_if = "is_default")]
     pub missing: Vec<String>,
+    /// Other spellings that training read as one of the levels, such as `MALE` for `Male`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub spellings: Vec<String>,
     /// Whether every cell that is not a value was taken for missing.
     #[serde(skip_serializing_if = "is_default")]
     pub coerce: bool,

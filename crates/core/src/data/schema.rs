@@ -89,6 +89,8 @@ pub struct Schema {
     kinds: Option<Arc<BTreeMap<usize, FeatureKind>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     inputs: Option<Arc<[Arc<InputColumn>]>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<Arc<InputColumn>>,
 }
 
 impl PartialEq for Schema {
@@ -102,7 +104,14 @@ impl PartialEq for Schema {
 impl Schema {
     /// Numeric columns without names.
     pub fn new(n_columns: usize) -> Self {
-        Self { n_columns, names: None, categories: BTreeMap::new(), kinds: None, inputs: None }
+        Self {
+            n_columns,
+            names: None,
+            categories: BTreeMap::new(),
+            kinds: None,
+            inputs: None,
+            target: None,
+        }
     }
 
     /// Numeric columns with these names, which must differ.
@@ -161,10 +170,21 @@ impl Schema {
         Ok(Self { inputs: Some(inputs), ..self })
     }
 
+    /// Records the table's column of targets, so that true values for new rows are read alike.
+    #[must_use]
+    pub fn with_target_input(self, target: InputColumn) -> Self {
+        Self { target: Some(Arc::new(target)), ..self }
+    }
+
+    /// The table's column of targets, if the features came with one.
+    pub fn target_input(&self) -> Option<&InputColumn> {
+        self.target.as_deref()
+    }
+
     /// The schema without its record of the table, for values that are no longer the table's.
     #[must_use]
     pub fn without_inputs(self) -> Self {
-        Self { inputs: None, ..self }
+        Self { inputs: None, target: None, ..self }
     }
 
     /// What a column's values stand for.
@@ -246,6 +266,7 @@ impl Schema {
             }
             selected = selected.with_kind(position, self.kind(column))?;
         }
+        selected.target = self.target.clone();
         selected.inputs = (self.inputs.as_ref())
             .map(|inputs| columns.iter().map(|&column| inputs[column].clone()).collect());
         match self.names() {
@@ -273,13 +294,16 @@ struct Unchecked {
     kinds: Option<Arc<BTreeMap<usize, FeatureKind>>>,
     #[serde(default)]
     inputs: Option<Vec<InputColumn>>,
+    #[serde(default)]
+    target: Option<Arc<InputColumn>>,
 }
 
 impl TryFrom<Unchecked> for Schema {
     type Error = Error;
 
     fn try_from(saved: Unchecked) -> Result<Self> {
-        let mut schema = Self { kinds: saved.kinds, ..Self::new(saved.n_columns) };
+        let mut schema =
+            Self { kinds: saved.kinds, target: saved.target, ..Self::new(saved.n_columns) };
         if let Some(inputs) = saved.inputs {
             schema = schema.with_inputs(inputs)?;
         }

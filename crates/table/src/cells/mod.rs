@@ -1,14 +1,11 @@
-//! What the text of a cell means, and how a value is spelled.
+//! What the cells of a whole column hold.
 
+mod alike;
 mod conventions;
-mod date;
-mod infer;
-mod number;
-mod spelling;
+mod labels;
+mod survey;
 
-pub(crate) use conventions::{Conventions, Evidence, is_usual_marker};
-pub use date::DateOrder;
-pub(crate) use date::{days_from_unix, is_date, parse_iso, parse_usual};
-pub(crate) use infer::{Doubt, Survey, is_value, is_word, plain_value, to_numbers};
-pub(crate) use number::{Mark, could_group_thousands, parse_plain, shown_mark};
-pub(crate) use spelling::{Spelled, guarded, tidy};
+pub(crate) use alike::{MOST_CATEGORIES, merge_spellings};
+pub(crate) use conventions::{Conventions, Evidence, Reading};
+pub(crate) use labels::{could_be_list, is_moment, is_value, is_word, without_markers};
+pub(crate) use survey::{Doubt, Survey};

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use fitwright_cells::Mark;
 use fitwright_core::{Result, check_memory};
 use fitwright_kernel::{prefer_huge_pages, vectorized};
 use rayon::prelude::*;
@@ -10,15 +11,18 @@ use rayon::prelude::*;
 use super::chunk::{Chunk, Fault, Grid, Shape};
 use super::piece::{Parser, Piece};
 use super::records::{Dialect, count_lines, next_line};
+use crate::cells::Conventions;
 use crate::slots::Slots;
 
 const CHUNK_BYTES: usize = 1 << 16;
 
-/// A column to read: its position in the file, and whether it must be text or must be numbers.
-#[derive(Debug, Clone, Copy)]
+/// A column to read, by its position in the file.
+#[derive(Debug, Clone)]
 pub(super) struct Wanted {
     pub(super) field: usize,
+    /// Whether it must be text or must be numbers, for the caller or for a model.
     pub(super) as_text: Option<bool>,
+    pub(super) conventions: Arc<Conventions>,
 }
 
 pub(super) struct Body {
@@ -33,12 +37,13 @@ impl Body {
     ///
     /// The outer error is that the columns do not fit in memory.
     pub(super) fn parse(
-        parser: &Parser<'_>,
+        text: &str,
+        mark: Mark,
         rows: Range<usize>,
-        shape: Shape,
+        shape: &Shape,
         wanted: &[Wanted],
     ) -> Result<Result<Self, Fault>> {
-        let (text, step) = (parser.text, CHUNK_BYTES.max(256 * shape.width));
+        let step = CHUNK_BYTES.max(256 * shape.width);
         let from =
             |at: usize| (at < rows.end).then(|| at..next_line(text, at + step).min(rows.end));
         let guesses: Vec<_> =
@@ -58,9 +63,10 @@ impl Body {
             let chunk = grid.cut(text, range, shape)?;
             let quotes = shape.dialect.quotes
                 && memchr::memchr(b'"', &text.as_bytes()[chunk.range.clone()]).is_some();
-            let parser = Parser { dialect: Dialect { quotes, ..shape.dialect }, ..*parser };
+            let dialect = Dialect { quotes, ..shape.dialect };
             let piece = |(wanted, slots): (&Wanted, &mut &mut [f64])| {
                 let slots = &mut slots[..chunk.n_rows];
+                let parser = Parser { text, dialect, mark, markers: &wanted.conventions.markers };
                 vectorized(
                     #[inline(always)]
                     || parser.parse(|row| grid.span(row, wanted.field), wanted.as_text, slots),

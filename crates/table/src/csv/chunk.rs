@@ -33,12 +33,23 @@ impl Reach {
 }
 
 /// How text is cut into the rows of one table.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(super) struct Shape {
     pub(super) dialect: Dialect,
     pub(super) width: usize,
     /// Whether a row with no values is a row of missing cells, or is left out.
     pub(super) keeps_empty_rows: bool,
+    /// The header's line, which comes again where files have been joined.
+    pub(super) header: Option<String>,
+}
+
+impl Shape {
+    #[inline(always)]
+    fn is_header(&self, line: &[u8]) -> bool {
+        let Some(header) = self.header.as_ref().map(String::as_bytes) else { return false };
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        line.first() == header.first() && line.trim_ascii_end() == header
+    }
 }
 
 /// The cells of the rows that start within some range of the text. One grid serves for many ranges.
@@ -63,6 +74,7 @@ pub(super) struct Chunk {
     pub(super) n_rows: usize,
     /// The rows with no values that were left out, not counting empty lines.
     pub(super) n_left_out: usize,
+    pub(super) n_headers: usize,
     pub(super) reach: Reach,
 }
 
@@ -71,7 +83,7 @@ impl Grid {
         &mut self,
         text: &str,
         range: Range<usize>,
-        shape: Shape,
+        shape: &Shape,
     ) -> Result<Chunk, Fault> {
         vectorized(
             #[inline(always)]
@@ -80,15 +92,20 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn cut_rows(&mut self, text: &str, range: Range<usize>, shape: Shape) -> Result<Chunk, Fault> {
+    fn cut_rows(&mut self, text: &str, range: Range<usize>, shape: &Shape) -> Result<Chunk, Fault> {
         let Self { cells, rows } = self;
         cells.clear();
         rows.clear();
         let mut records = Records::new(text, range.start, shape.dialect);
-        let (mut reach, mut n_left_out) = (Reach::NONE, 0);
+        let (mut reach, mut n_left_out, mut n_headers) = (Reach::NONE, 0, 0);
         while records.at < range.end {
             let (at, first) = (records.at, cells.len());
             records.read(cells).map_err(|Unclosed(at)| Fault::Unclosed(at))?;
+            if shape.is_header(&text.as_bytes()[at..records.at]) {
+                cells.truncate(first);
+                n_headers += 1;
+                continue;
+            }
             let row = &cells[first..];
             if records.at - at > Span::LONGEST
                 && row.iter().any(|cell| cell.end - cell.start > Span::LONGEST)
@@ -115,7 +132,13 @@ impl Grid {
             }
             rows.push(Line { start: at, cells: first..cells.len() });
         }
-        Ok(Chunk { range: range.start..records.at, n_rows: rows.len(), n_left_out, reach })
+        Ok(Chunk {
+            range: range.start..records.at,
+            n_rows: rows.len(),
+            n_left_out,
+            n_headers,
+            reach,
+        })
     }
 
     /// Where a row starts in the text.

@@ -51,7 +51,7 @@ pub(super) fn find_end(
 
 /// The end of the last line from `start` that has a value. What follows is a spreadsheet's or an
 /// editor's padding, not rows.
-pub(super) fn end_of_values(text: &str, start: usize, shape: Shape) -> usize {
+pub(super) fn end_of_values(text: &str, start: usize, shape: &Shape) -> usize {
     let is_padding = |byte: u8| match byte {
         b'\n' | b'\r' => true,
         // In a table of one column, `""` is how a missing cell differs from an empty line.

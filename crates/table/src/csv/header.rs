@@ -1,7 +1,9 @@
 //! Telling titles, names and data apart.
 
+use std::borrow::Cow;
+
 use super::records::Row;
-use crate::cells::{Conventions, is_date, is_value};
+use crate::cells::{Conventions, is_moment, is_value};
 use crate::names::unnamed;
 
 /// What the first of some rows is.
@@ -23,11 +25,11 @@ pub(super) fn judge(rows: &[Row<'_>], conventions: &Conventions, expected: &[Str
     }
     let below = |column: usize| {
         let cells = body.iter().filter_map(move |row| row.cells.get(column)).map(AsRef::as_ref);
-        cells.filter(|cell: &&str| !conventions.is_missing_value(cell))
+        cells.filter(|cell: &&str| !conventions.markers.is_missing_value(cell))
     };
     let (mut words_above_values, mut recurring, mut values) = (0, 0, Vec::new());
     for (column, cell) in first.cells.iter().enumerate() {
-        if conventions.is_missing_value(cell) {
+        if conventions.markers.is_missing_value(cell) {
             continue;
         }
         let (n, n_values) =
@@ -49,7 +51,7 @@ pub(super) fn judge(rows: &[Row<'_>], conventions: &Conventions, expected: &[Str
         values.len() > 2 && values.iter().zip(0..).all(|((_, cell), k)| cell.parse() == Ok(k));
     let is_number = |cell: &str| cell.parse::<f64>().is_ok();
     let is_dated = !values.is_empty()
-        && values.iter().all(|(_, cell)| is_date(cell))
+        && values.iter().all(|(_, cell)| is_moment(cell))
         && under_values().next().is_some()
         && under_values().all(is_number);
     if is_dated {
@@ -116,9 +118,86 @@ pub(super) fn count_titles(
     }
 }
 
-/// A different name for each cell of the header.
-pub(super) fn names(header: &Row<'_>, separator: u8, notes: &mut Vec<String>) -> Vec<String> {
-    let mut cells: Vec<&str> = header.cells.iter().map(AsRef::as_ref).collect();
+/// What the row under a header is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Second {
+    Data,
+    /// It has no value, and a word above one column of values: a stray, or that column's unit.
+    Doubtful,
+    Units,
+    /// It has words above several columns of values.
+    Names,
+}
+
+/// `rows` start with the header.
+pub(super) fn judge_second(rows: &[Row<'_>], conventions: &Conventions) -> Second {
+    let [header, second, body @ ..] = rows else { return Second::Data };
+    if second.filled().any(is_value) || second.cells == header.cells {
+        return Second::Data;
+    }
+    let is_present = |cell: &&str| !conventions.markers.is_missing_value(cell);
+    let is_above_values = |&(column, word): &(usize, &str)| {
+        let below = body
+            .iter()
+            .filter_map(|row| row.cells.get(column))
+            .map(AsRef::as_ref)
+            .filter(is_present);
+        let (n, n_values) =
+            below.clone().take(20).fold((0, 0), |(n, v), c| (n + 1, v + usize::from(is_value(c))));
+        n >= 2 && 10 * n_values >= 9 * n && !below.clone().any(|cell| cell == word)
+    };
+    let words =
+        second.cells.iter().map(AsRef::as_ref).enumerate().filter(|(_, cell)| is_present(cell));
+    let words: Vec<&str> = words.filter(is_above_values).map(|(_, word)| word).collect();
+    let is_bracketed = |word: &&str| word.starts_with(['(', '[']) && word.ends_with([')', ']']);
+    let is_unit = |word: &&str| {
+        is_bracketed(word)
+            || (!word.starts_with(['<', '>', '~'])
+                && (word.chars().count() <= 5 || word.contains(['/', '°', '%'])))
+    };
+    // The same word throughout, such as `ND`, is more likely a marker.
+    let are_units = words.iter().all(is_unit)
+        && (words.iter().any(is_bracketed) || words.iter().any(|word| *word != words[0]));
+    match words.len() {
+        0 => Second::Data,
+        _ if are_units && names_every_column(header, second) => Second::Units,
+        1 => Second::Doubtful,
+        _ => Second::Names,
+    }
+}
+
+/// Whether the top row of a header has a different name for each cell of the row below.
+fn names_every_column(top: &Row<'_>, below: &Row<'_>) -> bool {
+    let is_named = |(at, cell): (usize, &Cow<'_, str>)| {
+        cell.is_empty() || top.cells.get(at).is_some_and(|name| !name.is_empty())
+    };
+    top.filled().collect::<foldhash::HashSet<_>>().len() == top.filled().count()
+        && below.cells.iter().enumerate().all(is_named)
+}
+
+/// The cells of a header's top row if they name every column, and otherwise those of all its rows
+/// joined. An empty cell above the last row continues the one on its left, as a merged cell does.
+fn joined(header: &[Row<'_>]) -> Vec<String> {
+    let [top, rest @ ..] = header else { return Vec::new() };
+    if rest.iter().all(|row| names_every_column(top, row)) {
+        return top.cells.iter().map(ToString::to_string).collect();
+    }
+    let mut parts = vec![Vec::new(); header.iter().map(|row| row.cells.len()).max().unwrap_or(0)];
+    for (level, row) in header.iter().enumerate() {
+        let mut left = "";
+        for (at, parts) in parts.iter_mut().enumerate() {
+            let cell = row.cells.get(at).map_or("", AsRef::as_ref);
+            left = if cell.is_empty() && level < rest.len() { left } else { cell };
+            parts.extend(Some(left).filter(|part| !part.is_empty()));
+        }
+    }
+    parts.iter().map(|parts| parts.join(" ")).collect()
+}
+
+/// A different name for each column, from the rows of the header.
+pub(super) fn names(header: &[Row<'_>], separator: u8, notes: &mut Vec<String>) -> Vec<String> {
+    let joined = joined(header);
+    let mut cells: Vec<&str> = joined.iter().map(String::as_str).collect();
     // A spreadsheet that took the file for another kind of CSV has padded it with that separator.
     if let Some(last) = cells.last_mut() {
         *last = last.trim_end_matches(if separator == b',' { ';' } else { ',' });

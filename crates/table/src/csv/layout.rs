@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
+use fitwright_cells::{Mark, shown_mark};
 use fitwright_core::{Result, bail, ensure};
 
-use super::header::{self, Verdict};
+use super::header::{self, Second, Verdict};
 use super::records::{Dialect, Row, count_lines, next_line, rows};
 use crate::ReadOptions;
-use crate::cells::{Conventions, Mark, is_value, shown_mark};
+use crate::cells::{Conventions, could_be_list, is_value};
 use crate::names::unnamed;
 
 /// How many rows are looked at, and how many bytes if that comes first.
@@ -22,6 +23,10 @@ pub(super) struct Layout {
     pub(super) start: usize,
     /// The decimal mark to try first. It affects only speed.
     pub(super) mark: Mark,
+    /// The header's line, if a row that is just the same would be no data.
+    pub(super) header: Option<String>,
+    /// Whether the first row of data may be one of units.
+    pub(super) may_have_units: bool,
     pub(super) notes: Vec<String>,
 }
 
@@ -70,18 +75,52 @@ impl Layout {
         let expected = options.names.as_deref().unwrap_or(expected);
         let judge = |rows: &[Row<'_>]| header::judge(rows, conventions, expected);
         let width = usual_width(&sample).0;
-        let titles =
-            if options.skip.is_some() { 0 } else { header::count_titles(&sample, width, judge) };
+        let titles = match (options.skip, options.header_rows) {
+            (Some(_), _) => 0,
+            // The top row of a tall header may be as empty as a title.
+            (None, Some(2..)) => {
+                sample.iter().position(|row| row.cells.len() == width).unwrap_or(0)
+            }
+            (None, _) => header::count_titles(&sample, width, judge),
+        };
         let table = &sample[titles..];
         if titles > 0 {
             notes.push(format!("left out the lines above line {}, as a title", line(&table[0])));
         }
-        let has_header = match (options.header, judge(table)) {
-            (Some(given), _) => given,
-            (None, Verdict::Unsure) => {
+        let (verdict, second) = (judge(table), header::judge_second(table, conventions));
+        let header_rows = match (options.header_rows, options.header, verdict, second) {
+            (Some(count), Some(has_header), ..) if has_header != (count > 0) => {
+                bail!(
+                    Setting("header_rows"),
+                    "`header` is {has_header}, but `header_rows` is {count}"
+                )
+            }
+            (Some(count), ..) => count,
+            (_, Some(false), ..) | (_, None, Verdict::Data, _) => 0,
+            (_, None, Verdict::Unsure, _) => {
                 bail!(Format, "line {} may be names or data; set `header`", line(&table[0]))
             }
-            (None, verdict) => verdict != Verdict::Data,
+            (.., Second::Names) => bail!(
+                Format,
+                "line {} has words where the rows below have values; set `header_rows` to 2 if it \
+                 holds units or more names, or to 1 if it is data",
+                line(&table[1])
+            ),
+            (.., Second::Units) => {
+                let line = line(&table[1]);
+                notes.push(format!(
+                    "left out line {line}, as units; set `header_rows` to 1 to keep it"
+                ));
+                2
+            }
+            _ => 1,
+        };
+        let Some(header) = table.get(..header_rows) else {
+            bail!(
+                Setting("header_rows"),
+                "`header_rows` is {header_rows}, but the header cannot have over {} rows",
+                table.len()
+            );
         };
         let names = match &options.names {
             Some(names) => {
@@ -95,19 +134,28 @@ impl Layout {
                 );
                 names.clone()
             }
-            None if has_header => header::names(&table[0], separator, &mut notes),
+            None if header_rows > 0 => header::names(header, separator, &mut notes),
             None => {
                 notes.push("found no header, so the columns are `column_1` and so on".to_owned());
                 (0..width.max(table[0].cells.len())).map(unnamed).collect()
             }
         };
-        let start = if has_header { table[0].end } else { table[0].start };
-        let mark = conventions.given_mark.unwrap_or_else(|| likely_mark(table));
-        Ok(Self { dialect, names, start, mark, notes })
+        let start = header.last().map_or(table[0].start, |row| row.end);
+        let mark = conventions.given_mark.unwrap_or_else(|| likely_mark(table, separator));
+        // A lone word may be one of its column's own values, and numbers may be anything.
+        let is_telling = |row: &&Row<'_>| {
+            let is_above_values = || header::judge(table, conventions, &[]) == Verdict::Names;
+            !row.filled().all(is_value) && (row.cells.len() > 1 || is_above_values())
+        };
+        let header = header.first().filter(is_telling);
+        let header = header.map(|row| text[row.start..row.end].trim_ascii_end().to_owned());
+        let may_have_units =
+            header_rows == 1 && options.header_rows.is_none() && second == Second::Doubtful;
+        Ok(Self { dialect, names, start, mark, header, may_have_units, notes })
     }
 }
 
-fn sample(text: &str, at: usize, dialect: Dialect) -> Vec<Row<'_>> {
+pub(super) fn sample(text: &str, at: usize, dialect: Dialect) -> Vec<Row<'_>> {
     let rows = rows(text, at, dialect).take(SAMPLE_ROWS).enumerate();
     rows.take_while(|(k, row)| *k < 8 || row.start < at + SAMPLE_BYTES)
         .map(|(_, row)| row)
@@ -204,8 +252,9 @@ fn find_separator(text: &str, at: usize, quotes: bool) -> u8 {
     spaces.as_ref().or(best).map_or(b',', |trial| trial.separator)
 }
 
-fn likely_mark(rows: &[Row<'_>]) -> Mark {
-    let cells = || rows.iter().flat_map(Row::filled).take(1000);
+fn likely_mark(rows: &[Row<'_>], separator: u8) -> Mark {
+    let is_number = |cell: &&str| separator != b',' || !could_be_list(cell);
+    let cells = || rows.iter().flat_map(Row::filled).take(1000).filter(is_number);
     let count = |mark: Mark| {
         cells()
             .filter(|cell| cell.as_bytes().contains(&mark.byte()) && shown_mark(cell) == Some(mark))

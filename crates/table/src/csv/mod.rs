@@ -3,11 +3,9 @@
 //! `decode` turns bytes into text, and `records` cuts text into cells at its `stops`. `layout`,
 //! `header` and `footer` find the table in the file. `body` parses its rows, many stretches at once:
 //! `chunk` cuts a stretch, and `piece` parses each of its columns with the help of `digits`. `kinds`
-//! decides what each whole column holds. Text is left as `written`, or given codes by `encode`, and
-//! `alike` merges spellings of one word. `reader` runs these steps, and `source` keeps the text for
-//! later questions.
+//! decides what each whole column holds. Text is left as `written`, or given codes by `encode`.
+//! `reader` runs these steps, and `source` keeps the text for later questions.
 
-mod alike;
 mod body;
 mod chunk;
 mod decode;
@@ -24,7 +22,6 @@ mod source;
 mod stops;
 mod written;
 
-pub(crate) use decode::read_all;
 pub(crate) use reader::Reader;
-pub(crate) use source::Origin;
+pub(crate) use source::{Source, decoded_as_remembered, spellings_of};
 pub(crate) use written::Written;

@@ -1,8 +1,10 @@
 //! One column of one chunk.
 
+use fitwright_cells::{Mark, Markers, could_group_thousands, parse_iso, parse_plain, parse_usual};
+use fitwright_core::FeatureKind;
+
 use super::digits::{self, LANES};
 use super::records::{Dialect, Span};
-use crate::cells::{Conventions, Mark, could_group_thousands, parse_iso, parse_plain, parse_usual};
 
 /// What the cells of a column of plain numbers show of their decimal mark.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +48,7 @@ pub(super) struct Parser<'a> {
     pub(super) text: &'a str,
     pub(super) dialect: Dialect,
     pub(super) mark: Mark,
-    pub(super) conventions: &'a Conventions,
+    pub(super) markers: &'a Markers,
 }
 
 impl Parser<'_> {
@@ -62,10 +64,11 @@ impl Parser<'_> {
             && let Some(shown) = self.numbers(&span, slots)
         {
             let is_empty = slots.iter().all(|value| value.is_nan());
-            self.conventions.blank_markers(slots);
+            self.markers.blank(FeatureKind::Number, slots);
             return if is_empty { Piece::Missing } else { Piece::Numbers(shown) };
         }
         if as_text.is_none() && self.dates(&span, slots).is_some() {
+            self.markers.blank(FeatureKind::Date, slots);
             return Piece::Dates;
         }
         slots.iter_mut().enumerate().for_each(|(row, slot)| *slot = span(row).to_slot());
@@ -101,7 +104,7 @@ impl Parser<'_> {
                         *slot = self.number(raw, &mut shown).or_else(|| {
                             last_marker = raw;
                             let cell = self.dialect.content(raw);
-                            self.conventions.is_missing_value(&cell).then_some(f64::NAN)
+                            self.markers.is_missing_value(&cell).then_some(f64::NAN)
                         })?;
                     }
                 }
@@ -124,16 +127,16 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn dates(&self, span: &impl Fn(usize) -> Span, slots: &mut [f64]) -> Option<()> {
-        let (bytes, conventions) = (self.text.as_bytes(), self.conventions);
+        let (bytes, markers) = (self.text.as_bytes(), self.markers);
         for (row, slot) in slots.iter_mut().enumerate() {
             let span = span(row);
             let bare = self.dialect.unquoted(bytes, span).of(self.text);
             *slot = match parse_usual(bare) {
-                Some(days) if !conventions.is_given_marker(bare) => days,
-                _ => {
+                Some(days) => days,
+                None => {
                     let cell = self.dialect.content(span.of(self.text));
-                    let days = parse_iso(&cell).filter(|_| !conventions.is_given_marker(&cell));
-                    days.or_else(|| conventions.is_missing_value(&cell).then_some(f64::NAN))?
+                    parse_iso(&cell)
+                        .or_else(|| markers.is_missing_value(&cell).then_some(f64::NAN))?
                 }
             };
         }

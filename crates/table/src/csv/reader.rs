@@ -3,24 +3,23 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 use fitwright_core::{Error, ErrorKind, Levels, Result, Schema, bail, ensure};
 use rayon::prelude::*;
 
-use super::alike::merge_spellings;
 use super::body::{Body, Wanted};
 use super::chunk::{Chunk, Fault, Reach, Shape};
-use super::decode::{Input, decode_all};
+use super::decode::{Input, decode_all, remembered};
 use super::footer::{end_of_values, find_end};
 use super::kinds::settle;
-use super::layout::Layout;
-use super::piece::Parser;
+use super::layout::{Layout, sample};
 use super::records::{LONGEST_RECORD, count_lines, next_line};
-use super::source::{Origin, Source};
-use crate::cells::Conventions;
+use super::source::Source;
+use crate::cells::{Conventions, Evidence, Survey, merge_spellings};
 use crate::column::Values;
-use crate::names::{match_columns, unnamed};
-use crate::{Batches, Column, ReadOptions, Table};
+use crate::names::unnamed;
+use crate::origin::{Origin, Provenance};
+use crate::{Batches, Column, ReadOptions, Table, Text};
 
 /// A batch of 8 MB, and a margin for the row that crosses its end.
 const BUFFER_BYTES: usize = (8 << 20) + LONGEST_RECORD;
@@ -32,8 +31,11 @@ pub(crate) struct Reader {
     layout: Layout,
     shape: Shape,
     footer: Option<usize>,
-    conventions: Conventions,
+    /// What the file has shown so far of its decimal mark and date order.
+    evidence: Evidence,
+    guess: Option<(&'static Encoding, ReadOptions)>,
     wanted: Vec<Wanted>,
+    is_for_model: bool,
     /// Over all batches so far, with a line number as the place.
     reach: Reach,
 }
@@ -49,13 +51,7 @@ impl Reader {
         while columns.last().is_some_and(|last| is_padding(columns.len() - 1, last)) {
             columns.pop();
         }
-        let merge = |(column, wanted): (&mut Column, &Wanted)| {
-            let (Values::Text(text), None) = (&column.values, wanted.as_text) else { return None };
-            let (text, notes) = merge_spellings(text, column.name());
-            column.values = Values::Text(text);
-            Some(notes)
-        };
-        let merges = columns.par_iter_mut().zip(&reader.wanted).with_min_len(32).filter_map(merge);
+        let merges = columns.par_iter_mut().with_min_len(32).map(merge_spellings);
         notes.extend(merges.collect::<Vec<_>>().concat());
         Ok(Table::new(columns)?.with_notes(notes))
     }
@@ -66,20 +62,21 @@ impl Reader {
         schema: &Schema,
     ) -> Result<Batches<'a>> {
         let (mut input, mut text) =
-            (Input::new(source, options.encoding.as_deref())?, String::new());
+            (Input::new(source, options.encoding.as_deref(), remembered(schema))?, String::new());
         input.fill(&mut text, BUFFER_BYTES, 1)?;
         let mut reader = Self::new(text, input.encoding(), options, Some(schema))?;
         let (mut is_done, mut length) = (false, BUFFER_BYTES);
-        Ok(Batches::new(std::iter::from_fn(move || {
+        let tables = std::iter::from_fn(move || {
             (!is_done).then(|| {
                 input.fill(&mut reader.text, length, reader.first_line)?;
                 is_done = input.is_finished;
                 let (columns, notes) = reader.read(is_done)?;
                 // Lines with no values wait until it is known whether any values follow.
                 length = BUFFER_BYTES.max(2 * reader.text.len());
-                Ok(Table::new(columns)?.with_notes(notes))
+                Ok((Table::new(columns)?.with_notes(notes), is_done))
             })
-        })))
+        });
+        Ok(Batches::new(tables, schema))
     }
 
     /// `text` is the start of the file, or all of it. `schema` is that of a model to predict with.
@@ -92,58 +89,89 @@ impl Reader {
         let mut conventions = Conventions::new(options)?;
         let expected = schema.and_then(Schema::names);
         let mut layout = Layout::find(&text, options, &conventions, expected.unwrap_or_default())?;
-        let encoding = encoding.name();
-        if options.encoding.is_none() && !encoding.starts_with("UTF") {
-            layout
-                .notes
-                .push(format!("read the text as {encoding}; set `encoding` if letters look wrong"));
+        let is_guess = options.encoding.is_none()
+            && !encoding.name().starts_with("UTF")
+            && schema.and_then(remembered) != Some(encoding);
+        if is_guess {
+            let note = format!(
+                "read the text as {}; set `encoding` if letters look wrong",
+                encoding.name()
+            );
+            layout.notes.push(note);
         }
-        conventions.semicolons = layout.dialect.separator == b';';
+        let guess = (is_guess && schema.is_none()).then(|| (encoding, options.clone()));
+        conventions.separator = Some(layout.dialect.separator.into());
+        conventions.encoding = (encoding != UTF_8).then_some(encoding);
+        let conventions = Arc::new(conventions);
         let names: Vec<&str> = layout.names.iter().map(String::as_str).collect();
-        if schema.is_none() {
-            options.check_forced(&names)?;
-        }
-        let fields = match expected {
-            Some(expected) => match_columns(expected, &names)?,
-            None => (0..names.len()).collect(),
-        };
         let want = |(at, field): (usize, usize)| {
-            let is_category = matches!(schema.and_then(|s| s.levels(at)), Some(Levels::Text(_)));
+            let conventions = conventions.of_column(options, names[field])?;
+            // Columns after the model's own are carried along as they are written.
+            let is_text = schema.is_some_and(|schema| {
+                at >= schema.n_columns() || matches!(schema.levels(at), Some(Levels::Text(_)))
+            });
             Ok(Wanted {
                 field,
-                as_text: is_category.then_some(true).or(options.forced_text(names[field])?),
+                as_text: is_text.then_some(true).or(conventions.as_text),
+                conventions,
             })
         };
-        let wanted = fields.into_iter().enumerate().map(want).collect::<Result<_>>()?;
+        let wanted: Vec<Wanted> = options
+            .wanted(&names, schema)?
+            .into_iter()
+            .enumerate()
+            .map(want)
+            .collect::<Result<_>>()?;
+        let evidence = evidence_beside(&wanted, &text, &layout, &conventions);
         // Predictions are matched to rows by position, and a lone column has no other way to show
         // a missing cell than an empty line.
         let (width, footer) = (names.len(), options.footer);
         let keeps_empty_rows = schema.is_some() || width == 1;
-        let shape = Shape { dialect: layout.dialect, width, keeps_empty_rows };
+        let shape = Shape {
+            dialect: layout.dialect,
+            width,
+            keeps_empty_rows,
+            header: layout.header.take(),
+        };
         let reach = Reach::NONE;
-        Ok(Self { text, first_line: 1, layout, shape, footer, conventions, wanted, reach })
+        Ok(Self {
+            text,
+            first_line: 1,
+            layout,
+            shape,
+            footer,
+            evidence,
+            guess,
+            wanted,
+            is_for_model: schema.is_some(),
+            reach,
+        })
     }
 
     /// The columns in `self.text` and the notes on them. Unless it `is_last`, a margin at the end is
     /// kept for the next batch.
     fn read(&mut self, is_last: bool) -> Result<(Vec<Column>, Vec<String>)> {
         let mut text = std::mem::take(&mut self.text);
-        let (start, shape, mark) = (self.layout.start, self.shape, self.layout.mark);
+        let (start, shape, mark) = (self.layout.start, self.shape.clone(), self.layout.mark);
         let (first_line, mut notes) = (self.first_line, std::mem::take(&mut self.layout.notes));
         let margin = text.len().saturating_sub(LONGEST_RECORD);
         let limit = match is_last {
             true => self.trim_end(&mut text, &mut notes)?,
-            false => end_of_values(&text, start, shape).min(next_line(&text, margin)),
+            false => end_of_values(&text, start, &shape).min(next_line(&text, margin)),
         };
-        let parser =
-            Parser { text: &text, dialect: shape.dialect, mark, conventions: &self.conventions };
-        let Body { chunks, columns } = Body::parse(&parser, start..limit, shape, &self.wanted)?
-            .map_err(|fault| self.explain(&text, &fault))?;
+        let Body { chunks, columns } =
+            Body::parse(&text, mark, start..limit, &shape, &self.wanted)?
+                .map_err(|fault| self.explain(&text, &fault))?;
         self.check_reach(&text, &chunks)?;
         match chunks.iter().map(|chunk| chunk.n_left_out).sum() {
             0_usize => {}
             1 => notes.push("left out a row that has no values".to_owned()),
             count => notes.push(format!("left out {count} rows that have no values")),
+        }
+        match chunks.iter().map(|chunk| chunk.n_headers).sum() {
+            0_usize => {}
+            1 => notes.push("left out a line that repeats the header".to_owned()),
+            count => notes.push(format!("left out {count} lines that repeat the header")),
         }
         if !is_last {
             let end = chunks.last().map_or(start, |chunk| chunk.range.end);
@@ -156,25 +184,31 @@ impl Reader {
             );
             (self.text, self.layout.start) = (text.split_off(end), 0);
         }
-        let conventions = Arc::new(self.conventions.clone());
-        let mut source = Source { text: Arc::new(text), first_line, shape, chunks, conventions };
-        let values = settle(&source, columns, &self.wanted, mark, &mut self.conventions);
-        source.conventions = Arc::new(self.conventions.clone());
-        let source = Arc::new(source);
-        let column = |(wanted, values): (&Wanted, Values)| {
-            let mut column = Column::new(&self.layout.names[wanted.field], values);
-            column.origin = Some(Origin::new(&source, wanted.field));
-            if wanted.as_text.is_some() {
+        let source =
+            Source { text: Arc::new(text), first_line, shape, chunks, guess: self.guess.take() };
+        let mut columns =
+            settle(&source, columns, &self.wanted, &self.layout.names, mark, &mut self.evidence);
+        let (source, may_have_units) =
+            (Arc::new(source), std::mem::take(&mut self.layout.may_have_units));
+        for (column, wanted) in columns.iter_mut().zip(&self.wanted) {
+            column.origin = Origin::new(Provenance::Text(source.clone(), wanted.field));
+            if let Values::Unclear(_, doubt) = &mut column.values
+                && may_have_units
+                && doubt.row == Some(0)
+            {
+                doubt.why += "; if the line holds units or more names, set `header_rows` to 2";
+            }
+            // A model may yet settle what a batch leaves unclear.
+            if wanted.as_text.is_some() && !self.is_for_model {
                 column.check()?;
             }
-            Ok(column)
-        };
-        Ok((self.wanted.iter().zip(values).map(column).collect::<Result<_>>()?, notes))
+        }
+        Ok((columns, notes))
     }
 
     /// Takes any footer off the last of the text, and gives the end of the last line with a value.
     fn trim_end(&self, text: &mut String, notes: &mut Vec<String>) -> Result<usize> {
-        let (start, Shape { dialect, width, .. }) = (self.layout.start, self.shape);
+        let (start, &Shape { dialect, width, .. }) = (self.layout.start, &self.shape);
         let line = |text: &str, at: usize| self.first_line + count_lines(&text[..at]);
         let footer = find_end(text, start, dialect, width, self.footer, self.first_line)?;
         if footer < text.len() && self.footer.is_none() {
@@ -184,7 +218,7 @@ impl Reader {
             ));
         }
         text.truncate(footer);
-        let end = end_of_values(text, start, self.shape);
+        let end = end_of_values(text, start, &self.shape);
         if dialect.separator != b' ' && text.as_bytes()[end..].contains(&dialect.separator) {
             let line = line(text, end);
             notes.push(format!("left out the rows from line {line} on, which have no values"));
@@ -226,4 +260,23 @@ impl Reader {
         }
         Ok(())
     }
+}
+
+/// What the first rows of the columns that are not `wanted` show of the decimal mark and date order.
+fn evidence_beside(
+    wanted: &[Wanted],
+    text: &str,
+    layout: &Layout,
+    conventions: &Conventions,
+) -> Evidence {
+    const MOST_COLUMNS: usize = 256;
+    let mut is_wanted = vec![false; layout.names.len()];
+    wanted.iter().for_each(|wanted| is_wanted[wanted.field] = true);
+    let rows = std::cell::LazyCell::new(|| sample(text, layout.start, layout.dialect));
+    let mut evidence = Evidence::default();
+    for field in (0..is_wanted.len()).filter(|&field| !is_wanted[field]).take(MOST_COLUMNS) {
+        let cells = Text::from_cells(rows.iter().map(|row| row.cells.get(field)));
+        evidence.add(Survey::new(cells, conventions).evidence(conventions));
+    }
+    evidence
 }

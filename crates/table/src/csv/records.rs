@@ -5,8 +5,9 @@
 
 use std::borrow::Cow;
 
+use fitwright_cells::tidy;
+
 use super::stops::find_stops;
-use crate::cells::tidy;
 
 /// How far a closing quote is looked for.
 pub(super) const LONGEST_RECORD: usize = 4 << 20;

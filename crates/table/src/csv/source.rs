@@ -1,25 +1,29 @@
 //! The text that columns were read from, kept to say on which line a row is and how a number was
 //! spelled.
 
-use std::fmt;
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
+use fitwright_core::Schema;
 use rayon::prelude::*;
 
-use super::Written;
 use super::chunk::{Chunk, Grid, Shape};
+use super::decode::remembered;
 use super::encode::spellings;
 use super::records::count_lines;
-use crate::Text;
+use super::{Reader, Written};
 use crate::cells::Conventions;
 use crate::slots::Slots;
+use crate::{Column, ReadOptions, Table, Text};
 
-pub(super) struct Source {
+pub(crate) struct Source {
     pub(super) text: Arc<String>,
     pub(super) first_line: usize,
     pub(super) shape: Shape,
     pub(super) chunks: Vec<Chunk>,
-    pub(super) conventions: Arc<Conventions>,
+    /// The encoding, if it was guessed, and the options to read the file again with.
+    pub(super) guess: Option<(&'static Encoding, ReadOptions)>,
 }
 
 impl Source {
@@ -28,8 +32,23 @@ impl Source {
     }
 
     pub(super) fn written(&self, spans: Slots) -> Written {
-        let (text, conventions) = (self.text.clone(), self.conventions.clone());
-        Written { text, dialect: self.shape.dialect, conventions, spans }
+        let conventions = Arc::<Conventions>::default();
+        Written { text: self.text.clone(), dialect: self.shape.dialect, conventions, spans }
+    }
+
+    /// The line on which a row starts.
+    pub(crate) fn line(&self, mut row: usize) -> usize {
+        let mut start = self.text.len();
+        for chunk in &self.chunks {
+            if row < chunk.n_rows {
+                let mut grid = Grid::default();
+                self.cut(&mut grid, chunk);
+                start = grid.start(row);
+                break;
+            }
+            row -= chunk.n_rows;
+        }
+        self.first_line + count_lines(&self.text[..start])
     }
 
     /// The cells of these columns, cut from the text again.
@@ -52,67 +71,61 @@ impl Source {
     }
 
     fn cut(&self, grid: &mut Grid, chunk: &Chunk) {
-        let again = grid.cut(&self.text, chunk.range.clone(), self.shape);
+        let again = grid.cut(&self.text, chunk.range.clone(), &self.shape);
         debug_assert!(again.is_ok_and(|again| again.n_rows == chunk.n_rows));
     }
 }
 
-/// Where in a file a column's cells are.
-#[derive(Clone)]
-pub(crate) struct Origin {
-    source: Arc<Source>,
-    field: usize,
-    /// The rows of the source that the column holds, unless it holds them all in order.
-    rows: Option<Arc<[usize]>>,
-}
-
-impl Origin {
-    pub(super) fn new(source: &Arc<Source>, field: usize) -> Self {
-        Self { source: source.clone(), field, rows: None }
-    }
-
-    pub(crate) fn conventions(&self) -> &Conventions {
-        &self.source.conventions
-    }
-
-    /// The row of the source that a row of the column is.
-    pub(crate) fn row(&self, row: usize) -> usize {
-        self.rows.as_ref().map_or(row, |rows| rows[row])
-    }
-
-    /// The line on which a row of the source starts.
-    pub(crate) fn line(&self, mut row: usize) -> usize {
-        let source = &*self.source;
-        let mut start = source.text.len();
-        for chunk in &source.chunks {
-            if row < chunk.n_rows {
-                let mut grid = Grid::default();
-                source.cut(&mut grid, chunk);
-                start = grid.start(row);
-                break;
-            }
-            row -= chunk.n_rows;
+/// For each of these columns of numbers, its cells as they are written. A file is cut again only
+/// once, however many of them it holds.
+pub(crate) fn spellings_of(columns: &[Option<&Column>]) -> Vec<Option<Text>> {
+    let mut by_source = foldhash::HashMap::<*const Source, (&Source, Vec<_>)>::default();
+    for (at, column) in columns.iter().enumerate() {
+        if let Some(origin) = column.map(|column| &column.origin)
+            && let Some((source, field)) = origin.text()
+        {
+            let (_, fields) = by_source.entry(Arc::as_ptr(source)).or_insert((source, Vec::new()));
+            fields.push((at, field, &origin.rows));
         }
-        source.first_line + count_lines(&source.text[..start])
     }
-
-    /// The column's cells as they are written.
-    pub(crate) fn spelling(&self) -> Text {
-        let all = self.source.cut_again(&[self.field]).remove(0);
-        spellings(&[&self.rows.as_ref().map_or(all.clone(), |rows| all.take(rows))]).remove(0)
+    let mut spelled = vec![None; columns.len()];
+    for (source, wanted) in by_source.into_values() {
+        let cut = source.cut_again(&Vec::from_iter(wanted.iter().map(|wanted| wanted.1)));
+        for ((at, _, rows), all) in wanted.into_iter().zip(spellings(&Vec::from_iter(&cut))) {
+            spelled[at] = Some(rows.as_ref().map_or(all.clone(), |rows| all.take(rows)));
+        }
     }
-
-    pub(crate) fn take(&self, rows: &Arc<[usize]>) -> Self {
-        let rows = match &self.rows {
-            Some(before) => rows.iter().map(|&row| before[row]).collect(),
-            None => rows.clone(),
-        };
-        Self { rows: Some(rows), ..self.clone() }
-    }
+    spelled
 }
 
-impl fmt::Debug for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Origin").field("field", &self.field).finish_non_exhaustive()
-    }
+/// The table in the encoding of a model's training file, if its own was a guess at another. A few
+/// rows are too little to guess from.
+pub(crate) fn decoded_as_remembered<'t>(table: &'t Table, schema: &Schema) -> Cow<'t, Table> {
+    let again = || {
+        let mut sources = table.columns().iter().filter_map(|column| column.origin.text());
+        let (source, (guess, options)) =
+            sources.find_map(|(source, _)| Some((source, source.guess.as_ref()?)))?;
+        let encoding = remembered(schema)
+            .filter(|known| known != guess && known.output_encoding() == *known)?;
+        let options = options.clone().encoding(encoding.name()).footer(0);
+        let again = Reader::whole(guess.encode(&source.text).0.into_owned(), &options).ok();
+        let again = again.filter(|again| again.n_rows() == source.n_rows())?;
+        let by_field: foldhash::HashMap<usize, &Column> = again
+            .columns()
+            .iter()
+            .filter_map(|column| Some((column.origin.text()?.1, column)))
+            .collect();
+        let column = |old: &Column| {
+            let field = old.origin.text().filter(|(of, _)| Arc::ptr_eq(of, source));
+            let Some(&new) = field.and_then(|(_, field)| by_field.get(&field)) else {
+                return old.clone();
+            };
+            let mut new =
+                old.origin.rows.as_ref().map_or_else(|| new.clone(), |rows| new.take(rows));
+            new.conventions = old.conventions.clone();
+            if old.name().is_ascii() { new.renamed(old.name()) } else { new }
+        };
+        Table::new(table.columns().iter().map(column)).ok()
+    };
+    again().map_or(Cow::Borrowed(table), Cow::Owned)
 }

@@ -8,11 +8,10 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::alike::MOST_CATEGORIES;
-use super::encode::encode;
+use super::encode::{encode, spellings};
 use super::records::{Dialect, Span};
 use crate::Text;
-use crate::cells::{Conventions, is_word};
+use crate::cells::{Conventions, MOST_CATEGORIES, is_word};
 use crate::slots::Slots;
 
 /// The rows that are looked at to see whether a column has many different cells, and the fewest
@@ -35,7 +34,8 @@ impl Written {
 
     /// The cell in this row, unless it is missing or there is no such row.
     pub(crate) fn get(&self, row: usize) -> Option<Cow<'_, str>> {
-        Some(self.content(*self.spans.get(row)?)).filter(|cell| !self.conventions.is_missing(cell))
+        Some(self.content(*self.spans.get(row)?))
+            .filter(|cell| !self.conventions.markers.is_missing(cell))
     }
 
     /// The cells at `rows`, which the caller has checked.
@@ -49,7 +49,12 @@ impl Written {
 
     /// The cells as codes.
     pub(crate) fn text(&self) -> Text {
-        encode(&[self], |cell| !self.conventions.is_missing(cell)).remove(0)
+        encode(&[self], |cell| !self.conventions.markers.is_missing(cell)).remove(0)
+    }
+
+    /// The cells as they are written, markers too.
+    pub(crate) fn spelling(&self) -> Text {
+        spellings(&[self]).remove(0)
     }
 
     /// Whether a [`Survey`](crate::cells::Survey) of all the cells is sure to find text with too
@@ -60,7 +65,7 @@ impl Written {
             return false;
         }
         // Among nothing but pairs of capitals `NA` is a level, so pairs prove nothing.
-        let is_word = |cell: &str| cell.len() > 2 && is_word(cell, &self.conventions);
+        let is_word = |cell: &str| cell.len() > 2 && is_word(cell, &self.conventions.markers);
         let early =
             self.spans.iter().take(SAMPLE).map(|&span| Span::from_slot(span).of(&self.text));
         let early: HashSet<&str> = early.collect();

@@ -1,5 +1,6 @@
 //! What kind a column is taken for.
 
+use fitwright_core::IntoFeatures;
 use fitwright_table::ColumnKind::{Boolean, Date, Number, Text, Unclear};
 use fitwright_table::{Column, ColumnKind, DateOrder, ReadOptions, Table};
 
@@ -179,4 +180,120 @@ fn many_words_among_far_more_numbers_are_still_strays() {
     let cell = |row: usize| if row < 600 { format!("word{row}") } else { row.to_string() };
     let kind = |rows| column(&Vec::from_iter((0..rows).map(cell)).join("|")).kind();
     assert_eq!([kind(5900), kind(6100)], [Text, Unclear]);
+}
+
+#[test]
+fn two_digit_years_take_the_century_that_keeps_them_together() {
+    check("1/31/45|1/31/68|1/31/70|1/31/99", Date, "1945-01-31|1968-01-31|1970-01-31|1999-01-31");
+    check("1/31/55|1/31/80|2/29/00|1/31/04", Date, "1955-01-31|1980-01-31|2000-02-29|2004-01-31");
+    check("1/31/19|1/31/35", Date, "2019-01-31|2035-01-31");
+    check(
+        "1/31/1912|1/31/1915|1/31/1917|1/31/20",
+        Date,
+        "1912-01-31|1915-01-31|1917-01-31|1920-01-31",
+    );
+}
+
+#[test]
+fn months_quarters_and_weeks_are_their_first_day() {
+    for month in [
+        "2021-04",
+        "2021/4",
+        "04/2021",
+        "Apr-2021",
+        "April 2021",
+        "2021-Apr",
+        "Apr-21",
+        "2021M04",
+        "2021Q2",
+        "Q2 2021",
+        "01.04.21|13.04.21",
+    ] {
+        assert_eq!(column(month).cell(0).unwrap(), "2021-04-01", "{month}");
+    }
+    check("2021-W14", Date, "2021-04-05");
+    for labels in
+        ["2009-10|2010-11|2011-12|2012-13", "4711-03|4711-04", "May|June", "2021 1|2021 2"]
+    {
+        check(labels, Text, labels);
+    }
+    let days = Vec::from_iter((1..=31).map(|day| format!("Jan-{day:02}"))).join("|");
+    assert_eq!(column(&days).kind(), Text);
+}
+
+#[test]
+fn times_are_fractions_of_a_day() {
+    let times = column("06:00|18:00:00|6:00 PM|12:00 AM|36:00:00|1 days 12:00:00|0:00:43.2");
+    assert_eq!(times.kind(), ColumnKind::Time);
+    assert_eq!(times.numbers().unwrap(), vec![0.25, 0.75, 0.75, 0.0, 1.5, 1.5, 0.0005]);
+    assert_refused(column("1:02:03|3:45").numbers(), &["line 3", "minutes and seconds"]);
+    check("16:9|4:3", Text, "16:9|4:3");
+}
+
+#[test]
+fn thousands_and_millions_are_multiplied_out_where_they_cannot_be_names() {
+    check("1.2M|5K|950|2.5B", Number, "1200000|5000|950|2500000000");
+    check("$3k|$40k", Number, "3000|40000");
+    for labels in ["5K|10K", "1B|2B|3B", "3M|6M|12M"] {
+        check(labels, Text, labels);
+    }
+}
+
+#[test]
+fn padded_amounts_are_doubted_and_padded_codes_are_not() {
+    let kind = |name: &str, cell: &dyn Fn(usize) -> String| {
+        let rows: String = (1..200).map(|row| format!("{},1\n", cell(row))).collect();
+        read(format!("{name},y\n{rows}")).columns()[0].kind()
+    };
+    let sparse = |row| format!("{:06}", row * 37 % 5000);
+    assert_eq!(
+        [kind("paid", &sparse), kind("zip", &sparse), kind("customer_id", &sparse)],
+        [Unclear, Text, Text]
+    );
+    assert_eq!(kind("store", &|row| format!("{:03}", row % 50)), Text);
+    assert_eq!(kind("area", &|row| format!("{:05}", row * 499)), Text);
+    assert_refused(
+        read("amount,y\n0012,1\n0450,2\n").into_features(),
+        &["`amount`", "`numbers`", "`text`"],
+    );
+}
+
+#[test]
+fn na_beside_other_regions_is_a_region() {
+    check("NA|APAC|EMEA|", Text, "NA|APAC|EMEA|∅");
+    check("NA|MALE|FEMALE", Text, "∅|MALE|FEMALE");
+}
+
+#[test]
+fn quoted_answers_in_a_comma_file_are_not_taken_for_decimals() {
+    let text = "q,y\n\"1,2\",1\n3,2\n\"2,4\",3\n";
+    assert_refused(read(text).into_features(), &["`q`, line 2", "list", "`text`"]);
+    assert_eq!(cells(&read_with(ReadOptions::new().text(["q"]), text), "q"), ["1,2", "3", "2,4"]);
+    assert_eq!(
+        cells(&read_with(ReadOptions::new().numbers(["q"]), text), "q"),
+        ["1.2", "3", "2.4"]
+    );
+    assert_eq!(cells(&read("q,y\n\"1,2\",\"0,25\"\n"), "q"), ["1.2"]);
+}
+
+#[test]
+fn markers_can_be_for_one_column_and_all_strays_can_be_missing() {
+    let table =
+        read_with(ReadOptions::new().missing_in("pressure", ["0"]), "pressure,y\n0,0\n80,1\n");
+    assert_eq!([cells(&table, "pressure"), cells(&table, "y")], [["∅", "80"], ["0", "1"]]);
+    let strays = Vec::from_iter((0..600).map(|row| format!("word{row}|{row}"))).join("|");
+    let coerced = self::table(ReadOptions::new().coerce(["x"]), &strays).columns()[1].clone();
+    assert_eq!((coerced.kind(), coerced.n_missing(), coerced.n_distinct()), (Number, 600, 600));
+    assert_refused(
+        ReadOptions::new().missing_in("nope", ["0"]).read_from(&b"x\n1\n"[..]),
+        &["`nope`"],
+    );
+}
+
+#[test]
+fn a_prefix_is_a_unit_if_it_is_a_currency_or_on_request() {
+    check("Rs 500|Rs. 1,200.50|Rs.7", Number, "500|1200.5|7");
+    check("R$ 5|R$7", Number, "5|7");
+    check("Room 12|Room 14", Text, "Room 12|Room 14");
+    assert_eq!(cells(&table(ReadOptions::new().numbers(["x"]), "Ksh 12|Ksh14"), "x"), ["12", "14"]);
 }

@@ -220,3 +220,39 @@ fn a_large_file_on_disk_is_read_as_from_memory() {
     std::fs::write(&file, &text).unwrap();
     assert!(Table::read_csv(&file).unwrap() == read(&text));
 }
+
+#[test]
+fn an_accent_may_end_a_block() {
+    for at in (1 << 16) - 2..(1 << 16) + 1 {
+        let head = format!("a,b\n{}", "Paris,1\n".repeat(8000));
+        let file = [head.as_bytes(), &vec![b'x'; at - head.len()], b"\xe9,2\nLyon,3\n"].concat();
+        assert!(cells(&read(file), "a")[8000].ends_with("xé"));
+    }
+}
+
+#[test]
+fn a_header_that_comes_again_is_left_out() {
+    let (header, body) = CLEAN.split_once('\n').unwrap();
+    let table = read(format!("{CLEAN}{header}\r\n{body}\u{feff}{CLEAN}"));
+    assert_eq!(table, read(format!("{CLEAN}{body}{body}")));
+    assert_eq!(table.notes(), ["left out 2 lines that repeat the header"]);
+    assert_eq!(table.line(4), Some(7));
+    assert_eq!(read("spam\nham\neggs\n").n_rows(), 2);
+}
+
+#[test]
+fn a_row_of_units_or_a_second_header_is_read_or_named() {
+    let (header, body) = CLEAN.split_once('\n').unwrap();
+    let table = read(format!("{header}\n,g,mm,\n{body}"));
+    assert!(table == read(CLEAN) && table.notes()[0].contains("units"));
+
+    let tall = format!("lieu,corps,corps,corps\n{CLEAN}");
+    assert_refused(ReadOptions::new().read_from(tall.as_bytes()), &["line 2", "`header_rows`"]);
+    for text in [tall, format!("lieu,corps,,\n{CLEAN}")] {
+        let table = read_with(ReadOptions::new().header_rows(2), text);
+        assert_eq!(table.names(), ["lieu île", "corps poids", "corps longueur", "corps sexe"]);
+        assert_eq!(table.n_rows(), 4);
+    }
+    let one_unit = read("kind,mass\nname,kg\nash,1\nelm,2\noak,3\n");
+    assert_refused(one_unit.column("mass").unwrap().numbers(), &["line 2", "`header_rows`"]);
+}

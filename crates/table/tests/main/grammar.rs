@@ -17,7 +17,7 @@ fn quotes_hold_separators_quotes_and_line_ends() {
     );
     assert_eq!(table.names(), ["id", "note, long", "at", "v"]);
     assert_eq!(cells(&table, "note, long"), ["a \"b\", c", "x\ny"]);
-    assert_eq!(cells(&table, "at"), ["08:30", "09:15"]);
+    assert_eq!(cells(&table, "at"), ["08:30:00", "09:15:00"]);
     assert_eq!(cells(&table, "v"), ["∅", "0.001"]);
 }
 

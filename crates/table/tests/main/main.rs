@@ -1,11 +1,15 @@
 //! Reading, converting and writing tables.
 
+#[cfg(feature = "parquet")]
+mod agreement;
 mod batches;
 mod cells;
 mod damage;
+mod drift;
 mod features;
 mod files;
 mod grammar;
+mod new_rows;
 mod operations;
 mod sources;
 mod writing;

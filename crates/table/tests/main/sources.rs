@@ -28,9 +28,13 @@ fn serde_rows_keep_their_fields_in_order() {
         Table::from_rows(&rows).unwrap(),
         read("zip,kind,height,old,age\n007,,inf,true,\n123,Oak,0.5,false,9\n")
     );
-    assert_refused(Table::from_rows([1.0]), &["row 0 is not a struct"]);
+    assert_refused(Table::from_rows([1.0]), &["row 0", "not a struct"]);
     assert_refused(
-        Table::from_rows([std::collections::BTreeMap::from([("xs", [1, 2])])]),
+        Table::from_rows([std::collections::BTreeMap::from([("xs", [1, 2])])])
+            .unwrap()
+            .column("xs")
+            .unwrap()
+            .check(),
         &["`xs`, row 0"],
     );
 }
@@ -78,6 +82,45 @@ mod parquet {
             ReadOptions::new().skip(1).read(path("kinds-zstd.parquet")),
             &["`skip`", "Parquet"],
         );
+    }
+
+    #[test]
+    fn single_precision_stays_so_and_meets_its_markers() {
+        let table = ReadOptions::new().missing(["-999.9"]).read(path("spark.parquet")).unwrap();
+        assert_eq!(cells(&table, "single"), ["∅", "0.1"]);
+        let is_single = |names: [&str; 2]| {
+            let x = table.select(names).unwrap().into_features().unwrap();
+            matches!(x.matrix(), fitwright_core::Matrix::F32(_))
+        };
+        assert!(is_single(["single", "half"]) && !is_single(["single", "tenth"]));
+    }
+
+    #[test]
+    fn parquet_is_known_by_its_content_and_read_from_folders() -> fitwright_core::Result<()> {
+        let (folder, table) = (tempfile::tempdir()?, Table::read(path("kinds.csv"))?);
+        for (year, part, row) in [(2023, 10, 1), (2024, 0, 2), (2023, 2, 0)] {
+            let parent = folder.path().join(format!("year={year}"));
+            std::fs::create_dir_all(&parent)?;
+            let mut writer = fitwright_table::ParquetWriter::new(std::fs::File::create(
+                parent.join(format!("part-{part}.gzip")),
+            )?);
+            writer.write(&table.take_rows(&[row])?)?;
+            writer.finish()?;
+        }
+        std::fs::write(folder.path().join("_SUCCESS"), "")?;
+        assert_eq!(Table::read(folder.path().join("year=2024/part-0.gzip"))?.n_rows(), 1);
+        let all = Table::read(&folder)?;
+        assert_eq!(all.drop(["year"])?, table);
+        assert_eq!(all.column("year")?.numbers()?, vec![2023.0, 2023.0, 2024.0]);
+        let schema = Schema::named(["year"])?;
+        assert_eq!(
+            ReadOptions::new().batches(&folder, &schema)?.next().unwrap()?,
+            all.select(["year"])?
+        );
+        std::fs::copy(path("spark.parquet"), folder.path().join("zoo.parquet"))?;
+        assert_refused(Table::read(&folder), &["zoo.parquet", "columns"]);
+        assert_eq!(crate::read("PAR1,PAR2\n1,2\n").n_rows(), 1);
+        Ok(())
     }
 
     #[test]

@@ -36,12 +36,22 @@ pub struct Suite<M> {
     erase: fn(M) -> Fitted,
     exemptions: Vec<(Check, String)>,
     tolerance: f64,
+    class_counts: &'static [usize],
     registry: Registry,
 }
 
 impl<M> Suite<M> {
     fn new(subject: Subject, erase: fn(M) -> Fitted) -> Self {
-        Self { subject, erase, exemptions: Vec::new(), tolerance: 1e-6, registry: Registry::new() }
+        let class_counts: &[usize] =
+            if matches!(subject, Subject::Classifier(_)) { &[2, 3] } else { &[3] };
+        Self {
+            subject,
+            erase,
+            class_counts,
+            exemptions: Vec::new(),
+            tolerance: 1e-6,
+            registry: Registry::new(),
+        }
     }
 
     /// Allows a check to fail, for a written reason. It is a failure if the reason is blank, or
@@ -55,6 +65,11 @@ impl<M> Suite<M> {
     /// default is 1e-6. Checks that call for the same bits do not use it.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
+    }
+
+    /// For a classifier that takes only two classes, and so is not checked on three.
+    pub fn binary_only(self) -> Self {
+        Self { class_counts: &[2], ..self }
     }
 
     /// The registry for a model that has boxed members.
@@ -90,18 +105,17 @@ impl<M> Suite<M> {
     }
 
     fn run(&self, reload: &Reload<'_>) -> Report {
-        run(&self.subject, &self.exemptions, self.tolerance, reload)
+        run(&self.subject, self.class_counts, &self.exemptions, self.tolerance, reload)
     }
 }
 
 fn run(
     subject: &Subject,
+    class_counts: &[usize],
     exemptions: &[(Check, String)],
     tolerance: f64,
     reload: &Reload<'_>,
 ) -> Report {
-    let class_counts: &[usize] =
-        if matches!(subject, Subject::Classifier(_)) { &[2, 3] } else { &[3] };
     let verdict = |check: Check| {
         let outcome = class_counts.iter().try_for_each(|&n_classes| {
             guarded(|| check.run(&Bench::new(subject, n_classes, tolerance, reload)?))

@@ -144,7 +144,7 @@ pub(crate) struct ExportArgs {
 
 #[derive(Debug, Args)]
 pub(crate) struct ExperimentArgs {
-    /// The column to predict; required unless --config names it
+    /// The column to predict; required unless --formula or --config names it
     #[arg(long, short, value_name = "COL")]
     pub(crate) target: Option<String>,
     /// Print one JSON object
@@ -177,6 +177,21 @@ pub(crate) struct ExperimentArgs {
     /// Do not derive columns from dates and free text
     #[arg(long, help_heading = "Columns")]
     pub(crate) no_derive: bool,
+    /// The target and the terms, as in "log(y) ~ a + b + a:b + spline(c, 5)"
+    #[arg(long, value_name = "FORMULA", conflicts_with = "features", help_heading = "Statistics")]
+    pub(crate) formula: Option<String>,
+    /// Make predictions proportional to this column, such as the years insured; `predict` reads it too
+    #[arg(long, value_name = "COL", help_heading = "Statistics")]
+    pub(crate) exposure: Option<String>,
+    /// Add this column to the model's scores; `predict` reads it too
+    #[arg(long, value_name = "COL", help_heading = "Statistics")]
+    pub(crate) offset: Option<String>,
+    /// The level that a category's others are compared with; repeatable [default: the first]
+    #[arg(long, value_name = "COL=LEVEL", value_parser = key_value, help_heading = "Statistics")]
+    pub(crate) reference: Vec<(String, String)>,
+    /// The kind of standard errors [default: cluster with --groups, otherwise classical]
+    #[arg(long, value_parser = ["classical", "hc0", "hc1", "hc2", "hc3", "cluster"], ignore_case = true, help_heading = "Statistics")]
+    pub(crate) errors: Option<String>,
     /// The fraction of rows to hold out; 0 trains on all [default: 0.25]
     #[arg(
         long,

@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2};
 
 use crate::metric::{Gives, Metric};
 use crate::offset::{OffsetUse, Shifted};
-use crate::view::{Diagnostics, ModelRef, View};
+use crate::view::{Adjustment, Diagnostics, ModelRef, View};
 use crate::{
     Classification, Dataset, Features, IntoFeatures, Label, Part, Result, Schema, Task, bail,
 };
@@ -56,7 +56,12 @@ pub trait Predict: Clone + Send + Sync + 'static {
     /// What the model does with a dataset's [offsets](Dataset::with_offsets). A model overrides it
     /// if its estimator uses them.
     fn offset_use(&self) -> OffsetUse {
-        OffsetUse::Refused
+        let reads = |layer: ModelRef<'_>| matches!(layer.view(), View::Wrapper(own) if matches!(own.adjustment, Adjustment::Offsets { .. }));
+        if self.unboxed().layers().any(reads) {
+            OffsetUse::ReadFromColumns
+        } else {
+            OffsetUse::Refused
+        }
     }
 
     /// The model as it is saved. A [`Persist`](crate::Persist) model returns `Part::of(self)`.

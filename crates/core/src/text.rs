@@ -120,7 +120,7 @@ fn with_digits(value: f64, digits: usize) -> String {
 }
 
 /// ``(did you mean `name`?)`` after a space, if one of `known` is a likely slip for `given`.
-pub(crate) fn did_you_mean<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub fn did_you_mean<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     closest(given, known, str::to_lowercase)
         .map_or_else(String::new, |name| format!(" (did you mean `{name}`?)"))
 }

@@ -37,6 +37,8 @@ pub use fitwright_core as core;
 pub use fitwright_core::{ndarray, sprs};
 #[cfg(feature = "datasets")]
 pub use fitwright_datasets as datasets;
+#[cfg(feature = "glm")]
+pub use fitwright_glm as glm;
 #[cfg(feature = "import")]
 pub use fitwright_import as import;
 #[cfg(feature = "inspect")]
@@ -69,6 +71,8 @@ pub mod prelude {
     pub use fitwright_boost::prelude::*;
     #[cfg(feature = "calibrate")]
     pub use fitwright_calibrate::prelude::*;
+    #[cfg(feature = "glm")]
+    pub use fitwright_glm::prelude::*;
     #[cfg(feature = "import")]
     pub use fitwright_import::prelude::*;
     #[cfg(feature = "inspect")]

@@ -15,6 +15,7 @@ pages! {
     experiments: "docs/experiments.md",
     explaining: "docs/explaining.md",
     importing: "docs/importing.md",
+    glm: "docs/glm.md",
     linear: "docs/linear.md",
     logistic: "docs/logistic.md",
     metrics: "docs/metrics.md",

@@ -26,6 +26,8 @@ pub fn registry_for<L: Label + DeserializeOwned>() -> Registry {
         fitwright_linear::register,
         #[cfg(feature = "logistic")]
         fitwright_logistic::register::<L>,
+        #[cfg(feature = "glm")]
+        fitwright_glm::register::<L>,
         #[cfg(feature = "tree")]
         fitwright_tree::register::<L>,
         #[cfg(feature = "boost")]

@@ -2,7 +2,7 @@
 
 use fitwright_core::{Result, bail, check_memory, ensure};
 
-use fitwright_numeric::penalty_path::log_spaced;
+use fitwright_numeric::penalty_path::{descending, log_spaced};
 
 use crate::settings::check_alpha;
 
@@ -69,7 +69,7 @@ impl Alphas {
 
     /// The penalties, largest first. `span` gives an automatic grid's start and default `eps`.
     pub(crate) fn resolve(&self, span: impl FnOnce() -> Result<(f64, f64)>) -> Result<Vec<f64>> {
-        let mut alphas = match &self.given {
+        let alphas = match &self.given {
             Some(given) => given.clone(),
             None => {
                 let (top, eps) = span()?;
@@ -80,9 +80,7 @@ impl Alphas {
                 log_spaced(top, eps, count)
             }
         };
-        alphas.sort_by(|a, b| b.total_cmp(a));
-        alphas.dedup();
-        Ok(alphas)
+        Ok(descending(alphas))
     }
 }
 

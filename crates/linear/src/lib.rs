@@ -3,12 +3,13 @@
 //! | Estimator | With its penalty chosen by cross-validation |
 //! |---|---|
 //! | [`Ols`] | |
+//! | [`QuantileRegressor`] | |
 //! | [`Ridge`] | [`RidgeCv`] |
 //! | [`Lasso`] | [`LassoCv`] |
 //! | [`ElasticNet`] | [`ElasticNetCv`] |
 //!
 //! The first column gives a [`LinearModel`] and the second a [`LinearCvModel`]. All take dense or
-//! sparse features and weights. [`LinearMoments`] fits the first column from batches of rows.
+//! sparse features and weights. [`LinearMoments`] fits the least-squares ones from batches of rows.
 //!
 //! ```
 //! use fitwright_linear::prelude::*;
@@ -31,6 +32,7 @@ mod model;
 mod ols;
 mod path;
 mod problem;
+mod quantile;
 mod ridge;
 mod settings;
 mod solution;
@@ -47,6 +49,7 @@ pub use fitwright_numeric::{Coefficient, CoefficientTable};
 pub use model::LinearModel;
 pub use ols::{Ols, OlsSummary};
 pub use path::{LinearCvModel, LinearPath};
+pub use quantile::QuantileRegressor;
 pub use ridge::{Ridge, RidgeCv};
 pub use summary::{JointTest, Ratio, StandardErrors, Summary};
 
@@ -56,7 +59,7 @@ pub mod prelude {
 
     pub use crate::{
         Alphas, ElasticNet, ElasticNetCv, Lasso, LassoCv, LinearCvModel, LinearModel,
-        LinearMoments, Ols, Ridge, RidgeCv, StandardErrors, Summary,
+        LinearMoments, Ols, QuantileRegressor, Ridge, RidgeCv, StandardErrors, Summary,
     };
 }
 
@@ -65,6 +68,7 @@ pub mod prelude {
 pub fn register(registry: Registry) -> Registry {
     registry
         .regressor::<Ols>()
+        .regressor::<QuantileRegressor>()
         .regressor::<Ridge>()
         .regressor::<RidgeCv>()
         .regressor::<Lasso>()

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use fitwright_core::split::Splitter;
-use fitwright_core::{Needs, Result, ensure, settings};
+use fitwright_core::{Needs, settings};
+pub(crate) use fitwright_numeric::penalty_path::check_alpha;
 
 use crate::{ElasticNet, ElasticNetCv, Lasso, LassoCv, Ridge, RidgeCv};
 
@@ -21,12 +22,6 @@ impl Centring {
     pub(crate) fn needs(self) -> Needs {
         Needs { scaling: !self.standardize, ..Needs::PENALIZED }
     }
-}
-
-pub(crate) fn check_alpha(alpha: f64) -> Result<()> {
-    let valid = (0.0..f64::INFINITY).contains(&alpha);
-    ensure!(valid, Setting("alpha"), "alpha must be finite and not negative, but is {alpha}");
-    Ok(())
 }
 
 settings! {

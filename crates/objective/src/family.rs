@@ -106,7 +106,10 @@ impl Family {
         let is_present = |row: usize| weights.is_none_or(|weights| weights[row] > 0.0);
         if let Some(row) = (0..y.len()).find(|&row| !support.contains(y[row]) && is_present(row)) {
             let (range, y) = (support.description(), y[row]);
-            bail!(Data, "the {name} loss needs targets that are {range}, but row {row} has {y}");
+            bail!(
+                Data { row: row },
+                "the {name} loss needs targets that are {range}, but row {row} has {y}"
+            );
         }
         Ok(())
     }

@@ -25,6 +25,7 @@ mod dates;
 mod decompose;
 mod derived;
 mod encode;
+mod formula;
 mod function;
 mod impute;
 mod markers;
@@ -48,6 +49,7 @@ pub use encode::{LevelTableModel, OneHotModel};
 use fitwright_core::{
     AnyEstimator, Classification, Label, Registry, Regression, Result, Spec, Task, bail,
 };
+pub use formula::{ComputedModel, InteractionsModel};
 pub use function::FunctionModel;
 pub use impute::ImputerModel;
 pub use markers::MissingMarkers;
@@ -67,6 +69,7 @@ mod steps {
     #[cfg(feature = "decompose")]
     pub use crate::decompose::{Pca, TruncatedSvd};
     pub use crate::encode::{OneHot, Ordinal, TargetEncoder};
+    pub use crate::formula::{Formula, Terms};
     pub use crate::function::{Function, MapValues};
     pub use crate::impute::Imputer;
     pub use crate::per_column::{Columns, PerColumn};
@@ -120,6 +123,9 @@ fn register_steps<T: Task>(registry: Registry) -> Registry {
         .step::<Ordinal, T>()
         .step::<TargetEncoder, T>()
         .step::<Polynomial, T>()
+        .step::<Terms, T>()
+        .transform::<ComputedModel>()
+        .transform::<InteractionsModel>()
         .step::<Function, T>()
         .step::<PerColumn<T>, T>()
 }

@@ -150,7 +150,7 @@ fn resolve(choices: &[&Columns], schema: &Schema) -> Result<(Vec<Vec<usize>>, Ve
 }
 
 /// These columns, named by their places in the whole if they have no names of their own.
-fn take(x: &Features<'_>, columns: &[usize]) -> Result<Features<'static>> {
+pub(crate) fn take(x: &Features<'_>, columns: &[usize]) -> Result<Features<'static>> {
     let taken = x.take_columns(columns)?;
     match x.schema().names() {
         Some(_) => Ok(taken),
@@ -234,6 +234,15 @@ pub struct PerColumnModel {
 }
 
 impl PerColumnModel {
+    /// Fitted steps, each with its input columns, whose outputs side by side are `output`.
+    pub(crate) fn new(
+        schema: Schema,
+        output: Schema,
+        branches: Vec<(Vec<usize>, AnyTransform)>,
+    ) -> Self {
+        Self { schema, output, branches }
+    }
+
     /// Forgets the levels of these columns of free text.
     #[cfg(feature = "decompose")]
     pub(crate) fn passing_text(self, columns: &[usize]) -> Result<Self> {

@@ -30,7 +30,7 @@ impl ExperimentArgs {
         let all = configured.into_iter().chain(self.given(table));
         let spec = all.fold(Spec::new("experiment"), |spec, (key, value)| spec.with(&key, value));
         ensure!(
-            spec.get("target").is_some(),
+            spec.get("target").or(spec.get("formula")).is_some(),
             Setting("target"),
             "name the column to predict with --target"
         );
@@ -58,6 +58,14 @@ impl ExperimentArgs {
             ("features", list(column_list(&self.features, table))),
             ("drop", list(column_list(&self.drop, table))),
             ("weights", one(&self.weights)),
+            ("formula", one(&self.formula)),
+            ("exposure", one(&self.exposure)),
+            ("offset", one(&self.offset)),
+            (
+                "reference",
+                list(self.reference.iter().flat_map(|pair| level_pairs(pair, table)).collect()),
+            ),
+            ("errors", one(&self.errors)),
             ("missing_markers", list(self.input.missing.clone())),
             ("scale", flag(self.no_scale, false)),
             ("derive", flag(self.no_derive, false)),
@@ -95,4 +103,19 @@ fn column_list(lists: &[String], table: &Table) -> Vec<String> {
         }
     }
     names
+}
+
+/// The pairs in `a=x,b=y`. A comma starts a new one only before a column's name and `=`.
+fn level_pairs((column, levels): &(String, String), table: &Table) -> Vec<[String; 2]> {
+    let (known, mut pieces) = (table.names(), levels.split(','));
+    let mut pairs = vec![[column.clone(), pieces.next().unwrap_or_default().to_owned()]];
+    for piece in pieces {
+        match (piece.split_once('='), pairs.last_mut()) {
+            (Some((name, level)), _) if known.contains(&name.trim()) => {
+                pairs.push([name.trim(), level].map(str::to_owned))
+            }
+            (_, last) => last.into_iter().for_each(|[_, level]| *level += &format!(",{piece}")),
+        }
+    }
+    pairs
 }

@@ -7,6 +7,7 @@ mod files;
 mod fit;
 mod import;
 mod predict;
+mod statistics;
 
 use std::process::{Command, Output};
 

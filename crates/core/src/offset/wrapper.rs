@@ -194,10 +194,6 @@ impl<M: Predict> Predict for OffsetModel<M> {
         self.shifted(&self.columns.read(x)?).compute_scores(x)
     }
 
-    fn offset_use(&self) -> OffsetUse {
-        OffsetUse::ReadFromColumns
-    }
-
     fn to_part(&self) -> Result<Part> {
         Part::wrapping(KIND, &self.columns, vec![self.inner.to_part()?])
     }

@@ -54,7 +54,8 @@ pub enum CalibrationMap<'m> {
 }
 
 /// A function of one number that tools know by name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum NamedFunction {
     /// The natural logarithm.
     Log,

@@ -41,6 +41,8 @@ pub enum StepView<'s> {
     Function(NamedFunction),
     /// Each output is a product of input columns, given as `(column, power)`.
     Products(Vec<Vec<(usize, usize)>>),
+    /// Each output is computed from the input columns, which are all numbers.
+    Computed(&'s [super::Expression]),
     /// Categories become columns of 0 and 1. There is an entry for each input column.
     OneHot(&'s [OneHotColumn]),
     /// Each category is replaced by a row of its table.

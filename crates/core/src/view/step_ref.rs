@@ -124,6 +124,7 @@ impl<'s> StepRef<'s> {
             StepView::Products(terms) => {
                 terms.iter().map(|term| term.iter().map(|factor| factor.0).collect()).collect()
             }
+            StepView::Computed(outputs) => outputs.iter().map(super::Expression::columns).collect(),
             StepView::OneHot(plans) => one_hot_sources(plans),
             StepView::Lookup { tables, .. } => {
                 let mut widths = vec![1; schema.n_columns()];

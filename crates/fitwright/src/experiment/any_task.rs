@@ -101,10 +101,11 @@ impl ExperimentOptions {
     ) -> Result<(TaskKind, Option<String>)> {
         // Whole numbers with at most this many values are taken for codes, as digits would be.
         const FEW: usize = 10;
-        if let Some(task) = self.task {
+        let completed = self.completed(table)?;
+        if let Some(task) = completed.task {
             return Ok((task, None));
         }
-        let column = table.column(&self.target)?;
+        let column = table.column(&completed.target)?;
         column.check()?;
         let by_model = specs.iter().find_map(|spec| Some((spec, only_task(spec, registry)?)));
         if let (Some((spec, TaskKind::Regression)), ColumnKind::Text) = (by_model, column.kind()) {
@@ -112,10 +113,13 @@ impl ExperimentOptions {
                 Setting,
                 "{} predicts numbers, but the target `{}` is text; try logistic, tree, forest, boost or knn",
                 spec.model_name(),
-                self.target
+                completed.target
             );
         }
-        let by_option = self.task_options().map(|(_, task)| task);
+        let by_option = self
+            .task_options()
+            .map(|(_, task)| task)
+            .chain(completed.exposure.map(|_| TaskKind::Regression));
         let by_metric = self.metrics.iter().filter_map(|name| {
             let spec = Spec::new(name);
             let of_numbers = registry.build::<AnyMetric<Regression>>(&spec).is_ok();
@@ -162,7 +166,8 @@ struct Job<'a> {
 
 impl Job<'_> {
     fn build<T: Task>(&self, spec: &Spec) -> Result<AnyEstimator<T>> {
-        self.registry.build(&self.registry.seeded(spec, self.options.seed))
+        let spec = self.options.spec_for_formula(spec)?;
+        self.registry.build(&self.registry.seeded(&spec, self.options.seed))
     }
 
     fn split<T: TableTask>(&self) -> Result<TrainTest<T>> {
@@ -190,7 +195,12 @@ impl Job<'_> {
         let families = T::FAMILIES.iter().copied().map(Spec::new);
         let families =
             families.filter(|spec| self.registry.named::<AnyEstimator<T>>(spec.name()).is_some());
-        let specs = if specs.is_empty() { families.collect() } else { specs.to_vec() };
+        let specs =
+            match (specs, self.options.completed(self.table)?.families_for_exposure(self.table)?) {
+                ([], Some(for_exposure)) => for_exposure,
+                ([], None) => families.collect(),
+                _ => specs.to_vec(),
+            };
         let build = |spec: &Spec| Ok((spec.to_string(), self.build::<T>(spec)?));
         let estimators = specs.iter().map(build).collect::<Result<Vec<_>>>()?;
         for (position, spec) in specs.iter().enumerate() {

@@ -63,6 +63,8 @@ impl ExperimentOptions {
             ("folds", &self.fold_column),
             ("weights", &self.weights),
             ("groups", &self.groups),
+            ("exposure", &self.exposure),
+            ("offset", &self.offset),
         ];
         let mut roles = vec![("target", table.column(&self.target)?.name())];
         for (role, name) in

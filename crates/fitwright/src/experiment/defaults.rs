@@ -3,7 +3,9 @@
 use fitwright_calibrate::ThresholdModel;
 use fitwright_core::Task;
 use fitwright_core::spec::Value;
+use fitwright_glm::{Family, Glm, GlmClassifier, Link};
 use fitwright_metrics::prelude::*;
+use fitwright_preprocess::{Function, TransformedTarget};
 
 use super::decisions::{Fitter, fit_classifier, fit_regressor};
 use super::{Classes, ExperimentOptions, TaskKind};
@@ -32,6 +34,15 @@ pub trait Defaults: Task {
 
     /// The model that ignores the features: the mean, or the shares of the classes.
     fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>>;
+
+    /// The estimator of an intercept under this link, which is the baseline where rows have offsets.
+    fn intercept_only(link: Link, data: &Dataset<'_, Self>) -> Fitter<'static, Self>;
+
+    /// The same estimator, fitted to a function of the target.
+    fn with_target_function(
+        fitter: Fitter<'_, Self>,
+        function: Function,
+    ) -> Result<Fitter<'_, Self>>;
 
     /// A fairer baseline for one score, with its key: the cheaper of always and never acting for
     /// the cost, or a quantile for its pinball loss.
@@ -63,6 +74,23 @@ impl Defaults for Regression {
 
     fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>> {
         MeanBaseline::new().fit(data).map(AnyModel::new)
+    }
+
+    fn intercept_only(link: Link, data: &Dataset<'_, Self>) -> Fitter<'static, Self> {
+        let family = match link {
+            // This gives the total of the targets over the total exposure.
+            Link::Log if data.y().iter().all(|&y| y >= 0.0) => Family::Poisson,
+            _ if link.gives_probabilities() => Family::Binomial,
+            _ => Family::Gaussian,
+        };
+        Fitter::new(Glm::new().family(family).link(link))
+    }
+
+    fn with_target_function(
+        fitter: Fitter<'_, Self>,
+        function: Function,
+    ) -> Result<Fitter<'_, Self>> {
+        Ok(Fitter::new(TransformedTarget::new(function, fitter)))
     }
 
     fn special_baseline(
@@ -117,6 +145,17 @@ impl Defaults for Classes {
 
     fn baseline(data: &Dataset<'_, Self>) -> Result<AnyModel<Self>> {
         PriorBaseline::new().fit(data).map(AnyModel::new)
+    }
+
+    fn intercept_only(link: Link, _: &Dataset<'_, Self>) -> Fitter<'static, Self> {
+        Fitter::new(GlmClassifier::new().link(link))
+    }
+
+    fn with_target_function(_: Fitter<'_, Self>, _: Function) -> Result<Fitter<'_, Self>> {
+        fitwright_core::bail!(
+            Setting("formula"),
+            "a function of the target is for regression, but this is classification"
+        )
     }
 
     fn special_baseline(

@@ -8,9 +8,8 @@ use fitwright_core::split::DefaultFolds;
 use fitwright_core::{
     AnyModel, Context, Dataset, Error, Fit, PipelineModel, Predict, Record, Registry, Result, Spec,
 };
-use fitwright_preprocess::{MissingMarkers, Prepared};
+use fitwright_preprocess::MissingMarkers;
 
-use super::decisions::Fitter;
 use super::{Coefficients, Run, ScoreTable, Scorecard, TableTask, TrainTest};
 
 impl<T: TableTask> TrainTest<T> {
@@ -22,9 +21,11 @@ impl<T: TableTask> TrainTest<T> {
     ) -> Result<Run<T>> {
         let card =
             Scorecard::new(self.train().task(), &self.options, estimator.own_metric(), registry)?;
+        self.check_design(card.own.as_ref())?;
         let start = Instant::now();
         let tested = self.fit_on(self.train(), estimator, cx).map_err(|e| self.in_table(e, 0))?;
         let mut fit_seconds = start.elapsed().as_secs_f64();
+        self.check_is_as_designed(&tested)?;
         let mut remarks = Vec::new();
         let scores = ScoreTable::new(&tested, &self, &card, &mut remarks)?;
 
@@ -48,7 +49,10 @@ impl<T: TableTask> TrainTest<T> {
         record.notes.clone_from(&self.options.notes);
         let model = AnyModel::new(record.attach(model));
         let diagnostics = model.diagnostics();
+        let summary = self.summary(&model, fitted_on, cx);
         Ok(Run {
+            summary: summary
+                .map_err(|e| if all.is_some() { self.refitting(e) } else { self.in_table(e, 0) })?,
             coefficients: Coefficients::of(&model, fitted_on, &self.options.target)?,
             notes: [self.notes(), &diagnostics.cautions, &remarks].concat(),
             spec: estimator.spec().ok().map(|spec| spec.model_name().as_str().into()),
@@ -61,10 +65,6 @@ impl<T: TableTask> TrainTest<T> {
         })
     }
 
-    fn fitter<'a>(&self, estimator: &'a impl Fit<T>) -> Fitter<'a, T> {
-        Fitter::new(Prepared::new(estimator).scale(self.options.scale).derive(self.options.derive))
-    }
-
     /// The estimator with its preprocessing, and with whatever the options put around it.
     fn fit_on(
         &self,
@@ -72,7 +72,7 @@ impl<T: TableTask> TrainTest<T> {
         estimator: &impl Fit<T>,
         cx: &Context<'_>,
     ) -> Result<AnyModel<T>> {
-        let model = T::fit(self.fitter(estimator), &self.options, data, cx)?;
+        let model = T::fit(self.fitter(estimator)?, &self.options, &data.without_offsets(), cx)?;
         if self.options.missing_markers.is_empty() {
             return Ok(model);
         }
@@ -87,8 +87,10 @@ impl<T: TableTask> TrainTest<T> {
         metrics: impl Metrics<AnyModel<T>>,
         cx: &Context<'_>,
     ) -> Result<Comparison> {
-        let fitters: Vec<_> =
-            estimators.iter().map(|(name, estimator)| (name, self.fitter(estimator))).collect();
+        let fitters: Vec<_> = estimators
+            .iter()
+            .map(|(name, estimator)| Ok((name, self.fitter(estimator)?)))
+            .collect::<Result<_>>()?;
         let board =
             CrossValidation::new(DefaultFolds, metrics).context(cx).compare(&fitters, self.train());
         Ok(board.map_err(|e| self.in_table(e, 0))?.map_failures(|e| self.in_table(e, 0)))

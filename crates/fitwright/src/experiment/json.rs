@@ -54,6 +54,7 @@ fn run<T: TableTask>(run: &Run<T>) -> Result<Value> {
                 slopes.map(|term| (&term.name, value(term))).collect();
         }
     }
+    run.add_summary_to_json(&mut object);
     if let Some(importances) = run.importances() {
         object["importances"] = importances.shares().iter().cloned().collect();
     }

@@ -2,6 +2,7 @@
 
 use fitwright_core::settings;
 use fitwright_core::spec::NamedVariants;
+use fitwright_linear::StandardErrors;
 use serde::{Deserialize, Serialize};
 
 use super::Experiment;
@@ -39,6 +40,11 @@ pub struct ExperimentOptions {
     pub(super) features: Option<Vec<String>>,
     pub(super) drop: Vec<String>,
     pub(super) weights: Option<String>,
+    pub(super) formula: Option<String>,
+    pub(super) exposure: Option<String>,
+    pub(super) offset: Option<String>,
+    pub(super) reference: Vec<(String, String)>,
+    pub(super) errors: Option<StandardErrors>,
     pub(super) missing_markers: Vec<String>,
     pub(super) scale: bool,
     pub(super) derive: bool,
@@ -74,6 +80,11 @@ impl ExperimentOptions {
             features: None,
             drop: Vec::new(),
             weights: None,
+            formula: None,
+            exposure: None,
+            offset: None,
+            reference: Vec::new(),
+            errors: None,
             missing_markers: Vec::new(),
             scale: true,
             derive: true,
@@ -133,6 +144,20 @@ options! {
     drop: impl IntoIterator<Item = impl Into<String>> = strings(drop);
     /// Weights the rows by this column, in fitting and in scoring.
     weights: &str = Some(weights.into());
+    /// Takes the target and the features from a formula, such as `log(y) ~ a + b + a:b + spline(c, 5)`.
+    /// Rows that lack a value in a column that it names are left out.
+    formula: &str = Some(formula.into());
+    /// Makes predictions proportional to this column, which is read from new rows too. The model
+    /// needs a log link.
+    exposure: &str = Some(exposure.into());
+    /// Adds this column to the model's scores, for new rows too.
+    offset: &str = Some(offset.into());
+    /// Pairs of a category and the level that its others are compared with. The default is the first.
+    reference: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)> =
+        reference.into_iter().map(|(column, level)| (column.into(), level.into())).collect();
+    /// The kind of standard errors of a fit without a penalty. By default they are clustered if there
+    /// are groups, and otherwise classical.
+    errors: StandardErrors;
     /// Makes the model remember the markers of missing values that the table was read with, so
     /// that it takes a number such as −200 in new rows for missing too.
     missing_markers: impl IntoIterator<Item = impl Into<String>> = strings(missing_markers);

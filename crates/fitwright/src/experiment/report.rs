@@ -29,13 +29,13 @@ impl<T: TableTask> Run<T> {
             page.heading(if self.split.test().is_some() { "Test rows" } else { "Training rows" });
         let any: &dyn std::any::Any = self;
         if let Some(run) = any.downcast_ref::<Run<Regression>>() {
-            page = run.numbers_section(page)?;
+            page = run.rating_section(run.numbers_section(page)?)?;
         }
         if let Some(run) = self.as_classification() {
             page = run.classes_section(page)?;
         }
         cx.check()?;
-        page = self.model_section(self.choice_section(page)?)?;
+        page = self.summary_section(self.model_section(self.choice_section(page)?)?);
         Explanation::of_with(&self.tested, self.split.judged(), cx)?.add_to(page)
     }
 

@@ -25,6 +25,7 @@ pub struct Run<T: TableTask> {
     pub(super) diagnostics: Diagnostics,
     pub(super) scores: ScoreTable,
     pub(super) coefficients: Coefficients,
+    pub(super) summary: Option<fitwright_linear::Summary>,
     pub(super) notes: Vec<String>,
     pub(super) fit_seconds: f64,
 }

@@ -50,9 +50,10 @@ impl ScoreTable {
         };
         let train = measure(split.train(), "training", 0)?;
         let test = split.test().map(|test| measure(test, "test", split.train().n_rows()));
-        let mut baseline = card.outcomes(&T::baseline(split.train())?, split.judged())?;
-        if let Some((key, model)) =
-            T::special_baseline(split.train(), &split.options, card.own.as_ref())?
+        let mut baseline = card.outcomes(&split.baseline(model)?, split.judged())?;
+        if split.train().offsets().is_none()
+            && let Some((key, model)) =
+                T::special_baseline(split.train(), &split.options, card.own.as_ref())?
         {
             let special = baseline.iter_mut().zip(card.outcomes(&model, split.judged())?);
             special

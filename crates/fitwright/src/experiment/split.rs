@@ -86,6 +86,10 @@ impl<T: TableTask> TrainTest<T> {
 impl<T: TableTask> Experiment<'_, T> {
     /// The datasets that [`fit`](Self::fit) would use.
     pub fn split(&self) -> Result<TrainTest<T>> {
+        Self::with_options(self.table, self.options.completed(self.table)?).split_rows()
+    }
+
+    fn split_rows(&self) -> Result<TrainTest<T>> {
         let (options, mut notes) = (&self.options, Vec::new());
         let is_plain = options.test_size.is_none() || options.split_column.is_none();
         ensure!(is_plain, Setting, "give a test size or a split column, not both");
@@ -95,7 +99,7 @@ impl<T: TableTask> Experiment<'_, T> {
         } else {
             self.table.take_rows(&kept)?
         };
-        let features = options.feature_names(&table, &mut notes)?;
+        let features = options.model_columns(&table, &mut notes)?;
         let given_sides = options.split_column.as_ref().map(|name| sides(table.column(name)?));
         let given_sides = given_sides.transpose()?;
         let time = options.time_column(&table, given_sides.as_ref())?;
@@ -182,16 +186,19 @@ impl<T: TableTask> Experiment<'_, T> {
             };
             data = data.with_times(time::times(column)?).map_err(at_line)?;
         }
+        let data = options.designed(data, table)?;
         Ok(if options.split_copies { data.splitting_copies() } else { data })
     }
 
-    /// The rows that have a target, and a side and a time if columns are named for those.
+    /// The rows that have a target, any side and time that columns give, and a formula's values.
     fn usable_rows(&self, notes: &mut Vec<String>) -> Result<Vec<usize>> {
         let mut rows: Vec<usize> = (0..self.table.n_rows()).collect();
         ensure!(!rows.is_empty(), Shape, "the table has 0 rows");
         let ExperimentOptions { target, split_column, .. } = &self.options;
-        for name in
-            [Some(target), split_column.as_ref(), self.options.named_time()].into_iter().flatten()
+        for name in [Some(target), split_column.as_ref(), self.options.named_time()]
+            .into_iter()
+            .flatten()
+            .chain(&self.options.formula_columns()?)
         {
             let (column, before) = (self.table.column(name)?, rows.len());
             column.check()?;

@@ -6,6 +6,7 @@ use fitwright_core::text::{TextTable, brief, printable, rounded};
 use fitwright_core::{Predict, Result};
 
 use super::decisions::with_intervals;
+use super::inference::MAX_SHOWN;
 use super::{Run, TableTask};
 
 const MOST_NOTES: usize = 10;
@@ -89,6 +90,7 @@ impl<T: TableTask> fmt::Display for Run<T> {
             self.decision_sentence().map(|sentence| printable(&sentence)),
             self.settings_phrase(),
             coefficients.intercept().map(|_| coefficients.largest(MOST_TERMS).to_string()),
+            self.summary().map(|summary| format!("{summary:.MAX_SHOWN$}")),
             self.importances().map(|shares| shares.table().truncated(MOST_IMPORTANCES).to_string()),
             self.classes_text().ok().flatten(),
         ];

@@ -34,7 +34,7 @@ fn least_spec(entry: &Entry) -> Spec {
             (_, Kind::List(of)) if *of == Kind::Estimator => ["tree", "knn"].into(),
             ("steps", _) => ["imputer"].into(),
             ("grid" | "space", _) => Value::Map(vec![("max_depth".into(), [1, 2].into())]),
-            ("formula", _) => "y ~ x".into(),
+            ("formula", _) => "a + x".into(),
             (name, kind) => panic!("{} needs `{name}`, a {kind:?}", entry.name()),
         };
         spec = spec.with(argument.name, value);

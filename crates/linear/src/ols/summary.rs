@@ -24,7 +24,8 @@ impl OlsSummary {
         data: &Dataset<'_, Regression>,
         errors: StandardErrors,
     ) -> Result<Self> {
-        let (summary, covariance) = Summary::with_covariance(&model, data, errors)?;
+        let (summary, covariance) =
+            Summary::with_covariance(&model, data, errors, &fitwright_core::Context::new())?;
         Ok(Self { model, summary, covariance })
     }
 

@@ -39,7 +39,7 @@ pub(super) fn summarise(
     let mut working = Working::new(design);
     // Rows whose predictions go to a limit determine nothing. Without them, the coefficients that
     // go to infinity are exactly those that the other rows leave undetermined.
-    let (mut n_diverging, mut full_rank) = (0, None);
+    let (mut at_limit, mut full_rank) = (Vec::new(), None);
     loop {
         let problem = working.problem(design, cx)?;
         let (basis, fit) = solve(&problem, cx)?;
@@ -49,11 +49,11 @@ pub(super) fn summarise(
         if diverging.is_empty() {
             let solved =
                 Solved { design, working: &working, problem: &problem, basis: &basis, fit: &fit };
-            return solved.summary(errors, rank, n_diverging, &changes);
+            return solved.summary(errors, rank, &at_limit, &changes);
         }
-        n_diverging += diverging.len();
+        at_limit.extend(&diverging);
         ensure!(
-            n_diverging < design.present().count(),
+            at_limit.len() < design.present().count(),
             Undefined,
             "every row is predicted exactly, so no estimate exists"
         );
@@ -76,7 +76,7 @@ impl Solved<'_> {
         &self,
         errors: StandardErrors,
         rank: usize,
-        n_diverging: usize,
+        at_limit: &[usize],
         changes: &[f64],
     ) -> Result<(Summary, Covariance)> {
         let Self { design, working, problem, basis, fit } = *self;
@@ -142,7 +142,8 @@ impl Solved<'_> {
             link,
             errors,
             n_clusters,
-            n_diverging,
+            n_diverging: at_limit.len(),
+            diverging_levels: design.levels_within(at_limit)?,
             rank,
             weight,
             residual_df,

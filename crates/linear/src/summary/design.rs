@@ -8,6 +8,8 @@ use fitwright_objective::Family;
 
 /// An unpenalised linear model, and the rows that it was fitted on.
 pub(super) struct Design<'a> {
+    /// The columns as the user gave them.
+    given: Features<'a>,
     pub(super) x: Features<'a>,
     pub(super) y: Vec<f64>,
     pub(super) weights: Vec<f64>,
@@ -44,8 +46,10 @@ impl<'a> Design<'a> {
             let number = T::number_from(code);
             if classes.is_empty() { number } else { classes[number as usize] }
         };
+        let given = model.schema().align(data.features())?;
         let mut design = Self {
-            x: model.schema().align(data.features())?,
+            x: given.clone(),
+            given,
             y: data.y().iter().map(target).collect(),
             weights: (0..data.n_rows()).map(|row| data.weight(row)).collect(),
             offsets: data.offsets().map_or_else(|| vec![0.0; data.n_rows()], <[f64]>::to_vec),
@@ -105,6 +109,26 @@ impl<'a> Design<'a> {
     /// The rows that have any weight.
     pub(super) fn present(&self) -> impl Iterator<Item = usize> + Clone {
         (0..self.y.len()).filter(|&row| self.weights[row] > 0.0)
+    }
+
+    /// The levels, as in `area=F`, that have rows but none outside these.
+    pub(super) fn levels_within(&self, rows: &[usize]) -> Result<Vec<String>> {
+        let (schema, mut found) = (self.given.schema(), Vec::new());
+        for (column, levels) in schema.categories().filter(|_| !rows.is_empty()) {
+            let codes = self.given.column(column)?;
+            let count = |rows: &mut dyn Iterator<Item = usize>| {
+                let mut counts = vec![0; levels.len()];
+                rows.filter(|&row| !codes[row].is_nan())
+                    .for_each(|row| counts[codes[row] as usize] += 1);
+                counts
+            };
+            let (inside, all) = (count(&mut rows.iter().copied()), count(&mut self.present()));
+            let names = levels.names();
+            let within =
+                (0..names.len()).filter(|&code| all[code] > 0 && inside[code] == all[code]);
+            found.extend(within.map(|code| format!("{}={}", schema.name(column), names[code])));
+        }
+        Ok(found)
     }
 
     /// The sum of `term(row)` over the rows, each times its weight.

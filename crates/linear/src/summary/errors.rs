@@ -1,15 +1,16 @@
 //! The kinds of standard errors.
 
 use std::fmt;
-use std::str::FromStr;
 
-use fitwright_core::{Error, Result, bail};
+use fitwright_core::spec::NamedVariants;
+use serde::{Deserialize, Serialize};
 
 /// How standard errors are estimated.
 ///
 /// The robust kinds allow each row a variance of its own, and so hold where counts are
 /// overdispersed or the noise differs between rows.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum StandardErrors {
     /// From the variance that the model assumes.
     #[default]
@@ -28,28 +29,11 @@ pub enum StandardErrors {
     Cluster,
 }
 
-impl StandardErrors {
-    const ALL: [Self; 6] =
-        [Self::Classical, Self::Hc0, Self::Hc1, Self::Hc2, Self::Hc3, Self::Cluster];
-}
+impl NamedVariants for StandardErrors {}
 
 /// The name in lower case, as in `hc3`.
 impl fmt::Display for StandardErrors {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl FromStr for StandardErrors {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match Self::ALL.into_iter().find(|kind| kind.to_string().eq_ignore_ascii_case(text)) {
-            Some(kind) => Ok(kind),
-            None => bail!(
-                Setting,
-                "there are no standard errors `{text}`; there are classical, hc0, hc1, hc2, hc3 and cluster"
-            ),
-        }
     }
 }

@@ -46,7 +46,8 @@ pub struct JointTest {
 }
 
 /// The estimates of least squares, logistic regression or a GLM, with standard errors, tests and
-/// measures of fit. It prints as a report.
+/// measures of fit. It prints as a report, in which a precision such as `{:.50}` limits the rows of
+/// each table, and it serialises as an object.
 ///
 /// A weight of k counts as k copies of a row. If your weights are precisions instead, scale them
 /// to sum to the number of rows.
@@ -64,6 +65,8 @@ pub struct Summary {
     n_clusters: Option<usize>,
     /// The rows whose predictions go to exactly 0 or 1.
     n_diverging: usize,
+    /// The levels that have only such rows.
+    diverging_levels: Vec<String>,
     /// The number of independent slopes.
     rank: usize,
     weight: f64,
@@ -88,17 +91,27 @@ impl Summary {
         data: &Dataset<'_, M::Task>,
         errors: StandardErrors,
     ) -> Result<Self> {
-        Ok(Self::with_covariance(model, data, errors)?.0)
+        Self::of_with(model, data, errors, &Context::new())
+    }
+
+    /// [`of`](Self::of), which `cx` can stop.
+    pub fn of_with<M: Predict>(
+        model: &M,
+        data: &Dataset<'_, M::Task>,
+        errors: StandardErrors,
+        cx: &Context<'_>,
+    ) -> Result<Self> {
+        Ok(Self::with_covariance(model, data, errors, cx)?.0)
     }
 
     pub(crate) fn with_covariance<M: Predict>(
         model: &M,
         data: &Dataset<'_, M::Task>,
         errors: StandardErrors,
+        cx: &Context<'_>,
     ) -> Result<(Self, Covariance)> {
         let model = ModelRef::new(model);
-        let (summary, covariance) =
-            compute::summarise(&Design::new(model, data)?, errors, &Context::new())?;
+        let (summary, covariance) = compute::summarise(&Design::new(model, data)?, errors, cx)?;
         let classes = model.class_names().first_chunk().cloned();
         Ok((Self { classes, ..summary }, covariance))
     }

@@ -1,10 +1,11 @@
-//! How a [`Summary`] prints.
+//! How a [`Summary`] prints and serialises.
 
 use std::fmt;
 
 use fitwright_core::Link;
 use fitwright_core::text::{TextTable, printable, rounded};
 use fitwright_objective::Family;
+use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{Ratio, StandardErrors, Summary};
 
@@ -13,6 +14,15 @@ const OVERDISPERSED: f64 = 1.5;
 
 fn shown(value: f64) -> String {
     if value.is_nan() { "-".to_owned() } else { rounded(value) }
+}
+
+/// The first names, each between backticks.
+fn listed<'a>(names: impl Iterator<Item = &'a String>) -> String {
+    const MOST: usize = 20;
+    let name = |(position, name): (usize, &String)| {
+        if position < MOST { format!("`{}`", printable(name)) } else { "and others".to_owned() }
+    };
+    names.take(MOST + 1).enumerate().map(name).collect::<Vec<_>>().join(", ")
 }
 
 impl Summary {
@@ -92,13 +102,15 @@ impl Summary {
         }
         if self.n_diverging > 0 {
             let lacking = self.table.rows().iter().filter(|row| row.standard_error.is_nan());
-            let names: Vec<String> =
-                lacking.map(|row| format!("`{}`", printable(&row.name))).collect();
+            let (names, levels) =
+                (listed(lacking.map(|row| &row.name)), listed(self.diverging_levels.iter()));
+            let rows = match &*levels {
+                "" => format!("{} rows", self.n_diverging),
+                _ => format!("the rows in {levels}"),
+            };
             lines.push(format!(
-                "No estimate exists for {}: the best fit predicts {} rows exactly, at a limit of \
-                 their range. The other estimates hold.",
-                names.join(", "),
-                self.n_diverging
+                "No estimate exists for {names}: {rows} have targets only at a limit, such as 0. \
+                 The other estimates hold."
             ));
         }
         lines
@@ -116,10 +128,35 @@ impl fmt::Display for Summary {
             None if self.is_least_squares() => {}
             None => writeln!(f, "family {}, link {link}", self.family)?,
         }
-        writeln!(f, "{}\n", self.table)?;
-        for table in self.ratio_table().into_iter().chain(self.joint_test_table()) {
-            writeln!(f, "{table}\n")?;
+        let tables = [Some(self.table.table()), self.ratio_table(), self.joint_test_table()];
+        for table in tables.into_iter().flatten() {
+            writeln!(f, "{}\n", table.truncated(f.precision().unwrap_or(usize::MAX)))?;
         }
         f.write_str(&self.remarks().join("\n"))
+    }
+}
+
+impl Serialize for Summary {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("family", &self.family)?;
+        map.serialize_entry("link", &self.link)?;
+        map.serialize_entry("errors", &self.errors)?;
+        map.serialize_entry("coefficients", self.table.rows())?;
+        map.serialize_entry("ratios", &self.ratios())?;
+        map.serialize_entry("joint_tests", &self.joint_tests)?;
+        map.serialize_entry("levels_without_estimates", &self.diverging_levels)?;
+        let numbers = [
+            ("dispersion", self.dispersion),
+            ("deviance", self.deviance),
+            ("null_deviance", self.null_deviance),
+            ("residual_df", self.residual_df),
+            ("r_squared", self.r_squared()),
+            ("log_likelihood", self.log_likelihood),
+            ("aic", self.aic()),
+            ("bic", self.bic()),
+        ];
+        numbers.iter().try_for_each(|(key, value)| map.serialize_entry(key, value))?;
+        map.end()
     }
 }

@@ -10,4 +10,5 @@ mod faults;
 mod least_squares;
 mod optimality;
 mod published;
+mod quantile;
 mod summary;

@@ -12,7 +12,9 @@ use fitwright_core::{
     Prepare, Registry, Result, Spec, bail, ensure,
 };
 use fitwright_metrics::LogLoss;
-use fitwright_numeric::penalty_path::{Fits, Grid, PathProblem, PathSearch, PenaltyName};
+use fitwright_numeric::penalty_path::{
+    Fits, Grid, PathProblem, PathSearch, PenaltyName, descending,
+};
 pub use model::LogisticCvModel;
 
 use crate::estimator::shared_settings;
@@ -116,11 +118,6 @@ impl<M> LogisticCv<M> {
 
     /// A grid for each `l1_ratio`, the sparsest first.
     fn grids<L: Label>(&self, training: &Training<'_, L>) -> Result<Vec<Grid>> {
-        let descending = |mut values: Vec<f64>| {
-            values.sort_by(|a, b| b.total_cmp(a));
-            values.dedup();
-            values
-        };
         let grid = |l1_ratio| {
             let alphas = match &self.cs {
                 Some(cs) => cs.iter().map(|c| c.recip()).collect(),

@@ -11,7 +11,7 @@ mod search;
 
 use std::fmt::Debug;
 
-use fitwright_core::{Part, Persist, Predict, Result};
+use fitwright_core::{Part, Persist, Predict, Result, ensure};
 pub use model::CvModel;
 pub use path::{FailedAlpha, PenaltyPath};
 pub use results::{CvPoint, CvResults, GridEnd, PenaltyName};
@@ -26,6 +26,20 @@ pub struct Grid {
     pub l1_ratio: Option<f64>,
     /// The strengths.
     pub alphas: Vec<f64>,
+}
+
+/// Refuses a strength that is negative or not finite.
+pub fn check_alpha(alpha: f64) -> Result<()> {
+    let is_valid = (0.0..f64::INFINITY).contains(&alpha);
+    ensure!(is_valid, Setting("alpha"), "alpha must be finite and not negative, but is {alpha}");
+    Ok(())
+}
+
+/// These values from the largest down, without repeats.
+pub fn descending(mut values: Vec<f64>) -> Vec<f64> {
+    values.sort_by(|a, b| b.total_cmp(a));
+    values.dedup();
+    values
 }
 
 /// `count` numbers in equal ratios, from `first` to `first · ratio`.

@@ -2,6 +2,7 @@
 
 mod categories;
 mod dates;
+mod expressions;
 mod numbers;
 
 use fitwright_core::view::{Derivation, NamedFunction, StepRef, StepView};
@@ -55,6 +56,11 @@ pub(crate) fn apply<'g>(step: StepRef<'_>, rows: &Rows<'g>) -> Result<Rows<'g>> 
             // IEEE 754 fixes every digit of a square root, but not of a logarithm.
             rounded_by = Some(function).filter(|&f| f != NamedFunction::Sqrt).or(rounded_by);
             numbers::function(x, schema, function)
+        }
+        StepView::Computed(outputs) => {
+            let columns =
+                outputs.iter().map(|output| expressions::value(x, output, &mut rounded_by));
+            x.graph().side_by_side(&columns.collect::<Vec<_>>())
         }
         StepView::OneHot(plans) => {
             categories::one_hot(x, schema, plans, step.output()?.n_columns())?

@@ -213,6 +213,11 @@ impl OneHotModel {
         &self.output
     }
 
+    /// What becomes of each input column.
+    pub(crate) fn columns(&self) -> &[OneHotColumn] {
+        &self.columns
+    }
+
     /// Calls `put(output column, value)` for the elements of a row, in ascending order.
     #[inline]
     fn encode(

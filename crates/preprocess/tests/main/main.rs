@@ -5,6 +5,7 @@ mod composing;
 mod conformance;
 mod crosses;
 mod dates;
+mod formula;
 mod numbers;
 mod projections;
 mod references;

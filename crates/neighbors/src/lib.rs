@@ -9,13 +9,14 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
-//! The neighbours are those that a plain loop in `f64` finds, with the earlier row first in a tie,
-//! whichever way they are searched for.
+//! The neighbours are those that a plain loop in `f64` finds, whichever way they are searched for.
+//! Rows that tie for the last places share them, so the order of the rows does not matter.
 
 mod classifier;
 mod index;
 mod regressor;
 mod settings;
+mod ties;
 mod voters;
 
 pub use classifier::{KnnClassifier, KnnClassifierModel};

@@ -1,6 +1,6 @@
 //! The training rows as voters: what the classifier and the regressor share.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use fitwright_core::{
     Context, Dataset, Features, Matrix, Result, Schema, Task, check_memory, check_weights, ensure,
@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::NeighborWeights;
 use crate::index::{Index, Neighbor, WHO};
 use crate::settings::Settings;
+use crate::ties::{Points, Vote, are_tied};
 
 /// The nearest training rows of some rows: one line for each, with the nearest first.
 #[derive(Debug, Clone, PartialEq)]
@@ -28,6 +29,9 @@ pub struct Neighbors {
 pub(crate) struct Voters {
     k: usize,
     by_distance: bool,
+    /// Otherwise the earlier row wins a tie, as in files from before this field.
+    #[serde(default)]
+    share_ties: bool,
     /// The rows that have any weight.
     index: Arc<Index>,
     /// The weight of every training row, if they have weights.
@@ -36,7 +40,13 @@ pub(crate) struct Voters {
     rows: Option<Arc<[usize]>>,
     #[serde(skip)]
     memo: Option<Arc<Memo>>,
+    /// Built when the first tie is met.
+    #[serde(skip)]
+    points: Arc<OnceLock<Points>>,
 }
+
+/// Gives the output that a training row votes for, and the value that it adds to it.
+type Ballot<'a> = &'a (dyn Fn(usize) -> (usize, f64) + Sync);
 
 impl Voters {
     /// Calls `each` with the voters of every one of `all`. Those that differ only in how they
@@ -53,8 +63,9 @@ impl Voters {
                 .check()
                 .and_then(|()| Self::new(Settings { n_neighbors, ..all[group[0]] }, data));
             if let Ok(shared) = &mut shared {
-                shared.memo = (group.len() > 1)
-                    .then(|| Arc::new(Memo { k: shared.k, found: Mutex::default() }));
+                let k = shared.index.n_rows().min(shared.k + 1);
+                shared.memo =
+                    (group.len() > 1).then(|| Arc::new(Memo { k, found: Mutex::default() }));
             }
             for at in group {
                 each(at, cx.check().and(shared.clone()).and_then(|shared| shared.voting(all[at])));
@@ -69,7 +80,8 @@ impl Voters {
         let index = Index::new(data.features(), &present, settings.distance, settings.search)?;
         let (k, rows) = (present.len(), (present.len() < data.n_rows()).then(|| present.into()));
         let weights = data.weights().map(Arc::from);
-        Self { k, by_distance: false, index: Arc::new(index), weights, rows, memo: None }
+        let (index, points) = (Arc::new(index), Arc::default());
+        Self { k, by_distance: false, share_ties: true, index, weights, rows, memo: None, points }
             .voting(settings)
     }
 
@@ -104,20 +116,18 @@ impl Voters {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
-    /// For each row of `x`, `width` weighted means over its neighbours. `ballot(training row)`
-    /// gives the one of them that a neighbour adds to, and what it adds.
+    /// For each row of `x`, the weighted mean of its neighbours' ballots for each of `width` outputs.
     pub(crate) fn vote(
         &self,
         x: &Features<'_>,
         width: usize,
-        ballot: &(dyn Fn(usize) -> (usize, f64) + Sync),
+        ballot: Ballot<'_>,
     ) -> Result<Array2<f64>> {
-        self.map_rows(x, width, |neighbors, means| {
+        self.count_votes(x, width, ballot, |votes, means| {
             let mut total = 0.0;
-            for (row, weight) in self.votes(neighbors) {
-                let (at, value) = ballot(row);
-                means[at] += weight * value;
-                total += weight;
+            for vote in votes {
+                means[vote.output] += vote.weight * vote.value;
+                total += vote.weight;
             }
             means.iter_mut().for_each(|sum: &mut f64| *sum /= total);
         })
@@ -126,82 +136,154 @@ impl Voters {
     /// For each row of `x`, the first class that [`vote`](Self::vote) gives the greatest share.
     /// Only the neighbours' classes are counted, so it does not matter how many others there are.
     pub(crate) fn elect(&self, x: &Features<'_>, classes: &[u32]) -> Result<Vec<u32>> {
-        let winners = self.map_rows(x, 1, |neighbors, winner| {
-            let votes = self.votes(neighbors).map(|(row, weight)| (classes[row], weight));
-            let mut votes: Vec<(u32, f64)> = votes.collect();
-            let (total, mut most) = (votes.iter().map(|vote| vote.1).sum::<f64>(), 0.0);
-            votes.sort_by_key(|vote| vote.0);
-            for of_class in votes.chunk_by(|a, b| a.0 == b.0) {
-                let share = of_class.iter().map(|vote| vote.1).sum::<f64>() / total;
+        let ballot = |row: usize| (classes[row] as usize, 1.0);
+        let winners = self.count_votes(x, 1, &ballot, |votes, winner| {
+            let weight_of = |votes: &[Vote]| votes.iter().map(|vote| vote.weight).sum::<f64>();
+            let (total, mut most) = (weight_of(votes), 0.0);
+            votes.sort_by_key(|vote| vote.output);
+            for of_class in votes.chunk_by(|a, b| a.output == b.output) {
+                let share = weight_of(of_class) / total;
                 if share > most {
-                    (winner[0], most) = (of_class[0].0, share);
+                    (winner[0], most) = (of_class[0].output as u32, share);
                 }
             }
         })?;
         Ok(winners.into_raw_vec_and_offset().0)
     }
 
-    /// The training row of each neighbour, and the weight of its vote.
-    fn votes(&self, neighbors: &[Neighbor]) -> impl Iterator<Item = (usize, f64)> {
-        let nearest = neighbors[0].distance;
-        let votes = neighbors.iter().map(move |&Neighbor { distance, row }| {
-            let row = self.row(row as usize);
-            // Relative to the nearest, so that a distance of 0 needs no case of its own.
-            let is_farther = self.by_distance && distance > nearest;
-            (row, self.weight(row) * if is_farther { nearest / distance } else { 1.0 })
+    /// The matrix in which `count(votes, line)` fills the line of each row of `x`.
+    ///
+    /// One neighbour beyond the last shows whether there is a tie. Only rows that have one are
+    /// searched again, among the [`Points`].
+    fn count_votes<C: Copy + Default + Send>(
+        &self,
+        x: &Features<'_>,
+        width: usize,
+        ballot: Ballot<'_>,
+        count: impl Fn(&mut [Vote], &mut [C]) + Sync,
+    ) -> Result<Array2<C>> {
+        let vote_of = |indexed: u32| {
+            let row = self.row(indexed as usize);
+            let (output, value) = ballot(row);
+            Vote { output, value, weight: self.weight(row), n_rows: 1, distance: 0.0 }
+        };
+        let count = |votes: &mut [Vote], line: &mut [C]| {
+            self.weigh(votes);
+            count(votes, line);
+        };
+        let mut lines = zeros(x.n_rows(), width)?;
+        let all = lines.as_slice_mut().unwrap_or_default();
+        // The points are also the quick way to search rows with rare columns.
+        let tied = if self.share_ties && self.index.rare_columns().is_some() {
+            (0..x.n_rows()).collect()
+        } else {
+            let wanted = self.index.n_rows().min(self.k + usize::from(self.share_ties));
+            self.for_each_row(x, wanted, (all, width), |neighbors, line, votes| {
+                let (nearest, beyond) = neighbors.split_at(self.k);
+                if beyond.iter().any(|next| are_tied(nearest[self.k - 1].distance, next.distance)) {
+                    return false;
+                }
+                votes.clear();
+                votes.extend(
+                    nearest.iter().map(|n| Vote { distance: n.distance, ..vote_of(n.row) }),
+                );
+                count(votes, line);
+                true
+            })?
+        };
+        if tied.is_empty() {
+            return Ok(lines);
+        }
+        // Not `get_or_init`: a thread that waits in the build may take on a job that needs it.
+        let points = match self.points.get() {
+            Some(points) => points,
+            None => {
+                Points::new(&self.index, &vote_of).map(|new| self.points.get_or_init(|| new))?
+            }
+        };
+        let mut rest = tied.iter().peekable();
+        let open = all.chunks_exact_mut(width).enumerate();
+        let open = open.filter_map(|(row, line)| rest.next_if_eq(&&row).map(|_| line));
+        let (mut open, length) = (Vec::from_iter(open), points.block_length(tied.len(), self.k));
+        let blocks = open.par_chunks_mut(length).zip(tied.par_chunks(length)).with_max_len(1);
+        let failure = blocks.find_map_first(|(lines, rows)| {
+            points.vote(x, rows, (self.k, &vote_of), |at, votes| count(votes, lines[at])).err()
         });
+        failure.map_or(Ok(lines), Err)
+    }
+
+    /// Gives votes their final weights. The nearest comes first.
+    fn weigh(&self, votes: &mut [Vote]) {
+        // Relative to the nearest, so that a distance of 0 needs no case of its own.
+        let nearest = votes[0].distance;
+        for vote in votes.iter_mut().filter(|vote| self.by_distance && vote.distance > nearest) {
+            vote.weight *= nearest / vote.distance;
+        }
         // Relative to the heaviest, so that weights of any size leave the sums in range.
-        let heaviest = votes.clone().fold(0.0, |most: f64, vote| most.max(vote.1));
-        votes.map(move |(row, weight)| (row, weight / heaviest))
+        let heaviest = votes.iter().fold(0.0, |most: f64, vote| most.max(vote.weight));
+        votes.iter_mut().for_each(|vote| vote.weight /= heaviest);
     }
 
     pub(crate) fn neighbors(&self, x: &Features<'_>) -> Result<Neighbors> {
         check_memory::<[Neighbor; 2]>("a table of neighbours", &[x.n_rows(), self.k])?;
-        let found = self.map_rows(x, self.k, |neighbors, out| out.copy_from_slice(neighbors))?;
+        let mut found = zeros(x.n_rows(), self.k)?;
+        self.for_each_row(x, self.k, (found.as_slice_mut().unwrap_or_default(), self.k), copy)?;
         let rows = found.map(|neighbor| self.row(neighbor.row as usize));
         Ok(Neighbors { rows, distances: found.map(|neighbor| neighbor.distance) })
     }
 
-    /// The matrix in which `write(neighbours, cells)` fills the line of each row of `x`.
-    fn map_rows<C: Clone + Default + Send>(
+    /// As [`search`], but from the memo if there is one.
+    fn for_each_row<C: Send>(
         &self,
         x: &Features<'_>,
-        width: usize,
-        write: impl Fn(&[Neighbor], &mut [C]) + Sync,
-    ) -> Result<Array2<C>> {
-        match self.memo.as_ref().filter(|memo| x.n_rows().saturating_mul(memo.k) <= Memo::LIMIT) {
-            Some(memo) => {
-                let found = memo.recall(&self.index, x)?;
-                let mut cells = zeros(x.n_rows(), width)?;
-                let lines = cells.as_slice_mut().unwrap_or_default().par_chunks_mut(width);
-                let found = found.as_slice().unwrap_or_default().par_chunks(memo.k);
-                (lines.zip(found).with_min_len(1 << 10))
-                    .for_each(|(out, neighbors)| write(&neighbors[..self.k], out));
-                Ok(cells)
-            }
-            None => search(&self.index, x, self.k, width, write),
-        }
+        k: usize,
+        (lines, width): (&mut [C], usize),
+        write: impl Fn(&[Neighbor], &mut [C], &mut Vec<Vote>) -> bool + Sync,
+    ) -> Result<Vec<usize>> {
+        let memo = self.memo.as_ref();
+        let Some(memo) = memo.filter(|memo| x.n_rows().saturating_mul(memo.k) <= Memo::LIMIT)
+        else {
+            return search(&self.index, x, k, (lines, width), write);
+        };
+        let found = memo.recall(&self.index, x)?;
+        let found = found.as_slice().unwrap_or_default().par_chunks(memo.k);
+        let rows = lines.par_chunks_mut(width).zip(found).enumerate().with_min_len(1 << 10);
+        let left = rows.map_init(Vec::new, |votes, (row, (line, neighbors))| {
+            (!write(&neighbors[..k], line, votes)).then_some(row)
+        });
+        Ok(left.flatten_iter().collect())
     }
 }
 
-/// Searches block by block, so that the neighbours of all rows are never held at once.
-fn search<C: Clone + Default + Send>(
+/// Calls `write` with the `k` neighbours of each row of `x`, its line, and room for its votes.
+/// Gives the rows for which that returns false.
+///
+/// It searches block by block, so that the neighbours of all rows are never held at once.
+fn search<C: Send>(
     index: &Index,
     x: &Features<'_>,
     k: usize,
-    width: usize,
-    write: impl Fn(&[Neighbor], &mut [C]) + Sync,
-) -> Result<Array2<C>> {
-    let (mut cells, length) = (zeros(x.n_rows(), width)?, index.block_length(x.n_rows(), k));
-    let blocks = cells.as_slice_mut().unwrap_or_default().par_chunks_mut(length * width);
-    let failure = blocks.with_max_len(1).enumerate().find_map_first(|(at, out)| {
-        let found = index.search(x, at * length..at * length + out.len() / width, k);
-        let write_all = |found: Vec<Neighbor>| {
-            found.chunks_exact(k).zip(out.chunks_exact_mut(width)).for_each(|(a, b)| write(a, b));
-        };
-        found.map(write_all).err()
+    (lines, width): (&mut [C], usize),
+    write: impl Fn(&[Neighbor], &mut [C], &mut Vec<Vote>) -> bool + Sync,
+) -> Result<Vec<usize>> {
+    let length = index.block_length(x.n_rows(), k);
+    let blocks = lines.par_chunks_mut(length * width).with_max_len(1).enumerate();
+    let left = blocks.map(|(block, lines)| {
+        let (rows, mut votes) = (block * length..block * length + lines.len() / width, Vec::new());
+        let found = index.search(x, rows.clone(), k)?;
+        let each = rows.zip(found.chunks_exact(k).zip(lines.chunks_exact_mut(width)));
+        Ok(each
+            .filter_map(|(row, (near, line))| (!write(near, line, &mut votes)).then_some(row))
+            .collect())
     });
-    failure.map_or(Ok(cells), Err)
+    // In order, so that an error is about the first bad row.
+    let left: Vec<Result<Vec<usize>>> = left.collect();
+    Ok(left.into_iter().collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn copy(neighbors: &[Neighbor], line: &mut [Neighbor], _: &mut Vec<Vote>) -> bool {
+    line.copy_from_slice(neighbors);
+    true
 }
 
 fn zeros<C: Clone + Default>(n_rows: usize, width: usize) -> Result<Array2<C>> {
@@ -227,11 +309,12 @@ impl Memo {
         // The lock is not held while searching: a thread that waits there may take on a job that
         // needs it.
         let lock = || self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, found)) = lock().iter().find(|(known, _)| same_cells(known, x)) {
+        if let Some((_, found)) = lock().iter().find(|(known, _)| same_values(known, x)) {
             return Ok(found.clone());
         }
-        let found =
-            Arc::new(search(index, x, self.k, self.k, |from, to| to.copy_from_slice(from))?);
+        let mut found = zeros(x.n_rows(), self.k)?;
+        search(index, x, self.k, (found.as_slice_mut().unwrap_or_default(), self.k), copy)?;
+        let found = Arc::new(found);
         let mut sets = lock();
         sets.truncate(Self::SETS - 1);
         sets.insert(0, (x.clone().into_owned(), found.clone()));
@@ -239,7 +322,7 @@ impl Memo {
     }
 }
 
-fn same_cells(a: &Features<'_>, b: &Features<'_>) -> bool {
+fn same_values(a: &Features<'_>, b: &Features<'_>) -> bool {
     match (a.matrix(), b.matrix()) {
         (Matrix::F32(a), Matrix::F32(b)) => a == b,
         (Matrix::F64(a), Matrix::F64(b)) => a == b,

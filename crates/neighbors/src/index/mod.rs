@@ -4,21 +4,24 @@
 //! order of the columns. So all of them agree to the last bit.
 
 mod aligned;
-mod best;
+mod inverted;
 mod kd_tree;
-mod postings;
+mod rare;
 mod rows;
 mod scan;
+mod top_k;
 
 use std::ops::Range;
 
-pub(crate) use best::Neighbor;
 use fitwright_core::{Error, Features, Float, Result, ensure};
+use inverted::InvertedIndex;
 use kd_tree::KdTree;
-use postings::Postings;
-use rows::{Dense, Rows, are_in_range, checked_cells};
+use rare::RareColumns;
+pub(crate) use rows::nonzero_values;
+use rows::{Dense, Rows, are_in_range};
 use scan::Scan;
 use serde::{Deserialize, Serialize, Serializer};
+pub(crate) use top_k::Neighbor;
 
 use crate::{Distance, NeighborSearch};
 
@@ -38,6 +41,19 @@ impl Distance {
     #[inline(always)]
     fn cost(self, differences: impl Iterator<Item = f64>) -> f64 {
         differences.fold(0.0, |cost, difference| cost + self.term(difference))
+    }
+
+    #[inline(always)]
+    fn of_cost(self, cost: f64) -> f64 {
+        match self {
+            Self::Euclidean => cost.sqrt(),
+            Self::Manhattan => cost,
+        }
+    }
+
+    /// The distance over two sets of columns, from the distance in each.
+    pub(crate) fn across(self, a: f64, b: f64) -> f64 {
+        if b == 0.0 { a } else { self.of_cost(self.term(a) + self.term(b)) }
     }
 
     /// How much of a row's cost from the centre is left out of the scan's sums.
@@ -65,7 +81,7 @@ struct Saved {
 enum Method {
     Tree(KdTree),
     Scan(Scan),
-    Postings(Postings),
+    Inverted(InvertedIndex, Option<RareColumns>),
 }
 
 impl Method {
@@ -95,9 +111,41 @@ impl Index {
         let rows = Rows::copy(x, present)?;
         Self::try_from(Saved { rows, distance, search }).or_else(|error| {
             // Only the caller's rows know the position and the name of a bad cell.
-            present.iter().try_for_each(|&row| checked_cells(x, row).map(drop))?;
+            present.iter().try_for_each(|&row| nonzero_values(x, row).map(drop))?;
             Err(error)
         })
+    }
+
+    /// An index of these rows of `x`, with the same settings.
+    pub(crate) fn like_this(&self, x: &Features<'_>, rows: &[usize]) -> Result<Self> {
+        Self::new(x, rows, self.saved.distance, self.saved.search)
+    }
+
+    pub(crate) fn distance(&self) -> Distance {
+        self.saved.distance
+    }
+
+    /// The rows, [projected](RareColumns::project) if there are `rare` columns.
+    pub(crate) fn features(&self, rare: Option<&RareColumns>) -> Result<Features<'_>> {
+        match (&self.saved.rows, rare) {
+            (Rows::F32(x), _) => Ok(x.view().into()),
+            (Rows::F64(x), _) => Ok(x.view().into()),
+            (Rows::Sparse(x), None) => Ok(x.0.clone().into()),
+            (Rows::Sparse(x), Some(rare)) => rare.project_all(&x.0),
+        }
+    }
+
+    pub(crate) fn rare_columns(&self) -> Option<&RareColumns> {
+        let Method::Inverted(_, rare) = &self.method else { return None };
+        rare.as_ref()
+    }
+
+    /// The rows that have one of a query's rare columns, in ascending order, with their distances.
+    pub(crate) fn rows_sharing(&self, rare: &RareColumns, query: &[(u32, f64)]) -> Vec<Neighbor> {
+        let Method::Inverted(postings, _) = &self.method else { return Vec::new() };
+        let measure =
+            |row| Neighbor { distance: self.distance().of_cost(postings.cost(query, row)), row };
+        rare.rows_sharing(postings, query).into_iter().map(measure).collect()
     }
 
     pub(crate) fn n_rows(&self) -> usize {
@@ -114,7 +162,7 @@ impl Index {
         let (width, enough) = match self.method {
             Method::Tree(_) => (self.n_columns() + 2 * k, 1 << 14),
             Method::Scan(_) => (self.n_columns() + 32 * k, 192),
-            Method::Postings(_) => (2 * k, 192),
+            Method::Inverted(..) => (2 * k, 192),
         };
         let most = ((1 << 20) / width).clamp(1, enough);
         let is_quick = n_queries.saturating_mul(self.n_rows()) < 1 << 16;
@@ -138,21 +186,19 @@ impl Index {
                 x.copy_row(row, cells);
             }
             if !are_in_range(&queries) {
-                block.clone().try_for_each(|row| checked_cells(x, row).map(drop))?;
+                block.clone().try_for_each(|row| nonzero_values(x, row).map(drop))?;
             }
             Ok::<_, Error>(queries)
         };
         let mut found = match &self.method {
             Method::Tree(tree) => tree.search(&dense()?, k),
             Method::Scan(scan) => scan.search(rows, &dense()?, k),
-            Method::Postings(postings) => {
-                let queries = block.map(|row| checked_cells(x, row));
+            Method::Inverted(postings, _) => {
+                let queries = block.map(|row| nonzero_values(x, row));
                 postings.search(&queries.collect::<Result<Vec<_>>>()?, k)
             }
         };
-        if *distance == Distance::Euclidean {
-            found.iter_mut().for_each(|neighbor| neighbor.distance = neighbor.distance.sqrt());
-        }
+        found.iter_mut().for_each(|near| near.distance = distance.of_cost(near.distance));
         Ok(found)
     }
 }
@@ -179,7 +225,9 @@ impl TryFrom<Saved> for Index {
                     Unsupported,
                     "a k-d tree cannot hold sparse rows"
                 );
-                Method::Postings(Postings::new(&x.0, *distance)?)
+                let postings = InvertedIndex::new(&x.0, *distance)?;
+                let rare = RareColumns::of(&postings);
+                Method::Inverted(postings, rare)
             }
         };
         Ok(Self { saved, method })

@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView2, aview_mut1};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::best::{Best, Bounded};
+use super::top_k::{Bounded, TopK};
 use super::{WHO, aligned};
 use crate::Distance;
 
@@ -67,7 +67,7 @@ impl Rows {
         distance: Distance,
         query: &[f64],
         rows: &[Bounded],
-        best: &mut Best,
+        best: &mut TopK,
     ) {
         match self {
             Self::F32(x) => Dense::of(x).measure(distance, query, rows, best),
@@ -101,13 +101,13 @@ impl<'a, F: Float> Dense<'a, F> {
     }
 
     /// Each sum waits for its last term, so several keep step.
-    fn measure(self, distance: Distance, query: &[f64], rows: &[Bounded], best: &mut Best) {
-        const ABREAST: usize = 5;
-        for rows in rows.chunks(ABREAST) {
-            let cells: [&[F]; ABREAST] = std::array::from_fn(|at| {
+    fn measure(self, distance: Distance, query: &[f64], rows: &[Bounded], best: &mut TopK) {
+        const INTERLEAVED: usize = 5;
+        for rows in rows.chunks(INTERLEAVED) {
+            let cells: [&[F]; INTERLEAVED] = std::array::from_fn(|at| {
                 &self.row(rows[at.min(rows.len() - 1)].row as usize)[..query.len()]
             });
-            let mut costs = [0.0; ABREAST];
+            let mut costs = [0.0; INTERLEAVED];
             for (column, value) in query.iter().enumerate() {
                 for (cost, cells) in costs.iter_mut().zip(cells) {
                     *cost += distance.term(cells[column].into() - value);
@@ -127,7 +127,7 @@ pub(super) fn are_in_range<F: Float>(cells: &[F]) -> bool {
 }
 
 /// The columns and values of a row's cells other than 0, unless one of them is out of range.
-pub(super) fn checked_cells(x: &Features<'_>, row: usize) -> Result<Vec<(u32, f64)>> {
+pub(crate) fn nonzero_values(x: &Features<'_>, row: usize) -> Result<Vec<(u32, f64)>> {
     let mut cells: Vec<(u32, f64)> = match x.matrix() {
         Matrix::F32(x) => (0..).zip(x.row(row).iter().map(|&cell| cell.into())).collect(),
         Matrix::F64(x) => (0..).zip(x.row(row).iter().copied()).collect(),

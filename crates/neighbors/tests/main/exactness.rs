@@ -3,7 +3,11 @@ use fitwright_core::{Random, SparseRows, sprs};
 use fitwright_neighbors::prelude::*;
 
 /// Each row's distance from the query, in order, with the earlier row first in a tie.
-fn plain(x: &Array2<f64>, query: ArrayView1<'_, f64>, distance: Distance) -> Vec<(f64, usize)> {
+pub(crate) fn plain(
+    x: &Array2<f64>,
+    query: ArrayView1<'_, f64>,
+    distance: Distance,
+) -> Vec<(f64, usize)> {
     let is_euclidean = distance == Distance::Euclidean;
     let term = |(a, b): (&f64, &f64)| if is_euclidean { (a - b) * (a - b) } else { (a - b).abs() };
     let costs = x.outer_iter().map(|row| row.iter().zip(&query).map(term).sum::<f64>());
@@ -77,7 +81,7 @@ fn sparse_queries_are_not_made_dense() -> Result<()> {
     Ok(())
 }
 
-fn sparse(x: &Array2<f64>) -> sprs::CsMat<f64> {
+pub(crate) fn sparse(x: &Array2<f64>) -> sprs::CsMat<f64> {
     let mut cells = sprs::TriMat::new(x.dim());
     let stored = x.indexed_iter().filter(|(_, value)| **value != 0.0);
     stored.for_each(|((row, column), &value)| cells.add_triplet(row, column, value));

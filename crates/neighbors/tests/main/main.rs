@@ -2,4 +2,5 @@
 
 mod exactness;
 mod references;
+mod ties;
 mod voting;

@@ -4,7 +4,7 @@ use fitwright_core::{Float, Result};
 use fitwright_kernel::vectorized;
 use rayon::prelude::*;
 
-use super::{FAN, KdTree, LEAF, Level};
+use super::{FANOUT, KdTree, LEAF_SIZE, Level};
 use crate::Distance;
 use crate::index::aligned::Lines;
 use crate::index::rows::Dense;
@@ -16,10 +16,10 @@ impl KdTree {
     pub(in crate::index) fn new<F: Float>(x: Dense<'_, F>, distance: Distance) -> Result<Self> {
         let (n_rows, n_columns) = (x.n_rows(), x.n_columns);
         let rows = leaf_order(x);
-        let mut cells = Lines::zeros(n_rows.div_ceil(LEAF) * n_columns)?;
-        let leaves = cells.get_mut().par_chunks_mut(n_columns).zip(rows.par_chunks(LEAF));
-        leaves.with_min_len(ROWS_PER_TASK / LEAF).for_each(|(leaf, rows)| {
-            leaf.fill([f64::INFINITY; LEAF]);
+        let mut cells = Lines::zeros(n_rows.div_ceil(LEAF_SIZE) * n_columns)?;
+        let leaves = cells.get_mut().par_chunks_mut(n_columns).zip(rows.par_chunks(LEAF_SIZE));
+        leaves.with_min_len(ROWS_PER_TASK / LEAF_SIZE).for_each(|(leaf, rows)| {
+            leaf.fill([f64::INFINITY; LEAF_SIZE]);
             for (lane, &row) in rows.iter().enumerate() {
                 let cells = leaf.iter_mut().zip(x.row(row as usize));
                 cells.for_each(|(line, &cell)| line[lane] = cell.into());
@@ -27,7 +27,7 @@ impl KdTree {
         });
         let leaves = cells.get();
         let mut levels = vec![Level::new(&rows, n_columns, |at| [&leaves[at]; 2])?];
-        while let Some(top) = levels.last().filter(|top| top.first_rows.len() > FAN) {
+        while let Some(top) = levels.last().filter(|top| top.first_rows.len() > FANOUT) {
             let boxes = top.boxes.get().as_chunks::<2>().0;
             levels.push(Level::new(&top.first_rows, n_columns, |at| boxes[at].each_ref())?);
         }
@@ -44,11 +44,11 @@ impl Level {
         ends: impl Fn(usize) -> [&'a [f64; N]; 2] + Sync,
     ) -> Result<Self> {
         let n_children = first_rows.len().div_ceil(N);
-        let mut boxes = Lines::zeros(n_children.div_ceil(FAN) * n_columns * 2)?;
+        let mut boxes = Lines::zeros(n_children.div_ceil(FANOUT) * n_columns * 2)?;
         let nodes = boxes.get_mut().as_chunks_mut::<2>().0.par_chunks_mut(n_columns).enumerate();
-        nodes.with_min_len(ROWS_PER_TASK / (FAN * N)).for_each(|(node, columns)| {
-            columns.fill([[f64::INFINITY; FAN], [f64::NEG_INFINITY; FAN]]);
-            for (lane, child) in (node * FAN..n_children).take(FAN).enumerate() {
+        nodes.with_min_len(ROWS_PER_TASK / (FANOUT * N)).for_each(|(node, columns)| {
+            columns.fill([[f64::INFINITY; FANOUT], [f64::NEG_INFINITY; FANOUT]]);
+            for (lane, child) in (node * FANOUT..n_children).take(FANOUT).enumerate() {
                 let n_parts = N.min(first_rows.len() - child * N);
                 for (column, [low, high]) in columns.iter_mut().enumerate() {
                     let [lows, highs] = ends(child * n_columns + column);
@@ -74,7 +74,7 @@ pub(super) fn leaf_order<F: Float>(x: Dense<'_, F>) -> Vec<u32> {
 /// Each cut is on the column in which a sample is widest. Boxes are drawn around whatever rows it
 /// leaves together, so it may compare the leading bits of the values alone.
 fn divide<F: Float>(x: Dense<'_, F>, entries: &mut [u64]) {
-    let n_leaves = entries.len().div_ceil(LEAF);
+    let n_leaves = entries.len().div_ceil(LEAF_SIZE);
     if n_leaves <= 1 {
         return;
     }
@@ -109,8 +109,8 @@ fn divide<F: Float>(x: Dense<'_, F>, entries: &mut [u64]) {
         false => set_keys(entries),
     }
     // The cut falls between two of the largest whole nodes.
-    let per_child = FAN.pow((n_leaves - 1).ilog(FAN));
-    let middle = n_leaves.div_ceil(per_child) / 2 * per_child * LEAF;
+    let per_child = FANOUT.pow((n_leaves - 1).ilog(FANOUT));
+    let middle = n_leaves.div_ceil(per_child) / 2 * per_child * LEAF_SIZE;
     entries.select_nth_unstable(middle);
     let (left, right) = entries.split_at_mut(middle);
     if is_large {

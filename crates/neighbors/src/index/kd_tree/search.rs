@@ -3,17 +3,17 @@
 use fitwright_kernel::vectorized;
 
 use super::build::leaf_order;
-use super::{FAN, KdTree, LEAF};
+use super::{FANOUT, KdTree, LEAF_SIZE};
 use crate::Distance;
-use crate::index::best::{Best, Neighbor};
 use crate::index::rows::Dense;
+use crate::index::top_k::{Neighbor, TopK};
 
 impl KdTree {
     pub(in crate::index) fn search(&self, queries: &[f64], k: usize) -> Vec<Neighbor> {
         let queries = Dense { cells: queries, n_columns: self.n_columns };
         let mut found = vec![Neighbor::default(); queries.n_rows() * k];
-        let mut path = vec![(0, Queue::new([0.0; FAN])); self.levels.len()];
-        let mut best = Best::new(k);
+        let mut path = vec![(0, Queue::new([0.0; FANOUT])); self.levels.len()];
+        let mut best = TopK::new(k);
         // Queries that are near each other take their turns together, and find their leaves in cache.
         for at in leaf_order(queries) {
             let query = queries.row(at as usize);
@@ -39,8 +39,8 @@ impl KdTree {
         &self,
         distance: Distance,
         query: &[f64],
-        path: &mut [(usize, Queue<FAN>)],
-        best: &mut Best,
+        path: &mut [(usize, Queue<FANOUT>)],
+        best: &mut TopK,
     ) {
         let mut level = path.len() - 1;
         path[level] = (0, self.children(distance, level, 0, query));
@@ -49,7 +49,7 @@ impl KdTree {
                 level += 1;
                 continue;
             };
-            let child = *node * FAN + lane;
+            let child = *node * FANOUT + lane;
             if cost >= best.worst() && !best.admits(cost, self.levels[level].first_rows[child]) {
                 continue;
             }
@@ -65,9 +65,15 @@ impl KdTree {
     /// The children of a node, by the cost of reaching their boxes. That is summed as a row's cost
     /// is, so rounding cannot lift it above the cost of any row inside.
     #[inline(always)]
-    fn children(&self, distance: Distance, level: usize, node: usize, query: &[f64]) -> Queue<FAN> {
+    fn children(
+        &self,
+        distance: Distance,
+        level: usize,
+        node: usize,
+        query: &[f64],
+    ) -> Queue<FANOUT> {
         let boxes = &self.levels[level].boxes.get().as_chunks().0[node * query.len()..];
-        let mut costs = [0.0; FAN];
+        let mut costs = [0.0; FANOUT];
         for ([lows, highs], &value) in boxes.iter().zip(query) {
             for ((cost, &low), &high) in costs.iter_mut().zip(lows).zip(highs) {
                 let nearest = if value < high { value } else { high };
@@ -78,8 +84,8 @@ impl KdTree {
     }
 
     #[inline(always)]
-    fn measure(&self, distance: Distance, leaf: usize, query: &[f64], best: &mut Best) {
-        let mut costs = [0.0; LEAF];
+    fn measure(&self, distance: Distance, leaf: usize, query: &[f64], best: &mut TopK) {
+        let mut costs = [0.0; LEAF_SIZE];
         for (cells, value) in self.cells.get()[leaf * query.len()..].iter().zip(query) {
             for (cost, cell) in costs.iter_mut().zip(cells) {
                 *cost += distance.term(cell - value);
@@ -87,7 +93,7 @@ impl KdTree {
         }
         let mut lanes = Queue::new(costs);
         while let Some((lane, cost)) = lanes.pop(best.worst()) {
-            best.offer(cost, self.rows[leaf * LEAF + lane]);
+            best.offer(cost, self.rows[leaf * LEAF_SIZE + lane]);
         }
     }
 }

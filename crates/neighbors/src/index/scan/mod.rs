@@ -15,7 +15,7 @@ use crate::Distance;
 const PANEL: usize = 64;
 pub(super) const QUERIES: usize = 6;
 /// The columns of a panel that stay in the nearest cache while all queries meet them.
-const STRETCH: usize = 96;
+const COLUMN_BLOCK: usize = 96;
 /// A row of any greater size is too far out for single precision. It is given zeros, and is always
 /// measured exactly.
 const MAX_SIZE: f64 = 1e30;
@@ -25,7 +25,7 @@ type Line = [f32; PANEL];
 
 pub(super) struct Scan {
     distance: Distance,
-    frame: Frame,
+    scaling: Scaling,
     tolerance: f64,
     /// Each panel is the value that its rows' sums start from, the width of their bounds, and
     /// then their columns.
@@ -33,12 +33,12 @@ pub(super) struct Scan {
 }
 
 /// How cells are centred and scaled.
-struct Frame {
+struct Scaling {
     centre: Vec<f64>,
     scale: f64,
 }
 
-impl Frame {
+impl Scaling {
     /// Writes the cells of a row from column `first` on, as the kernel takes them.
     #[inline(always)]
     fn round<F: Copy + Into<f64>>(&self, row: &[F], first: usize, rounded: &mut [f32]) {

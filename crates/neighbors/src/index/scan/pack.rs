@@ -4,16 +4,16 @@ use fitwright_core::{Float, Result};
 use fitwright_kernel::vectorized;
 use rayon::prelude::*;
 
-use super::{Frame, Line, MAX_SIZE, PANEL, STRETCH, Scan};
+use super::{COLUMN_BLOCK, Line, MAX_SIZE, PANEL, Scaling, Scan};
 use crate::Distance;
 use crate::index::aligned::Lines;
 use crate::index::rows::{CELLS_PER_TASK, Dense};
 
 impl Scan {
     pub(in crate::index) fn new<F: Float>(x: Dense<'_, F>, distance: Distance) -> Result<Self> {
-        let (frame, n_columns) = (Frame::of(x), x.n_columns);
-        // Each stretch but the last is summed on its own, so few roundings follow one another.
-        let roundings = n_columns.min(2 * STRETCH) + n_columns / STRETCH + 8;
+        let (scaling, n_columns) = (Scaling::of(x), x.n_columns);
+        // Each block but the last is summed on its own, so few roundings follow one another.
+        let roundings = n_columns.min(2 * COLUMN_BLOCK) + n_columns / COLUMN_BLOCK + 8;
         let tolerance = 2.0 * roundings as f64 * f64::from(f32::EPSILON);
         let mut panels = Lines::zeros(x.n_rows().div_ceil(PANEL) * (n_columns + 2))?;
         (panels.get_mut().par_chunks_mut(n_columns + 2).zip(x.cells.par_chunks(PANEL * n_columns)))
@@ -21,14 +21,14 @@ impl Scan {
             .for_each(|(panel, cells)| {
                 vectorized(
                     #[inline(always)]
-                    || pack(Dense { cells, n_columns }, &frame, distance, tolerance, panel),
+                    || pack(Dense { cells, n_columns }, &scaling, distance, tolerance, panel),
                 );
             });
-        Ok(Self { distance, frame, tolerance, panels })
+        Ok(Self { distance, scaling, tolerance, panels })
     }
 }
 
-impl Frame {
+impl Scaling {
     /// From the medians and spreads of a sample, which outliers do not move.
     fn of<F: Float>(x: Dense<'_, F>) -> Self {
         let rows = (0..x.n_rows()).step_by(x.n_rows().div_ceil(32));
@@ -50,16 +50,16 @@ impl Frame {
 #[inline(always)]
 fn pack<F: Float>(
     x: Dense<'_, F>,
-    frame: &Frame,
+    scaling: &Scaling,
     distance: Distance,
     tolerance: f64,
     panel: &mut [Line],
 ) {
     let [starts, widths, columns @ ..] = panel else { return };
-    let (mut sizes, mut rounded) = ([0.0; PANEL], [0.0; STRETCH]);
-    for (at, lines) in columns.chunks_mut(STRETCH).enumerate() {
+    let (mut sizes, mut rounded) = ([0.0; PANEL], [0.0; COLUMN_BLOCK]);
+    for (at, lines) in columns.chunks_mut(COLUMN_BLOCK).enumerate() {
         for lane in 0..x.n_rows().min(PANEL) {
-            frame.round(x.row(lane), at * STRETCH, &mut rounded);
+            scaling.round(x.row(lane), at * COLUMN_BLOCK, &mut rounded);
             lines.iter_mut().zip(&rounded).for_each(|(line, &cell)| line[lane] = cell);
         }
         for line in lines {

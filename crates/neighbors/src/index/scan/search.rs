@@ -3,10 +3,10 @@
 use fitwright_kernel::prefetch;
 use pulp::{Simd, WithSimd};
 
-use super::{Line, MAX_SIZE, PANEL, QUERIES, STRETCH, Scan};
+use super::{COLUMN_BLOCK, Line, MAX_SIZE, PANEL, QUERIES, Scan};
 use crate::Distance;
-use crate::index::best::{Bounded, Neighbor, Shortlist};
 use crate::index::rows::Rows;
+use crate::index::top_k::{Bounded, Neighbor, Shortlist};
 
 /// Covers what underflows in single precision.
 const TINY: f64 = 1e-30;
@@ -25,10 +25,10 @@ struct Search<'a> {
 }
 
 /// One query's progress.
-struct Seeker<'a> {
+struct QueryState<'a> {
     cells: &'a [f64],
     list: Shortlist,
-    /// What turns the kernel's sum into a floor, and what its own error adds to the ceiling.
+    /// What turns the kernel's sum into a lower bound, and what its own error adds to the upper.
     offset: f64,
     slack: f64,
 }
@@ -41,7 +41,7 @@ impl WithSimd for Search<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Vec<Neighbor> {
-        match (self.queries.len() == self.scan.frame.centre.len(), S::REGISTER_COUNT >= 32) {
+        match (self.queries.len() == self.scan.scaling.centre.len(), S::REGISTER_COUNT >= 32) {
             (true, _) => self.run::<S, 4, 1>(simd),
             (false, true) => self.run::<S, 4, QUERIES>(simd),
             (false, false) => self.run::<S, 2, QUERIES>(simd),
@@ -52,13 +52,13 @@ impl WithSimd for Search<'_> {
 impl<'a> Search<'a> {
     #[inline(always)]
     fn run<S: Simd, const R: usize, const Q: usize>(&self, simd: S) -> Vec<Neighbor> {
-        let n_columns = self.scan.frame.centre.len();
-        let (mut seekers, packed) = self.start::<Q>();
-        let (n_groups, n_tiles) = (seekers.len().div_ceil(Q), PANEL / S::F32_LANES / R);
+        let n_columns = self.scan.scaling.centre.len();
+        let (mut states, packed) = self.start::<Q>();
+        let (n_groups, n_tiles) = (states.len().div_ceil(Q), PANEL / S::F32_LANES / R);
         // Sums below these are worth a look. The places beyond the last query admit none.
         let mut limits = vec![[f32::MIN; Q]; n_groups];
-        limits.as_flattened_mut()[..seekers.len()].fill(f32::MAX);
-        let n_early = (n_columns - 1) / STRETCH * STRETCH;
+        limits.as_flattened_mut()[..states.len()].fill(f32::MAX);
+        let n_early = (n_columns - 1) / COLUMN_BLOCK * COLUMN_BLOCK;
         let (early, last) = packed.split_at(n_early * n_groups);
         let mut partial = Vec::new();
         for (at, panel) in self.scan.panels.get().chunks_exact(n_columns + 2).enumerate() {
@@ -67,7 +67,7 @@ impl<'a> Search<'a> {
                 self.sum_early::<S, R, Q>(simd, starts, &columns[..n_early], early, &mut partial);
             }
             let groups = last.chunks_exact(n_columns - n_early).zip(&mut limits).enumerate();
-            for ((group, (queries, limits)), seekers) in groups.zip(seekers.chunks_mut(Q)) {
+            for ((group, (queries, limits)), states) in groups.zip(states.chunks_mut(Q)) {
                 for tile in 0..n_tiles {
                     let sums = match partial.get(group * n_tiles + tile) {
                         Some(&sums) => sums,
@@ -87,7 +87,7 @@ impl<'a> Search<'a> {
                         continue;
                     }
                     let (lane, spilled) = (tile * R * S::F32_LANES, sums);
-                    for (q, seeker) in seekers.iter_mut().enumerate() {
+                    for (q, state) in states.iter_mut().enumerate() {
                         let sums: &[f32] = pulp::bytemuck::cast_slice(&spilled[q]);
                         let mut near = 0_u64;
                         for (at, &sum) in sums.iter().enumerate() {
@@ -95,14 +95,15 @@ impl<'a> Search<'a> {
                         }
                         if near != 0 {
                             let first = at * PANEL + lane;
-                            limits[q] = self.admit(seeker, near, sums, &widths[lane..], first);
+                            limits[q] = self.admit(state, near, sums, &widths[lane..], first);
                         }
                     }
                 }
             }
         }
-        let mut found = vec![Neighbor::default(); seekers.len() * self.k];
-        for (Seeker { cells, list, .. }, found) in seekers.into_iter().zip(found.chunks_mut(self.k))
+        let mut found = vec![Neighbor::default(); states.len() * self.k];
+        for (QueryState { cells, list, .. }, found) in
+            states.into_iter().zip(found.chunks_mut(self.k))
         {
             let distance = self.scan.distance;
             list.finish(&|rows, best| self.x.measure(distance, cells, rows, best), found);
@@ -110,7 +111,7 @@ impl<'a> Search<'a> {
         found
     }
 
-    /// Sums whole stretches of a panel's columns, for each tile of each group of queries.
+    /// Sums whole blocks of a panel's columns, for each tile of each group of queries.
     #[inline(always)]
     fn sum_early<S: Simd, const R: usize, const Q: usize>(
         &self,
@@ -125,11 +126,13 @@ impl<'a> Search<'a> {
         for at in 0..n_groups * n_tiles {
             partial.push([vectors::<S, R>(simd, starts, at % n_tiles); Q]);
         }
-        let stretches = columns.chunks_exact(STRETCH).zip(packed.chunks_exact(STRETCH * n_groups));
-        for (lines, packed) in stretches {
-            let groups = packed.chunks_exact(STRETCH).zip(partial.chunks_exact_mut(n_tiles));
-            // Each group asks for its share of the next stretch.
-            let (mut next, share) = (lines.as_ptr_range().end, STRETCH.div_ceil(n_groups).min(8));
+        let blocks =
+            columns.chunks_exact(COLUMN_BLOCK).zip(packed.chunks_exact(COLUMN_BLOCK * n_groups));
+        for (lines, packed) in blocks {
+            let groups = packed.chunks_exact(COLUMN_BLOCK).zip(partial.chunks_exact_mut(n_tiles));
+            // Each group asks for its share of the next block.
+            let (mut next, share) =
+                (lines.as_ptr_range().end, COLUMN_BLOCK.div_ceil(n_groups).min(8));
             for (queries, tiles) in groups {
                 for cell in (0..share * PANEL).step_by(16) {
                     prefetch(next.cast::<f32>().wrapping_add(cell));
@@ -164,52 +167,54 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// A seeker for each query, and the queries' cells: stretch by stretch, in groups of `Q`.
+    /// The state of each query, and the queries' cells: block by block, in groups of `Q`.
     #[inline(always)]
-    fn start<const Q: usize>(&self) -> (Vec<Seeker<'a>>, Vec<[f32; Q]>) {
-        let Scan { distance, tolerance, ref frame, .. } = *self.scan;
-        let queries = self.queries.chunks_exact(frame.centre.len());
-        let (n_groups, mut rounded) = (queries.len().div_ceil(Q), vec![0.0; frame.centre.len()]);
+    fn start<const Q: usize>(&self) -> (Vec<QueryState<'a>>, Vec<[f32; Q]>) {
+        let Scan { distance, tolerance, ref scaling, .. } = *self.scan;
+        let queries = self.queries.chunks_exact(scaling.centre.len());
+        let (n_groups, mut rounded) = (queries.len().div_ceil(Q), vec![0.0; scaling.centre.len()]);
         let mut packed = vec![[0.0; Q]; n_groups * rounded.len()];
-        let mut seekers = Vec::with_capacity(queries.len());
+        let mut states = Vec::with_capacity(queries.len());
         let factor = if distance == Distance::Euclidean { -2.0 } else { 1.0 };
         for (at, cells) in queries.enumerate() {
-            frame.round(cells, 0, &mut rounded);
+            scaling.round(cells, 0, &mut rounded);
             let (size, list) = (size(distance, &rounded), Shortlist::new(self.k));
             if size > MAX_SIZE {
-                seekers.push(Seeker { cells, list, offset: f64::MIN, slack: f64::MAX });
+                states.push(QueryState { cells, list, offset: f64::MIN, slack: f64::MAX });
                 continue;
             }
             let slack = tolerance * size + TINY;
             let offset = distance.own_share() * size - slack;
-            seekers.push(Seeker { cells, list, offset, slack });
-            for (from, all) in rounded.chunks(STRETCH).zip(packed.chunks_mut(STRETCH * n_groups)) {
+            states.push(QueryState { cells, list, offset, slack });
+            for (from, all) in
+                rounded.chunks(COLUMN_BLOCK).zip(packed.chunks_mut(COLUMN_BLOCK * n_groups))
+            {
                 for (to, cell) in all[at / Q * from.len()..].iter_mut().zip(from) {
                     to[at % Q] = factor * cell;
                 }
             }
         }
-        (seekers, packed)
+        (states, packed)
     }
 
-    /// Offers the rows whose bits are set in `near`, and gives the seeker's new limit.
+    /// Offers the rows whose bits are set in `near`, and gives the query's new limit.
     #[inline(never)]
     fn admit(
         &self,
-        seeker: &mut Seeker<'_>,
+        state: &mut QueryState<'_>,
         mut near: u64,
         sums: &[f32],
         widths: &[f32],
         first: usize,
     ) -> f32 {
-        let (Seeker { cells, list, offset, slack }, distance) = (seeker, self.scan.distance);
+        let (QueryState { cells, list, offset, slack }, distance) = (state, self.scan.distance);
         while near != 0 {
             let lane = near.trailing_zeros() as usize;
-            let (floor, width) =
+            let (lower, width) =
                 (f64::from(sums[lane]) + *offset, f64::from(widths[lane]) + 2.0 * *slack);
-            if floor <= list.limit() {
-                let ceiling = if width.is_finite() { floor + width } else { width };
-                let row = Bounded { row: (first + lane) as u32, floor, ceiling };
+            if lower <= list.limit() {
+                let upper = if width.is_finite() { lower + width } else { width };
+                let row = Bounded { row: (first + lane) as u32, lower, upper };
                 list.offer(row, &|rows, best| self.x.measure(distance, cells, rows, best));
             }
             near &= near - 1;
@@ -277,7 +282,7 @@ mod tests {
     #[test]
     fn every_vector_width_finds_the_same_neighbours() {
         let mut random = Random::new(0, 0);
-        for n_columns in [9, 2 * STRETCH + 5] {
+        for n_columns in [9, 2 * COLUMN_BLOCK + 5] {
             let cells = Array2::from_shape_simple_fn((300, n_columns), || random.normal());
             let x = Rows::F64(cells.clone());
             let queries: Vec<f64> = (0..13 * n_columns).map(|_| random.normal()).collect();

@@ -16,14 +16,14 @@ fn rank(cost: f64, row: u32) -> u128 {
 }
 
 /// The k least costs so far, with the earlier row first in a tie.
-pub(super) struct Best {
+pub(super) struct TopK {
     k: usize,
     heap: BinaryHeap<u128>,
     /// The rank of the last of k rows, and until there are k, one above that of any row.
     last: u128,
 }
 
-impl Best {
+impl TopK {
     pub(super) fn new(k: usize) -> Self {
         Self { k, heap: BinaryHeap::with_capacity(k), last: rank(f64::MAX, u32::MAX) }
     }
@@ -69,12 +69,12 @@ impl Best {
 #[derive(Clone, Copy)]
 pub(super) struct Bounded {
     pub(super) row: u32,
-    pub(super) floor: f64,
-    pub(super) ceiling: f64,
+    pub(super) lower: f64,
+    pub(super) upper: f64,
 }
 
 /// Offers each of these rows at its exact cost.
-pub(super) type Measure<'a> = &'a dyn Fn(&[Bounded], &mut Best);
+pub(super) type Measure<'a> = &'a dyn Fn(&[Bounded], &mut TopK);
 
 /// The k best rows, found from cheap bounds on their costs. The exact cost is computed only for
 /// the few rows that the bounds cannot rule out.
@@ -82,27 +82,27 @@ pub(super) struct Shortlist {
     /// Some k rows cost no more than this.
     limit: f64,
     pending: Vec<Bounded>,
-    exact: Best,
+    exact: TopK,
 }
 
 impl Shortlist {
     pub(super) fn new(k: usize) -> Self {
-        Self { limit: f64::INFINITY, pending: Vec::with_capacity(2 * k + 2), exact: Best::new(k) }
+        Self { limit: f64::INFINITY, pending: Vec::with_capacity(2 * k + 2), exact: TopK::new(k) }
     }
 
-    /// The floor above which a row need not be offered.
+    /// The lower bound above which a row need not be offered.
     #[inline(always)]
     pub(super) fn limit(&self) -> f64 {
         self.limit
     }
 
-    /// Rows are weeded in batches, which costs far less for each than a heap would.
+    /// Rows are pruned in batches, which costs far less for each than a heap would.
     #[inline(always)]
     pub(super) fn offer(&mut self, row: Bounded, measure: Measure<'_>) {
         let k = self.exact.k;
-        self.pending.push(Bounded { ceiling: row.ceiling.max(f64::MIN_POSITIVE), ..row });
+        self.pending.push(Bounded { upper: row.upper.max(f64::MIN_POSITIVE), ..row });
         if self.pending.len() >= 2 * k + 2 {
-            self.weed();
+            self.prune();
             // The bounds cannot part these rows, and more like them would pile up.
             if self.pending.len() > k + k / 2 + 1 {
                 measure(&self.pending, &mut self.exact);
@@ -113,17 +113,17 @@ impl Shortlist {
 
     /// Writes the k best rows, nearest first.
     pub(super) fn finish(mut self, measure: Measure<'_>, found: &mut [Neighbor]) {
-        self.weed();
+        self.prune();
         measure(&self.pending, &mut self.exact);
         self.exact.finish(found);
     }
 
-    fn weed(&mut self) {
+    fn prune(&mut self) {
         let k = self.exact.k;
         if self.pending.len() >= k {
-            let last = self.pending.select_nth_unstable_by_key(k - 1, |row| row.ceiling.to_bits());
-            self.limit = self.limit.min(last.1.ceiling);
+            let last = self.pending.select_nth_unstable_by_key(k - 1, |row| row.upper.to_bits());
+            self.limit = self.limit.min(last.1.upper);
         }
-        self.pending.retain(|row| row.floor <= self.limit);
+        self.pending.retain(|row| row.lower <= self.limit);
     }
 }

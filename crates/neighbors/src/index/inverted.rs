@@ -1,21 +1,21 @@
-//! Searching sparse rows through the list of rows that each column has.
+//! Searching sparse rows through an inverted index: the list of rows that each column has.
 
 use fitwright_core::{Result, SparseRows, check_memory};
 
-use super::best::{Best, Bounded, Neighbor, Shortlist};
+use super::top_k::{Bounded, Neighbor, Shortlist, TopK};
 use crate::Distance;
 
 /// The cost between two rows is the sum of their costs from the origin, corrected in the columns
 /// that both have. That cancels, so it serves only as a bound.
-pub(super) struct Postings {
-    distance: Distance,
+pub(super) struct InvertedIndex {
+    pub(super) distance: Distance,
     rows: SparseRows<'static>,
-    by_column: SparseRows<'static>,
+    pub(super) by_column: SparseRows<'static>,
     /// The cost of each row from the origin.
     sizes: Vec<f64>,
 }
 
-impl Postings {
+impl InvertedIndex {
     pub(super) fn new(rows: &SparseRows<'static>, distance: Distance) -> Result<Self> {
         check_memory::<usize>("a list of columns", &[2, rows.n_columns()])?;
         let size = |row| distance.cost(rows.row(row).1.iter().copied());
@@ -43,14 +43,14 @@ impl Postings {
                     };
                 }
             }
-            let measure = |rows: &[Bounded], best: &mut Best| {
+            let measure = |rows: &[Bounded], best: &mut TopK| {
                 rows.iter().for_each(|row| best.offer(self.cost(cells, row.row), row.row));
             };
             let mut list = Shortlist::new(k);
-            for (row, &floor) in estimates.iter().enumerate() {
-                if floor <= list.limit() {
-                    let ceiling = floor + 2.0 * (tolerance * self.sizes[row] + slack);
-                    list.offer(Bounded { row: row as u32, floor, ceiling }, &measure);
+            for (row, &lower) in estimates.iter().enumerate() {
+                if lower <= list.limit() {
+                    let upper = lower + 2.0 * (tolerance * self.sizes[row] + slack);
+                    list.offer(Bounded { row: row as u32, lower, upper }, &measure);
                 }
             }
             list.finish(&measure, found);
@@ -59,7 +59,7 @@ impl Postings {
     }
 
     /// The exact cost, over the columns that either side has.
-    fn cost(&self, query: &[(u32, f64)], row: u32) -> f64 {
+    pub(super) fn cost(&self, query: &[(u32, f64)], row: u32) -> f64 {
         let (columns, values) = self.rows.row(row as usize);
         let (mut ours, mut theirs) =
             (query.iter().peekable(), columns.iter().zip(values).peekable());

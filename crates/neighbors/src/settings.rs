@@ -51,12 +51,13 @@ pub(crate) struct Settings {
     pub(crate) weights: NeighborWeights,
     pub(crate) distance: Distance,
     pub(crate) search: NeighborSearch,
+    pub(crate) share_ties: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let (weights, distance, search) = Default::default();
-        Self { n_neighbors: 5, weights, distance, search }
+        Self { n_neighbors: 5, weights, distance, search, share_ties: true }
     }
 }
 
@@ -70,5 +71,8 @@ settings! {
         distance: Distance => settings.distance;
         /// How the neighbours are found.
         search: NeighborSearch => settings.search;
+        /// Whether rows that tie for the last places share them, as they do by default. Otherwise
+        /// the earliest rows take them, and predictions depend on the order of the rows.
+        share_ties: bool => settings.share_ties;
     }
 }

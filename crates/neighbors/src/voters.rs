@@ -30,7 +30,7 @@ pub(crate) struct Voters {
     k: usize,
     by_distance: bool,
     /// Otherwise the earlier row wins a tie, as in files from before this field.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     share_ties: bool,
     /// The rows that have any weight.
     index: Arc<Index>,
@@ -86,9 +86,14 @@ impl Voters {
     }
 
     fn voting(self, settings: Settings) -> Result<Self> {
-        ensure!(settings.n_neighbors > 0, Setting, "n_neighbors must be at least 1, but is 0");
+        ensure!(
+            settings.n_neighbors > 0,
+            Setting("n_neighbors"),
+            "n_neighbors must be at least 1, but is 0"
+        );
         let by_distance = settings.weights == NeighborWeights::Distance;
-        Ok(Self { k: settings.n_neighbors.min(self.index.n_rows()), by_distance, ..self })
+        let k = settings.n_neighbors.min(self.index.n_rows());
+        Ok(Self { k, by_distance, share_ties: settings.share_ties, ..self })
     }
 
     /// Checks saved voters against their model's columns and its number of targets.

@@ -87,7 +87,7 @@ impl Drawing<'_> {
                 lines.push(Text::new("more splits").colour(MUTED));
             }
         }
-        let (prediction, fill) = self.prediction(node.value());
+        let (prediction, fill) = self.prediction(&node.value());
         let rows = format!("{} row{}", node.rows(), if node.rows() == 1 { "" } else { "s" });
         lines.extend([Text::new(prediction), Text::new(rows).colour(MUTED)]);
         let lines: Vec<Text> = lines.into_iter().map(|line| line.within(160.0)).collect();

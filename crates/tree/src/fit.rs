@@ -10,9 +10,9 @@ use fitwright_core::{
 use rayon::prelude::*;
 
 use crate::forest::{Bagging, OutOfBag};
-use crate::grow::{Grower, Plan, Problem};
+use crate::grow::{Grower, Problem, TreeSettings};
+use crate::memory_check;
 use crate::prune::{Limits, prune};
-use crate::room;
 use crate::settings::Settings;
 use crate::{Combine, Ensemble, Tree};
 
@@ -46,8 +46,8 @@ pub(crate) fn fit_and_inspect<T: Task, R>(
     check(settings, data)?;
     let rows = Rows::new(data, weigh(&settings.class_weight, data)?)?;
     let problem = Problem::new(&rows.present, settings.thresholds().spacing())?;
-    let grove = Grove::grow(&problem, &[settings], T::as_classes(rows.present.y()), cx)?;
-    Ok((rows.finish(&grove, settings)?, inspect(&problem)))
+    let grown = GrownTrees::grow(&problem, &[settings], &rows.present, cx)?;
+    Ok((rows.finish(&grown, settings)?, inspect(&problem)))
 }
 
 /// All the settings are those of one type of estimator.
@@ -71,13 +71,17 @@ pub(crate) fn fit_many<T: Task>(
     let fit_on_same_rows = |members: &[Member<'_>]| {
         let rows = Rows::new(data, weigh(&members[0].1.class_weight, data)?)?;
         let problem = Problem::new(&rows.present, members[0].1.thresholds().spacing())?;
-        let groups = groups(members, Settings::shares_trees_with);
+        // Out-of-bag scores change how rows that belong together are drawn.
+        let draws_alike = |a: &Settings, b: &Settings| {
+            a.oob_score == b.oob_score || rows.present.rows().kept_together().is_none()
+        };
+        let groups = groups(members, |a, b| a.shares_trees_with(b) && draws_alike(a, b));
         map_bounded(groups.len(), |group| {
             let members = &groups[group];
             let settings: Vec<_> = members.iter().map(|&(_, settings)| settings).collect();
-            match Grove::grow(&problem, &settings, T::as_classes(rows.present.y()), cx) {
-                Ok(grove) => {
-                    members.iter().for_each(|&(at, one)| each(at, rows.finish(&grove, one)))
+            match GrownTrees::grow(&problem, &settings, &rows.present, cx) {
+                Ok(grown) => {
+                    members.iter().for_each(|&(at, one)| each(at, rows.finish(&grown, one)))
                 }
                 Err(error) => fail(members, error),
             }
@@ -92,14 +96,17 @@ pub(crate) fn fit_many<T: Task>(
 /// Settings, with their position in the caller's list.
 type Member<'a> = (usize, &'a Settings);
 
-fn groups<'a>(all: &[Member<'a>], alike: fn(&Settings, &Settings) -> bool) -> Vec<Vec<Member<'a>>> {
+fn groups<'a>(
+    all: &[Member<'a>],
+    alike: impl Fn(&Settings, &Settings) -> bool,
+) -> Vec<Vec<Member<'a>>> {
     let groups = group_alike(all, |a, b| alike(a.1, b.1)).into_iter();
     groups.map(|group| group.into_iter().map(|at| all[at]).collect()).collect()
 }
 
 fn check<T: Task>(settings: &Settings, data: &Dataset<'_, T>) -> Result<()> {
     settings.check(data.n_columns(), T::as_classes(data.y()).is_some())?;
-    room::check_settings(settings, data)
+    memory_check::check_settings(settings, data)
 }
 
 /// The caller's rows, and those of them that have weight once classes are weighted.
@@ -114,11 +121,11 @@ impl<'a, T: Task> Rows<'a, T> {
         Ok(Self { given, present: weighted.present_rows()?, weighted })
     }
 
-    fn finish(&self, grove: &Grove<'_>, settings: &Settings) -> Result<Fitted<T>> {
-        let ensemble = grove.cut(settings, self.given.n_columns())?;
+    fn finish(&self, grown: &GrownTrees<'_>, settings: &Settings) -> Result<Fitted<T>> {
+        let ensemble = grown.cut(settings, self.given.n_columns())?;
         let out_of_bag = settings.oob_score.then(|| {
             let rows = (0..self.given.n_rows()).filter(|&row| self.weighted.weight(row) > 0.0);
-            let bags = |tree| grove.bagging.draw(&mut Random::new(settings.seed, tree as u64));
+            let bags = |tree| grown.bagging.draw(&mut Random::new(settings.seed, tree as u64));
             OutOfBag::new(&ensemble, self.given, &rows.collect::<Vec<_>>(), &bags)
         });
         Ok(Fitted { signature: self.given.signature(), ensemble, out_of_bag })
@@ -126,33 +133,35 @@ impl<'a, T: Task> Rows<'a, T> {
 }
 
 /// Trees that are large and many enough for each of several settings to be cut from them.
-struct Grove<'a> {
+struct GrownTrees<'a> {
     problem: &'a Problem<'a>,
     bagging: Bagging,
     trees: Vec<(Arc<Tree>, Limits)>,
 }
 
-impl<'a> Grove<'a> {
-    fn grow(
+impl<'a> GrownTrees<'a> {
+    fn grow<T: Task>(
         problem: &'a Problem<'a>,
         all: &[&Settings],
-        classes: Option<&[u32]>,
+        data: &Dataset<'_, T>,
         cx: &Context<'_>,
     ) -> Result<Self> {
         let (first, n_rows) = (all[0], problem.n_rows());
         let n_trees = all.iter().map(|settings| settings.n_estimators).fold(0, usize::max);
-        let (bagging, done) = (Bagging::new(first, n_rows, classes)?, AtomicUsize::new(0));
+        let (bagging, done) = (Bagging::new(first, data)?, AtomicUsize::new(0));
         let grow_tree = |grower: &mut Grower, tree: usize| {
             let users = all.iter().filter(|settings| tree < settings.n_estimators);
             let limits = users.map(|settings| settings.limits(n_rows)).reduce(Limits::loosest);
             let limits = limits.unwrap_or(first.limits(n_rows));
             let mut random = Random::new(first.seed, tree as u64);
             let copies = first.bootstrap.then(|| bagging.draw(&mut random));
-            let (plan, samples) =
-                (Plan::new(problem, first, limits), problem.samples(copies.as_deref()));
+            let (plan, samples) = (
+                TreeSettings::new(problem, first, limits),
+                problem.samples(copies.as_deref().map(|copies| (copies, bagging.factors()))),
+            );
             let grown = grower.grow(&plan, samples, random.bits(), cx)?;
             if tree == 0 && n_trees > 1 {
-                room::check_trees(n_trees, grown.n_nodes(), grown.n_values())?;
+                memory_check::check_trees(n_trees, grown.n_nodes(), grown.mean_node_bytes())?;
             }
             cx.report(Progress::new("trees", done.fetch_add(1, Ordering::Relaxed) + 1, n_trees))?;
             Ok((Arc::new(grown), limits))

@@ -27,10 +27,10 @@ mod estimator;
 mod fit;
 mod forest;
 mod grow;
+mod memory_check;
 mod model;
 mod prune;
 mod ranked;
-mod room;
 mod settings;
 
 use fitwright_core::{Label, Registry};

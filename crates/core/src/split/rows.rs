@@ -70,6 +70,12 @@ impl<'a> Rows<'a> {
         self.copies().map_or(0, Copies::count)
     }
 
+    /// A number for each row, equal among rows that must stay on one side: those of a group or,
+    /// without groups, the copies of a row. It is `None` if no rows must.
+    pub fn kept_together(&self) -> Option<&'a [u32]> {
+        self.groups.or_else(|| self.copies().map(Copies::originals))
+    }
+
     pub(super) fn copies(&self) -> Option<&'a Copies> {
         self.copies.filter(|_| self.groups.is_none())?.find()
     }

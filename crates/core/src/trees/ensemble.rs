@@ -280,8 +280,7 @@ struct Batched<'a>(&'a [Member]);
 impl Serialize for Batched<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         const BYTES_PER_BATCH: usize = 4 << 20;
-        let size =
-            |member: &Member| member.tree.n_nodes() * Tree::node_bytes(member.tree.n_values());
+        let size = |member: &Member| member.tree.n_nodes() * member.tree.mean_node_bytes();
         let largest = self.0.iter().map(size).max().unwrap_or(1);
         let count = (BYTES_PER_BATCH / largest).max(1);
         let save = |Member { tree, output }: &Member| SavedMember {

@@ -136,11 +136,17 @@ pub(crate) fn nonzero_values(x: &Features<'_>, row: usize) -> Result<Vec<(u32, f
     cells.retain(|&(_, value)| value != 0.0);
     let is_bad = |value: f64| value.is_nan() || value.abs() > LIMIT;
     let Some(&(at, value)) = cells.iter().find(|cell| is_bad(cell.1)) else { return Ok(cells) };
-    let column = x.schema().describe(at as usize);
+    let (column, name) = (x.schema().describe(at as usize), x.schema().name(at as usize));
     if value.is_nan() {
-        bail!(Data, "{WHO} cannot use a missing value (NaN) in row {row} of {column}; impute it");
+        bail!(
+            Data { column: name, row: row },
+            "{WHO} cannot use a missing value (NaN) in row {row} of {column}; impute it"
+        );
     }
-    bail!(Data, "{WHO} cannot use the value {value:e} in row {row} of {column}")
+    bail!(
+        Data { column: name, row: row },
+        "{WHO} cannot use the value {value:e} in row {row} of {column}"
+    )
 }
 
 /// Sparse rows, saved as their width, offsets, columns and values.

@@ -50,7 +50,7 @@ fn sum_lists<'g>(ensemble: &Ensemble, x: Value<'g>) -> Result<Value<'g>> {
     for (position, (tree, _)) in ensemble.trees().enumerate() {
         ensure!(tree.n_values() == width, Unsupported, "a tree feeds only some of the classes");
         operator.push(tree, position, |leaf| {
-            table.extend(leaf.value());
+            table.extend_from_slice(&leaf.value());
             (table.len() / width - 1) as f64
         });
     }

@@ -88,8 +88,8 @@ impl<'a> Export<'a> {
     }
 
     fn outcome(&self, node: Node<'_>) -> String {
-        let best = likeliest(node.value());
-        let value = node.value()[best];
+        let best = likeliest(&node.value());
+        let value = node.value_at(best);
         match self.classes.get(best) {
             Some(class) => format!("{class}, {:.0}%", 100.0 * value),
             // Ten digits hide the rounding errors of a mean, and keep apart large, close values.

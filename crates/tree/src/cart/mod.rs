@@ -19,7 +19,7 @@ use crate::{Criterion, PruningPath, grow, prune};
 /// `Σ weight(child) · impurity(child)`. Ties go to the first column and the lowest threshold.
 /// By default the tree grows until each leaf is pure or its rows cannot be told apart.
 ///
-/// A category of more than eight levels is charged for their number, so that it cannot win by
+/// A category of more than eight levels is penalised for their number, so that it cannot win by
 /// fitting noise.
 ///
 /// ```

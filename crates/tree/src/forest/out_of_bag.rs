@@ -50,8 +50,7 @@ impl OutOfBag {
                     for (at, &leaf) in
                         places.take_while(|&at| at < ROWS_PER_TASK).zip(&leaves[start..])
                     {
-                        let value = tree.at(leaf as usize).value();
-                        sums[at * k..].iter_mut().zip(value).for_each(|(sum, value)| *sum += value);
+                        tree.at(leaf as usize).add_value_to(&mut sums[at * k..]);
                         votes[at] += 1;
                     }
                 }

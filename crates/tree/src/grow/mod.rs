@@ -1,16 +1,16 @@
 //! Growing one tree.
 //!
 //! Each column is ranked once for a whole fit ([`ranks`]). To split a [`node`], its rows are
-//! lined up by each candidate column ([`order`]), the line is scanned for the best cut
-//! ([`scan`]), and the rows are [divided](divide). Open nodes wait in a list, so nothing recurses.
+//! sorted by each candidate column ([`order`]), that order is scanned for the best cut
+//! ([`scan`]), and the rows are [divided](partition). Open nodes wait in a list, so nothing recurses.
 
 mod categories;
-mod dice;
-mod divide;
 mod grower;
-mod loss;
+mod impurity;
 mod node;
+mod node_rng;
 mod order;
+mod partition;
 mod problem;
 mod ranks;
 mod scan;
@@ -24,7 +24,7 @@ pub(crate) use problem::Problem;
 use crate::Criterion;
 use crate::prune::Limits;
 use crate::settings::Settings;
-use loss::Loss;
+use impurity::Impurity;
 use ranks::Spacing;
 
 /// Forests on more rows than this search in bins, unless told to be exact.
@@ -49,11 +49,11 @@ impl Thresholds {
 
 /// The settings of one tree, resolved against the data.
 #[derive(Clone)]
-pub(crate) struct Plan<'a> {
+pub(crate) struct TreeSettings<'a> {
     problem: &'a Problem<'a>,
-    loss: Loss,
+    impurity: Impurity,
     /// The number of totals that the loss keeps: one for each class, or just one.
-    n_kinds: usize,
+    n_totals: usize,
     thresholds: Thresholds,
     limits: Limits,
     max_leaves: Option<usize>,
@@ -64,13 +64,14 @@ pub(crate) struct Plan<'a> {
     is_alone: bool,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> TreeSettings<'a> {
     pub(crate) fn new(problem: &'a Problem<'a>, settings: &Settings, limits: Limits) -> Self {
-        let (n_rows, loss) = (problem.n_rows(), Loss::new(settings.criterion, problem.n_classes));
+        let (n_rows, impurity) =
+            (problem.n_rows(), Impurity::new(settings.criterion, problem.n_classes));
         Self {
             problem,
-            loss,
-            n_kinds: if loss.counts_classes() { problem.n_classes } else { 1 },
+            impurity,
+            n_totals: if impurity.counts_classes() { problem.n_classes } else { 1 },
             thresholds: match settings.thresholds() {
                 Thresholds::Binned if n_rows <= EXACT_ROWS => Thresholds::Exact,
                 asked => asked,
@@ -86,5 +87,5 @@ impl<'a> Plan<'a> {
 
 /// The impurity of all the rows together.
 pub(crate) fn impurity(problem: &Problem<'_>, criterion: Criterion) -> f64 {
-    Loss::new(criterion, problem.n_classes).impurity(problem)
+    Impurity::new(criterion, problem.n_classes).impurity(problem)
 }

@@ -2,16 +2,16 @@
 
 use fitwright_core::Matrix;
 
-use super::Plan;
-use super::loss::{Loss, Summary};
+use super::TreeSettings;
+use super::impurity::{Impurity, NodeStats};
 use super::problem::{Problem, Sample};
 use super::ranks::{Column, SparseKeys};
-use super::sort::room;
+use super::sort::first_of;
 
 /// What one row, or several that are not to be parted, adds to a side of a split.
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(C)]
-pub(super) struct Mass {
+pub(super) struct RowStats {
     pub(super) weight: f64,
     /// The weighted residual. For absolute error, which never merges rows, it is not weighted.
     pub(super) residual: f64,
@@ -20,7 +20,7 @@ pub(super) struct Mass {
     pub(super) class: u32,
 }
 
-impl Mass {
+impl RowStats {
     #[inline(always)]
     pub(super) fn add(&mut self, other: &Self) {
         self.weight += other.weight;
@@ -46,40 +46,45 @@ const CACHE_LINE: usize = 64;
 #[derive(Default)]
 pub(super) struct NodeRows {
     pub(super) rows: Vec<u32>,
-    pub(super) masses: Vec<Mass>,
+    pub(super) stats: Vec<RowStats>,
     pub(super) weight: f64,
     /// Gains that differ by less than this are equal but for rounding.
     pub(super) noise: f64,
     /// For sparse data: where each row of the problem is in `rows`.
     positions: Vec<u32>,
-    /// For sparse data: the total mass of each class.
-    totals: Vec<Mass>,
+    /// For sparse data: the totals of each class.
+    totals: Vec<RowStats>,
     /// For sparse data: a bit for each column, clear if it is known to be zero in all these rows.
     stored: Vec<u64>,
 }
 
 impl NodeRows {
-    pub(super) fn load(&mut self, plan: &Plan<'_>, samples: &[Sample], summary: &Summary) {
+    pub(super) fn load(
+        &mut self,
+        plan: &TreeSettings<'_>,
+        samples: &[Sample],
+        summary: &NodeStats,
+    ) {
         if !self.positions.is_empty() {
             self.rows.iter().for_each(|&row| self.positions[row as usize] = ABSENT);
         }
         self.rows.clear();
         self.rows.extend(samples.iter().map(|sample| sample.row));
-        self.masses.clear();
-        let mass =
-            |s: &Sample, residual, class| Mass { weight: s.weight, residual, rows: 1, class };
-        let (masses, each) = (&mut self.masses, samples.iter());
-        let noise = match plan.loss {
-            Loss::Squared | Loss::BinaryGini => {
-                masses.extend(each.map(|s| mass(s, s.weight * summary.residual(s), 0)));
-                1e-24 * masses[0].residual * summary.residual(&samples[0])
+        self.stats.clear();
+        let row_stats =
+            |s: &Sample, residual, class| RowStats { weight: s.weight, residual, rows: 1, class };
+        let (stats, each) = (&mut self.stats, samples.iter());
+        let noise = match plan.impurity {
+            Impurity::Squared | Impurity::BinaryGini => {
+                stats.extend(each.map(|s| row_stats(s, s.weight * summary.residual(s), 0)));
+                1e-24 * stats[0].residual * summary.residual(&samples[0])
             }
-            Loss::Absolute => {
-                masses.extend(each.map(|s| mass(s, summary.residual(s), 0)));
-                1e-12 * masses.iter().map(|m| m.weight * m.residual.abs()).sum::<f64>()
+            Impurity::Absolute => {
+                stats.extend(each.map(|s| row_stats(s, summary.residual(s), 0)));
+                1e-12 * stats.iter().map(|m| m.weight * m.residual.abs()).sum::<f64>()
             }
-            Loss::Gini | Loss::Entropy => {
-                masses.extend(each.map(|s| mass(s, 0.0, s.target as u32)));
+            Impurity::Gini | Impurity::Entropy => {
+                stats.extend(each.map(|s| row_stats(s, 0.0, s.target as u32)));
                 1e-12 * summary.weight
             }
         };
@@ -89,16 +94,20 @@ impl NodeRows {
         }
     }
 
-    fn index_sparse(&mut self, plan: &Plan<'_>) {
+    fn index_sparse(&mut self, plan: &TreeSettings<'_>) {
         let (x, n_columns) = (plan.problem.x, plan.problem.n_columns());
         self.positions.resize(plan.problem.n_rows(), ABSENT);
         self.rows.iter().zip(0..).for_each(|(&row, at)| self.positions[row as usize] = at);
         self.totals.clear();
-        self.totals.extend((0..plan.n_kinds as u32).map(|class| Mass { class, ..Mass::default() }));
-        self.masses.iter().for_each(|mass| self.totals[mass.class as usize].add(mass));
-        // Reading the rows to rule out columns pays while they hold fewer cells than those do.
+        self.totals.extend(
+            (0..plan.n_totals as u32).map(|class| RowStats { class, ..RowStats::default() }),
+        );
+        self.stats
+            .iter()
+            .for_each(|row_stats| self.totals[row_stats.class as usize].add(row_stats));
+        // Reading the rows to rule out columns pays while they hold fewer values than those do.
         let is_small = self.rows.len() * n_columns < plan.n_tried * plan.problem.n_rows();
-        room(&mut self.stored, n_columns.div_ceil(64)).fill(if is_small { 0 } else { !0 });
+        first_of(&mut self.stored, n_columns.div_ceil(64)).fill(if is_small { 0 } else { !0 });
         if let (true, Matrix::Sparse(x)) = (is_small, x.matrix()) {
             for &column in self.rows.iter().flat_map(|&row| x.row(row as usize).0) {
                 self.stored[column as usize / 64] |= 1 << (column % 64);
@@ -120,7 +129,7 @@ impl NodeRows {
         column: usize,
         buffer: &'k mut Vec<u32>,
     ) -> &'k mut [u32] {
-        let (rows, keys) = (&self.rows[..], room(buffer, self.rows.len()));
+        let (rows, keys) = (&self.rows[..], first_of(buffer, self.rows.len()));
         match &problem.ranks.columns[column] {
             Column::Numbers(all) | Column::Levels(all, _) => match &problem.ranks.by_row {
                 // Once rows are a cache line apart in a column, each costs a line either way.
@@ -141,7 +150,7 @@ impl NodeRows {
         keys
     }
 
-    /// The key and mass of each row that stores a value, and then those of all the zeros as one
+    /// The key and stats of each row that stores a value, and then those of all the zeros as one
     /// row a class. The work does not grow with the number of zeros.
     #[inline(always)]
     pub(super) fn merge_zeros<'b>(
@@ -149,12 +158,13 @@ impl NodeRows {
         sparse: &SparseKeys,
         keys: &'b mut Vec<u32>,
         places: &mut Vec<u32>,
-        masses: &'b mut Vec<Mass>,
-    ) -> (&'b mut [u32], &'b [Mass]) {
+        stats: &'b mut Vec<RowStats>,
+    ) -> (&'b mut [u32], &'b [RowStats]) {
         let most = sparse.rows.len().min(self.rows.len()) + self.totals.len();
-        let (keys, places, masses) = (room(keys, most), room(places, most), room(masses, most));
+        let (keys, places, stats) =
+            (first_of(keys, most), first_of(places, most), first_of(stats, most));
         let mut length = 0;
-        // Every cell is written and only those in the node are kept, which spares a branch.
+        // Every value is written and only those in the node are kept, which spares a branch.
         self.for_each_stored(sparse, |at, key| {
             (keys[length], places[length]) = (key, at);
             length += usize::from(at != ABSENT);
@@ -162,25 +172,25 @@ impl NodeRows {
         if length == 0 {
             return (&mut [], &[]);
         }
-        let (stored, zeros) = masses.split_at_mut(length);
-        stored.iter_mut().zip(&*places).for_each(|(to, &at)| *to = self.masses[at as usize]);
+        let (stored, zeros) = stats.split_at_mut(length);
+        stored.iter_mut().zip(&*places).for_each(|(to, &at)| *to = self.stats[at as usize]);
         if let [_] = self.totals[..] {
-            let mut sum = Mass::default();
-            stored.iter().for_each(|mass| sum.add(mass));
+            let mut sum = RowStats::default();
+            stored.iter().for_each(|row_stats| sum.add(row_stats));
             zeros[0] = sum;
         } else {
-            zeros[..self.totals.len()].fill(Mass::default());
-            stored.iter().for_each(|mass| zeros[mass.class as usize].add(mass));
+            zeros[..self.totals.len()].fill(RowStats::default());
+            stored.iter().for_each(|row_stats| zeros[row_stats.class as usize].add(row_stats));
         }
         for (at, total) in (length..).zip(&self.totals) {
-            let rest = total.without(&masses[at]);
-            (keys[length], masses[length]) = (sparse.zero, rest);
+            let rest = total.without(&stats[at]);
+            (keys[length], stats[length]) = (sparse.zero, rest);
             length += usize::from(rest.rows > 0);
         }
-        (&mut keys[..length], &masses[..length])
+        (&mut keys[..length], &stats[..length])
     }
 
-    /// Visits the place in the node, or `ABSENT`, and the key of at least its stored cells.
+    /// Visits the place in the node, or `ABSENT`, and the key of at least its stored values.
     #[inline(always)]
     fn for_each_stored(&self, sparse: &SparseKeys, mut visit: impl FnMut(u32, u32)) {
         if self.rows.len() * 16 < sparse.rows.len() {

@@ -1,20 +1,20 @@
 //! Lining up the rows of a node by their codes in one column.
 
-use super::Plan;
-use super::loss::Loss;
-use super::node::Mass;
-use super::sort::{Entry, Sorter, room};
+use super::TreeSettings;
+use super::impurity::Impurity;
+use super::node::RowStats;
+use super::sort::{Entry, Sorter, first_of};
 
 /// Masses, and their positions by ascending code. A split may fall wherever the code changes.
-pub(super) struct Line<'a> {
+pub(super) struct SortedRows<'a> {
     pub(super) order: &'a mut [Entry],
-    pub(super) masses: &'a [Mass],
+    pub(super) stats: &'a [RowStats],
 }
 
 #[derive(Default)]
 pub(super) struct Liner {
     sorter: Sorter,
-    cells: Vec<Mass>,
+    cells: Vec<RowStats>,
     occupied: Vec<Entry>,
 }
 
@@ -24,43 +24,43 @@ impl Liner {
     #[inline(always)]
     pub(super) fn line_up<'a>(
         &'a mut self,
-        plan: &Plan<'_>,
+        plan: &TreeSettings<'_>,
         codes: &mut [u32],
         top: u32,
-        masses: &'a [Mass],
-    ) -> Line<'a> {
-        let (n_codes, n_kinds) = (top as usize + 1, plan.n_kinds);
-        if n_codes * n_kinds > 2 * codes.len() || plan.loss == Loss::Absolute {
-            return Line { order: self.sorter.sort(codes, top), masses };
+        stats: &'a [RowStats],
+    ) -> SortedRows<'a> {
+        let (n_codes, n_totals) = (top as usize + 1, plan.n_totals);
+        if n_codes * n_totals > 2 * codes.len() || plan.impurity == Impurity::Absolute {
+            return SortedRows { order: self.sorter.sort(codes, top), stats };
         }
         // Additions to one cell wait for each other, so a small table is kept several times over.
-        let copies = if n_codes * n_kinds * 16 <= codes.len().min(2048) { 4 } else { 1 };
-        if n_kinds > 1 {
-            let rows = codes.iter_mut().zip(masses);
-            rows.for_each(|(code, mass)| *code = *code * n_kinds as u32 + mass.class);
+        let copies = if n_codes * n_totals * 16 <= codes.len().min(2048) { 4 } else { 1 };
+        if n_totals > 1 {
+            let rows = codes.iter_mut().zip(stats);
+            rows.for_each(|(code, row_stats)| *code = *code * n_totals as u32 + row_stats.class);
         }
         if copies > 1 {
             codes.iter_mut().zip(0..).for_each(|(code, at)| *code = *code * 4 + at % 4);
         }
-        let cells = room(&mut self.cells, n_codes * n_kinds * copies);
-        cells.fill(Mass::default());
-        codes.iter().zip(masses).for_each(|(&code, mass)| cells[code as usize].add(mass));
+        let cells = first_of(&mut self.cells, n_codes * n_totals * copies);
+        cells.fill(RowStats::default());
+        codes.iter().zip(stats).for_each(|(&code, row_stats)| cells[code as usize].add(row_stats));
 
-        let (order, mut length) = (room(&mut self.occupied, cells.len()), 0);
-        let mut list = |code: usize, at: usize, cell: &Mass| {
+        let (order, mut length) = (first_of(&mut self.occupied, cells.len()), 0);
+        let mut list = |code: usize, at: usize, cell: &RowStats| {
             order[length] = Entry::new(code as u32, at);
             length += usize::from(cell.rows > 0);
         };
-        if n_kinds == 1 {
+        if n_totals == 1 {
             cells.iter().enumerate().for_each(|(at, cell)| list(at >> copies.ilog2(), at, cell));
         } else {
-            for (code, of_code) in cells.chunks_exact_mut(n_kinds * copies).enumerate() {
+            for (code, of_code) in cells.chunks_exact_mut(n_totals * copies).enumerate() {
                 for (at, cell) in of_code.iter_mut().enumerate() {
                     cell.class = (at >> copies.ilog2()) as u32;
-                    list(code, code * n_kinds * copies + at, cell);
+                    list(code, code * n_totals * copies + at, cell);
                 }
             }
         }
-        Line { order: &mut order[..length], masses: cells }
+        SortedRows { order: &mut order[..length], stats: cells }
     }
 }

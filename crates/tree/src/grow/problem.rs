@@ -77,9 +77,10 @@ impl<'a> Problem<'a> {
         self.n_classes.max(1)
     }
 
-    /// The rows in ascending order, each as many times over as `copies` says, or else once.
-    pub(crate) fn samples(&self, copies: Option<&[u32]>) -> Vec<Sample> {
-        let Some(copies) = copies else { return self.samples.clone() };
+    /// The rows in ascending order: all once, or each as many times over as a bootstrap drew it,
+    /// with any factors on the weight of each draw.
+    pub(crate) fn samples(&self, drawn: Option<(&[u32], Option<&[f64]>)>) -> Vec<Sample> {
+        let Some((copies, factors)) = drawn else { return self.samples.clone() };
         let n_drawn = copies.iter().filter(|&&copies| copies > 0).count();
         let (mut samples, mut kept) = (vec![Sample::default(); n_drawn + 1], 0);
         for (sample, &copies) in self.samples.iter().zip(copies) {
@@ -87,6 +88,9 @@ impl<'a> Problem<'a> {
             kept += usize::from(copies > 0);
         }
         samples.truncate(n_drawn);
+        if let Some(factors) = factors {
+            samples.iter_mut().for_each(|sample| sample.weight *= factors[sample.row as usize]);
+        }
         samples
     }
 

@@ -71,7 +71,7 @@ impl Packed {
     }
 }
 
-/// The stored cells of a sparse column by ascending row, and the key of all the others.
+/// The stored values of a sparse column by ascending row, and the key of all the others.
 pub(super) struct SparseKeys {
     pub(super) rows: Vec<u32>,
     pub(super) keys: Vec<u32>,
@@ -130,7 +130,7 @@ fn interleave<K: Copy + Default + Send>(
         for (position, column) in columns.iter().enumerate() {
             column.gather(number * ROWS, 1, rows, &mut keys);
             let lines = block.chunks_exact_mut(columns.len());
-            lines.zip(&keys).for_each(|(line, &key)| line[position] = narrow(key));
+            lines.zip(&keys).for_each(|(sorted, &key)| sorted[position] = narrow(key));
         }
     });
     by_row

@@ -2,14 +2,14 @@
 
 use fitwright_kernel::vectorized;
 
-use super::categories::Grouper;
-use super::dice::Dice;
-use super::loss::Loss;
-use super::node::{Mass, NodeRows};
-use super::order::{Line, Liner};
+use super::categories::LevelSplitter;
+use super::impurity::Impurity;
+use super::node::{NodeRows, RowStats};
+use super::node_rng::NodeRng;
+use super::order::{Liner, SortedRows};
 use super::ranks::{Column, MISSING};
-use super::scan::{Bar, Scanner};
-use super::{Plan, Thresholds};
+use super::scan::{GainToBeat, Scanner};
+use super::{Thresholds, TreeSettings};
 
 /// The most runs of neighbouring values that a binned search divides a node into.
 const MAX_BINS: usize = 256;
@@ -33,16 +33,16 @@ pub(super) enum Cut {
 /// The best split so far.
 #[derive(Debug, Clone)]
 pub(super) struct Best {
-    pub(super) bar: Bar,
+    pub(super) to_beat: GainToBeat,
     pub(super) split: Option<(usize, Cut)>,
 }
 
 impl Best {
-    pub(super) const NONE: Self = Self { bar: Bar::NONE, split: None };
+    pub(super) const NONE: Self = Self { to_beat: GainToBeat::NONE, split: None };
 
     /// The better of the two, or this one in a tie.
     pub(super) fn or(self, later: Self) -> Self {
-        if later.split.is_some() && later.bar.clears(&self.bar) { later } else { self }
+        if later.split.is_some() && later.to_beat.clears(&self.to_beat) { later } else { self }
     }
 }
 
@@ -51,10 +51,10 @@ impl Best {
 pub(super) struct Searcher {
     keys: Vec<u32>,
     places: Vec<u32>,
-    merged: Vec<Mass>,
+    merged: Vec<RowStats>,
     liner: Liner,
     scanner: Scanner,
-    grouper: Grouper,
+    level_splitter: LevelSplitter,
 }
 
 /// The least and greatest key of the values that are not missing.
@@ -68,17 +68,17 @@ impl Searcher {
     /// Replaces `best` wherever one of these columns has a better split.
     pub(super) fn search(
         &mut self,
-        plan: &Plan<'_>,
+        plan: &TreeSettings<'_>,
         node: &NodeRows,
         columns: &[u32],
-        dice: Dice,
+        rng: NodeRng,
         best: &mut Best,
     ) {
         vectorized(
             #[inline(always)]
             || {
                 for column in columns.iter().map(|&c| c as usize).filter(|&c| !node.lacks(c)) {
-                    if let Some(cut) = self.best_cut(plan, node, column, dice, &mut best.bar) {
+                    if let Some(cut) = self.best_cut(plan, node, column, rng, &mut best.to_beat) {
                         best.split = Some((column, cut));
                     }
                 }
@@ -89,42 +89,48 @@ impl Searcher {
     #[inline(always)]
     fn best_cut(
         &mut self,
-        plan: &Plan<'_>,
+        plan: &TreeSettings<'_>,
         node: &NodeRows,
         position: usize,
-        dice: Dice,
-        bar: &mut Bar,
+        rng: NodeRng,
+        to_beat: &mut GainToBeat,
     ) -> Option<Cut> {
         let column = &plan.problem.ranks.columns[position];
-        let (keys, masses) = match column {
-            Column::Sparse(sparse) if plan.loss != Loss::Absolute => {
+        let (keys, stats) = match column {
+            Column::Sparse(sparse) if plan.impurity != Impurity::Absolute => {
                 node.merge_zeros(sparse, &mut self.keys, &mut self.places, &mut self.merged)
             }
-            _ => (node.keys(plan.problem, position, &mut self.keys), &node.masses[..]),
+            _ => (node.keys(plan.problem, position, &mut self.keys), &node.stats[..]),
         };
         let span = Span::of(keys)?;
-        let dice = (plan.thresholds == Thresholds::Random).then(|| dice.derive(position));
+        let rng = (plan.thresholds == Thresholds::Random).then(|| rng.derive(position));
         if let Column::Levels(_, n_levels) = *column {
-            let line = self.liner.line_up(plan, keys, span.high, masses);
-            let handicap = self.grouper.load(plan, node, &line, n_levels);
-            let mut raised = bar.raised(handicap);
-            let cut =
-                self.grouper.best_cut(plan, node, &line, dice, &mut self.scanner, &mut raised);
-            return cut.inspect(|_| *bar = raised.lowered(handicap));
+            let sorted = self.liner.line_up(plan, keys, span.high, stats);
+            let penalty = self.level_splitter.load(plan, node, &sorted, n_levels);
+            let mut raised = to_beat.raised(penalty);
+            let cut = self.level_splitter.best_cut(
+                plan,
+                node,
+                &sorted,
+                rng,
+                &mut self.scanner,
+                &mut raised,
+            );
+            return cut.inspect(|_| *to_beat = raised.lowered(penalty));
         }
-        let drawn = dice.map(|dice| span.low + dice.below((span.high - span.low) as usize) as u32);
+        let drawn = rng.map(|rng| span.low + rng.below((span.high - span.low) as usize) as u32);
         let shift = span.bin_shift(plan, node.rows.len());
         let top = match drawn {
             Some(last_left) => recode(keys, span, |key| u32::from(key > last_left)),
             None => recode(keys, span, |key| key.wrapping_sub(span.low) >> shift),
         };
-        let Line { order, masses } = self.liner.line_up(plan, keys, top, masses);
+        let SortedRows { order, stats } = self.liner.line_up(plan, keys, top, stats);
 
-        // Missing values come first in the line. They are tried on the left, then on the right.
+        // Missing values come first in the order. They are tried on the left, then on the right.
         let n_missing = order.iter().take_while(|entry| entry.code() == MISSING).count();
         let mut best = None;
         for missing_left in [true, false] {
-            if let Some(at) = self.scanner.best_cut(plan, node, order, masses, bar) {
+            if let Some(at) = self.scanner.best_cut(plan, node, order, stats, to_beat) {
                 best = Some((order[at].code(), (n_missing > 0).then_some(missing_left)));
             }
             if n_missing == 0 || !missing_left {
@@ -166,7 +172,7 @@ impl Span {
     /// How many low bits of the keys a binned search ignores. Bins divide the node's own span,
     /// so they narrow as the tree descends and no detail is out of reach.
     #[inline(always)]
-    fn bin_shift(self, plan: &Plan<'_>, n_rows: usize) -> u32 {
+    fn bin_shift(self, plan: &TreeSettings<'_>, n_rows: usize) -> u32 {
         if plan.thresholds != Thresholds::Binned || n_rows <= FEW_ROWS {
             return 0;
         }

@@ -2,16 +2,16 @@
 
 use std::collections::BinaryHeap;
 
-use super::node::Mass;
+use super::node::RowStats;
 use super::problem::entropy_term;
 use crate::ranked::Ranked;
 
 pub(super) trait Side {
     fn clear(&mut self);
 
-    /// Adds a mass, and gives the merit of the side: minus its loss, up to a term that is the
+    /// Adds a row, and gives the merit of the side: minus its loss, up to a term that is the
     /// same for every split.
-    fn add(&mut self, mass: &Mass) -> f64;
+    fn add(&mut self, row_stats: &RowStats) -> f64;
 }
 
 pub(super) struct Gini<'a> {
@@ -34,11 +34,11 @@ impl Side for Gini<'_> {
     }
 
     #[inline(always)]
-    fn add(&mut self, mass: &Mass) -> f64 {
-        let total = &mut self.by_class[mass.class as usize];
-        self.squares += mass.weight * (2.0 * *total + mass.weight);
-        *total += mass.weight;
-        self.weight += mass.weight;
+    fn add(&mut self, row_stats: &RowStats) -> f64 {
+        let total = &mut self.by_class[row_stats.class as usize];
+        self.squares += row_stats.weight * (2.0 * *total + row_stats.weight);
+        *total += row_stats.weight;
+        self.weight += row_stats.weight;
         self.squares / self.weight
     }
 }
@@ -67,16 +67,16 @@ impl Side for Entropy<'_> {
     }
 
     #[inline(always)]
-    fn add(&mut self, mass: &Mass) -> f64 {
+    fn add(&mut self, row_stats: &RowStats) -> f64 {
         let term = |weight: f64| match self.known_terms.get(weight as u32 as usize) {
             Some(&known) => known,
             None => entropy_term(weight),
         };
-        let class = &mut self.by_class[mass.class as usize];
+        let class = &mut self.by_class[row_stats.class as usize];
         let [total, old_term] = *class;
-        *class = [total + mass.weight, term(total + mass.weight)];
+        *class = [total + row_stats.weight, term(total + row_stats.weight)];
         self.sum += class[1] - old_term;
-        self.weight += mass.weight;
+        self.weight += row_stats.weight;
         self.sum - term(self.weight)
     }
 }
@@ -125,12 +125,12 @@ impl Side for &mut Absolute {
         }
     }
 
-    fn add(&mut self, mass: &Mass) -> f64 {
+    fn add(&mut self, row_stats: &RowStats) -> f64 {
         let Absolute { lower, upper } = self;
-        if mass.residual <= lower.top().0 {
-            lower.push(mass.residual, mass.weight);
+        if row_stats.residual <= lower.top().0 {
+            lower.push(row_stats.residual, row_stats.weight);
         } else {
-            upper.push(-mass.residual, mass.weight);
+            upper.push(-row_stats.residual, row_stats.weight);
         }
         while lower.weight < upper.weight && !upper.heap.is_empty() {
             upper.hand_top_to(lower);

@@ -23,7 +23,7 @@ impl Entry {
 
 /// The first `length` items of a buffer that only ever grows, holding whatever was left there.
 #[inline(always)]
-pub(super) fn room<T: Copy + Default>(buffer: &mut Vec<T>, length: usize) -> &mut [T] {
+pub(super) fn first_of<T: Copy + Default>(buffer: &mut Vec<T>, length: usize) -> &mut [T] {
     if buffer.len() < length {
         buffer.resize(length, T::default());
     }
@@ -42,7 +42,7 @@ impl Sorter {
     /// An entry for each of `codes`, none of which is above `top`, in ascending order.
     #[inline(always)]
     pub(super) fn sort(&mut self, codes: &[u32], top: u32) -> &mut [Entry] {
-        let entries = room(&mut self.entries, codes.len());
+        let entries = first_of(&mut self.entries, codes.len());
         let is_narrow = top < 1 << (31 - POSITION_BITS);
         match codes.len() {
             ..=8 if is_narrow => sort_by_counting_smaller::<8>(codes, entries),
@@ -60,8 +60,8 @@ impl Sorter {
         let passes = bits.div_ceil(((n | 1).ilog2() + 2).clamp(4, 11));
         let width = bits.div_ceil(passes);
         let mask = (1 << width) - 1;
-        let counts = room(&mut self.counts, 1 << width);
-        room(&mut self.spare, n);
+        let counts = first_of(&mut self.counts, 1 << width);
+        first_of(&mut self.spare, n);
         for shift in (0..passes).map(|pass| pass * width) {
             let digit = |code: u32| (code >> shift & mask) as usize;
             counts.fill(0);

@@ -32,7 +32,8 @@ fn number(random: &mut Random, shape: Shape) -> f64 {
 }
 
 fn tree(random: &mut Random, shape: Shape, n_values: usize) -> Result<Tree> {
-    let leaf = Leaf { value: &vec![0.0; n_values], weight: 1.0, rows: 1 };
+    let draw = |random: &mut Random| Vec::from_iter((0..n_values).map(|_| random.normal()));
+    let leaf = Leaf { value: &draw(random), weight: 1.0, rows: 1 };
     let (mut tree, mut leaves) = (Tree::new(leaf), vec![0]);
     for _ in 1..[shape.max_leaves, 1 + random.below(shape.max_leaves)][random.below(2)] {
         let column = random.below(COLUMNS);
@@ -44,9 +45,13 @@ fn tree(random: &mut Random, shape: Shape, n_values: usize) -> Result<Tree> {
         };
         let split = Split { column, rule, missing_left: random.below(2) == 0, gain: 1.0 };
         let node = leaves.swap_remove(random.below(leaves.len()));
-        leaves.extend(tree.split(node, split, [leaf; 2])?);
+        let values = [draw(random), draw(random)];
+        leaves.extend(tree.split(
+            node,
+            split,
+            values.each_ref().map(|value| Leaf { value, ..leaf }),
+        )?);
     }
-    (0..tree.n_nodes()).for_each(|node| tree.value_mut(node).fill_with(|| random.normal()));
     Ok(tree)
 }
 

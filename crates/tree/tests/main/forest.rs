@@ -166,3 +166,47 @@ fn an_observer_counts_trees_and_can_stop_them() -> Result<()> {
     assert_refused(stopped, ErrorKind::Cancelled, &[]);
     Ok(())
 }
+
+#[test]
+fn rows_are_drawn_as_their_copies_would_be() -> Result<()> {
+    // Nothing parts these rows, so a tree's one leaf is the mean of its sample.
+    let weights = Vec::from_iter((0..200).map(|row| if row < 20 { 9.0 } else { 1.0 }));
+    let y = Vec::from_iter((0..200).map(|row| f64::from(row < 20)));
+    let data = Dataset::new(vec![[0.0]; 200], y)?.with_weights(&weights)?;
+    let model = ForestRegressor::new().n_estimators(400).fit(&data)?;
+    let roots = Vec::from_iter(model.ensemble().trees().map(|(tree, _)| tree.root()));
+    assert!(roots.iter().all(|root| (root.weight() - 360.0).abs() < 1e-9));
+    // Half of the 200 draws are of the heavy rows, with the variance of a fair coin.
+    let variance = roots.iter().map(|root| (root.value()[0] - 0.5).powi(2)).sum::<f64>() / 400.0;
+    assert_close([&(variance * 200.0)], &[0.25], 0.05);
+    Ok(())
+}
+
+#[test]
+fn a_huge_weight_does_not_crowd_the_other_rows_out() -> Result<()> {
+    let y = Vec::from_iter((0..200).map(f64::from));
+    let weights = Vec::from_iter((0..200).map(|row| if row == 0 { 1e12 } else { 1.0 }));
+    let data = Dataset::new(column(200, |i| i), &y)?;
+    let model = ForestRegressor::new().fit(&data.clone().with_weights(weights)?)?;
+    assert!(model.score(&data, R2)? > 0.99);
+    Ok(())
+}
+
+#[test]
+fn out_of_bag_scores_keep_groups_and_copies_together() -> Result<()> {
+    // Each subject has a place and a target of its own, both pure noise.
+    let mut random = Random::new(0, 0);
+    let subjects = Vec::from_iter((0..150).map(|_| (random.normal(), random.normal())));
+    let ids = Vec::from_iter((0..750).map(|row| row % 150));
+    let y = Vec::from_iter(ids.iter().map(|&id| subjects[id].1));
+    let copies = Dataset::new(Vec::from_iter(ids.iter().map(|&id| [subjects[id].0])), &y)?;
+    let near = Vec::from_iter(ids.iter().map(|&id| [subjects[id].0 + 1e-6 * random.normal()]));
+    let near = Dataset::new(near, &y)?;
+    let forest = ForestRegressor::new().n_estimators(30).oob_score(true);
+    let score = |data: &Dataset<'_, Regression>| forest.fit(data).unwrap().out_of_bag()?.score();
+    assert!(score(&near) > Some(0.9));
+    for data in [near.with_groups(&ids)?, copies] {
+        assert!(score(&data).is_some_and(|score| score < 0.1));
+    }
+    Ok(())
+}

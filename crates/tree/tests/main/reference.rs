@@ -66,7 +66,7 @@ fn compare<T: Task>(case: &Case, model: &TreeModel<T>, path: &PruningPath) {
     for stored in &case.nodes {
         let node = stack.pop().unwrap();
         assert_eq!((node.rows(), node.split().map(|s| s.column)), (stored.rows, stored.column));
-        assert_close(node.value(), &stored.value, 1e-12);
+        assert_close(&*node.value(), &stored.value, 1e-12);
         if let Some(split) = node.split() {
             assert_eq!(split.rule, Rule::AtMost(stored.threshold.unwrap_or(f64::INFINITY)));
             // With nothing to learn from, scikit-learn follows the rows and we follow the weight.

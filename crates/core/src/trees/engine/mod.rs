@@ -146,8 +146,7 @@ fn add_leaves(member: &Member, leaves: &[u32], sums: &mut [f64], n_outputs: usiz
         2 => add::<2>(tree.values(), leaves, sums, n_outputs),
         _ => {
             for (sums, &leaf) in sums.chunks_mut(n_outputs).zip(leaves) {
-                let value = tree.at(leaf as usize).value();
-                sums.iter_mut().zip(value).for_each(|(sum, value)| *sum += value);
+                tree.at(leaf as usize).add_value_to(sums);
             }
         }
     }

@@ -8,8 +8,7 @@ const ABREAST: usize = 8;
 /// Adds the value of each tree for one row to `sums`.
 pub(crate) fn accumulate_row(members: &[Member], row: &[f64], sums: &mut [f64]) {
     let mut add = |member: &Member, leaf: usize| {
-        let value = member.tree.at(leaf).value();
-        sums[member.output..].iter_mut().zip(value).for_each(|(sum, value)| *sum += value);
+        member.tree.at(leaf).add_value_to(&mut sums[member.output..]);
     };
     // A leaf that keeps step reads column 0.
     let (groups, rest) = if row.is_empty() { (&[][..], members) } else { members.as_chunks() };

@@ -65,7 +65,7 @@ impl Sweep {
                 } else {
                     let slots =
                         values[first_value + usize::from(from)..].iter_mut().step_by(n_leaves);
-                    slots.zip(node.value()).for_each(|(slot, &value)| *slot = value);
+                    slots.zip(&*node.value()).for_each(|(slot, &value)| *slot = value);
                 }
             }
             let outputs = *output..output + tree.n_values();

@@ -3,16 +3,15 @@
 mod node;
 mod packed;
 mod saved;
+mod values;
 
-use crate::{Result, Schema, check_memory, ensure};
+use crate::{Result, Schema, ensure};
 use serde::Deserialize;
 
 pub use node::{Node, Rule, Split};
 pub(crate) use packed::PackedNode;
 pub(crate) use saved::Saved as SavedTree;
-
-/// A tree grows this many values before it asks whether there is room for more.
-const UNCHECKED_VALUES: usize = 1 << 20;
+use values::NodeValues;
 
 /// What the training rows say about a node.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -37,8 +36,8 @@ pub struct Leaf<'a> {
 /// let split = Split { column: 0, rule: Rule::AtMost(1.5), missing_left: false, gain: 64.0 };
 /// let low = Leaf { value: &[1.0], weight: 2.0, rows: 2 };
 /// tree.split(0, split, [low, Leaf { value: &[9.0], ..low }])?;
-/// assert_eq!(tree.leaf(|_column| 1.5).value(), [1.0]);
-/// assert_eq!(tree.leaf(|_column| f64::NAN).value(), [9.0]);
+/// assert_eq!(*tree.leaf(|_column| 1.5).value(), [1.0]);
+/// assert_eq!(*tree.leaf(|_column| f64::NAN).value(), [9.0]);
 /// # Ok::<(), fitwright_core::Error>(())
 /// ```
 #[derive(Debug, Clone, Deserialize)]
@@ -46,8 +45,7 @@ pub struct Leaf<'a> {
 pub struct Tree {
     packed: Vec<PackedNode>,
     records: Vec<Record>,
-    n_values: usize,
-    values: Vec<f64>,
+    values: NodeValues,
     /// For each category split, the number of its levels and then their codes.
     levels: Vec<u32>,
     /// One more than the last column that is tested.
@@ -73,16 +71,21 @@ impl Tree {
     }
 
     fn without_nodes(n_values: usize) -> Self {
-        let (packed, records, values, levels) = Default::default();
-        Self { packed, records, n_values, values, levels, n_columns: 0 }
+        let (packed, records, levels) = Default::default();
+        Self { packed, records, values: NodeValues::new(n_values), levels, n_columns: 0 }
     }
 
     #[inline]
     fn push(&mut self, leaf: Leaf<'_>) {
-        let rows = u32::try_from(leaf.rows).unwrap_or(u32::MAX);
+        self.push_record(leaf.weight, u32::try_from(leaf.rows).unwrap_or(u32::MAX));
+        self.values.push(leaf.value);
+    }
+
+    /// Adds a leaf, all but its values.
+    #[inline]
+    fn push_record(&mut self, weight: f64, rows: u32) {
         self.packed.push(PackedNode::leaf(self.packed.len()));
-        self.records.push(Record { weight: leaf.weight, gain: 0.0, rows, levels: 0 });
-        leaf.value.iter().for_each(|&value| self.values.push(value));
+        self.records.push(Record { weight, gain: 0.0, rows, levels: 0 });
     }
 
     /// Splits a leaf, and gives the positions of its left and right child.
@@ -96,14 +99,12 @@ impl Tree {
         split: Split<'_>,
         children: [Leaf<'_>; 2],
     ) -> Result<[usize; 2]> {
-        let (left, n_values) = (self.n_nodes(), self.n_values);
+        let (left, n_values) = (self.n_nodes(), self.n_values());
         let is_leaf = self.node(node).is_some_and(|node| node.children().is_none());
         ensure!(is_leaf, Shape, "node {node} is not a leaf of this tree");
         let same_width = children.iter().all(|child| child.value.len() == n_values);
         ensure!(same_width, Shape, "every node of this tree must hold {n_values} values");
-        if self.values.len() + 2 * n_values > self.values.capacity().max(UNCHECKED_VALUES) {
-            check_memory::<f64>("a tree's table of values", &[2 * (left + 1), n_values])?;
-        }
+        self.values.check_room()?;
         self.link(node, &split, left)?;
         self.push(children[0]);
         self.push(children[1]);
@@ -144,7 +145,8 @@ impl Tree {
             if let Some((split, from)) = source.split().zip(source.children())
                 && keep(source)
             {
-                let to = self.split(node, split, from.map(Node::as_leaf))?;
+                let values = from.map(Node::value);
+                let to = self.split(node, split, [0, 1].map(|i| from[i].leaf_with(&values[i])))?;
                 stack.extend([(to[1], from[1]), (to[0], from[0])]);
             }
         }
@@ -153,7 +155,7 @@ impl Tree {
 
     /// A copy in which each node whose split is not kept is a leaf.
     pub fn cut_back(&self, keep: impl Fn(Node<'_>) -> bool) -> Result<Self> {
-        let mut tree = Self::new(self.root().as_leaf());
+        let mut tree = self.root().alone();
         tree.graft(0, self.root(), keep)?;
         tree.shrink_to_fit();
         Ok(tree)
@@ -174,9 +176,16 @@ impl Tree {
         self.levels.shrink_to_fit();
     }
 
-    /// The bytes that a node with this many values takes.
-    pub fn node_bytes(n_values: usize) -> usize {
-        size_of::<PackedNode>() + size_of::<Record>() + n_values * size_of::<f64>()
+    /// The bytes that a node takes if it has `n_values`, of which so many are not 0.
+    pub fn node_bytes(n_values: usize, n_nonzero: usize) -> usize {
+        size_of::<PackedNode>()
+            + size_of::<Record>()
+            + NodeValues::bytes_of_node(n_values, n_nonzero)
+    }
+
+    /// The bytes that this tree's average node takes.
+    pub fn mean_node_bytes(&self) -> usize {
+        Self::node_bytes(self.n_values(), self.values.stored.len().div_ceil(self.n_nodes()))
     }
 
     #[inline(always)]
@@ -184,9 +193,9 @@ impl Tree {
         &self.packed
     }
 
-    /// The values of all nodes, end to end.
+    /// The values of all nodes, end to end, if each has only a few.
     pub(crate) fn values(&self) -> &[f64] {
-        &self.values
+        &self.values.stored
     }
 
     #[inline]
@@ -210,15 +219,6 @@ impl Tree {
     #[inline(always)]
     pub fn at(&self, index: usize) -> Node<'_> {
         Node::new(self, index)
-    }
-
-    /// The values of a node, to be changed once the shape of the tree is settled.
-    ///
-    /// # Panics
-    /// If there is no such node.
-    #[inline]
-    pub fn value_mut(&mut self, node: usize) -> &mut [f64] {
-        &mut self.values[node * self.n_values..][..self.n_values]
     }
 
     /// The root.
@@ -253,7 +253,7 @@ impl Tree {
     /// The number of values in each node: one for regression, one a class for classification.
     #[inline]
     pub fn n_values(&self) -> usize {
-        self.n_values
+        self.values.width
     }
 
     /// The number of splits above each node.
@@ -318,9 +318,11 @@ impl Tree {
 
 impl PartialEq for Tree {
     fn eq(&self, other: &Self) -> bool {
-        fn parts(node: Node<'_>) -> (Leaf<'_>, Option<Split<'_>>, Option<[usize; 2]>) {
-            (node.as_leaf(), node.split(), node.children().map(|both| both.map(Node::index)))
-        }
-        self.nodes().map(parts).eq(other.nodes().map(parts))
+        let are_equal = |(a, b): (Node<'_>, Node<'_>)| {
+            let children = |node: Node<'_>| node.children().map(|both| both.map(Node::index));
+            a.leaf_with(&a.value()) == b.leaf_with(&b.value())
+                && (a.split(), children(a)) == (b.split(), children(b))
+        };
+        self.n_nodes() == other.n_nodes() && self.nodes().zip(other.nodes()).all(are_equal)
     }
 }

@@ -1,5 +1,6 @@
 //! Reading the nodes of a tree.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use crate::{Result, ensure};
@@ -75,8 +76,20 @@ impl<'t> Node<'t> {
 
     /// What the node predicts, or would predict if it were not split.
     #[inline]
-    pub fn value(self) -> &'t [f64] {
-        &self.tree.values[self.index * self.tree.n_values..][..self.tree.n_values]
+    pub fn value(self) -> Cow<'t, [f64]> {
+        self.tree.values.of_node(self.index)
+    }
+
+    /// One number of the [`value`](Self::value), which is quicker where there are many classes.
+    #[inline(always)]
+    pub fn value_at(self, position: usize) -> f64 {
+        self.tree.values.one(self.index, position)
+    }
+
+    /// Adds the [`value`](Self::value) to the start of `sums`.
+    #[inline(always)]
+    pub fn add_value_to(self, sums: &mut [f64]) {
+        self.tree.values.add_to(self.index, sums);
     }
 
     /// The total weight of the training rows that reached the node.
@@ -91,10 +104,14 @@ impl<'t> Node<'t> {
         self.tree.records[self.index].rows as usize
     }
 
-    /// The value, weight and rows together.
+    /// A tree of this node alone, without its split.
+    pub fn alone(self) -> Tree {
+        Tree::new(self.leaf_with(&self.value()))
+    }
+
     #[inline]
-    pub fn as_leaf(self) -> Leaf<'t> {
-        Leaf { value: self.value(), weight: self.weight(), rows: self.rows() }
+    pub(super) fn leaf_with(self, value: &[f64]) -> Leaf<'_> {
+        Leaf { value, weight: self.weight(), rows: self.rows() }
     }
 
     /// The left and the right child, unless this is a leaf.
@@ -131,7 +148,7 @@ impl fmt::Debug for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Node")
             .field(&self.index)
-            .field(&self.as_leaf())
+            .field(&self.leaf_with(&self.value()))
             .field(&self.split())
             .finish()
     }

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use crate::{Error, Result, bail, ensure};
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Leaf, Node, Rule, Split, Tree};
+use super::{Node, Rule, Split, Tree};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Saved<'a> {
@@ -33,6 +33,9 @@ pub(crate) struct Saved<'a> {
     /// A threshold, or the number of levels and then their codes.
     #[serde(borrow, with = "serde_bytes")]
     rules: Cow<'a, [u8]>,
+    /// If `values` leaves out each 0: for each node the number that it has, and their positions.
+    #[serde(borrow, with = "serde_bytes", default, skip_serializing_if = "<[u8]>::is_empty")]
+    positions: Cow<'a, [u8]>,
 }
 
 const IS_CATEGORY: u8 = 1;
@@ -67,9 +70,15 @@ impl From<&Tree> for Saved<'_> {
             gains.extend(split.gain.to_le_bytes());
             flags.push(bits);
         }
+        let sparse = (0..tree.n_nodes()).take_while(|_| tree.values.is_sparse());
+        let positions = sparse.flat_map(|node| {
+            let own = &tree.values.positions[tree.values.range(node)];
+            std::iter::once(own.len() as u32).chain(own.iter().copied())
+        });
         Self {
-            n_values: tree.n_values,
-            values: packed(tree.values.iter().map(|value| value.to_le_bytes())),
+            n_values: tree.n_values(),
+            positions: packed(positions.map(u32::to_le_bytes)),
+            values: packed(tree.values.stored.iter().map(|value| value.to_le_bytes())),
             weights: packed(tree.records.iter().map(|record| record.weight.to_le_bytes())),
             rows: packed(tree.records.iter().map(|record| record.rows.to_le_bytes())),
             lefts: packed(tree.nodes().map(|node| left(node).to_le_bytes())),
@@ -111,7 +120,9 @@ impl TryFrom<Saved<'_>> for Tree {
     type Error = Error;
 
     fn try_from(saved: Saved<'_>) -> Result<Self> {
-        let Saved { n_values, values, weights, rows, lefts, columns, gains, flags, rules } = &saved;
+        let Saved { n_values, values, weights, rows, lefts, columns, gains, flags, rules, .. } =
+            &saved;
+        let mut positions = Reader(&saved.positions);
         let [mut values, mut weights, mut rows, mut lefts] =
             [values, weights, rows, lefts].map(|list| Reader(list));
         let [mut columns, mut gains, mut flags, mut rules] =
@@ -119,13 +130,30 @@ impl TryFrom<Saved<'_>> for Tree {
         let (mut tree, n_nodes) = (Self::without_nodes(*n_values), saved.lefts.len() / 4);
         tree.packed.reserve_exact(n_nodes);
         tree.records.reserve_exact(n_nodes);
-        tree.values.reserve_exact(saved.values.len() / 8);
+        tree.values.stored.reserve_exact(saved.values.len() / 8);
         let (mut has_parent, mut value, mut levels) = (vec![false; n_nodes], vec![], vec![]);
+        let mut own = Vec::new();
         for node in 0..n_nodes {
             ensure!(has_parent[node] == (node > 0), Format, "node {node} of a tree has no parent");
             value.clear();
-            (0..*n_values).try_for_each(|_| values.float().map(|one| value.push(one)))?;
-            tree.push(Leaf { value: &value, weight: weights.float()?, rows: rows.integer()? as _ });
+            if saved.positions.is_empty() {
+                (0..*n_values).try_for_each(|_| values.float().map(|one| value.push(one)))?;
+                tree.values.push(&value);
+            } else {
+                own.clear();
+                for _ in 0..positions.integer()? {
+                    own.push(positions.integer()?);
+                    value.push(values.float()?);
+                }
+                let are_within = own.last().is_none_or(|&last| (last as usize) < *n_values);
+                ensure!(
+                    tree.values.is_sparse() && are_within && own.is_sorted_by(|a, b| a < b),
+                    Format,
+                    "node {node} of a tree has values in impossible places"
+                );
+                tree.values.push_sparse(own.iter().copied().zip(value.iter().copied()));
+            }
+            tree.push_record(weights.float()?, rows.integer()?);
             let left = lefts.integer()? as usize;
             if left == 0 {
                 continue;

@@ -57,7 +57,7 @@ impl Weighed<'_> {
             match node.children() {
                 Some(children) => (children.iter().zip(self.shares(children)))
                     .for_each(|(child, own)| reach[child.index()] = share * own),
-                None => (sums[self.output..].iter_mut().zip(node.value()))
+                None => (sums[self.output..].iter_mut().zip(&*node.value()))
                     .for_each(|(sum, value)| *sum += share * value),
             }
         }

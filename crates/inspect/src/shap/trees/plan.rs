@@ -12,8 +12,8 @@ use crate::shap::quadrature::gauss_legendre;
 pub(super) struct Edge<'t> {
     pub(super) split: Split<'t>,
     pub(super) is_left: bool,
-    /// The child's values, if it is a leaf.
-    pub(super) leaf: Option<&'t [f64]>,
+    /// The child, if it is a leaf.
+    pub(super) leaf: Option<Node<'t>>,
     /// The depth of the child; the root's is 0.
     pub(super) depth: usize,
     /// The depth of the nearest edge above on the same column, or 0 if there is none.
@@ -89,7 +89,7 @@ impl<'t> Plan<'t> {
                 let next = Edge {
                     split,
                     is_left: side == 0,
-                    leaf: child.children().is_none().then(|| child.value()),
+                    leaf: child.children().is_none().then_some(child),
                     depth: path.len() + 1,
                     earlier: earlier.map_or(0, |edge| edge.depth),
                     share: shares[side],

@@ -130,7 +130,7 @@ impl Walk<'_, '_> {
         let (above, here) = stack.sums[(depth - 1) * width..].split_at_mut(width);
         for output in 0..*n_values {
             let (below, scale) = match edge.leaf {
-                Some(values) => (&stack.products[depth * n_points..], values[output]),
+                Some(leaf) => (&stack.products[depth * n_points..], leaf.value_at(output)),
                 None => (&here[output * n_points..], 1.0),
             };
             let total = &mut self.out[output * self.x.len() + edge.split.column];

@@ -5,7 +5,7 @@ use crate::Criterion;
 
 /// A [`Criterion`], by the way that it is computed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Loss {
+pub(super) enum Impurity {
     Squared,
     /// The Gini impurity of two classes, which is twice the squared error of their codes.
     BinaryGini,
@@ -16,7 +16,7 @@ pub(super) enum Loss {
 
 /// The totals of a node, in the units of the [`Problem`].
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Summary {
+pub(super) struct NodeStats {
     pub(super) weight: f64,
     /// The mean or median is `pivot + offset`. The pivot is one of the targets, so subtracting
     /// the two in turn loses nothing to a large shift that all targets share.
@@ -25,14 +25,14 @@ pub(super) struct Summary {
     pub(super) is_pure: bool,
 }
 
-impl Summary {
+impl NodeStats {
     #[inline(always)]
     pub(super) fn residual(&self, sample: &Sample) -> f64 {
         sample.target - self.pivot - self.offset
     }
 }
 
-impl Loss {
+impl Impurity {
     pub(super) fn new(criterion: Criterion, n_classes: usize) -> Self {
         match criterion {
             Criterion::SquaredError => Self::Squared,
@@ -60,7 +60,7 @@ impl Loss {
     }
 
     /// Totals a node, and writes what it predicts into `value`.
-    pub(super) fn summarize(self, samples: &[Sample], unit: f64, value: &mut [f64]) -> Summary {
+    pub(super) fn summarize(self, samples: &[Sample], unit: f64, value: &mut [f64]) -> NodeStats {
         let pivot = if self == Self::Absolute { median(samples) } else { samples[0].target };
         let is_pure = samples.iter().all(|sample| sample.target == samples[0].target);
         let total = |amount: fn(&Sample, f64) -> [f64; 2]| {
@@ -72,21 +72,21 @@ impl Loss {
                 let [weight, sum] = total(|s, pivot| [s.weight, s.weight * (s.target - pivot)]);
                 let offset = if self == Self::Squared { sum / weight } else { 0.0 };
                 value[0] = (pivot + offset) * unit;
-                Summary { weight, pivot, offset, is_pure }
+                NodeStats { weight, pivot, offset, is_pure }
             }
             Self::BinaryGini => {
                 let [no, yes] = total(|s, _| [s.weight * (1.0 - s.target), s.weight * s.target]);
                 let weight = no + yes;
                 value.copy_from_slice(&[no / weight, yes / weight]);
                 let (pivot, offset) = if yes > no { (1.0, -value[0]) } else { (0.0, value[1]) };
-                Summary { weight, pivot, offset, is_pure }
+                NodeStats { weight, pivot, offset, is_pure }
             }
             Self::Gini | Self::Entropy => {
                 value.fill(0.0);
                 samples.iter().for_each(|s| value[s.target as u32 as usize] += s.weight);
                 let weight = value.iter().sum();
                 value.iter_mut().for_each(|share| *share /= weight);
-                Summary { weight, is_pure, ..Summary::default() }
+                NodeStats { weight, is_pure, ..NodeStats::default() }
             }
         }
     }

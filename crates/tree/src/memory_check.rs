@@ -1,7 +1,7 @@
 //! Refusing fits whose models cannot be held in memory.
 //!
-//! Every node has a value for each class, so a class for each row makes a tree grow with the
-//! square of the rows. How large other trees grow cannot be told beforehand.
+//! A node stores a value for each class that its rows have, so a class for each row makes a tree
+//! grow with the square of the rows. How large other trees grow cannot be told beforehand.
 
 use fitwright_core::{Dataset, Result, Task, check_memory};
 
@@ -19,11 +19,14 @@ pub(crate) fn check_settings<T: Task>(settings: &Settings, data: &Dataset<'_, T>
         is_present[class as usize] |= data.weight(row) > 0.0;
     }
     let n_present = is_present.into_iter().filter(|&is| is).count();
-    let share =
-        if settings.bootstrap { Bagging::new(settings, n_rows, None)?.coverage() } else { 1.0 };
+    let share = if settings.bootstrap { Bagging::coverage(settings, n_rows) } else { 1.0 };
     let n_leaves = ((n_present as f64 * share) as usize).clamp(1, leaves_allowed(settings, n_rows));
+    // With a class a row, each split parts one row from the rest. So half the nodes are leaves,
+    // and the others have half the classes on average. More rows a class give bushier trees.
+    let n_nonzero = (n_present * n_present / n_rows).div_ceil(4);
+    let node_bytes = Tree::node_bytes(n_classes, n_nonzero);
     // A tree is copied as it is put together, and as it is cut back.
-    let mut room = check_trees(settings.n_estimators + 2, 2 * n_leaves - 1, n_classes);
+    let mut room = check_trees(settings.n_estimators + 2, 2 * n_leaves - 1, node_bytes);
     if settings.oob_score {
         let what = "a table of out-of-bag predictions";
         room = room.and(check_memory::<[f64; 2]>(what, &[n_rows, n_classes]));
@@ -37,8 +40,8 @@ pub(crate) fn check_settings<T: Task>(settings: &Settings, data: &Dataset<'_, T>
 }
 
 /// Refuses so many trees of this size.
-pub(crate) fn check_trees(n_trees: usize, n_nodes: usize, n_values: usize) -> Result<()> {
-    let dimensions = [n_trees, n_nodes, Tree::node_bytes(n_values)];
+pub(crate) fn check_trees(n_trees: usize, n_nodes: usize, node_bytes: usize) -> Result<()> {
+    let dimensions = [n_trees, n_nodes, node_bytes];
     check_memory::<u8>("a set of trees (held at once × nodes × bytes)", &dimensions)
 }
 

@@ -4,13 +4,13 @@ use super::node::NodeRows;
 use super::problem::{Problem, Sample};
 use super::ranks::MISSING;
 use super::search::Cut;
-use super::sort::room;
-use super::{Plan, Thresholds};
+use super::sort::first_of;
+use super::{Thresholds, TreeSettings};
 use crate::Rule;
 use fitwright_kernel::between;
 
 #[derive(Default)]
-pub(super) struct Divider {
+pub(super) struct Partitioner {
     keys: Vec<u32>,
     right: Vec<Sample>,
     levels: Vec<u32>,
@@ -27,18 +27,18 @@ pub(super) struct Division<'a> {
     pub(super) missing_left: Option<bool>,
 }
 
-impl Divider {
+impl Partitioner {
     /// Moves the rows that go left to the front. Both sides keep their order.
     #[inline(always)]
     pub(super) fn divide(
         &mut self,
-        plan: &Plan<'_>,
+        plan: &TreeSettings<'_>,
         node: &NodeRows,
         (column, cut): &(usize, Cut),
         samples: &mut [Sample],
     ) -> Division<'_> {
         let keys = &*node.keys(plan.problem, *column, &mut self.keys);
-        let right = room(&mut self.right, samples.len());
+        let right = first_of(&mut self.right, samples.len());
         match *cut {
             Cut::Number { last_left, missing_left } => {
                 let gap = Some(Gap::new(plan, node, *column, keys, last_left));
@@ -57,7 +57,7 @@ impl Divider {
                 }
             }
             Cut::Levels(ref left) => {
-                let is_left = room(&mut self.is_left, left[left.len() - 1] as usize + 1);
+                let is_left = first_of(&mut self.is_left, left[left.len() - 1] as usize + 1);
                 left.iter().for_each(|&key| is_left[key as usize] = true);
                 let goes_left = |key: u32| is_left.get(key as usize) == Some(&true);
                 let n_left = partition(samples, keys, right, goes_left);
@@ -103,7 +103,13 @@ pub(super) struct Gap {
 
 impl Gap {
     #[inline(always)]
-    fn new(plan: &Plan<'_>, node: &NodeRows, column: usize, keys: &[u32], last_left: u32) -> Self {
+    fn new(
+        plan: &TreeSettings<'_>,
+        node: &NodeRows,
+        column: usize,
+        keys: &[u32],
+        last_left: u32,
+    ) -> Self {
         // Wrapping puts the keys of the other side beyond all those of the side in question.
         let (mut down, mut up) = (u32::MAX, u32::MAX);
         for &key in keys {

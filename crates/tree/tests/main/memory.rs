@@ -48,3 +48,25 @@ fn a_forest_that_cannot_fit_is_refused_once_a_tree_shows_its_size() -> Result<()
     assert_refused(fit, ErrorKind::TooLarge, &["4000000 × ", "GB"]);
     Ok(())
 }
+
+#[test]
+fn hundreds_of_classes_take_room_only_where_a_node_has_them() -> Result<()> {
+    let (n_rows, n_classes) = (1500, 500);
+    let x = Vec::from_iter((0..n_rows).map(|i| [f64::from(i / 3 % 25), f64::from(i / 75)]));
+    let data = Dataset::new(x, Vec::from_iter((0..n_rows).map(|i| i / 3)))?;
+    let model = ForestClassifier::new().n_estimators(3).oob_score(true).fit(&data)?;
+    let mut plain = ndarray::Array2::<f64>::zeros((data.n_rows(), n_classes));
+    for (tree, _) in model.ensemble().trees() {
+        assert!(tree.mean_node_bytes() < n_classes * size_of::<f64>() / 10);
+        assert!(tree.nodes().all(|node| (node.value().iter().sum::<f64>() - 1.0).abs() < 1e-12));
+        let leaves = tree.leaves_of(data.features(), &Vec::from_iter(0..data.n_rows()));
+        for (mut sums, leaf) in plain.outer_iter_mut().zip(leaves) {
+            sums += &ndarray::aview1(&tree.at(leaf as usize).value());
+        }
+    }
+    assert_eq!(model.predict_proba(&data)?, plain / 3.0);
+    assert!(model.score(&data, Accuracy)? > 0.95);
+    let json = serde_json::to_string(model.ensemble()).unwrap();
+    assert!(serde_json::from_str::<fitwright_tree::Ensemble>(&json).unwrap() == *model.ensemble());
+    Ok(())
+}

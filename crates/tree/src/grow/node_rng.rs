@@ -3,10 +3,10 @@
 /// A node's own source of chance. It follows from the tree's seed and the path to the node, so a
 /// subtree is the same whenever, and on whichever thread, it is grown.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Dice(pub(super) u64);
+pub(super) struct NodeRng(pub(super) u64);
 
-impl Dice {
-    /// The independent dice with this number, by the SplitMix64 mixing function.
+impl NodeRng {
+    /// The independent generator with this number, by the SplitMix64 mixing function.
     #[inline(always)]
     pub(super) fn derive(self, number: usize) -> Self {
         let mut bits = self.0.wrapping_add((number as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));

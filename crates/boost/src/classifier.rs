@@ -1,10 +1,11 @@
 //! Boosting for classes.
 
+use fitwright_core::partitioned::{Partitions, Workers};
 use fitwright_core::view::{Diagnostics, View};
 use fitwright_core::{
-    ClassWeight, Classification, Context, Dataset, DecisionScores, Each, Features, Fit,
-    IntoFeatures, Label, Needs, Part, Persist, Predict, PredictProba, Result, Schema, Signature,
-    Spec, Task, ensure,
+    AnyTransform, ClassWeight, Classification, Context, Dataset, DecisionScores, Each, Features,
+    Fit, IntoFeatures, Label, Learns, Needs, Part, Persist, PipelineModel, Predict, PredictProba,
+    Prepare, Result, Schema, Signature, Spec, Task, ensure,
 };
 use ndarray::{Array1, Array2};
 use serde::de::DeserializeOwned;
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::Link;
 use crate::booster::{Booster, getters};
 use crate::fit::{self, Estimator};
-use crate::objective::Objective;
+use crate::objective::Targets;
 use crate::settings::Settings;
 
 /// Gradient-boosted trees that predict a class and its probability.
@@ -41,6 +42,24 @@ impl BoostClassifier {
     /// A booster that chooses its own number of rounds.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Fits rows that are read a partition at a time, and keeps only their bins. With several
+    /// `workers`, each calls this with its own partitions, and all get the same model.
+    ///
+    /// It is the model that `fit` gives for all partitions end to end, bit for bit.
+    ///
+    /// # Errors
+    /// As `fit`. Sparse features and validation rows are refused, and so are groups and folds
+    /// unless the number of rounds is fixed.
+    pub fn fit_partitions<L: Label + DeserializeOwned>(
+        &self,
+        partitions: &dyn Partitions<Classification<L>>,
+        workers: Workers<'_>,
+        cx: &Context<'_>,
+    ) -> Result<BoostClassifierModel<L>> {
+        let (signature, booster) = fit::from_partitions(self, partitions, workers, cx)?;
+        Ok(BoostClassifierModel { signature, booster })
     }
 
     /// Adds rounds to a model, on the same rows or on others. `n_estimators` counts the new ones.
@@ -76,21 +95,31 @@ impl<L: Label> Estimator<Classification<L>> for BoostClassifier {
         self.class_weight == other.class_weight
     }
 
-    fn weigh<'a>(
-        &self,
-        data: &Dataset<'a, Classification<L>>,
-    ) -> Result<Dataset<'a, Classification<L>>> {
+    fn check_task(&self, task: &Classification<L>) -> Result<()> {
         ensure!(
-            self.settings.monotone.is_empty() || data.classes().len() <= 2,
-            Setting,
+            self.settings.monotone.is_empty() || task.n_classes() <= 2,
+            Setting("monotone"),
             "monotone constraints need two classes, but there are {}",
-            data.classes().len()
+            task.n_classes()
         );
-        self.class_weight.apply(data)
+        Ok(())
     }
 
-    fn objective<'a>(&'a self, data: &'a Dataset<'_, Classification<L>>) -> Objective<'a> {
-        Objective::of_classes(data.y(), data.classes().len(), data.weights())
+    fn check_targets(&self, _: &Dataset<'_, Classification<L>>) -> Result<()> {
+        Ok(())
+    }
+
+    fn class_factors(
+        &self,
+        task: &Classification<L>,
+        totals: impl FnOnce() -> Result<Vec<f64>>,
+    ) -> Result<Option<Vec<f64>>> {
+        let is_weighted = self.class_weight != ClassWeight::Uniform;
+        is_weighted.then(|| self.class_weight.factors(task, &totals()?)).transpose()
+    }
+
+    fn targets<'a>(&'a self, task: &Classification<L>, y: &'a [u32]) -> Targets<'a> {
+        Targets::Classes(y, task.n_classes())
     }
 }
 
@@ -114,6 +143,21 @@ impl<L: Label> Fit<Classification<L>> for BoostClassifier {
     ) {
         let model = |booster| BoostClassifierModel { signature: data.signature(), booster };
         fit::many(all, data, cx, &|position, booster| each(position, booster.map(model)));
+    }
+
+    fn refits(&self, learns: Learns) -> bool {
+        fit::refits(&self.settings, learns)
+    }
+
+    fn fit_prepared(
+        &self,
+        prepare: &dyn Prepare<Classification<L>>,
+        data: &Dataset<'_, Classification<L>>,
+        cx: &Context<'_>,
+    ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+        let needs = Fit::<Classification<L>>::needs(self);
+        let (steps, signature, booster) = fit::with_steps(self, (prepare, needs), data, cx)?;
+        Ok(PipelineModel::new(steps, BoostClassifierModel { signature, booster }))
     }
 
     fn needs(&self) -> Needs {

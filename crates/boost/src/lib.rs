@@ -19,10 +19,13 @@ mod booster;
 mod classifier;
 mod fit;
 mod grow;
-mod numbers;
+mod keyed_random;
 mod objective;
+mod own_rows;
 mod regressor;
+mod reproducible_sum;
 mod settings;
+mod statistics;
 mod threads;
 
 use fitwright_core::{Label, Registry};

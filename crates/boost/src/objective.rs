@@ -2,27 +2,47 @@
 
 use std::ops::Range;
 
-use fitwright_core::{Result, Sample, ensure};
+use fitwright_core::partitioned::Workers;
+use fitwright_core::{Result, ensure};
 use fitwright_objective::{DerivativesMut, Link, Loss, Minimizer, log_loss};
+
+use crate::reproducible_sum::ReproducibleSum;
+use crate::statistics::{Lists, Weighted};
 
 /// The rows that are evaluated together.
 pub(crate) const BLOCK: usize = 256;
 /// The score of what never happens: its exponential is 0, even after trees have moved the others.
 const NEVER: f64 = -1e4;
 
-#[derive(Debug, Clone)]
-enum Targets<'a> {
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Targets<'a> {
     Numbers(&'a Loss, &'a [f64]),
     /// The class of each row, and the number of classes.
     Classes(&'a [u32], usize),
+}
+
+/// What a row is to one run of rounds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Training,
+    HeldOut,
+    /// It is later in time than the held-out rows.
+    Unused,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Objective<'a> {
     targets: Targets<'a>,
     pub(crate) weights: Option<&'a [f64]>,
+    /// What is added to each row's score, besides the trees.
+    pub(crate) offsets: Option<&'a [f64]>,
+    pub(crate) workers: Workers<'a>,
+    /// The rows of this worker.
+    pub(crate) n_own: usize,
+    /// The weight of the rows of all workers.
     pub(crate) total_weight: f64,
-    pub(crate) n_rows: usize,
+    /// The weight of each class among them.
+    class_totals: Vec<f64>,
     /// The outputs that get a tree in each round. A class with no rows gets none.
     pub(crate) outputs: Vec<usize>,
 }
@@ -55,25 +75,28 @@ pub(crate) fn longest_step(link: Link) -> f64 {
 }
 
 impl<'a> Objective<'a> {
-    pub(crate) fn of_numbers(loss: &'a Loss, y: &'a [f64], weights: Option<&'a [f64]>) -> Self {
-        Self::new(Targets::Numbers(loss, y), y.len(), weights, vec![0])
-    }
-
-    pub(crate) fn of_classes(y: &'a [u32], n_classes: usize, weights: Option<&'a [f64]>) -> Self {
-        let mut is_present = vec![false; n_classes];
-        y.iter().for_each(|&class| is_present[class as usize] = true);
-        let outputs = outputs_for(n_classes, |class| is_present[class]);
-        Self::new(Targets::Classes(y, n_classes), y.len(), weights, outputs)
-    }
-
-    fn new(
+    /// Every row must have some weight.
+    pub(crate) fn new(
         targets: Targets<'a>,
-        n_rows: usize,
         weights: Option<&'a [f64]>,
-        outputs: Vec<usize>,
-    ) -> Self {
-        let total_weight = weights.map_or(n_rows as f64, |weights| weights.iter().sum());
-        Self { targets, weights, total_weight, n_rows, outputs }
+        offsets: Option<&'a [f64]>,
+        workers: Workers<'a>,
+    ) -> Result<Self> {
+        let (n_own, class_totals, outputs) = match targets {
+            Targets::Numbers(_, y) => (y.len(), Vec::new(), vec![0]),
+            Targets::Classes(y, n_classes) => {
+                let totals = totals_by(workers, y.iter().map(|&c| c as usize), n_classes, weights)?;
+                let outputs = outputs_for(n_classes, |class| totals[class] > 0.0);
+                (y.len(), totals, outputs)
+            }
+        };
+        let total_weight = match targets {
+            Targets::Numbers(..) => {
+                totals_by(workers, std::iter::repeat_n(0, n_own), 1, weights)?[0]
+            }
+            Targets::Classes(..) => class_totals.iter().sum(),
+        };
+        Ok(Self { targets, weights, offsets, workers, n_own, total_weight, class_totals, outputs })
     }
 
     /// Takes over the outputs of a model with this link and these starting scores.
@@ -105,33 +128,83 @@ impl<'a> Objective<'a> {
         self.weights.map_or(1.0, |weights| weights[row])
     }
 
-    /// The best constant score of every output, from the rows that are not `held_out`.
+    #[inline]
+    fn offset(&self, row: usize) -> f64 {
+        self.offsets.map_or(0.0, |offsets| offsets[row])
+    }
+
+    /// A value for each of these rows, with its weight.
+    fn weighted(&self, rows: &[usize], value: impl Fn(usize) -> f64) -> Weighted {
+        let weights = self.weights.map(|all| rows.iter().map(|&row| all[row]).collect());
+        Weighted { values: rows.iter().map(|&row| value(row)).collect(), weights }
+    }
+
+    /// The best constant score of every output, from the rows whose role is training.
     ///
     /// Classes start from all rows, since a rare one may lie wholly among those held out.
-    pub(crate) fn start(&self, held_out: Option<&[bool]>) -> Vec<f64> {
+    pub(crate) fn start(&self, roles: Option<&[Role]>) -> Result<Vec<f64>> {
         let log = |amount: f64| amount.ln().max(NEVER);
-        let (loss, y) = match self.targets {
-            Targets::Numbers(loss, y) => (loss, y),
-            Targets::Classes(y, n_classes) => {
-                let mut totals = vec![0.0; n_classes];
-                y.iter().enumerate().for_each(|(row, &c)| totals[c as usize] += self.weight(row));
-                let logs = totals.iter().map(|total| log(total / self.total_weight));
-                return match logs.collect::<Vec<_>>() {
-                    logs if n_classes == 2 => vec![logs[1] - logs[0]],
-                    logs => logs,
-                };
-            }
+        let Targets::Numbers(loss, y) = self.targets else {
+            let logs = self.class_totals.iter().map(|total| log(total / self.total_weight));
+            return Ok(match logs.collect::<Vec<_>>() {
+                logs if logs.len() == 2 => vec![logs[1] - logs[0]],
+                logs => logs,
+            });
         };
-        let rows = (0..y.len()).filter(|&row| !held_out.is_some_and(|held_out| held_out[row]));
-        let weighted = rows.map(|row| (y[row], self.weight(row)));
-        vec![match loss.minimizer() {
-            Minimizer::Mean if loss.link() == Link::Log => log(mean(weighted)),
-            Minimizer::Mean => loss.link().score_of(mean(weighted)),
-            Minimizer::Newton => lowest_point(loss, weighted),
-            Minimizer::Quantile(_) | Minimizer::ClippedMean(_) => {
-                self.robust_centre(loss, weighted)
+        let mut rows = Vec::from_iter(0..y.len());
+        roles.inspect(|roles| rows.retain(|&row| roles[row] == Role::Training));
+        let mean = |list: Weighted| Lists::new(self.workers, vec![list])?.precise_mean();
+        let mean_target = || mean(self.weighted(&rows, |row| y[row]));
+        let residual = |row: usize| y[row] - self.offset(row);
+        let newton = |guess: f64| self.newton_minimum(loss, y, rows.iter().copied(), guess);
+        Ok(vec![match (loss.minimizer(), loss.link(), self.offsets) {
+            (Minimizer::Quantile(_) | Minimizer::ClippedMean(_), ..) => {
+                self.best_steps(vec![self.weighted(&rows, residual)])?[0]
             }
-        }]
+            (Minimizer::Mean, Link::Identity, _) => mean(self.weighted(&rows, residual))?,
+            (Minimizer::Mean, link, None) => link.score_of(mean_target()?).max(NEVER),
+            (Minimizer::Mean, link, Some(offsets)) => {
+                let exposure = mean(self.weighted(&rows, |row| link.prediction(offsets[row])))?;
+                match link.score_of(mean_target()? / exposure) {
+                    guess if guess > NEVER => newton(guess)?,
+                    _ => NEVER,
+                }
+            }
+            (Minimizer::Newton, Link::Identity, _) => {
+                newton(mean(self.weighted(&rows, residual))?)?
+            }
+            (Minimizer::Newton, ..) => newton(0.0)?,
+        }])
+    }
+
+    /// The constant score with the least loss on these rows, by Newton's method from a `guess`.
+    fn newton_minimum(
+        &self,
+        loss: &Loss,
+        y: &[f64],
+        rows: impl Iterator<Item = usize> + Clone,
+        guess: f64,
+    ) -> Result<f64> {
+        let at = |score: f64| {
+            let terms = rows.clone().map(|row| {
+                let at = loss.at(y[row], score + self.offset(row));
+                [at.loss, at.gradient, at.hessian].map(|term| term * self.weight(row))
+            });
+            ReproducibleSum::across(self.workers, &ReproducibleSum::of(terms))
+        };
+        let limit = longest_step(loss.link());
+        let (mut score, mut here, mut damping) = (guess, at(guess)?, 1.0);
+        for _ in 0..60 {
+            let next = score - damping * (here[1] / here[2]).clamp(-limit, limit);
+            if next == score || !next.is_finite() {
+                break;
+            }
+            match at(next)? {
+                there if there[0] < here[0] => (score, here, damping) = (next, there, 1.0),
+                _ => damping /= 8.0,
+            }
+        }
+        Ok(score)
     }
 
     /// What a history multiplies the loss by, so that the squared loss reads as the squared error.
@@ -139,33 +212,34 @@ impl<'a> Objective<'a> {
         if matches!(self.targets, Targets::Numbers(Loss::Squared, _)) { 2.0 } else { 1.0 }
     }
 
-    /// Whether a leaf's value comes from [`refit`](Self::refit), as the loss has no useful hessian.
+    /// Whether a leaf's value comes from its residuals, as the loss has no useful hessian.
     pub(crate) fn refits_leaves(&self) -> bool {
         let Targets::Numbers(loss, _) = self.targets else { return false };
         matches!(loss.minimizer(), Minimizer::Quantile(_) | Minimizer::ClippedMean(_))
     }
 
-    /// The best step for these rows.
-    pub(crate) fn refit(&self, rows: &[usize], scores: &[f64]) -> f64 {
-        let Targets::Numbers(loss, y) = self.targets else { return 0.0 };
-        let residuals = rows.iter().map(|&row| (y[row] - scores[row], self.weight(row)));
-        self.robust_centre(loss, residuals)
+    /// The targets of these rows less their scores.
+    pub(crate) fn residuals(&self, rows: &[usize], scores: &[f64]) -> Weighted {
+        let Targets::Numbers(_, y) = self.targets else { return Weighted::default() };
+        self.weighted(rows, |row| y[row] - scores[row])
     }
 
-    /// A quantile, or for the Huber loss one step from the median (Friedman, 2001).
-    fn robust_centre(
-        &self,
-        loss: &Loss,
-        weighted: impl Iterator<Item = (f64, f64)> + Clone,
-    ) -> f64 {
-        let weights = self.weights.map(|_| weighted.clone().map(|pair| pair.1).collect::<Vec<_>>());
-        let mut sample =
-            Sample::new(weighted.clone().map(|pair| pair.0).collect(), weights.as_deref());
-        let share = if let Minimizer::Quantile(share) = loss.minimizer() { share } else { 0.5 };
-        let centre = sample.divider(share).unwrap_or(0.0);
-        let Minimizer::ClippedMean(delta) = loss.minimizer() else { return centre };
-        centre
-            + mean(weighted.map(|(value, weight)| ((value - centre).clamp(-delta, delta), weight)))
+    /// For a loss that [refits leaves](Self::refits_leaves), the best step for each list of residuals.
+    pub(crate) fn best_steps(&self, residuals: Vec<Weighted>) -> Result<Vec<f64>> {
+        let no_steps = vec![0.0; residuals.len()];
+        let Targets::Numbers(loss, _) = self.targets else { return Ok(no_steps) };
+        let residuals = Lists::new(self.workers, residuals)?;
+        match loss.minimizer() {
+            Minimizer::Quantile(share) => residuals.quantiles(share),
+            Minimizer::ClippedMean(distance) => {
+                let medians = residuals.quantiles(0.5)?;
+                let clipped =
+                    |median: f64, value: f64| (value - median).max(-distance).min(distance);
+                let means = residuals.means(&medians, clipped)?;
+                Ok(medians.iter().zip(means).map(|(median, mean)| median + mean).collect())
+            }
+            Minimizer::Mean | Minimizer::Newton => Ok(no_steps),
+        }
     }
 
     /// Evaluates at most [`BLOCK`] rows, without their weights. `scores` has a list an output.
@@ -219,32 +293,21 @@ fn outputs_for(n_classes: usize, is_present: impl Fn(usize) -> bool) -> Vec<usiz
     }
 }
 
-/// The weighted mean, taken about the first value so that equal values give exactly that value.
-fn mean(weighted: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
-    let origin = weighted.clone().next().map_or(0.0, |(value, _)| value);
-    let total: f64 = weighted.clone().map(|(_, weight)| weight).sum();
-    origin + weighted.map(|(value, weight)| (value - origin) * (weight / total)).sum::<f64>()
-}
-
-/// The constant score with the least loss, by Newton's method.
-fn lowest_point(loss: &Loss, weighted: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
-    let at = |score: f64| {
-        let rows = weighted.clone().map(|(y, weight)| (loss.at(y, score), weight));
-        rows.fold([0.0; 3], |[loss, g, h], (at, w)| {
-            [loss + w * at.loss, g + w * at.gradient, h + w * at.hessian]
-        })
+/// The weight of the rows of each of `n_kinds`, on all workers together.
+pub(crate) fn totals_by(
+    workers: Workers<'_>,
+    kinds: impl Iterator<Item = usize>,
+    n_kinds: usize,
+    weights: Option<&[f64]>,
+) -> Result<Vec<f64>> {
+    let Some(weights) = weights else {
+        let mut counts = vec![0; n_kinds];
+        kinds.for_each(|kind| counts[kind] += 1);
+        workers.sum(&mut counts)?;
+        return Ok(counts.into_iter().map(|count| count as f64).collect());
     };
-    let mut score = if loss.link() == Link::Identity { mean(weighted.clone()) } else { 0.0 };
-    let (limit, mut here, mut damping) = (longest_step(loss.link()), at(score), 1.0);
-    for _ in 0..60 {
-        let next = score - damping * (here[1] / here[2]).clamp(-limit, limit);
-        if next == score || !next.is_finite() {
-            break;
-        }
-        match at(next) {
-            there if there[0] < here[0] => (score, here, damping) = (next, there, 1.0),
-            _ => damping /= 8.0,
-        }
-    }
-    score
+    let mut of_kinds = vec![Vec::new(); n_kinds];
+    kinds.zip(weights).for_each(|(kind, &weight)| of_kinds[kind].push(weight));
+    let sums: Vec<_> = of_kinds.iter().map(|weights| ReproducibleSum::of_slice(weights)).collect();
+    ReproducibleSum::across(workers, &sums)
 }

@@ -1,16 +1,17 @@
 //! Boosting for numbers.
 
+use fitwright_core::partitioned::{Partitions, Workers};
 use fitwright_core::view::{Diagnostics, View};
 use fitwright_core::{
-    Context, Dataset, Each, Features, Fit, IntoFeatures, Needs, Part, Persist, Predict, Regression,
-    Result, Schema, Signature, Spec, ensure,
+    AnyTransform, Context, Dataset, Each, Features, Fit, IntoFeatures, Learns, Needs, Part,
+    Persist, PipelineModel, Predict, Prepare, Regression, Result, Schema, Signature, Spec, ensure,
 };
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
 use crate::booster::{Booster, getters};
 use crate::fit::{self, Estimator};
-use crate::objective::Objective;
+use crate::objective::Targets;
 use crate::settings::Settings;
 use crate::{Link, Loss};
 
@@ -18,8 +19,7 @@ use crate::{Link, Loss};
 ///
 /// Each round adds the tree whose leaf values `v` minimise
 /// `Σ w·(g·v + h·v²/2) + Σ (l1·|v| + l2·v²/2)`, where `g` and `h` are the derivatives of the
-/// [`Loss`] at the present scores. A split's *gain* is twice
-/// the fall in that sum.
+/// [`Loss`] at the present scores. A split's *gain* is twice the fall in that sum.
 ///
 /// ```
 /// use fitwright_boost::BoostRegressor;
@@ -41,6 +41,24 @@ impl BoostRegressor {
     /// A booster that chooses its own number of rounds.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Fits rows that are read a partition at a time, and keeps only their bins. With several
+    /// `workers`, each calls this with its own partitions, and all get the same model.
+    ///
+    /// It is the model that `fit` gives for all partitions end to end, bit for bit.
+    ///
+    /// # Errors
+    /// As `fit`. Sparse features and validation rows are refused, and so are groups and folds
+    /// unless the number of rounds is fixed.
+    pub fn fit_partitions(
+        &self,
+        partitions: &dyn Partitions<Regression>,
+        workers: Workers<'_>,
+        cx: &Context<'_>,
+    ) -> Result<BoostRegressorModel> {
+        let (signature, booster) = fit::from_partitions(self, partitions, workers, cx)?;
+        Ok(BoostRegressorModel { signature, booster })
     }
 
     /// Adds rounds to a model, on the same rows or on others. `n_estimators` counts the new ones.
@@ -76,18 +94,24 @@ impl Estimator<Regression> for BoostRegressor {
         self.loss == other.loss
     }
 
-    fn weigh<'a>(&self, data: &Dataset<'a, Regression>) -> Result<Dataset<'a, Regression>> {
-        self.loss.check_targets(data.y(), data.weights())?;
-        if let Some(rows) = data.validation() {
-            self.loss
-                .check_targets(rows.y(), rows.weights())
-                .map_err(|e| e.within("validation rows"))?;
-        }
-        Ok(data.clone())
+    fn check_task(&self, _: &Regression) -> Result<()> {
+        self.loss.check().map_err(|error| error.about_setting("loss"))
     }
 
-    fn objective<'a>(&'a self, data: &'a Dataset<'_, Regression>) -> Objective<'a> {
-        Objective::of_numbers(&self.loss, data.y(), data.weights())
+    fn check_targets(&self, data: &Dataset<'_, Regression>) -> Result<()> {
+        self.loss.check_targets(data.y(), data.weights())
+    }
+
+    fn class_factors(
+        &self,
+        _: &Regression,
+        _: impl FnOnce() -> Result<Vec<f64>>,
+    ) -> Result<Option<Vec<f64>>> {
+        Ok(None)
+    }
+
+    fn targets<'a>(&'a self, _: &Regression, y: &'a [f64]) -> Targets<'a> {
+        Targets::Numbers(&self.loss, y)
     }
 }
 
@@ -109,8 +133,27 @@ impl Fit<Regression> for BoostRegressor {
         fit::many(all, data, cx, &|position, booster| each(position, booster.map(model)));
     }
 
+    fn refits(&self, learns: Learns) -> bool {
+        fit::refits(&self.settings, learns)
+    }
+
+    fn fit_prepared(
+        &self,
+        prepare: &dyn Prepare<Regression>,
+        data: &Dataset<'_, Regression>,
+        cx: &Context<'_>,
+    ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+        let needs = Fit::<Regression>::needs(self);
+        let (steps, signature, booster) = fit::with_steps(self, (prepare, needs), data, cx)?;
+        Ok(PipelineModel::new(steps, BoostRegressorModel { signature, booster }))
+    }
+
     fn needs(&self) -> Needs {
         Needs::NOTHING
+    }
+
+    fn own_metric(&self) -> Option<Spec> {
+        self.loss.metric()
     }
 
     fn spec(&self) -> Result<Spec> {

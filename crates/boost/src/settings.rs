@@ -4,6 +4,7 @@ use fitwright_core::spec::NamedVariants;
 use fitwright_core::{ColumnRef, MaxFeatures, Result, RowCount, Schema, ensure, settings};
 use serde::{Deserialize, Serialize};
 
+use crate::bins::Bins;
 use crate::{BoostClassifier, BoostRegressor};
 
 /// The way that predictions must move as a column rises.
@@ -103,9 +104,20 @@ impl Settings {
                 "{name} must be above 0 and at most 1, but is {share}"
             );
         }
+        let (max_bins, most) = (self.max_bins, Bins::MOST);
+        ensure!(
+            (2..=most).contains(&max_bins),
+            Setting("max_bins"),
+            "max_bins must be between 2 and {most}, but is {max_bins}"
+        );
         self.min_samples_leaf.map(|rows| rows.check("min_samples_leaf", 1)).transpose()?;
         self.max_features.map(|columns| columns.check(schema.n_columns())).transpose()?;
         self.directions(schema).map(drop)
+    }
+
+    /// Whether held-out rows choose the number of rounds, where the data brings none of its own.
+    pub(crate) fn holds_rows_out(&self) -> bool {
+        self.n_estimators.is_none() || self.patience.is_some() || self.validation_fraction.is_some()
     }
 
     /// 1, −1 or 0 for each column, or nothing if none is constrained.
@@ -184,6 +196,8 @@ macro_rules! monotone {
     ($($type:ty),*) => {$(
         impl $type {
             /// Makes predictions move only one way as a column rises. Call it once for each column.
+            ///
+            /// For two classes that is the probability of the positive one, which is the second.
             #[must_use]
             pub fn monotone(mut self, column: impl Into<ColumnRef>, direction: Monotone) -> Self {
                 self.settings.monotone.push((column.into(), direction));

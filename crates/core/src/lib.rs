@@ -36,6 +36,7 @@ mod observe;
 mod offset;
 mod output;
 mod parallel;
+pub mod partitioned;
 mod persist;
 mod pipeline;
 mod predict;

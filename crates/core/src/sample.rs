@@ -56,10 +56,21 @@ impl Sample {
     /// The value with this share of the weight below it, or the midpoint if that is a gap between
     /// two. Unlike the interpolated [`quantile`](Self::quantile), it minimises the pinball loss.
     pub fn divider(&mut self, share: f64) -> Option<f64> {
-        // Weights such as 0.1 do not sum exactly, and the gap must still be seen.
-        let (below, slack) = (self.total * share, self.total * 1e-12);
-        let Place { value, next, end } = self.locate(below - slack)?;
-        Some(if end <= below + slack { value.midpoint(next) } else { value })
+        let [low, high] = Self::divider_window(self.total, share);
+        let Place { value, next, end } = self.locate(low)?;
+        Some(match self.cells {
+            _ if end > high => value,
+            Cells::Plain(_) => value.midpoint(next),
+            // Values lighter than the window are passed over, whatever their order among equals.
+            Cells::Weighted(_) => value.midpoint(self.locate(high)?.value),
+        })
+    }
+
+    /// The [`divider`](Self::divider) is midway between the values at which the cumulative weight
+    /// first exceeds each of these two amounts. They are a little apart, because weights such as
+    /// 0.1 do not sum exactly and a gap must still be seen.
+    pub fn divider_window(total: f64, share: f64) -> [f64; 2] {
+        [total * share - total * 1e-12, total * share + total * 1e-12]
     }
 
     /// The quantile at `level` from 0 to 1, interpolated between neighbouring copies.

@@ -16,6 +16,7 @@ pages! {
     explaining: "docs/explaining.md",
     importing: "docs/importing.md",
     glm: "docs/glm.md",
+    large_data: "docs/large-data.md",
     linear: "docs/linear.md",
     logistic: "docs/logistic.md",
     metrics: "docs/metrics.md",

@@ -61,6 +61,7 @@ mod measures {
     pub use crate::ranking::lift::*;
     pub use crate::regression::*;
     pub use crate::truth::weighted;
+    pub use fitwright_objective::Family;
 }
 
 /// Implements `Metric`, given the input type, the direction, the name and the measurement.

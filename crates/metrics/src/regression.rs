@@ -103,6 +103,29 @@ metric!(PinballLoss, Values, Minimize, |Self(q)| format!("pinball_loss_{q}"), |r
     Pairs::of(rows)?.pinball_loss(*q)
 });
 
+/// The mean [unit deviance](Family::deviance) of a `family`. It is undefined for a truth or a
+/// prediction that the family does not allow.
+pub fn deviance<'a>(
+    truth: impl Truth<'a, Item: Float>,
+    predicted: impl Sequence<'a, Item: Float>,
+    family: Family,
+) -> Result<f64> {
+    measure(truth, predicted, |pairs| pairs.deviance(family))
+}
+
+/// [`deviance`] of this family, as a metric of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Deviance(pub Family);
+
+metric!(Deviance, Values, Minimize, |Self(family)| deviance_name(*family), |rows| {
+    Pairs::of(rows)?.deviance(*family)
+});
+
+/// Such as `deviance_tweedie_1.5`.
+fn deviance_name(family: Family) -> String {
+    format!("deviance_{family}").replace(':', "_")
+}
+
 fn measure<'a>(
     truth: impl Truth<'a, Item: Float>,
     predicted: impl Sequence<'a, Item: Float>,
@@ -166,6 +189,11 @@ impl<'a> Pairs<'a> {
 
     fn gamma_deviance(&self) -> Result<f64> {
         self.mean("gamma deviance", |y, p| Family::Gamma.deviance(y, p))
+    }
+
+    fn deviance(&self, family: Family) -> Result<f64> {
+        family.check().map_err(|error| error.about_setting("family"))?;
+        self.mean("the deviance", |y, p| family.deviance(y, p))
     }
 
     fn pinball_loss(&self, q: f64) -> Result<f64> {

@@ -41,6 +41,10 @@ metrics! {
         ExplainedVariance as "explained-variance", "R² that forgives a constant bias";
         PoissonDeviance as "poisson-deviance", "The mean Poisson deviance";
         GammaDeviance as "gamma-deviance", "The mean gamma deviance";
+        Deviance as "deviance", "The mean deviance of any family" {
+            /// The family, such as `poisson` or `tweedie:1.5`.
+            family => 0;
+        };
         PinballLoss as "pinball-loss", "The loss of a predicted quantile" {
             /// The quantile, from 0 to 1.
             quantile => 0;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use fitwright_core::{Error, Link, Result, bail, ensure};
+use fitwright_core::{Error, Link, Result, Spec, bail, ensure};
 use fitwright_kernel::{ln, ln_1p};
 
 use crate::derivatives::{bounded_exp, fill, of_one_row};
@@ -49,6 +49,18 @@ impl Family {
             Self::Gaussian => Link::Identity,
             Self::Binomial => Link::Logit,
             Self::Poisson | Self::NegativeBinomial(_) | Self::Gamma | Self::Tweedie(_) => Link::Log,
+        }
+    }
+
+    /// The metric that ranks models as this family's deviance does.
+    pub fn metric(self) -> Spec {
+        match self {
+            Self::Gaussian => Spec::new("rmse"),
+            Self::Poisson => Spec::new("poisson-deviance"),
+            Self::Gamma => Spec::new("gamma-deviance"),
+            Self::Binomial | Self::NegativeBinomial(_) | Self::Tweedie(_) => {
+                Spec::new("deviance").with("family", self.to_string())
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use fitwright_core::{Error, Link, Result, bail, ensure};
+use fitwright_core::{Error, Link, Result, Spec, bail, ensure};
 
 use crate::derivatives::{fill, of_one_row};
 use crate::{Derivatives, DerivativesMut, Family, spelling};
@@ -86,6 +86,18 @@ impl Loss {
             Self::Quantile(q) => Minimizer::Quantile(q),
             Self::Huber(distance) => Minimizer::ClippedMean(distance),
             Self::Custom(_) => Minimizer::Newton,
+        }
+    }
+
+    /// The metric by which a model of this loss should be tuned and judged, if one is known.
+    pub fn metric(&self) -> Option<Spec> {
+        match *self {
+            Self::Squared | Self::Poisson | Self::Gamma | Self::Tweedie(_) => {
+                self.family().map(Family::metric)
+            }
+            Self::Absolute | Self::Huber(_) => Some(Spec::new("mae")),
+            Self::Quantile(q) => Some(Spec::new("pinball-loss").with("quantile", q)),
+            Self::Custom(_) => None,
         }
     }
 

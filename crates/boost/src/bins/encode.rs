@@ -33,6 +33,16 @@ pub(crate) enum Codes {
     },
 }
 
+impl Codes {
+    /// A dense column that is wide enough for these bins.
+    pub(super) fn zeros(bins: &ColumnBins, n_rows: usize) -> Self {
+        match u8::try_from(bins.n_bins()) {
+            Ok(_) => Self::Bytes(vec![0; n_rows]),
+            Err(_) => Self::Shorts(vec![0; n_rows]),
+        }
+    }
+}
+
 /// Consecutive cells of a dense column.
 enum Part<'a> {
     Bytes(&'a mut [u8]),
@@ -49,11 +59,7 @@ pub(super) fn columns(bins: &[ColumnBins], x: &Features<'_>, first: usize) -> Ve
 }
 
 fn dense<F: Float>(bins: &[ColumnBins], x: ArrayView2<'_, F>) -> Vec<Codes> {
-    let blank = |bins: &ColumnBins| match u8::try_from(bins.n_bins()) {
-        Ok(_) => Codes::Bytes(vec![0; x.nrows()]),
-        Err(_) => Codes::Shorts(vec![0; x.nrows()]),
-    };
-    let mut codes: Vec<Codes> = bins.iter().map(blank).collect();
+    let mut codes: Vec<Codes> = bins.iter().map(|bins| Codes::zeros(bins, x.nrows())).collect();
     codes.par_chunks_mut(TILE.1).enumerate().for_each(|(band, codes)| {
         let first = band * TILE.1;
         let mut tasks: Vec<Vec<Part<'_>>> = Vec::new();

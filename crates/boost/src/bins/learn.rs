@@ -54,54 +54,29 @@ impl Learner<'_> {
         columns.with_min_len(CELLS_PER_TASK.div_ceil(x.nrows().max(1))).map(learn).collect()
     }
 
-    /// One row at random from each of many equal runs, so that periodic data cannot fool it.
     fn sample(&self, n_rows: usize) -> Vec<usize> {
-        let present = || (0..n_rows).filter(|&row| self.weight(row) > 0.0);
-        let run = (present().count() / (SAMPLED_PER_BIN * self.max_bins.max(255))).max(1);
-        if run == 1 {
-            return present().collect();
-        }
-        let (mut rows, mut random, mut rest_of_run) = (present(), Random::new(0, 0), 0);
-        let draw = || {
-            let offset = random.below(run);
-            rows.nth(std::mem::replace(&mut rest_of_run, run - 1 - offset) + offset)
-        };
-        std::iter::from_fn(draw).collect()
+        sample((0..n_rows).filter(|&row| self.weight(row) > 0.0), self.max_bins)
     }
 
     fn numbers<F: Float>(&self, column: ArrayView1<'_, F>, sample: &[usize]) -> ColumnBins {
         let mut distinct = self.distinct(sample.iter().map(|&row| (row, column[row].into())));
         if distinct.len() <= self.max_bins && sample.len() < column.len() {
             let known = Known::new(&distinct);
-            let cells = column.iter().map(|&value| value.into()).enumerate();
-            let mut missed = self.distinct(cells.filter(|&(_, value)| !known.holds(value)));
-            let sampled_share = sample.len() as f64 / column.len() as f64;
-            missed.iter_mut().for_each(|(_, weight)| *weight *= sampled_share);
-            distinct.append(&mut missed);
-            distinct.sort_by_key(|&(value, _)| ordered(value));
+            let values = column.iter().map(|&value| value.into()).enumerate();
+            let missed = self.distinct(values.filter(|&(_, value)| !known.holds(value)));
+            add_missed(&mut distinct, missed, sample.len() as f64 / column.len() as f64);
         }
         quantiles::bins(&distinct, self.max_bins)
     }
 
     fn levels<F: Float>(&self, column: ArrayView1<'_, F>, n_levels: usize) -> ColumnBins {
-        let mut counts = vec![0_usize; n_levels];
+        let mut counts = vec![0; n_levels];
         for (row, code) in column.iter().map(|&code| code.into()).enumerate() {
             if !code.is_nan() && self.weight(row) > 0.0 {
                 counts[code as usize] += 1;
             }
         }
-        let mut own: Vec<u32> = (0..n_levels as u32).filter(|&l| counts[l as usize] > 0).collect();
-        if counts.iter().filter(|&&count| count == 1).count() > MOST_SINGLES {
-            own.retain(|&level| counts[level as usize] > 1);
-        }
-        if own.len() >= Bins::MOST {
-            own.sort_by_key(|&level| std::cmp::Reverse(counts[level as usize]));
-            own.truncate(Bins::MOST - 1);
-            own.sort_unstable();
-        }
-        let mut bin_of_level = vec![own.len() as u16; n_levels];
-        own.iter().zip(0..).for_each(|(&level, bin)| bin_of_level[level as usize] = bin);
-        ColumnBins(Kind::Levels { own, bin_of_level })
+        of_level_counts(&counts)
     }
 
     fn sparse(&self, x: &SparseRows<'_>) -> Vec<ColumnBins> {
@@ -125,8 +100,44 @@ impl Learner<'_> {
     }
 }
 
+/// One row at random from each of many equal runs, so that periodic data cannot fool it.
+pub(super) fn sample(mut rows: impl Iterator<Item = usize> + Clone, max_bins: usize) -> Vec<usize> {
+    let run = (rows.clone().count() / (SAMPLED_PER_BIN * max_bins.max(255))).max(1);
+    if run == 1 {
+        return rows.collect();
+    }
+    let (mut random, mut rest_of_run) = (Random::new(0, 0), 0);
+    let draw = || {
+        let offset = random.below(run);
+        rows.nth(std::mem::replace(&mut rest_of_run, run - 1 - offset) + offset)
+    };
+    std::iter::from_fn(draw).collect()
+}
+
+/// Adds the distinct values of all rows that a sample of this share of them `missed`.
+pub(super) fn add_missed(distinct: &mut Vec<Mass>, missed: Vec<Mass>, sampled_share: f64) {
+    distinct.extend(missed.into_iter().map(|(value, weight)| (value, weight * sampled_share)));
+    distinct.sort_by_key(|&(value, _)| ordered(value));
+}
+
+/// The bins of a category whose levels have so many rows.
+pub(super) fn of_level_counts(counts: &[u64]) -> ColumnBins {
+    let mut own: Vec<u32> = (0..counts.len() as u32).filter(|&l| counts[l as usize] > 0).collect();
+    if counts.iter().filter(|&&count| count == 1).count() > MOST_SINGLES {
+        own.retain(|&level| counts[level as usize] > 1);
+    }
+    if own.len() >= Bins::MOST {
+        own.sort_by_key(|&level| std::cmp::Reverse(counts[level as usize]));
+        own.truncate(Bins::MOST - 1);
+        own.sort_unstable();
+    }
+    let mut bin_of_level = vec![own.len() as u16; counts.len()];
+    own.iter().zip(0..).for_each(|(&level, bin)| bin_of_level[level as usize] = bin);
+    ColumnBins(Kind::Levels { own, bin_of_level })
+}
+
 /// A set of values that answers most questions with one look-up.
-struct Known<'a> {
+pub(super) struct Known<'a> {
     values: &'a [Mass],
     /// One key for each hash; the others are found by searching `values`.
     table: Vec<u64>,
@@ -135,7 +146,7 @@ struct Known<'a> {
 impl<'a> Known<'a> {
     const BITS: u32 = 12;
 
-    fn new(values: &'a [Mass]) -> Self {
+    pub(super) fn new(values: &'a [Mass]) -> Self {
         let mut table = vec![ordered(f64::NAN); 1 << Self::BITS];
         values.iter().for_each(|&(value, _)| table[Self::hash(ordered(value))] = ordered(value));
         Self { values, table }
@@ -147,7 +158,7 @@ impl<'a> Known<'a> {
     }
 
     #[inline]
-    fn holds(&self, value: f64) -> bool {
+    pub(super) fn holds(&self, value: f64) -> bool {
         let wanted = ordered(value);
         self.table[Self::hash(wanted)] == wanted
             || self.values.binary_search_by_key(&wanted, |&(value, _)| ordered(value)).is_ok()

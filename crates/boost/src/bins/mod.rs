@@ -5,6 +5,7 @@
 
 mod encode;
 mod learn;
+mod partitioned;
 mod quantiles;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,8 @@ use fitwright_core::{Features, Result, bail, ensure};
 
 pub(crate) use encode::Codes;
 use fitwright_kernel::between;
+pub(crate) use partitioned::{Parts, gather_rows};
+pub(crate) use quantiles::from_ordered;
 
 /// The bins of every column of a feature matrix.
 #[derive(Debug, Clone, PartialEq)]
@@ -33,18 +36,12 @@ impl Bins {
     /// sample of its rows, but distinct values and levels are counted in all of them.
     ///
     /// # Errors
-    /// If `max_bins` is not between 2 and [`MOST`](Self::MOST), or the weights are invalid.
+    /// If the weights are invalid.
     pub(crate) fn learn(
         x: &Features<'_>,
         weights: Option<&[f64]>,
         max_bins: usize,
     ) -> Result<Self> {
-        ensure!(
-            (2..=Self::MOST).contains(&max_bins),
-            Setting,
-            "max_bins must be between 2 and {}, but is {max_bins}",
-            Self::MOST
-        );
         weights.map(|weights| fitwright_core::check_weights(weights, x.n_rows())).transpose()?;
         Ok(Self { columns: learn::columns(x, weights, max_bins) })
     }

@@ -15,7 +15,7 @@ const TAIL_FLOOR: f64 = 5e-4;
 
 /// The number whose [`ordered`] bits these are.
 #[inline]
-fn value(key: u64) -> f64 {
+pub(crate) fn from_ordered(key: u64) -> f64 {
     f64::from_bits(key ^ (!(key as i64 >> 63) as u64 | 1 << 63))
 }
 
@@ -29,13 +29,16 @@ pub(super) fn distinct(cells: impl Iterator<Item = Mass>, weighted: bool) -> Vec
         cells.sort_unstable_by_key(|&(key, _)| key);
         distinct.reserve(cells.len());
         let runs = cells.chunk_by(|a, b| a.0 == b.0);
-        distinct.extend(runs.map(|run| (value(run[0].0), run.iter().map(|cell| cell.1).sum())));
+        distinct
+            .extend(runs.map(|run| (from_ordered(run[0].0), run.iter().map(|cell| cell.1).sum())));
     } else {
         let mut keys: Vec<_> = cells.map(|(value, _)| ordered(value)).collect();
         keys.retain(|&key| key != ordered(f64::NAN));
         keys.sort_unstable();
         distinct.reserve(keys.len());
-        distinct.extend(keys.chunk_by(|a, b| a == b).map(|run| (value(run[0]), run.len() as f64)));
+        distinct.extend(
+            keys.chunk_by(|a, b| a == b).map(|run| (from_ordered(run[0]), run.len() as f64)),
+        );
     }
     distinct
 }

@@ -7,6 +7,7 @@ use super::stopping::StoppingRule;
 use crate::Link;
 use crate::grow::TreeSettings;
 use crate::settings::Settings;
+use crate::statistics::{Lists, Weighted};
 
 /// The most rounds that a booster chooses for itself.
 const MOST_ROUNDS: usize = 5000;
@@ -51,15 +52,23 @@ pub(super) struct Defaults<'a> {
 impl<'a> Defaults<'a> {
     pub(super) fn new(settings: &'a Settings, problem: &Problem<'_>) -> Result<Self> {
         let objective = &problem.training.objective;
-        let mut weights = objective.weights.unwrap_or(&[1.0]).to_vec();
-        let middle = weights.len() / 2;
+        let n_rows = problem.matrix.rows.n_all;
+        let median_weight = match objective.weights {
+            None => 1.0,
+            Some(weights) => {
+                // The upper of the two middle weights, if their number is even.
+                let share = ((n_rows / 2) as f64 + 0.5) / n_rows as f64;
+                let weights = Weighted { values: weights.to_vec(), weights: None };
+                Lists::new(objective.workers, vec![weights])?.quantiles(share)?[0]
+            }
+        };
         Ok(Self {
             settings,
-            directions: settings.directions(problem.training.x.schema())?,
-            n_rows: objective.n_rows,
-            n_columns: problem.training.x.n_columns(),
+            directions: settings.directions(problem.schema)?,
+            n_rows,
+            n_columns: problem.schema.n_columns(),
             work_of_round: problem.matrix.work_of_tree() * objective.outputs.len(),
-            unit: weights.select_nth_unstable_by(middle, f64::total_cmp).1.min(1.0),
+            unit: median_weight.min(1.0),
             is_weighted: objective.weights.is_some(),
             link: objective.link(),
         })
@@ -93,6 +102,7 @@ impl<'a> Defaults<'a> {
             category_penalty: given.category_penalty,
             directions: self.directions.clone(),
             is_weighted: self.is_weighted,
+            seed: given.seed,
         }
     }
 
@@ -119,7 +129,7 @@ impl<'a> Defaults<'a> {
         all
     }
 
-    /// How many of six folds to run: enough to hold out some thousand rows, or fewer if it is slow.
+    /// How many of six folds to start with: enough to hold out 3,000 rows, or fewer if it is slow.
     pub(super) fn n_folds(&self) -> usize {
         let rows = if self.work_of_round < CHEAP_ROUND { 3_000_usize } else { 600 };
         (6 * rows).div_ceil(self.n_rows).min(6)

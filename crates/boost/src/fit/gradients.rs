@@ -5,19 +5,29 @@ use std::ops::Range;
 use fitwright_core::{Result, ensure};
 use fitwright_kernel::vectorized;
 
-use crate::grow::{Magnitudes, Quantization, QuantizedGradients, zeros};
-use crate::numbers::sum_by;
-use crate::objective::{BLOCK, Block, Objective};
+use crate::grow::{BinnedMatrix, Magnitudes, Quantization, QuantizedGradients, zeros};
+use crate::objective::{BLOCK, Block, Objective, Role};
+use crate::reproducible_sum::ReproducibleSum;
 use crate::threads;
 
-/// The rows of one task. It is fixed, so that sums do not depend on the number of threads.
+/// The rows of one task.
 const TASK: usize = 16 * BLOCK;
 
 /// Weighted sums of the loss.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub(super) struct Losses {
     pub(super) training: f64,
     pub(super) held_out: f64,
+}
+
+/// Which sums a pass takes over the gradients of one output. Each costs time, and narrow sums of
+/// columns of numbers need neither.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Wanted {
+    /// The total sizes of the gradients and the hessians, from which wide sums get their steps.
+    totals: bool,
+    /// The squared gradients, which with the totals give the noise of splits on categories.
+    squares: bool,
 }
 
 /// What a pass learns about the gradients and hessians of one output.
@@ -25,24 +35,75 @@ pub(super) struct Losses {
 struct GradientStats {
     g: Magnitudes,
     h: Magnitudes,
-    /// The sum of the squared gradients, in steps.
-    squares: f64,
+    /// The sums of `|g|`, of `h` and of `g²` in steps, as far as they are [`Wanted`].
+    sums: [ReproducibleSum; 3],
 }
 
-const NO_STATS: GradientStats =
-    GradientStats { g: Magnitudes::NONE, h: Magnitudes::NONE, squares: 0.0 };
+/// All that a pass adds up.
+#[derive(Debug)]
+struct PassTotals {
+    /// Of the training and of the held-out rows.
+    losses: [ReproducibleSum; 2],
+    outputs: Vec<GradientStats>,
+}
+
+impl PassTotals {
+    fn new(n_outputs: usize) -> Self {
+        let none =
+            GradientStats { g: Magnitudes::NONE, h: Magnitudes::NONE, sums: Default::default() };
+        Self { losses: Default::default(), outputs: vec![none; n_outputs] }
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        self.losses.iter_mut().zip(&other.losses).for_each(|(own, other)| own.merge(other));
+        for (own, other) in self.outputs.iter_mut().zip(&other.outputs) {
+            own.g.merge(&other.g);
+            own.h.merge(&other.h);
+            own.sums.iter_mut().zip(&other.sums).for_each(|(own, other)| own.merge(other));
+        }
+        self
+    }
+
+    fn to_words(&self) -> Vec<u64> {
+        let mut words = self.losses.map(ReproducibleSum::to_words).concat();
+        for GradientStats { g, h, sums } in &self.outputs {
+            words.extend([g.to_words(), h.to_words()].concat());
+            words.extend(sums.map(ReproducibleSum::to_words).concat());
+        }
+        words
+    }
+
+    fn from_words(words: &[u64]) -> Self {
+        const SUM: usize = ReproducibleSum::WORDS;
+        let output = |words: &[u64]| GradientStats {
+            g: Magnitudes::from_words(words),
+            h: Magnitudes::from_words(&words[4..]),
+            sums: [0, 1, 2].map(|at| ReproducibleSum::from_words(&words[8 + at * SUM..])),
+        };
+        Self {
+            losses: [0, 1].map(|at| ReproducibleSum::from_words(&words[at * SUM..])),
+            outputs: words[2 * SUM..].chunks(8 + 3 * SUM).map(output).collect(),
+        }
+    }
+}
 
 /// Rows at their present scores.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct GradientPass<'a> {
     pub(super) objective: &'a Objective<'a>,
     pub(super) scores: &'a [Vec<f64>],
-    pub(super) held_out: Option<&'a [bool]>,
+    pub(super) roles: Option<&'a [Role]>,
 }
 
 impl GradientPass<'_> {
-    pub(super) fn losses(self) -> Losses {
-        self.run(&mut []).0
+    pub(super) fn losses(self) -> Result<Losses> {
+        self.run(&mut [], &[]).map(|totals| self.losses_of(&totals))
+    }
+
+    fn losses_of(self, totals: &PassTotals) -> Losses {
+        let [training, held_out] =
+            totals.losses.map(|sum| sum.value() * self.objective.reported_scale());
+        Losses { training, held_out }
     }
 
     /// Quantizes the gradients of each output.
@@ -52,64 +113,80 @@ impl GradientPass<'_> {
     pub(super) fn fill(
         self,
         gradients: &mut [QuantizedGradients],
+        matrix: &BinnedMatrix<'_>,
         may_narrow: bool,
     ) -> Result<Losses> {
-        let n_rows = self.objective.n_rows;
-        let (losses, mut stats) = self.run(gradients);
-        let is_finite = |stats: &GradientStats| (stats.g.total() + stats.h.total()).is_finite();
-        ensure!(
-            (losses.training + losses.held_out).is_finite() && stats.iter().all(is_finite),
-            Data,
-            "the loss or its derivatives are not finite; scale the targets or weights down, lower \
-             learning_rate, or check that a custom loss is finite with no negative hessian"
-        );
-        let mut has_changed = false;
-        for (gradients, stats) in gradients.iter_mut().zip(&stats) {
-            let quantization = Quantization::choose(&stats.g, &stats.h, n_rows, may_narrow);
-            has_changed |=
-                std::mem::replace(&mut gradients.quantization, quantization) != quantization;
+        let (n_rows, squares) = (matrix.rows.n_all, matrix.has_categories);
+        let wanted = |of: &QuantizedGradients| Wanted {
+            totals: squares || !may_narrow || of.quantization.words() == 2,
+            squares,
+        };
+        let mut wanted: Vec<Wanted> = gradients.iter().map(wanted).collect();
+        loop {
+            let (totals, mut is_right) = (self.run(gradients, &wanted)?, true);
+            let losses = self.losses_of(&totals);
+            let is_finite = |GradientStats { g, h, sums }: &GradientStats| {
+                [g.greatest(), h.greatest(), sums[0].value() + sums[1].value()]
+                    .iter()
+                    .all(|size| size.is_finite())
+            };
+            ensure!(
+                (losses.training + losses.held_out).is_finite()
+                    && totals.outputs.iter().all(is_finite),
+                Data,
+                "the loss or its derivatives are not finite; scale the targets or weights down, \
+                 lower learning_rate, or check that a custom loss is finite with no negative hessian"
+            );
+            for ((of, wanted), stats) in gradients.iter_mut().zip(&mut wanted).zip(&totals.outputs)
+            {
+                let [g_total, h_total, squares] = stats.sums.map(|sum| sum.value());
+                let narrow = may_narrow.then(|| Quantization::narrow(&stats.g, &stats.h, n_rows));
+                let right = match narrow.flatten() {
+                    Some(narrow) => narrow,
+                    None if wanted.totals => {
+                        Quantization::wide([g_total, h_total], &stats.h, n_rows)
+                    }
+                    None => {
+                        (wanted.totals, is_right) = (true, false);
+                        continue;
+                    }
+                };
+                is_right &= std::mem::replace(&mut of.quantization, right) == right;
+                of.noise = squares / (h_total / right.h_step).max(1.0);
+            }
+            if is_right {
+                return Ok(losses);
+            }
         }
-        if has_changed {
-            stats = self.run(gradients).1;
-        }
-        for (gradients, stats) in gradients.iter_mut().zip(&stats) {
-            gradients.noise =
-                stats.squares / (stats.h.total() / gradients.quantization.h_step).max(1.0);
-        }
-        Ok(losses)
     }
 
-    fn run(self, gradients: &mut [QuantizedGradients]) -> (Losses, Vec<GradientStats>) {
-        let (n_rows, n_filled) = (self.objective.n_rows, gradients.len());
-        let starts = (0..n_rows).step_by(TASK);
-        let mut tasks: Vec<_> = starts.map(|row| (row..n_rows.min(row + TASK), vec![])).collect();
+    fn run(self, gradients: &mut [QuantizedGradients], wanted: &[Wanted]) -> Result<PassTotals> {
+        let Objective { n_own, workers, .. } = *self.objective;
+        let starts = (0..n_own).step_by(TASK);
+        let mut tasks: Vec<_> = starts.map(|row| (row..n_own.min(row + TASK), vec![])).collect();
         for QuantizedGradients { quantization, words, .. } in gradients {
-            if words.len() != n_rows * quantization.words() {
+            if words.len() != n_own * quantization.words() {
                 // Freed first, so that both sizes are never held at once.
                 *words = Vec::new();
-                *words = zeros(n_rows * quantization.words());
+                *words = zeros(n_own * quantization.words());
             }
             let parts = tasks.iter_mut().zip(words.chunks_mut(TASK * quantization.words()));
             parts.for_each(|((_, outputs), part)| outputs.push((*quantization, part)));
         }
-        let results = threads::map(4 * n_rows * self.scores.len(), tasks, |(rows, mut outputs)| {
+        let parts = threads::map(4 * n_own * self.scores.len(), tasks, |(rows, mut outputs)| {
             vectorized(
                 #[inline(always)]
-                || self.task(rows, &mut outputs),
+                || self.task(rows, &mut outputs, wanted),
             )
         });
-        let (mut losses, mut stats) = (Losses::default(), vec![NO_STATS; n_filled]);
-        for (part, of_outputs) in results {
-            losses.training += part.training;
-            losses.held_out += part.held_out;
-            for (all, part) in stats.iter_mut().zip(of_outputs) {
-                all.g.merge(&part.g);
-                all.h.merge(&part.h);
-                all.squares += part.squares;
-            }
+        let own = parts.into_iter().fold(PassTotals::new(wanted.len()), PassTotals::merge);
+        if workers.is_alone() {
+            return Ok(own);
         }
-        let scale = self.objective.reported_scale();
-        (Losses { training: scale * losses.training, held_out: scale * losses.held_out }, stats)
+        let words = own.to_words();
+        let all = workers.gather_numbers(&words)?;
+        let all = all.chunks(words.len()).map(PassTotals::from_words);
+        Ok(all.fold(PassTotals::new(wanted.len()), PassTotals::merge))
     }
 
     #[inline(always)]
@@ -117,9 +194,10 @@ impl GradientPass<'_> {
         self,
         rows: Range<usize>,
         outputs: &mut [(Quantization, &mut [u64])],
-    ) -> (Losses, Vec<GradientStats>) {
-        let (mut losses, mut stats) = (Losses::default(), vec![NO_STATS; outputs.len()]);
-        let mut block = Block::new(self.scores.len());
+        wanted: &[Wanted],
+    ) -> PassTotals {
+        let (mut totals, mut block) =
+            (PassTotals::new(outputs.len()), Block::new(self.scores.len()));
         for start in rows.clone().step_by(BLOCK) {
             let (count, done) = (BLOCK.min(rows.end - start), start - rows.start);
             self.objective.evaluate(self.scores, start..start + count, &mut block);
@@ -130,27 +208,41 @@ impl GradientPass<'_> {
                     weigh(&mut values[..count], &weights[start..]);
                 }
             }
-            if let Some(held_out) = self.held_out {
-                let mut aside = [0.0; BLOCK];
-                for ((aside, loss), &is_out) in
-                    aside.iter_mut().zip(&mut *loss).zip(&held_out[start..])
+            if let Some(roles) = self.roles {
+                let mut held_out = [0.0; BLOCK];
+                for ((held_out, loss), &role) in
+                    held_out.iter_mut().zip(&mut *loss).zip(&roles[start..])
                 {
-                    (*aside, *loss) = if is_out { (*loss, 0.0) } else { (0.0, *loss) };
+                    *held_out = if role == Role::HeldOut { *loss } else { 0.0 };
+                    *loss = if role == Role::Training { *loss } else { 0.0 };
                 }
-                losses.held_out += sum_by(&aside[..count], loss, |aside, _| aside);
+                totals.losses[1].add_block(&held_out[..count]);
             }
-            losses.training += sum_by(loss, loss, |loss, _| loss);
-            for (((quantization, gradients), stats), (g, h)) in
-                outputs.iter_mut().zip(&mut stats).zip(block.gradients.iter().zip(&block.hessians))
-            {
-                let (g, h, per_step) = (&g[..count], &h[..count], quantization.g_step.recip());
-                stats.g.include(g);
-                stats.h.include(h);
-                stats.squares += sum_by(g, g, |g, _| (g * per_step) * (g * per_step));
-                quantization.encode(g, h, &mut gradients[done * quantization.words()..]);
+            totals.losses[0].add_block(loss);
+            for (at, (quantization, words)) in outputs.iter_mut().enumerate() {
+                let (g, h) = (&block.gradients[at][..count], &block.hessians[at][..count]);
+                totals.outputs[at].include(g, h, quantization.g_step, wanted[at]);
+                quantization.encode(g, h, &mut words[done * quantization.words()..]);
             }
         }
-        (losses, stats)
+        totals
+    }
+}
+
+impl GradientStats {
+    #[inline(always)]
+    fn include(&mut self, g: &[f64], h: &[f64], g_step: f64, wanted: Wanted) {
+        self.g.include::<false>(g);
+        self.h.include::<true>(h);
+        if wanted.totals {
+            self.sums[0].add_bounded(g, self.g.greatest(), |g| g.abs());
+            self.sums[1].add_bounded(h, self.h.greatest(), |h| h);
+        }
+        if wanted.squares {
+            let per_step = g_step.recip();
+            let square = |g: f64| (g * per_step) * (g * per_step);
+            self.sums[2].add_bounded(g, square(self.g.greatest()), square);
+        }
     }
 }
 

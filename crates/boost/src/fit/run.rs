@@ -3,28 +3,30 @@
 use std::sync::Arc;
 
 use fitwright_core::trees::{Combine, Ensemble, Tree};
-use fitwright_core::{Features, Random, Result};
+use fitwright_core::{Random, Result};
 
+use super::Problem;
 use super::gradients::GradientPass;
-use super::{Problem, Rows};
+use super::problem::Rows;
 use crate::booster::{Booster, History};
 use crate::grow::{Bag, GrowContext, Grower, QuantizedGradients, TreeSettings, Workspace};
-use crate::numbers::keyed_bits;
+use crate::keyed_random::keyed_bits;
+use crate::objective::{Role, totals_by};
 use crate::threads;
 
 /// The rows that a run measures itself on, besides those it learns from.
 #[derive(Debug)]
 pub(super) enum Monitor<'a> {
     Nothing,
-    /// Which of the training rows to set aside.
-    HeldOut(Vec<bool>),
+    /// The role of each of the problem's own rows.
+    HeldOut(Vec<Role>),
     Validation(&'a Rows<'a>),
 }
 
 #[derive(Debug)]
 pub(super) struct Run<'a> {
-    problem: &'a Problem<'a>,
-    tree_settings: &'a TreeSettings,
+    pub(super) problem: &'a Problem<'a>,
+    tree_settings: TreeSettings,
     monitor: Monitor<'a>,
     /// The weight of the rows that it learns from, and of those that it monitors.
     pub(super) weights: [f64; 2],
@@ -44,40 +46,29 @@ pub(super) struct Run<'a> {
 impl<'a> Run<'a> {
     pub(super) fn new(
         problem: &'a Problem<'a>,
-        tree_settings: &'a TreeSettings,
+        tree_settings: TreeSettings,
         monitor: Monitor<'a>,
     ) -> Result<Self> {
         let objective = &problem.training.objective;
-        let (n_rows, outputs) = (objective.n_rows, &objective.outputs);
-        problem.training.check_memory()?;
-        let start = problem.start(monitor.held_out());
-        let scores_of = |x: &Features<'_>| -> Result<Vec<Vec<f64>>> {
-            let ensemble = &start.ensemble;
-            if ensemble.n_trees() == 0 {
-                return Ok(outputs
-                    .iter()
-                    .map(|&at| vec![ensemble.base()[at]; x.n_rows()])
-                    .collect());
-            }
-            let scores = ensemble.predict(x)?;
-            Ok(outputs.iter().map(|&output| scores.column(output).to_vec()).collect())
-        };
-        let weight_where = |held_out: &[bool], side: bool| {
-            (0..n_rows).filter(|&row| held_out[row] == side).map(|row| objective.weight(row)).sum()
-        };
+        let outputs = &objective.outputs;
+        problem.training.check_memory(1)?;
+        let start = problem.start(monitor.roles())?;
         let (weights, validation_scores) = match &monitor {
             Monitor::Nothing => ([objective.total_weight, 0.0], Vec::new()),
-            Monitor::HeldOut(rows) => {
-                ([false, true].map(|side| weight_where(rows, side)), Vec::new())
+            Monitor::HeldOut(roles) => {
+                let roles = roles.iter().map(|&role| role as usize);
+                let totals = totals_by(objective.workers, roles, 3, objective.weights)?;
+                ([Role::Training, Role::HeldOut].map(|role| totals[role as usize]), Vec::new())
             }
-            Monitor::Validation(rows) => {
-                ([objective.total_weight, rows.objective.total_weight], scores_of(rows.x)?)
-            }
+            Monitor::Validation(rows) => (
+                [objective.total_weight, rows.objective.total_weight],
+                rows.scores(&start.ensemble)?,
+            ),
         };
         let mut run = Self {
-            scores: scores_of(problem.training.x)?,
+            scores: problem.training.scores(&start.ensemble)?,
             gradients: outputs.iter().map(|_| QuantizedGradients::new()).collect(),
-            growers: outputs.iter().map(|_| Grower::new(n_rows)).collect(),
+            growers: outputs.iter().map(|_| Grower::new(objective.n_own)).collect(),
             trees: Vec::new(),
             history: History::default(),
             workspace: Workspace::new(),
@@ -104,30 +95,23 @@ impl<'a> Run<'a> {
 
     fn grow(&mut self) -> Result<()> {
         let Problem { matrix, training, .. } = self.problem;
-        let context =
-            GrowContext { matrix, objective: &training.objective, settings: self.tree_settings };
+        let (objective, settings) = (&training.objective, &self.tree_settings);
+        let context = GrowContext { matrix, objective, settings };
         let round = self.start.n_rounds() + self.rounds();
-        let is_random = self.tree_settings.subsample.min(self.tree_settings.max_features) < 1.0
-            || self.tree_settings.random_thresholds;
-        let key = if is_random { Random::new(self.problem.seed, round as u64).bits() } else { 0 };
-        let bag =
-            Bag { held_out: self.monitor.held_out(), share: self.tree_settings.subsample, key };
-        let outputs =
-            self.growers.iter_mut().zip(&self.gradients).zip(&mut self.scores).enumerate();
-        let work = 2 * matrix.work() * self.gradients.len();
-        let trees =
-            threads::map(work, outputs.collect(), |(output, ((grower, gradients), scores))| {
-                grower.grow(
-                    context,
-                    &self.workspace,
-                    gradients,
-                    (bag, keyed_bits(!key, output)),
-                    scores,
-                )
-            });
+        let is_random =
+            settings.subsample.min(settings.max_features) < 1.0 || settings.random_thresholds;
+        let key = if is_random { Random::new(settings.seed, round as u64).bits() } else { 0 };
+        let (roles, numbers) = (self.monitor.roles(), matrix.rows.numbers.as_deref());
+        let bag = Bag { roles, numbers, share: settings.subsample, key };
+        let work = matrix.rows.shared_work(2 * matrix.work() * self.gradients.len());
+        let outputs = self.growers.iter_mut().zip(&self.gradients).zip(&mut self.scores);
+        let trees = threads::map(work, (0..).zip(outputs).collect(), |(at, output)| {
+            let ((grower, gradients), scores) = output;
+            grower.grow(context, &self.workspace, gradients, (bag, keyed_bits(!key, at)), scores)
+        });
         for (output, tree) in trees.into_iter().enumerate() {
             let tree = Arc::new(tree?);
-            if let Monitor::Validation(Rows { x, .. }) = self.monitor {
+            if let Monitor::Validation(Rows { x: Some(x), .. }) = self.monitor {
                 let mut alone = Ensemble::new(x.n_columns(), Combine::Sum, vec![0.0]);
                 alone.push(tree.clone(), 0)?;
                 alone.accumulate(x, 0..1, &mut self.validation_scores[output])?;
@@ -139,16 +123,17 @@ impl<'a> Run<'a> {
 
     /// Records the losses, and computes the gradients for the next round.
     fn measure(&mut self) -> Result<()> {
-        let (objective, held_out) = (&self.problem.training.objective, self.monitor.held_out());
-        let pass = GradientPass { objective, scores: &self.scores, held_out };
-        let losses = pass.fill(&mut self.gradients, self.problem.may_narrow)?;
+        let (objective, roles) = (&self.problem.training.objective, self.monitor.roles());
+        let pass = GradientPass { objective, scores: &self.scores, roles };
+        let losses =
+            pass.fill(&mut self.gradients, self.problem.matrix, self.problem.may_narrow)?;
         self.history.training.push(losses.training / self.weights[0]);
         let monitored = match self.monitor {
             Monitor::Nothing => return Ok(()),
             Monitor::HeldOut(_) => losses.held_out,
             Monitor::Validation(Rows { objective, .. }) => {
-                GradientPass { objective, scores: &self.validation_scores, held_out }
-                    .losses()
+                GradientPass { objective, scores: &self.validation_scores, roles }
+                    .losses()?
                     .training
             }
         };
@@ -174,7 +159,7 @@ impl<'a> Run<'a> {
 }
 
 impl Monitor<'_> {
-    fn held_out(&self) -> Option<&[bool]> {
-        if let Self::HeldOut(rows) = self { Some(rows) } else { None }
+    fn roles(&self) -> Option<&[Role]> {
+        if let Self::HeldOut(roles) = self { Some(roles) } else { None }
     }
 }

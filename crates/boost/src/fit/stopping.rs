@@ -1,10 +1,8 @@
 //! Deciding how many rounds to keep.
 
-use fitwright_core::split::{Fold, Holdout, KFold, PredefinedFolds, Rows, Splitter};
 use fitwright_core::{Context, Progress, Result};
 
-use super::Problem;
-use super::run::{Monitor, Run};
+use super::run::Run;
 use crate::booster::Booster;
 use crate::grow::TreeSettings;
 use crate::threads;
@@ -101,15 +99,13 @@ impl Trial {
 }
 
 /// Grows rounds on all folds in step while their mean loss falls.
-pub(super) fn cross_validated(
-    problem: &Problem<'_>,
+pub(super) fn in_step(
+    mut runs: Vec<Run<'_>>,
     tree_settings: TreeSettings,
-    folds: &[Fold],
     stop: StoppingRule,
     cx: &Context<'_>,
 ) -> Result<Trial> {
-    let runs = folds.iter().map(|fold| Run::new(problem, &tree_settings, holding_out(fold)));
-    let mut runs = runs.collect::<Result<Vec<_>>>()?;
+    let matrix = runs[0].problem.matrix;
     let total: f64 = runs.iter().map(|run| run.weights[1]).sum();
     let mut curve = Curve::default();
     loop {
@@ -119,40 +115,16 @@ pub(super) fn cross_validated(
                 runs.iter().map(|run| run.weights[1] / total * run.history.validation[round]);
             curve.push(shares.sum(), stop);
             if curve.has_ended(stop) {
-                return Ok(Trial::new(tree_settings.clone(), curve, &runs, stop.patience));
+                return Ok(Trial::new(tree_settings, curve, &runs, stop.patience));
             }
         }
         cx.report(Progress::new("trial rounds", rounds, None).with_loss(curve.losses[rounds]))?;
         let stride = STRIDE.min(stop.most_rounds - rounds);
-        let work = 4 * stride * runs.len() * problem.matrix.work();
+        let work = matrix.rows.shared_work(4 * stride * runs.len() * matrix.work());
         let advanced = threads::map(work, runs.iter_mut().collect(), |run| {
             run.forget_trees();
             (0..stride).try_for_each(|_| cx.check().and_then(|()| run.advance()))
         });
         advanced.into_iter().collect::<Result<()>>()?;
     }
-}
-
-pub(super) fn holding_out(fold: &Fold) -> Monitor<'static> {
-    let mut held_out = vec![false; fold.n_rows()];
-    fold.test().iter().for_each(|&row| held_out[row] = true);
-    Monitor::HeldOut(held_out)
-}
-
-/// The folds that choose the number of rounds: up to ten of the data's own if it has any, and
-/// otherwise `wanted` out of six. There are none if the rows cannot be divided.
-pub(super) fn folds(rows: &Rows<'_>, wanted: usize, seed: u64) -> Vec<Fold> {
-    let (folds, wanted) = match PredefinedFolds.folds(rows) {
-        Ok(own) => (Some(own), 10),
-        Err(_) if rows.count < 10 => (None, 0),
-        Err(_) => ((2..=6).rev().find_map(|n| KFold::new(n).seed(seed).folds(rows).ok()), wanted),
-    };
-    folds.into_iter().flatten().take(wanted).collect()
-}
-
-/// The hold-out of data so large that a second run on all of it would add little.
-pub(super) fn ample_holdout(rows: &Rows<'_>, seed: u64) -> Option<Fold> {
-    let share = (10_000.0 / rows.count as f64).max(0.03);
-    (share <= 0.1 && rows.folds.is_none())
-        .then(|| Holdout::new(share).seed(seed).fold(rows).ok())?
 }

@@ -1,13 +1,16 @@
 //! The binned features, laid out by row to add them up, and by column to divide rows.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::bins::{Bins, Codes};
+use crate::bins::{Bins, Codes, Parts};
 use fitwright_core::{Features, Result, check_memory, ensure};
 
+use super::bin_usage::BinUsage;
 use super::bundle;
 use super::feature_group::{BYTE_STRIDE, Bytes, Feature, FeatureGroup, GROUP_WIDTH, Layout};
 use super::quantize::GradientSum;
+use crate::own_rows::OwnRows;
 use crate::threads;
 
 /// Dense columns that are mostly one value are stored as sparse ones, given at least this many.
@@ -29,72 +32,110 @@ pub(super) enum Column<'a> {
     },
 }
 
-/// The training features.
+/// This worker's training features. The layout follows from the rows of all workers, so all have
+/// the same.
 #[derive(Debug)]
-pub(crate) struct BinnedMatrix {
+pub(crate) struct BinnedMatrix<'a> {
     pub(super) bins: Bins,
     /// Empty for a column that is only in its group.
     codes: Vec<Codes>,
     pub(super) groups: Vec<FeatureGroup>,
-    pub(super) n_rows: usize,
+    pub(crate) rows: Arc<OwnRows<'a>>,
+    pub(crate) has_categories: bool,
     /// The columns that are not constant.
     pub(super) n_features: usize,
     /// The bins of all those.
     pub(super) n_bins: usize,
     /// The bins that an average row adds to.
     pub(super) width: usize,
-    /// The bytes of the groups, roughly.
+    /// The bytes of the groups of all workers, roughly.
     pub(super) size: usize,
 }
 
-impl BinnedMatrix {
+impl<'a> BinnedMatrix<'a> {
     pub(crate) fn new(x: &Features<'_>, weights: Option<&[f64]>, max_bins: usize) -> Result<Self> {
         let (n_rows, n_columns) = (x.n_rows(), x.n_columns());
-        ensure!(
-            n_rows < 1 << 30,
-            TooLarge,
-            "boosting takes under 2³⁰ rows, but there are {n_rows}"
-        );
+        check_row_count(n_rows)?;
         if !x.is_sparse() {
-            let copies = if n_columns > BAND { 1 } else { 2 };
-            check_memory::<u8>("a table of bins", &[n_rows, copies * n_columns])?;
+            check_room_for_bins(n_rows, n_columns)?;
         }
         let bins = Bins::learn(x, weights, max_bins)?;
+        let n_bands = if x.is_sparse() { 1 } else { n_columns.div_ceil(BAND) };
+        Self::lay_out(bins, Arc::new(OwnRows::all(n_rows)), n_bands, |bins, band| {
+            bins.encode(x, band)
+        })
+    }
+
+    /// What [`new`](Self::new) gives for the rows of all workers together, but with the own rows only.
+    pub(crate) fn of_parts(
+        parts: &dyn Parts,
+        rows: Arc<OwnRows<'a>>,
+        weights: Option<&[f64]>,
+        max_bins: usize,
+    ) -> Result<Self> {
+        let n_columns = parts.schema().n_columns();
+        check_room_for_bins(rows.n_own, n_columns)?;
+        let bins = Bins::learn_from_parts(parts, weights, max_bins)?;
+        let mut codes = bins.encode_parts(parts)?.into_iter();
+        let next_band =
+            |_: &Bins, band: Range<usize>| Ok(codes.by_ref().take(band.len()).collect());
+        Self::lay_out(bins, rows, n_columns.div_ceil(BAND), next_band)
+    }
+
+    /// `encode` gives the codes of each band of columns in turn.
+    fn lay_out(
+        bins: Bins,
+        rows: Arc<OwnRows<'a>>,
+        n_bands: usize,
+        mut encode: impl FnMut(&Bins, Range<usize>) -> Result<Vec<Codes>>,
+    ) -> Result<Self> {
         let most_bins: usize = bins.columns().iter().map(|bins| bins.n_bins() + 1).sum();
         ensure!(most_bins < 1 << 28, TooLarge, "the columns have {most_bins} bins; lower max_bins");
         check_memory::<[GradientSum; 2]>("histograms of a number of bins", &[most_bins])?;
-        let (codes, groups) = (Vec::with_capacity(n_columns), Vec::new());
-        let mut matrix =
-            Self { bins, codes, groups, n_rows, n_features: 0, n_bins: 0, width: 0, size: 0 };
-
-        let band = even(n_columns, if x.is_sparse() { 1 } else { n_columns.div_ceil(BAND) });
-        let mut sparse = Vec::new();
+        let (n_columns, OwnRows { workers, n_all, n_own, .. }) = (bins.columns().len(), &*rows);
+        let mut matrix = Self {
+            has_categories: bins.columns().iter().any(|bins| bins.levels().is_some()),
+            bins,
+            codes: Vec::with_capacity(n_columns),
+            groups: Vec::new(),
+            rows: rows.clone(),
+            n_features: 0,
+            n_bins: 0,
+            width: 0,
+            size: 0,
+        };
+        let (band, mut sparse) = (even(n_columns, n_bands), Vec::new());
         for first in (0..n_columns).step_by(band) {
-            matrix.add_band(x, first..n_columns.min(first + band), &mut sparse)?;
+            let columns = first..n_columns.min(first + band);
+            matrix.add_band(encode(&matrix.bins, columns.clone())?, columns, &mut sparse)?;
         }
         let parts = sparse.chunks(even(sparse.len(), (matrix.n_bins >> 15).min(SPARSE_GROUPS)));
-        let group = |features| FeatureGroup::of_sparse(features, &matrix.codes, n_rows);
-        let groups = threads::map(matrix.n_bins, parts.collect(), group);
+        let group = |features| FeatureGroup::of_sparse(features, &matrix.codes, *n_own);
+        let (mut groups, mut n_stored): (Vec<_>, Vec<_>) =
+            threads::map(matrix.n_bins, parts.collect(), group).into_iter().unzip();
+        workers.sum(&mut n_stored)?;
+        for (group, n_stored) in groups.iter_mut().zip(n_stored) {
+            group.width = (n_stored as usize).div_ceil(*n_all);
+        }
         matrix.groups.extend(groups);
         matrix.width = matrix.groups.iter().map(|group| group.width).sum();
         let of_row = |group: &FeatureGroup| match group.layout {
             Layout::Bytes(_) | Layout::Shorts => group.width,
             Layout::Sparse { .. } => size_of::<u32>() * group.width,
         };
-        matrix.size = n_rows * matrix.groups.iter().map(of_row).sum::<usize>();
+        matrix.size = n_all * matrix.groups.iter().map(of_row).sum::<usize>();
         Ok(matrix)
     }
 
-    /// Encodes these columns, and puts each that varies in a group or among the `sparse` ones.
+    /// Puts each of these columns that varies in a group or among the `sparse` ones.
     fn add_band(
         &mut self,
-        x: &Features<'_>,
+        codes: Vec<Codes>,
         columns: Range<usize>,
         sparse: &mut Vec<Feature>,
     ) -> Result<()> {
-        let (codes, n_rows) = (self.bins.encode(x, columns.clone())?, self.n_rows);
-        let work = n_rows * codes.len();
-        let usages = threads::map(work / 16, codes.iter().collect(), BinUsage::of);
+        let (n_own, usages) = (self.rows.n_own, BinUsage::of_columns(&codes, &self.rows)?);
+        let work = n_own * codes.len();
         self.codes.extend(codes);
         let n_sparse = usages.iter().flatten().filter(|usage| usage.zero.is_some()).count();
         let mut bytes = Vec::new();
@@ -115,13 +156,13 @@ impl BinnedMatrix {
                 _ => sparse.push(feature),
             }
         }
-        let bundles = bundle::bundle_columns(bytes, n_rows, |column| column.used);
+        let bundles = bundle::bundle_columns(bytes, self.rows.n_all, |column| column.used);
         let parts = bundles.chunks(even(bundles.len(), bundles.len().div_ceil(GROUP_WIDTH)));
         self.groups.extend(threads::map(work, parts.collect(), |part| {
-            FeatureGroup::of_bytes(part, n_rows)
+            FeatureGroup::of_bytes(part, n_own)
         }));
-        let kept =
-            bundles.into_iter().filter(|bundle| bundle.len() > 1 || columns.len() == x.n_columns());
+        let is_only_band = columns.len() == self.bins.columns().len();
+        let kept = bundles.into_iter().filter(|bundle| bundle.len() > 1 || is_only_band);
         for Bytes { feature, codes, .. } in kept.flatten() {
             self.codes[feature.column as usize] = Codes::Bytes(codes);
         }
@@ -135,7 +176,10 @@ impl BinnedMatrix {
                     features.binary_search_by_key(&column, |feature| feature.column as usize);
                 if let (Layout::Bytes(codes), Ok(at)) = (layout, found) {
                     let position = features[at].start as usize / BYTE_STRIDE;
-                    return Column::InRows { codes: &codes[position..], width: *width };
+                    return Column::InRows {
+                        codes: codes.get(position..).unwrap_or_default(),
+                        width: *width,
+                    };
                 }
             }
         }
@@ -149,17 +193,17 @@ impl BinnedMatrix {
 
     /// Whether narrow sums would save time: they have to be looked over every few thousand rows.
     pub(crate) fn suits_narrow_sums(&self) -> bool {
-        self.n_rows >= 10_000 && self.n_bins <= 1024 * (self.width + self.bundled())
+        self.rows.n_all >= 10_000 && self.n_bins <= 1024 * (self.width + self.bundled())
     }
 
     /// About how many histogram updates the root of a tree costs.
     pub(crate) fn work(&self) -> usize {
-        self.work_for(self.n_rows)
+        self.work_for(self.rows.n_own)
     }
 
     /// About how many histogram updates a tree of thirty leaves costs, column by column.
     pub(crate) fn work_of_tree(&self) -> usize {
-        3 * self.n_rows * (self.width + self.bundled() + 6) + 120 * self.n_bins
+        3 * self.rows.n_all * (self.width + self.bundled() + 6) + 120 * self.n_bins
     }
 
     pub(super) fn work_for(&self, rows: usize) -> usize {
@@ -172,37 +216,12 @@ fn even(count: usize, parts: usize) -> usize {
     count.div_ceil(parts.max(1)).max(1)
 }
 
-/// How a column's rows are spread over its bins.
-struct BinUsage {
-    /// The bin that most rows are in, if there is one.
-    zero: Option<u16>,
-    /// One more than the highest code, in a column of bytes.
-    used: usize,
+pub(crate) fn check_row_count(n_rows: usize) -> Result<()> {
+    ensure!(n_rows < 1 << 30, TooLarge, "boosting takes under 2³⁰ rows, but there are {n_rows}");
+    Ok(())
 }
 
-impl BinUsage {
-    /// `None` if the column is constant.
-    fn of(codes: &Codes) -> Option<Self> {
-        match codes {
-            Codes::Bytes(codes) => {
-                let ends = |(low, high): (u8, u8), &code: &u8| (low.min(code), high.max(code));
-                let (low, high) = codes.iter().fold((u8::MAX, 0), ends);
-                (low < high).then(|| Self { zero: prevailing(codes), used: usize::from(high) + 1 })
-            }
-            Codes::Shorts(_) => Some(Self { zero: None, used: 0 }),
-            Codes::Sparse { zero, rows, .. } => {
-                (!rows.is_empty()).then_some(Self { zero: Some(*zero), used: 0 })
-            }
-        }
-    }
-}
-
-/// The bin of at least three rows in four, if there is one.
-fn prevailing(codes: &[u8]) -> Option<u16> {
-    let mut probes: [u8; 15] = std::array::from_fn(|probe| codes[probe * codes.len() / 15]);
-    probes.sort_unstable();
-    // A count that fits a byte takes a whole vector of codes at a time.
-    let in_part = |part: &[u8]| part.iter().map(|&code| u8::from(code == probes[7])).sum::<u8>();
-    let count = || codes.chunks(192).map(|part| usize::from(in_part(part))).sum::<usize>();
-    (probes[6] == probes[8] && 4 * count() >= 3 * codes.len()).then_some(probes[7].into())
+fn check_room_for_bins(n_rows: usize, n_columns: usize) -> Result<()> {
+    let copies = if n_columns > BAND { 1 } else { 2 };
+    check_memory::<u8>("a table of bins", &[n_rows, copies * n_columns])
 }

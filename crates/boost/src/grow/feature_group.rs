@@ -135,7 +135,8 @@ impl FeatureGroup {
         Self::new(vec![feature], Layout::Shorts, feature.room(), 1)
     }
 
-    pub(super) fn of_sparse(features: &[Feature], codes: &[Codes], n_rows: usize) -> Self {
+    /// The group, and its number of stored values, from which the caller sets its width.
+    pub(super) fn of_sparse(features: &[Feature], codes: &[Codes], n_rows: usize) -> (Self, u64) {
         let (mut features, mut histogram_len) = (features.to_vec(), 0);
         for feature in &mut features {
             feature.start = histogram_len;
@@ -162,9 +163,9 @@ impl FeatureGroup {
             positions[offsets[row + 1]] = position;
             offsets[row + 1] += 1;
         });
-        let width = positions.len().div_ceil(n_rows);
+        let n_stored = positions.len() as u64;
         let layout = Layout::Sparse { offsets, positions };
-        Self::new(features, layout, histogram_len as usize, width)
+        (Self::new(features, layout, histogram_len as usize, 0), n_stored)
     }
 }
 
@@ -196,6 +197,12 @@ impl ActiveFeatures<'_> {
         let own =
             self.active.iter().map(|entry| self.group.features[entry.feature as usize].bins());
         own.chain(self.group.bundles.iter().map(|bundle| bundle.start..bundle.start + bundle.len))
+    }
+
+    /// The bins of each in a histogram, without those that only fill a vector.
+    pub(super) fn used_bins(self) -> impl Iterator<Item = Range<usize>> {
+        let features = self.active.iter().map(|entry| &self.group.features[entry.feature as usize]);
+        features.map(|feature| feature.start as usize..(feature.start + feature.len) as usize)
     }
 
     pub(super) fn is_empty(self) -> bool {

@@ -17,7 +17,7 @@ use crate::objective::{Objective, longest_step};
 /// What all trees of a run are grown from.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct GrowContext<'a> {
-    pub(crate) matrix: &'a BinnedMatrix,
+    pub(crate) matrix: &'a BinnedMatrix<'a>,
     pub(crate) objective: &'a Objective<'a>,
     pub(crate) settings: &'a TreeSettings,
 }
@@ -45,15 +45,15 @@ impl Grower {
         let splitter =
             NodeSplitter { builder: HistogramBuilder { matrix, gradients, workspace }, settings };
         let shard_size = self.shards.size;
-        let root = splitter.root(self.shards.root(bag), key);
-        let grown = best_first(splitter, root);
+        let root = splitter.root(self.shards.root(bag), key)?;
+        let grown = best_first(splitter, root)?;
         let leaves = Leaves::new(&grown);
-        let weights = leaves.weights(objective, matrix.n_rows);
+        let weights = leaves.weights(objective)?;
         let mut values = if grown.splits.is_empty() && bag.share < 1.0 {
             // A lone leaf would only follow the noise of the sample.
             vec![0.0]
         } else if objective.refits_leaves() {
-            leaves.refitted_values(settings, &weights, |rows| objective.refit(rows, scores))
+            leaves.refitted_values(settings, &weights, objective, scores)?
         } else {
             leaves.newton_values()
         };

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fitwright_core::Result;
+use fitwright_core::partitioned::Workers;
 use fitwright_kernel::vectorized;
 
 use super::binned_matrix::BinnedMatrix;
@@ -19,7 +21,7 @@ const HALF_FULL: usize = NARROW_ROWS.div_ceil(2);
 /// Builds the histograms of one tree.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct HistogramBuilder<'a> {
-    pub(super) matrix: &'a BinnedMatrix,
+    pub(super) matrix: &'a BinnedMatrix<'a>,
     pub(super) gradients: &'a QuantizedGradients,
     pub(super) workspace: &'a Workspace,
 }
@@ -83,7 +85,15 @@ impl<'a> HistogramBuilder<'a> {
 
     pub(super) fn empty(self, columns: ActiveFeatures<'a>) -> Histogram<'a> {
         let bins = self.zeros(columns, self.gradients.quantization.words());
-        Histogram { builder: self, columns, bins, spilled: None, rows: 0, free: NARROW_ROWS }
+        Histogram {
+            builder: self,
+            columns,
+            bins,
+            spilled: None,
+            rows: 0,
+            free: NARROW_ROWS,
+            is_finished: false,
+        }
     }
 
     /// Bins of so many words each. Only those of the active features are set to zero.
@@ -109,6 +119,7 @@ pub(super) struct Histogram<'a> {
     rows: usize,
     /// The rows that every narrow sum is sure to have room for.
     free: usize,
+    is_finished: bool,
 }
 
 impl Histogram<'_> {
@@ -202,6 +213,9 @@ impl Histogram<'_> {
     /// Widens the sums if a whole column would overflow a narrow one, and unpacks the bundles.
     #[inline(always)]
     pub(super) fn finish(&mut self) {
+        if std::mem::replace(&mut self.is_finished, true) {
+            return;
+        }
         if !self.is_wide() && self.rows > NARROW_ROWS {
             self.spill(None, u64::MAX);
         }
@@ -213,6 +227,36 @@ impl Histogram<'_> {
                 false => bundle.unpack::<2>(bins.as_chunks_mut().0),
             }
         }
+    }
+
+    /// Replaces each of these histograms by its sum over all workers, in one exchange.
+    pub(super) fn sum_across(workers: Workers<'_>, histograms: &mut [&mut Self]) -> Result<()> {
+        let mut sums: Vec<[u64; 2]> = Vec::new();
+        for histogram in &mut *histograms {
+            histogram.finish();
+            let (columns, quantization) = (histogram.columns, histogram.quantization());
+            let (bins, is_narrow) = histogram.totals();
+            for used in columns.used_bins() {
+                match is_narrow {
+                    true => sums.extend(bins[used].iter().map(|&packed| {
+                        let GradientSum { g, hc } = quantization.decode([packed]);
+                        [g, hc]
+                    })),
+                    false => sums.extend_from_slice(&bins.as_chunks().0[used]),
+                }
+            }
+        }
+        workers.sum(sums.as_flattened_mut())?;
+        let mut rest = &sums[..];
+        for histogram in histograms {
+            let mut wide = histogram.builder.zeros(histogram.columns, 2);
+            for used in histogram.columns.used_bins() {
+                let sums = rest.split_off(..used.len()).unwrap_or_default();
+                wide.as_chunks_mut().0[used].copy_from_slice(sums);
+            }
+            histogram.spilled = Some(wide);
+        }
+        Ok(())
     }
 
     /// The bins that hold all rows in the end, and whether they are narrow.

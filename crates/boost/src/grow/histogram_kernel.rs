@@ -26,7 +26,7 @@ enum Prefetch {
 
 /// Adds the gradients of some rows of a set to `histogram`, for each column of the group.
 pub(super) fn add_rows<const WORDS: usize>(
-    matrix: &BinnedMatrix,
+    matrix: &BinnedMatrix<'_>,
     group: &FeatureGroup,
     gradients: &[[u64; WORDS]],
     (row_set, places): (&RowSet<'_>, Range<usize>),
@@ -35,7 +35,7 @@ pub(super) fn add_rows<const WORDS: usize>(
     let (first, rows, gradients) = (row_set.first, row_set.bag.rows(), &gradients[row_set.first..]);
     match &group.layout {
         Layout::Bytes(codes) => {
-            let fetch = match matrix.n_rows * (matrix.width + 8 * WORDS) {
+            let fetch = match matrix.rows.n_own * (matrix.width + 8 * WORDS) {
                 _ if rows.last().is_none_or(|last| usize::from(last - rows[0]) < rows.len()) => {
                     Prefetch::Not
                 }

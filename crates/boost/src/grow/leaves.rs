@@ -16,15 +16,21 @@ use crate::threads;
 /// A grown tree, whose nodes are numbered as its [`Tree`] numbers them.
 pub(super) struct Leaves<'g, 'a> {
     grown: &'g GrownTree<'a>,
-    /// Each leaf with its rows.
+    /// Each leaf with its rows. Those of a leaf that was split ahead come in two parts.
     parts: Vec<(usize, &'g [RowSet<'a>])>,
 }
 
 impl<'g, 'a> Leaves<'g, 'a> {
     pub(super) fn new(grown: &'g GrownTree<'a>) -> Self {
-        // A node that was split has handed its rows on.
-        let row_sets = grown.nodes.iter().map(|node| &node.row_sets[..]).enumerate();
-        Self { grown, parts: row_sets.filter(|(_, row_sets)| !row_sets.is_empty()).collect() }
+        let mut is_leaf = vec![true; grown.nodes.len()];
+        grown.splits.iter().for_each(|&node| is_leaf[node] = false);
+        let leaves = grown.nodes.iter().enumerate().filter(|&(at, _)| is_leaf[at]);
+        let mut parts = Vec::with_capacity(grown.splits.len() + 1);
+        for (at, leaf) in leaves {
+            let holders = leaf.children.as_deref().map_or(std::slice::from_ref(leaf), |both| both);
+            parts.extend(holders.iter().map(|node| (at, &node.row_sets[..])));
+        }
+        Self { grown, parts }
     }
 
     fn splits(&self) -> impl DoubleEndedIterator<Item = (usize, [usize; 2])> {
@@ -40,22 +46,23 @@ impl<'g, 'a> Leaves<'g, 'a> {
     }
 
     /// The weight of the bag's rows in each node.
-    pub(super) fn weights(&self, objective: &Objective<'_>, n_rows: usize) -> Vec<f64> {
+    pub(super) fn weights(&self, objective: &Objective<'_>) -> Result<Vec<f64>> {
         let Some(weights) = objective.weights else {
-            return (0..self.grown.nodes.len()).map(|node| self.rows(node) as f64).collect();
+            return Ok((0..self.grown.nodes.len()).map(|node| self.rows(node) as f64).collect());
         };
         // Whole units add up alike in any order.
         let unit = (objective.total_weight.log2().ceil() - 62.0).max(-1022.0).exp2();
         let per_unit = unit.recip();
-        let of_parts = threads::map(2 * n_rows, self.parts.clone(), |(leaf, row_sets)| {
+        let of_parts = threads::map(2 * objective.n_own, self.parts.clone(), |(leaf, row_sets)| {
             (leaf, in_bag(row_sets).map(|row| (weights[row] * per_unit) as i64).sum::<i64>())
         });
         let mut units = vec![0; self.grown.nodes.len()];
-        of_parts.into_iter().for_each(|(leaf, part)| units[leaf] += part);
+        of_parts.into_iter().for_each(|(leaf, part)| units[leaf] += part as u64);
+        objective.workers.sum(&mut units)?;
         self.splits()
             .rev()
             .for_each(|(node, [left, right])| units[node] = units[left] + units[right]);
-        units.into_iter().map(|units| units.max(1) as f64 * unit).collect()
+        Ok(units.into_iter().map(|units| units.max(1) as f64 * unit).collect())
     }
 
     /// The Newton step of each node.
@@ -68,19 +75,25 @@ impl<'g, 'a> Leaves<'g, 'a> {
         criteria.map(value).collect()
     }
 
-    /// The values that `refit` finds from the rows of each leaf, penalised and constrained.
+    /// The best steps for the residuals of each leaf, penalised and constrained.
     pub(super) fn refitted_values(
         &self,
         settings: &TreeSettings,
         weights: &[f64],
-        refit: impl Fn(&[usize]) -> f64 + Sync,
-    ) -> Vec<f64> {
-        let refitted = threads::map(16 * self.rows(0), self.parts.clone(), |(leaf, row_sets)| {
-            let rows: Vec<usize> = in_bag(row_sets).collect();
-            (leaf, if rows.is_empty() { 0.0 } else { refit(&rows) })
+        objective: &Objective<'_>,
+        scores: &[f64],
+    ) -> Result<Vec<f64>> {
+        let leaves: Vec<_> = self.parts.chunk_by(|a, b| a.0 == b.0).collect();
+        let residuals = threads::map(4 * scores.len(), leaves.clone(), |parts| {
+            let mut rows = Vec::new();
+            for RowSet { first, bag, .. } in parts.iter().flat_map(|(_, row_sets)| *row_sets) {
+                rows.extend(bag.rows().iter().map(|&row| first + usize::from(row)));
+            }
+            objective.residuals(&rows, scores)
         });
+        let steps = leaves.iter().map(|parts| parts[0].0).zip(objective.best_steps(residuals)?);
         let mut values = vec![0.0; self.grown.nodes.len()];
-        for (leaf, value) in refitted.into_iter().filter(|&(_, value)| value != 0.0) {
+        for (leaf, value) in steps.filter(|&(_, value)| value != 0.0) {
             values[leaf] = value * (weights[leaf] / (weights[leaf] + settings.l2));
         }
         for (node, [left, right]) in self.splits().rev() {
@@ -94,7 +107,7 @@ impl<'g, 'a> Leaves<'g, 'a> {
                 bounds[node].divide(direction.unwrap_or(0.0), [values[left], values[right]]);
             [bounds[left], bounds[right]] = divided;
         }
-        values.iter().zip(bounds).map(|(&value, bounds)| bounds.clamp(value)).collect()
+        Ok(values.iter().zip(bounds).map(|(&value, bounds)| bounds.clamp(value)).collect())
     }
 
     pub(super) fn add_to(&self, scores: &mut [f64], shard_size: usize, values: &[f64]) {
@@ -117,7 +130,7 @@ impl<'g, 'a> Leaves<'g, 'a> {
 
     pub(super) fn tree(
         &self,
-        matrix: &BinnedMatrix,
+        matrix: &BinnedMatrix<'_>,
         values: &[f64],
         weights: &[f64],
     ) -> Result<Tree> {

@@ -9,7 +9,7 @@
 
 use std::ops::{Add, Sub};
 
-use crate::numbers::sum_by;
+use crate::reproducible_sum::ROUNDER;
 
 const NARROW_COUNT_BITS: u32 = 12;
 /// The rows that a narrow sum can hold.
@@ -18,8 +18,6 @@ pub(super) const NARROW_ROWS: usize = (1 << NARROW_COUNT_BITS) - 1;
 const NARROW_HESSIAN_BITS: u32 = 13;
 /// A typical row must span 2⁵ steps, where rounding adds under 0.01% to its variance.
 const TYPICAL_BITS: f64 = 5.0;
-/// Adding it leaves a number under 2⁵¹ as an integer in the low bits, on any processor's vectors.
-const ROUNDER: f64 = (3_u64 << 51) as f64;
 
 #[inline(always)]
 fn to_integer(value: f64) -> u64 {
@@ -77,43 +75,53 @@ pub(crate) struct Magnitudes {
     /// The bits of the least and the greatest, which are ordered as the numbers are.
     least: i64,
     greatest: i64,
-    total: f64,
     /// The sum of the biased exponents of those that are not zero, and how many they are.
     exponents: i64,
     nonzero: i64,
 }
 
 impl Magnitudes {
-    pub(crate) const NONE: Self =
-        Self { least: i64::MAX, greatest: 0, total: 0.0, exponents: 0, nonzero: 0 };
+    pub(crate) const NONE: Self = Self { least: i64::MAX, greatest: 0, exponents: 0, nonzero: 0 };
 
+    /// Only [`common`](Self::common) needs the least, which is found if `WITH_LEAST`.
     #[inline(always)]
-    pub(crate) fn include(&mut self, values: &[f64]) {
+    pub(crate) fn include<const WITH_LEAST: bool>(&mut self, values: &[f64]) {
         let mut seen = *self;
         for value in values {
             let bits = value.abs().to_bits();
-            seen.least = seen.least.min(bits as i64);
+            if WITH_LEAST {
+                seen.least = seen.least.min(bits as i64);
+            }
             seen.greatest = seen.greatest.max(bits as i64);
             seen.exponents += (bits >> 52) as i64;
             seen.nonzero += i64::from(bits != 0);
         }
-        seen.total += sum_by(values, values, |value, _| value.abs());
         *self = seen;
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {
         self.least = self.least.min(other.least);
         self.greatest = self.greatest.max(other.greatest);
-        self.total += other.total;
         self.exponents += other.exponents;
         self.nonzero += other.nonzero;
     }
 
-    pub(crate) fn total(&self) -> f64 {
-        self.total
+    pub(crate) fn to_words(self) -> [u64; 4] {
+        [self.least, self.greatest, self.exponents, self.nonzero].map(|number| number as u64)
     }
 
-    fn greatest(&self) -> f64 {
+    pub(crate) fn from_words(words: &[u64]) -> Self {
+        let [least, greatest, exponents, nonzero] = [0, 1, 2, 3].map(|at| words[at] as i64);
+        Self { least, greatest, exponents, nonzero }
+    }
+
+    /// The one size that all have, if that can serve as a step.
+    pub(crate) fn common(&self) -> Option<f64> {
+        Some(self.greatest()).filter(|size| self.least == self.greatest && size.is_normal())
+    }
+
+    #[inline(always)]
+    pub(crate) fn greatest(&self) -> f64 {
         f64::from_bits(self.greatest as u64)
     }
 
@@ -140,25 +148,30 @@ pub(crate) struct Quantization {
 }
 
 impl Quantization {
-    /// The steps and packing for `n_rows` with these gradients and hessians.
-    pub(crate) fn choose(g: &Magnitudes, h: &Magnitudes, n_rows: usize, may_narrow: bool) -> Self {
-        // The spare bit lets a scan count the missing rows twice without overflow.
-        let count_bits = n_rows.max(1).ilog2() + 2;
-        let common_hessian = Some(h.greatest()).filter(|v| h.least == h.greatest && v.is_normal());
-        let h_bits = if common_hessian.is_some() { 0 } else { NARROW_HESSIAN_BITS };
+    /// The spare bit lets a scan count the missing rows twice without overflow.
+    fn count_bits(n_rows: usize) -> u32 {
+        n_rows.max(1).ilog2() + 2
+    }
+
+    /// Narrow sums for `n_rows` with these gradients and hessians, unless they are too coarse.
+    pub(crate) fn narrow(g: &Magnitudes, h: &Magnitudes, n_rows: usize) -> Option<Self> {
+        let count_bits = Self::count_bits(n_rows);
+        let h_bits = if h.common().is_some() { 0 } else { NARROW_HESSIAN_BITS };
         let g_start = 2 * NARROW_COUNT_BITS + h_bits;
         let g_bits = (63 - NARROW_COUNT_BITS - g_start).min(51 - count_bits);
         let g_step = step_for(g.greatest(), g_bits);
-        let h_step = common_hessian.unwrap_or(step_for(h.greatest(), h_bits));
-        if may_narrow
-            && h_bits + 2 * count_bits <= 65
+        let h_step = h.common().unwrap_or(step_for(h.greatest(), h_bits));
+        let is_fine_enough = h_bits + 2 * count_bits <= 65
             && g.is_resolved_by(g_step)
-            && (common_hessian.is_some() || h.is_resolved_by(h_step))
-        {
-            return Self { g_step, h_step, count_bits, narrow: Some(g_start) };
-        }
-        let h_step = common_hessian.unwrap_or(step_for(h.total, (63 - count_bits).min(50)));
-        Self { g_step: step_for(g.total, 50), h_step, count_bits, narrow: None }
+            && (h.common().is_some() || h.is_resolved_by(h_step));
+        is_fine_enough.then_some(Self { g_step, h_step, count_bits, narrow: Some(g_start) })
+    }
+
+    /// Wide sums for `n_rows`, whose gradients and hessians have these total sizes.
+    pub(crate) fn wide([g_total, h_total]: [f64; 2], h: &Magnitudes, n_rows: usize) -> Self {
+        let count_bits = Self::count_bits(n_rows);
+        let h_step = h.common().unwrap_or(step_for(h_total, (63 - count_bits).min(50)));
+        Self { g_step: step_for(g_total, 50), h_step, count_bits, narrow: None }
     }
 
     /// The words in one packed sum.
@@ -221,7 +234,8 @@ impl Quantization {
 pub(crate) struct QuantizedGradients {
     pub(crate) quantization: Quantization,
     pub(crate) words: Vec<u64>,
-    /// The gain that a split at random has on average, in steps: Σg² / Σh.
+    /// The gain that a split at random has on average, in steps: Σg² / Σh. Only splits on
+    /// categories need it, so without those it is 0.
     pub(crate) noise: f64,
 }
 

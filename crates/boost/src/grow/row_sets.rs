@@ -5,7 +5,8 @@
 
 use super::binned_matrix::Column;
 use super::partition::Span;
-use crate::numbers::keyed_bits;
+use crate::keyed_random::keyed_bits;
+use crate::objective::Role;
 use crate::threads;
 
 /// Rows are numbered within their shard, in 16 bits.
@@ -17,9 +18,11 @@ const SHARDS_PER_THREAD: usize = 4;
 /// The rows that a tree learns from.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Bag<'a> {
-    /// Rows that no tree learns from.
-    pub(crate) held_out: Option<&'a [bool]>,
-    /// The chance that each other row is drawn.
+    /// The role of each row, unless all are training rows.
+    pub(crate) roles: Option<&'a [Role]>,
+    /// The number of each row among those of all workers, if that is not its position.
+    pub(crate) numbers: Option<&'a [u32]>,
+    /// The chance that each training row is drawn.
     pub(crate) share: f64,
     pub(crate) key: u64,
 }
@@ -59,31 +62,34 @@ impl Shards {
     pub(super) fn new(n_rows: usize) -> Self {
         let (fewest, threads) = (n_rows.div_ceil(LARGEST_SHARD), rayon::current_num_threads());
         let wanted = n_rows.div_ceil(SMALLEST_SHARD).min(SHARDS_PER_THREAD * threads);
-        let count = if threads == 1 || wanted == 1 {
+        let count = if threads == 1 || wanted <= 1 {
             fewest
         } else {
             fewest.max(wanted).next_multiple_of(threads.min(wanted))
         };
-        let size = n_rows.div_ceil(count);
+        let size = n_rows.div_ceil(count.max(1)).max(1);
         Self { rows: vec![0; n_rows], spare: vec![0; n_rows], size }
     }
 
     /// The row sets of a root.
     pub(super) fn root(&mut self, bag: Bag<'_>) -> Vec<RowSet<'_>> {
         let (n_rows, size) = (self.rows.len(), self.size);
-        let takes_all = bag.share >= 1.0 && bag.held_out.is_none();
+        let takes_all = bag.share >= 1.0 && bag.roles.is_none();
         let limit = (bag.share * u64::MAX as f64) as u64;
         let shards = self.rows.chunks_mut(size).zip(self.spare.chunks_mut(size)).enumerate();
         let work = if takes_all { n_rows / 16 } else { 4 * n_rows };
         threads::map(work, shards.collect(), |(shard, (rows, spare))| {
             let (first, all) = (shard * size, Span::counting(rows, spare));
-            let (bag, others) = if takes_all {
-                (all, Span::default())
-            } else {
-                all.divide_by(|row| {
-                    let is_held_out = bag.held_out.is_some_and(|held_out| held_out[first + row]);
-                    !is_held_out & (keyed_bits(bag.key, first + row) <= limit)
-                })
+            let is_training =
+                |row: usize| bag.roles.is_none_or(|all| all[first + row] == Role::Training);
+            let is_drawn = |number: usize| keyed_bits(bag.key, number) <= limit;
+            let (bag, others) = match bag.numbers {
+                _ if takes_all => (all, Span::default()),
+                _ if bag.share >= 1.0 => all.divide_by(is_training),
+                None => all.divide_by(|row| is_training(row) & is_drawn(first + row)),
+                Some(numbers) => {
+                    all.divide_by(|row| is_training(row) & is_drawn(numbers[first + row] as usize))
+                }
             };
             RowSet { first, bag, others }
         })

@@ -9,7 +9,7 @@ use super::feature_group::Feature;
 use super::gain::SplitGain;
 use super::quantize::GradientSum;
 use super::tree_settings::TreeSettings;
-use crate::numbers::keyed_bits;
+use crate::keyed_random::keyed_bits;
 
 /// A way to split a node.
 #[derive(Debug, Clone)]
@@ -128,7 +128,7 @@ impl SplitFinder<'_> {
 
 impl<'a> NodeSearch<'a> {
     pub(super) fn new(
-        matrix: &BinnedMatrix,
+        matrix: &BinnedMatrix<'_>,
         settings: &'a TreeSettings,
         criterion: SplitGain,
         noise: f64,

@@ -18,6 +18,7 @@ pub(crate) struct TreeSettings {
     /// Empty if none is constrained.
     pub(crate) directions: Vec<f64>,
     pub(crate) is_weighted: bool,
+    pub(crate) seed: u64,
 }
 
 impl TreeSettings {

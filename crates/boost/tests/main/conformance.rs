@@ -7,13 +7,12 @@ const COUNTS_ROWS: &str = "folds, the default leaf size and the category penalty
 
 #[test]
 fn default_regressor_conforms() {
-    let booster = BoostRegressor::new().learning_rate(0.3);
-    regressor(booster).exempt(Check::RepeatedRows, COUNTS_ROWS).assert();
+    regressor(BoostRegressor::new()).exempt(Check::RepeatedRows, COUNTS_ROWS).assert();
 }
 
 #[test]
 fn default_classifier_conforms() {
-    classifier(BoostClassifier::new().learning_rate(0.3).early_stopping(3))
+    classifier(BoostClassifier::new())
         .exempt(Check::RepeatedRows, COUNTS_ROWS)
         .exempt(Check::RenamedLabels, "random folds and columns are drawn class by class")
         .assert();

@@ -103,3 +103,46 @@ fn counts_that_are_all_zero_predict_zero() {
     let data = step_as(|x, _| (x, 0.0));
     assert_close(&fitted(&BoostRegressor::new().loss(Loss::Poisson), &data), data.y(), 1e-12);
 }
+
+/// The steps are LightGBM 4.7's with `learning_rate` 1 and `lambda_l2` 10, and scikit-learn's with
+/// `learning_rate` 0.1. The manual says how to convert each.
+#[test]
+fn the_manual_s_conversions_give_the_peers_steps() -> Result<()> {
+    let (counts, factor) = (step_as(|x, y| (f64::from(x >= 100.0), 1.0 + 2.0 * y)), 0.7_f64.exp());
+    let counts = counts.take_rows(&Vec::from_iter(50..150))?;
+    let booster = plain(1, 1).loss(Loss::Poisson).learning_rate(1.0 / factor).l2(10.0 / factor);
+    let step = (booster.fit(&counts)?.predict_one(&[1.0])? / 2.0).ln();
+    assert_close(&[step], &[0.236_546_12], 1e-7);
+
+    let x = Vec::from_iter((0..120).map(|row| [f64::from(row / 40)]));
+    let classes = Dataset::new(x, Vec::from_iter((0..120).map(|row| row / 40)))?;
+    let booster = BoostClassifier::new().n_estimators(1).l2(0.0).learning_rate(0.1 * 1.5);
+    let shares = booster.fit(&classes)?.predict_proba([[0.0]])?;
+    assert_close(&[(shares[[0, 0]] / shares[[0, 1]]).ln()], &[0.45], 1e-7);
+    Ok(())
+}
+
+#[test]
+fn the_tweedie_loss_finds_the_mean_of_amounts_that_are_mostly_zero() -> Result<()> {
+    let data = table(200, |i| {
+        ([(i % 2) as f64], if i % 10 < 2 { 50.0 + 100.0 * (i % 2) as f64 } else { 0.0 })
+    });
+    let booster = plain(60, 1).learning_rate(0.5).loss(Loss::Tweedie(1.5));
+    let model = booster.fit(&data)?;
+    assert_close(&model.predict([[0.0], [1.0]])?.to_vec(), &[10.0, 30.0], 1e-6);
+    let deviance = fitwright_metrics::Deviance(fitwright_metrics::Family::Tweedie(1.5));
+    assert_close(&[2.0 * model.history().training()[60]], &[model.score(&data, deviance)?], 1e-9);
+    assert_eq!(booster.own_metric(), Some(Spec::of(&deviance)?));
+    Ok(())
+}
+
+#[test]
+fn a_monotone_classifier_follows_the_positive_class() -> Result<()> {
+    let data = labelled(&step(), 2);
+    let booster = BoostClassifier::new().n_estimators(5).monotone(0, Monotone::Increasing);
+    for (positive, may_split) in [("1", true), ("0", false)] {
+        let model = booster.fit(&data.clone().with_positive(positive)?)?;
+        assert_eq!(model.split_counts()[0] > 0, may_split);
+    }
+    Ok(())
+}

@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 
 use fitwright_core::{
-    AnyEstimator, AnyModel, AnyTransform, Context, Dataset, Fit, FitTransform, Result, Step, Task,
-    Transform, bail, ensure,
+    AnyEstimator, AnyModel, AnyTransform, Context, Dataset, Fit, FitTransform, Learns, Result,
+    Step, Task, Transform, bail, ensure,
 };
 
 use super::{Bench, agree};
@@ -64,6 +64,10 @@ impl Step for Unchanged {
 
     fn same_as(&self, _: &Self) -> bool {
         true
+    }
+
+    fn learns(&self) -> Learns {
+        Learns::Nothing
     }
 }
 

@@ -22,20 +22,15 @@ impl ClassWeight {
         Self::Given(factors.into_iter().map(|(label, factor)| (label.name(), factor)).collect())
     }
 
-    /// The dataset with each row's weight multiplied by its class's factor. Validation rows get
-    /// the same factors, so that they measure the same objective.
-    pub fn apply<'a, L: Label>(
-        &self,
-        data: &Dataset<'a, Classification<L>>,
-    ) -> Result<Dataset<'a, Classification<L>>> {
-        let mut factors = vec![1.0; data.classes().len()];
+    /// The factor of each class, given the total weight of each.
+    pub fn factors<L: Label>(&self, task: &Classification<L>, totals: &[f64]) -> Result<Vec<f64>> {
+        let mut factors = vec![1.0; task.n_classes()];
         match self {
-            Self::Uniform => return Ok(data.clone()),
+            Self::Uniform => {}
             Self::Balanced => {
-                let totals = data.class_totals();
                 let present = totals.iter().filter(|&&total| total > 0.0).count();
                 let share = totals.iter().sum::<f64>() / present as f64;
-                for (factor, &total) in factors.iter_mut().zip(&totals).filter(|(_, t)| **t > 0.0) {
+                for (factor, &total) in factors.iter_mut().zip(totals).filter(|(_, t)| **t > 0.0) {
                     *factor = share / total;
                 }
             }
@@ -46,11 +41,24 @@ impl ClassWeight {
                         Setting("class_weight"),
                         "class_weight must be finite and not negative, but is {factor} for `{name}`"
                     );
-                    let class = data.task().code_of(name).map_err(|e| e.within("class_weight"))?;
+                    let class = task.code_of(name).map_err(|e| e.within("class_weight"))?;
                     factors[class as usize] = *factor;
                 }
             }
         }
+        Ok(factors)
+    }
+
+    /// The dataset with each row's weight multiplied by its class's factor. Validation rows get
+    /// the same factors, so that they measure the same objective.
+    pub fn apply<'a, L: Label>(
+        &self,
+        data: &Dataset<'a, Classification<L>>,
+    ) -> Result<Dataset<'a, Classification<L>>> {
+        if *self == Self::Uniform {
+            return Ok(data.clone());
+        }
+        let factors = self.factors(data.task(), &data.class_totals())?;
         let weigh = |data: &Dataset<'a, Classification<L>>| {
             let rows = data.y().iter().enumerate();
             let weights = rows.map(|(row, &class)| data.weight(row) * factors[class as usize]);

@@ -13,7 +13,23 @@ use foldhash::{HashMap, HashSet};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use crate::{Features, Float, Matrix, Random};
+use crate::{Features, Float, Matrix, Random, Result};
+
+/// Where a splitter learns of copies.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum CopySource<'a> {
+    Search(CopyFinder<'a>),
+    Known(&'a Copies),
+}
+
+impl<'a> CopySource<'a> {
+    pub(super) fn find(self) -> Option<&'a Copies> {
+        match self {
+            Self::Search(finder) => finder.find(),
+            Self::Known(copies) => Some(copies),
+        }
+    }
+}
 
 /// Looks for a dataset's copies when a splitter first asks for them.
 #[derive(Debug, Clone, Copy)]
@@ -42,7 +58,7 @@ const SAMPLED_ROWS: usize = 2000;
 const ROWS_PER_TASK: usize = 1024;
 
 impl<'a> CopyFinder<'a> {
-    pub(super) fn find(self) -> Option<&'a Copies> {
+    fn find(self) -> Option<&'a Copies> {
         // Not `get_or_init`: a thread that waits in the search may take up another fold that
         // asks for the same copies, and would then wait for itself.
         if self.found.get().is_none() {
@@ -51,97 +67,124 @@ impl<'a> CopyFinder<'a> {
         self.found.get()?.as_ref()
     }
 
-    /// Rows are compared by a 64-bit hash. A collision would only keep two rows on one side.
     fn repeats(&self) -> Option<Copies> {
         let (n_rows, n_columns) = (self.features.n_rows(), self.features.n_columns());
-        let mut originals: Vec<u32> = (0..u32::try_from(n_rows).ok()?).collect();
+        let all: Vec<u32> = (0..u32::try_from(n_rows).ok()?).collect();
         let step = n_columns.div_ceil(SCREENED_COLUMNS).max(1);
-        let mut hashes = self.hashes(&originals, step);
-        let rows = possibly_repeated(&hashes);
-        hashes = match step == 1 || self.features.is_sparse() {
-            true => rows.iter().map(|&row| hashes[row as usize]).collect(),
-            false => self.hashes(&rows, 1),
-        };
-        let mut first = HashMap::default();
-        for (&row, hash) in rows.iter().zip(hashes) {
-            originals[row as usize] = *first.entry(hash).or_insert(row);
-        }
-        let later = rows.iter().filter(|&&row| originals[row as usize] != row);
-        let later: Vec<usize> = later.map(|&row| row as usize).collect();
-        (!later.is_empty()).then_some(Copies { originals, later })
-    }
-
-    /// A hash of every `step`th column in each of these rows. A sparse row is hashed whole.
-    fn hashes(&self, rows: &[u32], step: usize) -> Vec<u64> {
-        fn dense<F: Float>(x: ArrayView2<'_, F>, rows: &[u32], step: usize, hashes: &mut [u64]) {
-            for column in x.columns().into_iter().step_by(step) {
-                for (hash, &row) in hashes.iter_mut().zip(rows) {
-                    *hash = mix(*hash, bits(column[row as usize].into()));
-                }
-            }
-        }
-        let mut hashes = vec![0; rows.len()];
-        let tasks = hashes.par_chunks_mut(ROWS_PER_TASK).zip(rows.par_chunks(ROWS_PER_TASK));
-        tasks.for_each(|(hashes, rows)| match self.features.matrix() {
-            Matrix::F32(x) => dense(x, rows, step, hashes),
-            Matrix::F64(x) => dense(x, rows, step, hashes),
-            Matrix::Sparse(x) => {
-                for (hash, &row) in hashes.iter_mut().zip(rows) {
-                    let (columns, values) = x.row(row as usize);
-                    for (&column, &value) in columns.iter().zip(values).filter(|(_, v)| **v != 0.0)
-                    {
-                        *hash = mix(mix(*hash, column.into()), bits(value));
-                    }
-                }
-            }
-        });
-        hashes
+        let screened = hashes(self.features, &all, step);
+        Copies::by_hash(&screened, |rows| match step == 1 || self.features.is_sparse() {
+            true => rows.iter().map(|&row| screened[row as usize]).collect(),
+            false => hashes(self.features, rows, 1),
+        })
     }
 
     /// Whether independent rows would repeat as these do.
     fn are_natural(&self, copies: &Copies) -> bool {
-        let n_different = copies.originals.len() - copies.count();
-        let original = |&row: &usize| copies.originals[row] as usize;
-        let target = |row: usize| {
-            (self.classes.map(|classes| classes[row]), self.numbers.map(|numbers| numbers[row]))
-        };
-        let repeated: HashSet<usize> = copies.later.iter().map(original).collect();
-        // A copy has the target of its original, where a new row with the same features may not.
-        let disputed = copies.later.iter().filter(|row| target(**row) != target(original(row)));
-        let disputed: HashSet<usize> = disputed.map(original).collect();
-        if n_different <= FEW_ROWS || 4 * disputed.len() >= repeated.len() {
-            return true;
-        }
-        // Columns that depend on each other repeat more often than independent ones, for which
-        // the factor of ten allows.
-        let pairs = (n_different as f64).powi(2);
-        self.rows_agree_by_chance(copies, repeated.len() as f64 / 10.0 / pairs)
-    }
-
-    /// Whether two rows agree with at least this probability, if the columns are independent.
-    fn rows_agree_by_chance(&self, copies: &Copies, least: f64) -> bool {
-        let n_rows = copies.originals.len();
-        let different = (0..n_rows).filter(|&row| copies.originals[row] as usize == row);
-        let step = (n_rows - copies.count()).div_ceil(SAMPLED_ROWS);
-        let rows: Vec<usize> = different.step_by(step).collect();
-        let transposed = match self.features.matrix() {
-            Matrix::Sparse(x) => Some(x.take_rows(&rows).transposed()),
-            _ => None,
-        };
-        let mut chance = 1.0;
-        (0..self.features.n_columns()).all(|column| {
-            let values: Vec<f64> = match (self.features.matrix(), &transposed) {
-                (Matrix::F32(x), _) => rows.iter().map(|&row| x[[row, column]].into()).collect(),
-                (Matrix::F64(x), _) => rows.iter().map(|&row| x[[row, column]]).collect(),
-                (_, stored) => stored.iter().flat_map(|x| x.row(column).1).copied().collect(),
-            };
-            chance *= chance_of_agreeing(&values, rows.len());
-            chance >= least
-        })
+        let least = copies.least_natural_chance(self.classes, self.numbers);
+        least.is_none_or(|least| rows_agree_by_chance(self.features, &copies.sample(), least))
     }
 }
 
+/// A hash of every `step`th column in each of these rows. A sparse row is hashed whole.
+pub(super) fn hashes(features: &Features<'_>, rows: &[u32], step: usize) -> Vec<u64> {
+    fn dense<F: Float>(x: ArrayView2<'_, F>, rows: &[u32], step: usize, hashes: &mut [u64]) {
+        for column in x.columns().into_iter().step_by(step) {
+            for (hash, &row) in hashes.iter_mut().zip(rows) {
+                *hash = mix(*hash, bits(column[row as usize].into()));
+            }
+        }
+    }
+    let mut hashes = vec![0; rows.len()];
+    let tasks = hashes.par_chunks_mut(ROWS_PER_TASK).zip(rows.par_chunks(ROWS_PER_TASK));
+    tasks.for_each(|(hashes, rows)| match features.matrix() {
+        Matrix::F32(x) => dense(x, rows, step, hashes),
+        Matrix::F64(x) => dense(x, rows, step, hashes),
+        Matrix::Sparse(x) => {
+            for (hash, &row) in hashes.iter_mut().zip(rows) {
+                let (columns, values) = x.row(row as usize);
+                for (&column, &value) in columns.iter().zip(values).filter(|(_, v)| **v != 0.0) {
+                    *hash = mix(mix(*hash, column.into()), bits(value));
+                }
+            }
+        }
+    });
+    hashes
+}
+
+/// Whether two of these rows agree with at least this probability, if the columns are independent.
+fn rows_agree_by_chance(features: &Features<'_>, rows: &[usize], least: f64) -> bool {
+    let transposed = match features.matrix() {
+        Matrix::Sparse(x) => Some(x.take_rows(rows).transposed()),
+        _ => None,
+    };
+    let mut chance = 1.0;
+    (0..features.n_columns()).all(|column| {
+        let values: Vec<f64> = match (features.matrix(), &transposed) {
+            (Matrix::F32(x), _) => rows.iter().map(|&row| x[[row, column]].into()).collect(),
+            (Matrix::F64(x), _) => rows.iter().map(|&row| x[[row, column]]).collect(),
+            (_, stored) => stored.iter().flat_map(|x| x.row(column).1).copied().collect(),
+        };
+        chance *= chance_of_agreeing(&values, rows.len());
+        chance >= least
+    })
+}
+
 impl Copies {
+    /// The copies among rows with these [`hashes`] of all columns, unless they repeat by nature.
+    /// `take_rows` is asked for the features of at most a few thousand rows.
+    pub(super) fn among(
+        hashes: &[u64],
+        (classes, numbers): (Option<&[u32]>, Option<&[f64]>),
+        take_rows: impl FnOnce(&[usize]) -> Result<Features<'static>>,
+    ) -> Result<Option<Self>> {
+        let whole = |rows: &[u32]| rows.iter().map(|&row| hashes[row as usize]).collect();
+        let Some(copies) = Self::by_hash(hashes, whole) else { return Ok(None) };
+        let Some(least) = copies.least_natural_chance(classes, numbers) else { return Ok(None) };
+        let sample = take_rows(&copies.sample())?;
+        let all = Vec::from_iter(0..sample.n_rows());
+        Ok((!rows_agree_by_chance(&sample, &all, least)).then_some(copies))
+    }
+
+    /// Rows that agree in a `screened` hash are compared by the hash that `whole` gives them. A
+    /// collision of its 64 bits would only keep two rows on one side.
+    fn by_hash(screened: &[u64], whole: impl FnOnce(&[u32]) -> Vec<u64>) -> Option<Self> {
+        let mut originals: Vec<u32> = (0..u32::try_from(screened.len()).ok()?).collect();
+        let (rows, mut first) = (possibly_repeated(screened), HashMap::default());
+        for (&row, hash) in rows.iter().zip(whole(&rows)) {
+            originals[row as usize] = *first.entry(hash).or_insert(row);
+        }
+        let later = rows.iter().filter(|&&row| originals[row as usize] != row);
+        let later: Vec<usize> = later.map(|&row| row as usize).collect();
+        (!later.is_empty()).then_some(Self { originals, later })
+    }
+
+    /// How likely two independent rows must be to agree, for so many repeats to be natural. It is
+    /// `None` if they are natural in any case.
+    fn least_natural_chance(
+        &self,
+        classes: Option<&[u32]>,
+        numbers: Option<&[f64]>,
+    ) -> Option<f64> {
+        let n_different = self.originals.len() - self.count();
+        let original = |&row: &usize| self.originals[row] as usize;
+        let target = |row: usize| (classes.map(|all| all[row]), numbers.map(|all| all[row]));
+        let repeated: HashSet<usize> = self.later.iter().map(original).collect();
+        // A copy has the target of its original, where a new row with the same features may not.
+        let disputed = self.later.iter().filter(|row| target(**row) != target(original(row)));
+        let disputed: HashSet<usize> = disputed.map(original).collect();
+        // Columns that depend on each other repeat more often than independent ones, for which
+        // the factor of ten allows.
+        (n_different > FEW_ROWS && 4 * disputed.len() < repeated.len())
+            .then(|| repeated.len() as f64 / 10.0 / (n_different as f64).powi(2))
+    }
+
+    /// Different rows, from which the variety of each column is estimated.
+    fn sample(&self) -> Vec<usize> {
+        let n_rows = self.originals.len();
+        let different = (0..n_rows).filter(|&row| self.originals[row] as usize == row);
+        different.step_by((n_rows - self.count()).div_ceil(SAMPLED_ROWS)).collect()
+    }
+
     pub(super) fn originals(&self) -> &[u32] {
         &self.originals
     }

@@ -13,6 +13,7 @@
 mod copies;
 mod deal;
 mod fold;
+mod gathered;
 mod groups;
 mod holdout;
 mod kfold;
@@ -22,8 +23,9 @@ mod predefined;
 mod rows;
 mod timeline;
 
-pub(crate) use copies::{Copies, CopyFinder};
+pub(crate) use copies::{Copies, CopyFinder, CopySource};
 pub use fold::Fold;
+pub use gathered::GatheredRows;
 pub use holdout::{Holdout, ShuffleSplit};
 pub use kfold::{GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold};
 pub(crate) use listed::ListedFolds;

@@ -1,6 +1,6 @@
 //! The one place that decides how rows are divided, for a test set and for every fold.
 
-use super::copies::{Copies, CopyFinder};
+use super::copies::{Copies, CopySource};
 use super::deal::{apportion, rows_by_id, shuffled_strata};
 use super::groups::{deal_groups, keep_groups_for_folds};
 use super::kfold::check_fold_count;
@@ -21,7 +21,7 @@ pub struct Rows<'a> {
     pub folds: Option<&'a [u32]>,
     /// The time of each, if the data has times.
     pub times: Option<&'a [f64]>,
-    pub(crate) copies: Option<CopyFinder<'a>>,
+    pub(crate) copies: Option<CopySource<'a>>,
 }
 
 /// What a split has to respect. The first of these that the rows have decides.
@@ -68,6 +68,12 @@ impl<'a> Rows<'a> {
     /// 0 where rows repeat by nature, or where groups decide what stays together.
     pub fn n_copies(&self) -> usize {
         self.copies().map_or(0, Copies::count)
+    }
+
+    /// Whether copies are looked for, as they are unless the dataset
+    /// [says not to](crate::Dataset::splitting_copies).
+    pub fn looks_for_copies(&self) -> bool {
+        self.copies.is_some()
     }
 
     /// A number for each row, equal among rows that must stay on one side: those of a group or,

@@ -12,7 +12,7 @@ use super::{
     Buffer, Classification, ColumnRef, Features, IntoFeatures, Label, Schema, Sequence, Signature,
     Target, Task, check_weights,
 };
-use crate::split::{Copies, CopyFinder, Fold, Holdout, Rows, Splitter};
+use crate::split::{Copies, CopyFinder, CopySource, Fold, Holdout, Rows, Splitter};
 use crate::{Result, check_memory, ensure};
 
 /// Features and targets, with any weights, offsets, groups, times, folds and validation rows.
@@ -291,11 +291,13 @@ impl<'a, T: Task> Dataset<'a, T> {
             groups: self.groups.as_deref(),
             folds: self.folds.as_deref(),
             times: self.times.as_deref(),
-            copies: self.copies.as_deref().map(|found| CopyFinder {
-                features: &self.features,
-                classes: T::as_classes(&self.y),
-                numbers: T::as_numbers(&self.y),
-                found,
+            copies: self.copies.as_deref().map(|found| {
+                CopySource::Search(CopyFinder {
+                    features: &self.features,
+                    classes: T::as_classes(&self.y),
+                    numbers: T::as_numbers(&self.y),
+                    found,
+                })
             }),
         }
     }

@@ -1,0 +1,35 @@
+//! Fitting rows that are not all in one memory.
+//!
+//! The rows are cut into [`Partitions`], which are read one at a time, on one machine or by several
+//! [`Workers`]. Every worker runs the same learner on its own partitions. They meet in one
+//! operation only: adding up a list of integers. This crate opens no connection; whoever starts
+//! the workers supplies that operation.
+
+mod signature;
+mod threads;
+mod workers;
+
+pub use signature::{MergeTask, SignatureUnion};
+pub use workers::{AllReduce, Workers};
+
+use crate::{Dataset, Result, Task};
+
+/// Is shown a partition's position among those of all workers, and its rows.
+pub type Visit<'v, T> = dyn FnMut(usize, &Dataset<'_, T>) -> Result<()> + 'v;
+
+/// The partitions that one worker holds, which may be none.
+///
+/// The whole dataset is the partitions of all workers, end to end in order of position. Positions
+/// may have gaps, so a partition that has no rows, or no weight, is left out.
+pub trait Partitions<T: Task> {
+    /// Visits each partition in ascending order of position. A fit calls it several times, and must
+    /// be shown the same rows each time.
+    fn for_each(&self, visit: &mut Visit<'_, T>) -> Result<()>;
+}
+
+/// Partitions in memory, each with its position.
+impl<T: Task> Partitions<T> for Vec<(usize, Dataset<'_, T>)> {
+    fn for_each(&self, visit: &mut Visit<'_, T>) -> Result<()> {
+        self.iter().try_for_each(|(position, rows)| visit(*position, rows))
+    }
+}

@@ -1,0 +1,110 @@
+//! The one operation that workers do together, and those that are built from it.
+
+use std::fmt;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Error, ErrorKind, Result, check_memory, ensure};
+
+/// Replaces bytes, which are little-endian 64-bit integers, by their sums over all workers. The
+/// sums wrap around, so they may be added in any order.
+///
+/// All workers call it equally often and with equal lengths, each on the thread that started its
+/// fit. Once any worker's fit has ended, it must fail on the others instead of waiting.
+pub type AllReduce<'a> = dyn Fn(&mut [u8]) -> Result<()> + Sync + 'a;
+
+/// All who fit one model together, as one of them sees them.
+///
+/// ```
+/// use fitwright_core::partitioned::Workers;
+///
+/// let totals = Workers::on_threads(3, |workers| {
+///     let mut numbers = [1, workers.index() as u64];
+///     workers.sum(&mut numbers).map(|()| numbers)
+/// })?;
+/// assert_eq!(totals, [[3, 3]; 3]);
+/// # Ok::<(), fitwright_core::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Workers<'a> {
+    index: usize,
+    count: usize,
+    all_reduce: &'a AllReduce<'a>,
+}
+
+impl<'a> Workers<'a> {
+    /// One worker, which holds all partitions.
+    pub const ALONE: Workers<'static> = Workers { index: 0, count: 1, all_reduce: &|_| Ok(()) };
+
+    /// Worker number `index` of `count`, from 0.
+    pub fn new(index: usize, count: usize, all_reduce: &'a AllReduce<'a>) -> Result<Self> {
+        ensure!(index < count, Setting, "there is no worker {index} among {count}");
+        Ok(Self { index, count, all_reduce })
+    }
+
+    /// This worker's number.
+    pub fn index(self) -> usize {
+        self.index
+    }
+
+    /// Whether there is no other worker.
+    #[inline]
+    pub fn is_alone(self) -> bool {
+        self.count == 1
+    }
+
+    /// Replaces each number by its wrapping sum over all workers.
+    #[inline]
+    pub fn sum(self, numbers: &mut [u64]) -> Result<()> {
+        if self.is_alone() || numbers.is_empty() {
+            return Ok(());
+        }
+        numbers.iter_mut().for_each(|number| *number = number.to_le());
+        (self.all_reduce)(bytemuck::cast_slice_mut(numbers))?;
+        numbers.iter_mut().for_each(|number| *number = u64::from_le(*number));
+        Ok(())
+    }
+
+    /// Replaces each number by its greatest value on any worker.
+    pub fn max(self, numbers: &mut [u64]) -> Result<()> {
+        for theirs in self.gather_numbers(numbers)?.chunks(numbers.len().max(1)) {
+            numbers.iter_mut().zip(theirs).for_each(|(own, &other)| *own = other.max(*own));
+        }
+        Ok(())
+    }
+
+    /// The lists of all workers, which are equally long, end to end.
+    pub fn gather_numbers(self, own: &[u64]) -> Result<Vec<u64>> {
+        let mut all = vec![0; own.len() * self.count];
+        all[self.index * own.len()..][..own.len()].copy_from_slice(own);
+        self.sum(&mut all).map(|()| all)
+    }
+
+    /// The message of each worker, in their order.
+    pub fn gather<M: Serialize + DeserializeOwned>(self, own: M) -> Result<Vec<M>> {
+        if self.is_alone() {
+            return Ok(vec![own]);
+        }
+        let bytes = rmp_serde::to_vec_named(&own).map_err(|e| Error::wrap(ErrorKind::Format, e))?;
+        let lengths = self.gather_numbers(&[bytes.len() as u64])?;
+        let total = |lengths: &[u64]| lengths.iter().fold(0, |sum: u64, &n| sum.saturating_add(n));
+        let (start, end) = (total(&lengths[..self.index]) as usize, total(&lengths) as usize);
+        check_memory::<u8>("the messages of all workers", &[end])?;
+        let mut all = vec![0; end.next_multiple_of(8)];
+        all[start..][..bytes.len()].copy_from_slice(&bytes);
+        (self.all_reduce)(&mut all)?;
+        let mut rest = &all[..];
+        let read = |&length: &u64| {
+            let message = rest.split_off(..length as usize).unwrap_or_default();
+            rmp_serde::from_slice(message).map_err(|e| Error::wrap(ErrorKind::Format, e))
+        };
+        lengths.iter().map(read).collect()
+    }
+}
+
+impl fmt::Debug for Workers<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "worker {} of {}", self.index, self.count)
+    }
+}

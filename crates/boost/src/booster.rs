@@ -2,7 +2,7 @@
 
 use fitwright_core::trees::{Combine, Ensemble};
 use fitwright_core::view::{Diagnostics, LossHistory, View};
-use fitwright_core::{Features, Result, Schema, ensure};
+use fitwright_core::{Features, OffsetUse, Result, Schema, ensure};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -79,6 +79,10 @@ impl Booster {
             self.ensemble.accumulate(&x, trees, scores.as_slice_mut().unwrap_or_default())?;
             Ok(scores.clone())
         }))
+    }
+
+    pub(crate) fn offset_use(&self) -> OffsetUse {
+        if self.link == Link::Softmax { OffsetUse::Refused } else { OffsetUse::Added(self.link) }
     }
 
     pub(crate) fn view(&self) -> View<'_> {

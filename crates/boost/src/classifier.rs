@@ -4,8 +4,8 @@ use fitwright_core::partitioned::{Partitions, Workers};
 use fitwright_core::view::{Diagnostics, View};
 use fitwright_core::{
     AnyTransform, ClassWeight, Classification, Context, Dataset, DecisionScores, Each, Features,
-    Fit, IntoFeatures, Label, Learns, Needs, Part, Persist, PipelineModel, Predict, PredictProba,
-    Prepare, Result, Schema, Signature, Spec, Task, ensure,
+    Fit, IntoFeatures, Label, Learns, Needs, OffsetUse, Part, Persist, PipelineModel, Predict,
+    PredictProba, Prepare, Result, Schema, Signature, Spec, Task, ensure,
 };
 use ndarray::{Array1, Array2};
 use serde::de::DeserializeOwned;
@@ -226,6 +226,10 @@ impl<L: Label> Predict for BoostClassifierModel<L> {
     fn predict_one(&self, row: &[f64]) -> Result<L> {
         let row = self.schema().align_row(row)?;
         self.task().decode_one(self.ensemble().with_outputs(&row, |s| self.link().likeliest(s))?)
+    }
+
+    fn offset_use(&self) -> OffsetUse {
+        self.booster.offset_use()
     }
 
     fn view(&self) -> View<'_> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fitwright_core::partitioned::Workers;
 use fitwright_core::{Result, ensure};
-use fitwright_objective::{DerivativesMut, Link, Loss, Minimizer, log_loss};
+use fitwright_objective::{Derivatives, DerivativesMut, Link, Loss, Minimizer, log_loss};
 
 use crate::reproducible_sum::ReproducibleSum;
 use crate::statistics::{Lists, Weighted};
@@ -19,6 +19,15 @@ pub(crate) enum Targets<'a> {
     Numbers(&'a Loss, &'a [f64]),
     /// The class of each row, and the number of classes.
     Classes(&'a [u32], usize),
+}
+
+impl Targets<'_> {
+    pub(crate) fn link(self) -> Link {
+        match self {
+            Self::Numbers(loss, _) => loss.link(),
+            Self::Classes(_, n_classes) => Link::for_classes(n_classes),
+        }
+    }
 }
 
 /// What a row is to one run of rounds.
@@ -82,6 +91,11 @@ impl<'a> Objective<'a> {
         offsets: Option<&'a [f64]>,
         workers: Workers<'a>,
     ) -> Result<Self> {
+        ensure!(
+            offsets.is_none() || targets.link() != Link::Softmax,
+            Unsupported,
+            "an offset is added to one score, so a classifier that takes it must have two classes"
+        );
         let (n_own, class_totals, outputs) = match targets {
             Targets::Numbers(_, y) => (y.len(), Vec::new(), vec![0]),
             Targets::Classes(y, n_classes) => {
@@ -116,11 +130,7 @@ impl<'a> Objective<'a> {
     }
 
     pub(crate) fn link(&self) -> Link {
-        match self.targets {
-            Targets::Numbers(loss, _) => loss.link(),
-            Targets::Classes(_, 2) => Link::Logit,
-            Targets::Classes(..) => Link::Softmax,
-        }
+        self.targets.link()
     }
 
     #[inline]
@@ -144,19 +154,27 @@ impl<'a> Objective<'a> {
     /// Classes start from all rows, since a rare one may lie wholly among those held out.
     pub(crate) fn start(&self, roles: Option<&[Role]>) -> Result<Vec<f64>> {
         let log = |amount: f64| amount.ln().max(NEVER);
-        let Targets::Numbers(loss, y) = self.targets else {
-            let logs = self.class_totals.iter().map(|total| log(total / self.total_weight));
-            return Ok(match logs.collect::<Vec<_>>() {
-                logs if logs.len() == 2 => vec![logs[1] - logs[0]],
-                logs => logs,
-            });
+        let (loss, y) = match self.targets {
+            Targets::Numbers(loss, y) => (loss, y),
+            Targets::Classes(y, _) => {
+                let logs = self.class_totals.iter().map(|total| log(total / self.total_weight));
+                let logs: Vec<f64> = logs.collect();
+                let [first, second] = logs[..] else { return Ok(logs) };
+                if self.offsets.is_none() || self.outputs.is_empty() {
+                    return Ok(vec![second - first]);
+                }
+                let at = |row: usize, score: f64| log_loss::binary(y[row] == 1, score);
+                return Ok(vec![self.newton_minimum(at, 0..y.len(), second - first)?]);
+            }
         };
         let mut rows = Vec::from_iter(0..y.len());
         roles.inspect(|roles| rows.retain(|&row| roles[row] == Role::Training));
         let mean = |list: Weighted| Lists::new(self.workers, vec![list])?.precise_mean();
         let mean_target = || mean(self.weighted(&rows, |row| y[row]));
         let residual = |row: usize| y[row] - self.offset(row);
-        let newton = |guess: f64| self.newton_minimum(loss, y, rows.iter().copied(), guess);
+        let newton = |guess: f64| {
+            self.newton_minimum(|row, score| loss.at(y[row], score), rows.iter().copied(), guess)
+        };
         Ok(vec![match (loss.minimizer(), loss.link(), self.offsets) {
             (Minimizer::Quantile(_) | Minimizer::ClippedMean(_), ..) => {
                 self.best_steps(vec![self.weighted(&rows, residual)])?[0]
@@ -180,19 +198,18 @@ impl<'a> Objective<'a> {
     /// The constant score with the least loss on these rows, by Newton's method from a `guess`.
     fn newton_minimum(
         &self,
-        loss: &Loss,
-        y: &[f64],
+        loss_of_row: impl Fn(usize, f64) -> Derivatives,
         rows: impl Iterator<Item = usize> + Clone,
         guess: f64,
     ) -> Result<f64> {
         let at = |score: f64| {
             let terms = rows.clone().map(|row| {
-                let at = loss.at(y[row], score + self.offset(row));
+                let at = loss_of_row(row, score + self.offset(row));
                 [at.loss, at.gradient, at.hessian].map(|term| term * self.weight(row))
             });
             ReproducibleSum::across(self.workers, &ReproducibleSum::of(terms))
         };
-        let limit = longest_step(loss.link());
+        let limit = longest_step(self.link());
         let (mut score, mut here, mut damping) = (guess, at(guess)?, 1.0);
         for _ in 0..60 {
             let next = score - damping * (here[1] / here[2]).clamp(-limit, limit);

@@ -3,8 +3,9 @@
 use fitwright_core::partitioned::{Partitions, Workers};
 use fitwright_core::view::{Diagnostics, View};
 use fitwright_core::{
-    AnyTransform, Context, Dataset, Each, Features, Fit, IntoFeatures, Learns, Needs, Part,
-    Persist, PipelineModel, Predict, Prepare, Regression, Result, Schema, Signature, Spec, ensure,
+    AnyTransform, Context, Dataset, Each, Features, Fit, IntoFeatures, Learns, Needs, OffsetUse,
+    Part, Persist, PipelineModel, Predict, Prepare, Regression, Result, Schema, Signature, Spec,
+    ensure,
 };
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
@@ -207,6 +208,10 @@ impl Predict for BoostRegressorModel {
         self.booster.ensemble.predict_row(&self.schema().align_row(row)?, &mut score)?;
         self.booster.link.apply(&mut score);
         Ok(score[0])
+    }
+
+    fn offset_use(&self) -> OffsetUse {
+        self.booster.offset_use()
     }
 
     fn view(&self) -> View<'_> {

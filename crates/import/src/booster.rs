@@ -231,8 +231,8 @@ impl RawTree {
             let Some([left, right]) = tree.at(position).children() else { continue };
             let total = left.weight() + right.weight();
             let share = if total > 0.0 { left.weight() / total } else { 0.5 };
-            tree.value_mut(position)[0] =
-                share * left.value()[0] + (1.0 - share) * right.value()[0];
+            let mean = share * left.value_at(0) + (1.0 - share) * right.value_at(0);
+            tree.set_value(position, mean);
         }
         tree.shrink_to_fit();
         Ok(tree)

@@ -24,6 +24,7 @@
 mod average;
 mod baseline;
 mod by_class;
+mod gini;
 mod labels;
 mod probability;
 mod ranking;
@@ -51,6 +52,7 @@ mod measures {
     pub use crate::baseline::{
         MajorityBaseline, MeanBaseline, MedianBaseline, PriorBaseline, QuantileBaseline,
     };
+    pub use crate::gini::*;
     pub use crate::labels::metrics::*;
     pub use crate::labels::{
         ClassificationReport, ConfusionMatrix, classification_report, confusion_matrix,

@@ -45,6 +45,7 @@ metrics! {
             /// The family, such as `poisson` or `tweedie:1.5`.
             family => 0;
         };
+        Gini as "gini", "How well the predictions order the amounts";
         PinballLoss as "pinball-loss", "The loss of a predicted quantile" {
             /// The quantile, from 0 to 1.
             quantile => 0;

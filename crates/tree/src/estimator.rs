@@ -31,6 +31,8 @@ settings! {
         /// The least that a split must lower the mean impurity of all training rows. The
         /// default is 0.
         min_impurity_decrease: f64 => settings.min_impurity_decrease;
+        /// The least share of a tree's total weight in a leaf, from 0 to 0.5. The default is 0.
+        min_weight_fraction_leaf: f64 => settings.min_weight_fraction_leaf;
         /// How many columns are drawn for each split to choose among. More are drawn
         /// while none of them can be split.
         max_features: impl Into<MaxFeatures> => settings.max_features;

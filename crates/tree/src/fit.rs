@@ -155,10 +155,9 @@ impl<'a> GrownTrees<'a> {
             let limits = limits.unwrap_or(first.limits(n_rows));
             let mut random = Random::new(first.seed, tree as u64);
             let copies = first.bootstrap.then(|| bagging.draw(&mut random));
-            let (plan, samples) = (
-                TreeSettings::new(problem, first, limits),
-                problem.samples(copies.as_deref().map(|copies| (copies, bagging.factors()))),
-            );
+            let samples =
+                problem.samples(copies.as_deref().map(|copies| (copies, bagging.factors())));
+            let plan = TreeSettings::new(problem, first, limits, &samples);
             let grown = grower.grow(&plan, samples, random.bits(), cx)?;
             if tree == 0 && n_trees > 1 {
                 memory_check::check_trees(n_trees, grown.n_nodes(), grown.mean_node_bytes())?;

@@ -32,6 +32,7 @@ pub(crate) struct Settings {
     pub(crate) max_leaves: Option<usize>,
     pub(crate) min_samples_split: RowCount,
     pub(crate) min_samples_leaf: RowCount,
+    pub(crate) min_weight_fraction_leaf: f64,
     pub(crate) min_impurity_decrease: f64,
     pub(crate) max_features: MaxFeatures,
     pub(crate) ccp_alpha: f64,
@@ -54,6 +55,7 @@ impl Settings {
             max_leaves: None,
             min_samples_split: RowCount::Count(2),
             min_samples_leaf: RowCount::Count(1),
+            min_weight_fraction_leaf: 0.0,
             min_impurity_decrease: 0.0,
             max_features: MaxFeatures::All,
             ccp_alpha: 0.0,
@@ -95,6 +97,12 @@ impl Settings {
         RowCount::Count(self.n_estimators).check("n_estimators", 1)?;
         self.min_samples_split.check("min_samples_split", 2)?;
         self.min_samples_leaf.check("min_samples_leaf", 1)?;
+        let share = self.min_weight_fraction_leaf;
+        ensure!(
+            (0.0..=0.5).contains(&share),
+            Setting("min_weight_fraction_leaf"),
+            "min_weight_fraction_leaf must be from 0 to 0.5, but is {share}"
+        );
         for (name, value) in
             [("min_impurity_decrease", self.min_impurity_decrease), ("ccp_alpha", self.ccp_alpha)]
         {

@@ -74,7 +74,8 @@ fn rows_of<'a, T: Task>(
     data: &'a Dataset<'_, T>,
 ) -> Result<Rows<'a>> {
     let targets = estimator.targets(data.task(), data.y());
-    let objective = Objective::new(targets, data.weights(), None, Workers::ALONE)?;
+    let offsets = data.offsets_for(targets.link())?;
+    let objective = Objective::new(targets, data.weights(), offsets, Workers::ALONE)?;
     Ok(Rows { x: Some(data.features()), objective })
 }
 

@@ -119,7 +119,8 @@ impl<T: MergeTask> Survey<T> {
                 let own = (0..data.n_rows()).map(|row| data.weight(row));
                 weights.get_or_insert_with(|| vec![1.0; y.len()]).extend(own);
             }
-            let (rows, own_offsets) = (data.rows(), None::<&[f64]>);
+            let (rows, own_offsets) =
+                (data.rows(), data.offsets_for(estimator.targets(data.task(), data.y()).link())?);
             y.extend_from_slice(data.y());
             times.extend_from_slice(rows.times.unwrap_or_default());
             offsets.extend_from_slice(own_offsets.unwrap_or_default());

@@ -7,6 +7,7 @@ mod conformance;
 mod hold_outs;
 mod layouts;
 mod losses;
+mod offsets;
 mod partitions;
 mod precision;
 mod rounds;

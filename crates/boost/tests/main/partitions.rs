@@ -120,6 +120,22 @@ fn every_loss_with_and_without_weights_and_sampling() -> Result<()> {
 }
 
 #[test]
+fn offsets_and_exposure() -> Result<()> {
+    let (data, mut random) = (weighted(&awkward(500, 6)?)?, Random::new(5, 0));
+    let exposure = Vec::from_iter((0..500).map(|_| 0.1 + random.uniform()));
+    let booster = BoostRegressor::new().n_estimators(4).early_stopping(2).loss(Loss::Gamma);
+    check_regressor(&booster, &data.clone().with_exposure(&exposure)?, &mut random);
+    let classes =
+        data.with_targets(Vec::from_iter(data.y().iter().map(|&y| u32::from(y > 2.0))))?;
+    check_classifier(
+        &BoostClassifier::new().n_estimators(3),
+        &classes.with_offsets(exposure)?,
+        &mut random,
+    );
+    Ok(())
+}
+
+#[test]
 fn two_classes_and_several_with_class_weights() -> Result<()> {
     let (numbers, mut random) = (awkward(900, 6)?, Random::new(1, 0));
     let booster = BoostClassifier::new().n_estimators(4).max_leaves(6).subsample(0.8);

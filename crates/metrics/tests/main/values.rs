@@ -109,3 +109,42 @@ fn weighted_quantiles_are_those_of_repeated_values() {
         assert_eq!(Sample::new(values, Some(&weights(0.1))).median(), Some(due(0.5)));
     }
 }
+
+/// The index is also the mean over all pairs of rows of how far the higher prediction's truth exceeds
+/// the other's, over the mean truth.
+#[test]
+fn the_gini_index_matches_a_sum_over_pairs() {
+    use fitwright_core::metric::{Metric, Values};
+    let mut random = Random::new(0, 0);
+    let mut draw = |f: fn(f64) -> f64| Vec::from_iter((0..60).map(|_| f(random.uniform())));
+    let (rates, exposure) = (draw(|u| 0.1 + (5.0 * u).floor() / 7.0), draw(|u| 0.1 + u));
+    let (truth, weights) = (draw(|u| (4.0 * u * u).floor()), draw(|u| (3.0 * u).floor()));
+    let by_pairs = |exposure: &[f64]| {
+        let pair = |(i, j): (usize, usize)| {
+            let sign = f64::from(rates[i].total_cmp(&rates[j]) as i8);
+            sign * weights[i] * truth[i] * weights[j] * exposure[j]
+        };
+        let total = |of: &[f64]| of.iter().zip(&weights).map(|(v, w)| v * w).sum::<f64>();
+        (0..3600).map(|at| pair((at / 60, at % 60))).sum::<f64>() / total(&truth) / total(exposure)
+    };
+    assert_near(gini(weighted(&truth, &weights), &rates), by_pairs(&[1.0; 60]));
+    let predicted =
+        rates.iter().zip(&exposure).map(|(rate, e)| (rate.ln() + e.ln()).exp()).collect();
+    let rows = Values {
+        truth: truth.clone(),
+        predicted,
+        weights: Some(weights.clone()),
+        exposure: Some(exposure.clone()),
+    };
+    assert_near(Gini.measure(&rows), by_pairs(&exposure));
+    assert_refused(gini([0.0, 0.0], [1.0, 2.0]), Undefined, "every truth is 0");
+    assert_refused(gini([1.0, -1.0], [1.0, 2.0]), Undefined, "row 1");
+}
+
+#[test]
+fn the_tweedie_deviance_has_its_closed_form() {
+    // With a power of 1.5 the unit deviance is 4·(√y − √p)² / √p.
+    assert_near(deviance([0.0, 9.0], [4.0, 1.0], Family::Tweedie(1.5)), 12.0);
+    assert_refused(deviance([0.0], [1.0], Family::Tweedie(2.5)), Undefined, "row 0");
+    assert_refused(deviance([1.0], [1.0], Family::Tweedie(0.5)), Setting, "0.5");
+}

@@ -25,6 +25,7 @@ use crate::Criterion;
 use crate::prune::Limits;
 use crate::settings::Settings;
 use impurity::Impurity;
+use problem::Sample;
 use ranks::Spacing;
 
 /// Forests on more rows than this search in bins, unless told to be exact.
@@ -58,6 +59,8 @@ pub(crate) struct TreeSettings<'a> {
     limits: Limits,
     max_leaves: Option<usize>,
     min_leaf: usize,
+    /// The least weight in a leaf, in the units of the problem.
+    min_weight: f64,
     /// The number of columns drawn at each node.
     n_tried: usize,
     /// Whether the tree is on its own, and so has the threads to itself.
@@ -65,7 +68,12 @@ pub(crate) struct TreeSettings<'a> {
 }
 
 impl<'a> TreeSettings<'a> {
-    pub(crate) fn new(problem: &'a Problem<'a>, settings: &Settings, limits: Limits) -> Self {
+    pub(crate) fn new(
+        problem: &'a Problem<'a>,
+        settings: &Settings,
+        limits: Limits,
+        samples: &[Sample],
+    ) -> Self {
         let (n_rows, impurity) =
             (problem.n_rows(), Impurity::new(settings.criterion, problem.n_classes));
         Self {
@@ -79,6 +87,11 @@ impl<'a> TreeSettings<'a> {
             limits,
             max_leaves: settings.max_leaves,
             min_leaf: settings.min_samples_leaf.of(n_rows).min(n_rows),
+            min_weight: match settings.min_weight_fraction_leaf {
+                0.0 => 0.0,
+                // A side that has exactly the fraction may fall short of it by rounding.
+                share => share * (1.0 - 1e-12) * samples.iter().map(|s| s.weight).sum::<f64>(),
+            },
             n_tried: settings.max_features.of(problem.n_columns()),
             is_alone: settings.is_one_tree,
         }

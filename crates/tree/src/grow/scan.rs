@@ -68,6 +68,7 @@ struct Scan<'a> {
     stats: &'a [RowStats],
     node: &'a NodeRows,
     min_leaf: u32,
+    min_weight: f64,
 }
 
 impl Scanner {
@@ -81,7 +82,13 @@ impl Scanner {
         stats: &[RowStats],
         to_beat: &mut GainToBeat,
     ) -> Option<usize> {
-        let scan = Scan { order, stats, node, min_leaf: plan.min_leaf as u32 };
+        let scan = Scan {
+            order,
+            stats,
+            node,
+            min_leaf: plan.min_leaf as u32,
+            min_weight: plan.min_weight,
+        };
         let (k, merits) = (plan.n_totals, &mut self.right_merits);
         match plan.impurity {
             Impurity::Squared | Impurity::BinaryGini => scan.by_residuals(to_beat),
@@ -100,9 +107,12 @@ impl Scanner {
 
 impl Scan<'_> {
     #[inline(always)]
-    fn may_cut(&self, pair: &[Entry], rows: u32) -> bool {
+    fn may_cut(&self, pair: &[Entry], rows: u32, weight: f64) -> bool {
         let smaller = rows.min(self.node.rows.len() as u32 - rows);
-        (pair[0].code() != pair[1].code()) & (smaller >= self.min_leaf)
+        let lighter = weight.min(self.node.weight - weight).max(0.0);
+        (pair[0].code() != pair[1].code())
+            & (smaller >= self.min_leaf)
+            & (lighter >= self.min_weight)
     }
 
     /// Residuals sum to zero, so a left side with sum `s` and weight `w` out of `W` gains
@@ -117,7 +127,7 @@ impl Scan<'_> {
             let right = total - left.weight;
             let spread = left.weight * if right > least { right } else { least };
             let square = left.residual * left.residual;
-            if square >= height * spread && self.may_cut(pair, left.rows) {
+            if square >= height * spread && self.may_cut(pair, left.rows, left.weight) {
                 *to_beat = GainToBeat::at(square / spread * total, self.node);
                 (height, best) = (to_beat.height * share, Some(at));
             }
@@ -140,12 +150,13 @@ impl Scan<'_> {
         }
         side.clear();
         let (whole, mut rows, mut best) = (right_merits[0], 0, None);
+        let mut weight = 0.0;
         for (at, right) in right_merits[1..].iter().enumerate() {
             let pair = &self.order[at..at + 2];
             let row_stats = &self.stats[pair[0].position()];
             let gain = side.add(row_stats) + right - whole;
-            rows += row_stats.rows;
-            if gain >= to_beat.height && self.may_cut(pair, rows) {
+            (rows, weight) = (rows + row_stats.rows, weight + row_stats.weight);
+            if gain >= to_beat.height && self.may_cut(pair, rows, weight) {
                 (*to_beat, best) = (GainToBeat::at(gain, self.node), Some(at));
             }
         }

@@ -129,3 +129,19 @@ fn a_split_that_gains_nothing_by_itself_is_still_made() -> Result<()> {
     assert_eq!(TreeClassifier::new().fit(&data)?.predict(&data)?.to_vec(), [0, 1, 1, 0]);
     Ok(())
 }
+
+#[test]
+fn no_leaf_is_lighter_than_its_least_share() -> Result<()> {
+    let x = Vec::from_iter((0..10).map(|row| [f64::from(row)]));
+    let weights = [1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 11.0];
+    let numbers = Dataset::new(x, Vec::from_iter((0..10).map(|row| f64::from(row == 0))))?;
+    let numbers = numbers.with_weights(weights)?;
+    let classes = numbers.with_targets(Vec::from_iter((0..10).map(|row| row == 0)))?;
+    // The first row alone would be best, but a leaf needs a weight of 4.
+    let tree = TreeRegressor::new().min_weight_fraction_leaf(0.2).fit(&numbers)?;
+    assert_eq!((tree.tree().n_leaves(), tree.predict_one(&[3.0])?), (2, 0.25));
+    let tree = TreeClassifier::new().criterion(Criterion::Entropy).min_weight_fraction_leaf(0.2);
+    assert_eq!(tree.fit(&classes)?.predict_proba([[3.0]])?[[0, 1]], 0.25);
+    assert!(TreeRegressor::new().min_weight_fraction_leaf(0.6).fit(&numbers).is_err());
+    Ok(())
+}

@@ -221,6 +221,15 @@ impl Tree {
         Node::new(self, index)
     }
 
+    /// Changes the value of a node, once the shape of the tree is settled.
+    ///
+    /// # Panics
+    /// If there is no such node, or nodes have several values.
+    pub fn set_value(&mut self, node: usize, value: f64) {
+        assert_eq!(self.n_values(), 1, "only a lone value can be set");
+        self.values.stored[node] = value;
+    }
+
     /// The root.
     #[inline]
     pub fn root(&self) -> Node<'_> {

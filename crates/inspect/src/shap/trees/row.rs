@@ -141,7 +141,7 @@ fn plan(weighed: &Weighed<'_>) -> (Vec<PlannedSplit>, usize) {
             missing_left: split.missing_left,
             shares: [own, products],
             values: [0, 1]
-                .map(|side| if are_leaves[side] { children[side].value()[0] } else { 1.0 }),
+                .map(|side| if are_leaves[side] { children[side].value_at(0) } else { 1.0 }),
             are_leaves,
         });
     }
@@ -236,7 +236,7 @@ impl Walk {
             let (left, mut values) = (split.left as usize, split.values);
             if value > 0 {
                 let of = |side: usize| {
-                    select(split.are_leaves[side], tree.at(left + side).value()[value], 1.0)
+                    select(split.are_leaves[side], tree.at(left + side).value_at(value), 1.0)
                 };
                 values = [of(0), of(1)];
             }

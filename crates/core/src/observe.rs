@@ -37,6 +37,16 @@ impl Progress {
 pub trait Observer: Sync {
     /// Returning `Break` ends the work with a [`Cancelled`](crate::ErrorKind::Cancelled) error.
     fn observe(&self, progress: &Progress) -> ControlFlow<()>;
+
+    /// Whether to cancel the work. It is asked at every [check](Context::check), between reports too.
+    fn cancels(&self) -> bool {
+        false
+    }
+
+    /// Whether work that has a usable result so far should end with that result.
+    fn finishes(&self) -> bool {
+        false
+    }
 }
 
 impl<F: Fn(&Progress) -> ControlFlow<()> + Sync> Observer for F {
@@ -91,8 +101,17 @@ impl<'a> Context<'a> {
         self.check()
     }
 
+    /// Whether the observer [asks](Observer::finishes) for the best result so far. A booster that
+    /// stops early on held-out rows heeds it, and so does a search against the clock.
+    pub fn should_finish(&self) -> bool {
+        self.observer.is_some_and(Observer::finishes)
+    }
+
     /// Fails as [`report`](Self::report) does, without telling the observer anything.
     pub fn check(&self) -> Result<()> {
+        if self.observer.is_some_and(Observer::cancels) {
+            self.cancel();
+        }
         ensure!(!self.cancelled.load(Ordering::Relaxed), Cancelled, "the work was cancelled");
         Ok(())
     }

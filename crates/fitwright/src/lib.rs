@@ -16,6 +16,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `linear`, `logistic`, `tree`, `boost`, `neighbors` | That family of estimators. All are on by default |
+//! | `auto`, `ensemble`, `decompose` | The best blend in a given time; bags, blends and stacks; PCA and `Prepared`. On by default |
 //! | `datasets`, `table`, `plot`, `experiment` | Bundled data, CSV files, pictures, and `Experiment`. On by default |
 //! | `inspect`, `calibrate`, `onnx`, `import` | Explanations, calibration, export, and models from LightGBM and XGBoost. On by default |
 //! | `arrow`, `parquet`, `polars` | Tables from those sources |
@@ -29,6 +30,8 @@ mod load;
 mod manual;
 mod registry;
 
+#[cfg(feature = "auto")]
+pub use fitwright_auto as auto;
 #[cfg(feature = "boost")]
 pub use fitwright_boost as boost;
 #[cfg(feature = "calibrate")]
@@ -41,6 +44,8 @@ pub use fitwright_datasets as datasets;
 pub use fitwright_glm as glm;
 #[cfg(feature = "import")]
 pub use fitwright_import as import;
+#[cfg(feature = "ensemble")]
+pub use fitwright_ensemble as ensemble;
 #[cfg(feature = "inspect")]
 pub use fitwright_inspect as inspect;
 #[cfg(feature = "linear")]
@@ -67,6 +72,8 @@ pub use registry::{
 
 /// Everything that a program which fits, judges and saves models needs.
 pub mod prelude {
+    #[cfg(feature = "auto")]
+    pub use fitwright_auto::prelude::*;
     #[cfg(feature = "boost")]
     pub use fitwright_boost::prelude::*;
     #[cfg(feature = "calibrate")]
@@ -75,6 +82,8 @@ pub mod prelude {
     pub use fitwright_glm::prelude::*;
     #[cfg(feature = "import")]
     pub use fitwright_import::prelude::*;
+    #[cfg(feature = "ensemble")]
+    pub use fitwright_ensemble::prelude::*;
     #[cfg(feature = "inspect")]
     pub use fitwright_inspect::prelude::*;
     #[cfg(feature = "linear")]

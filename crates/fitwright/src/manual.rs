@@ -9,6 +9,7 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    auto: "docs/auto.md",
     boosting: "docs/boosting.md",
     calibration: "docs/calibration.md",
     evaluating: "docs/evaluating.md",

@@ -38,6 +38,10 @@ pub fn registry_for<L: Label + DeserializeOwned>() -> Registry {
         fitwright_calibrate::register::<L>,
         #[cfg(feature = "import")]
         fitwright_import::register::<L>,
+        #[cfg(feature = "ensemble")]
+        fitwright_ensemble::register::<L>,
+        #[cfg(feature = "auto")]
+        fitwright_auto::register::<L>,
     ];
     crates.iter().fold(Registry::for_labels::<L>(), |registry, register| register(registry))
 }

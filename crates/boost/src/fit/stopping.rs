@@ -58,6 +58,9 @@ pub(super) fn early(mut run: Run<'_>, stop: StoppingRule, cx: &Context<'_>) -> R
         let loss = run.history.validation[run.rounds()];
         curve.push(loss, stop);
         cx.report(Progress::new("rounds", run.rounds(), stop.most_rounds).with_loss(loss))?;
+        if cx.should_finish() {
+            break;
+        }
     }
     run.model(curve.best)
 }

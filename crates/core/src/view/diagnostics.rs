@@ -3,7 +3,7 @@
 use ndarray::Array2;
 use serde::Serialize;
 
-use super::{ModelRef, Sources, View};
+use super::{Leaderboard, ModelRef, Sources, View};
 use crate::select::SearchResults;
 use crate::{Schema, Spec};
 
@@ -29,6 +29,8 @@ pub struct Diagnostics {
     pub cautions: Vec<String>,
     /// The ranked candidates of a search.
     pub search: Option<SearchResults>,
+    /// The candidates that a blend was chosen from.
+    pub leaderboard: Option<Leaderboard>,
     /// For an estimator that works against the clock: its spec with what it chose spelt out, which
     /// fits the same model with no clock.
     pub resolved: Option<Spec>,

@@ -33,6 +33,7 @@
 mod adjustment;
 mod diagnostics;
 mod expression;
+mod leaderboard;
 mod model;
 mod model_ref;
 mod step;
@@ -41,6 +42,7 @@ mod step_ref;
 pub use adjustment::{Adjustment, CalibrationMap, NamedFunction};
 pub use diagnostics::{CoefficientPaths, Diagnostics, LossHistory, TuningCurve};
 pub use expression::{Expression, Operator, Spline, SplinePiece};
+pub use leaderboard::{Leaderboard, LeaderboardEntry};
 pub use model::{Likelihood, Linear, View, Wrapper};
 pub use model_ref::ModelRef;
 pub use step::{DatePart, Derivation, LevelTable, OneHotColumn, StepView};

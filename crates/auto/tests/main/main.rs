@@ -1,0 +1,153 @@
+//! What `auto` promises: its spec refits it, it stops when told, and it respects the rows.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fitwright_auto::AutoModel;
+use fitwright_auto::prelude::*;
+use fitwright_boost::BoostRegressor;
+use fitwright_core::ndarray::{Array1, Array2};
+use fitwright_core::prelude::*;
+use fitwright_core::{FromPart, Random, Registry};
+
+fn registry() -> Registry {
+    let crates = [
+        fitwright_auto::register::<String>,
+        fitwright_boost::register::<String>,
+        fitwright_ensemble::register::<String>,
+        fitwright_linear::register,
+        fitwright_logistic::register::<String>,
+        fitwright_preprocess::register::<String>,
+        fitwright_tree::register::<String>,
+    ];
+    crates.iter().fold(Registry::new(), |registry, register| register(registry))
+}
+
+/// A line, a step and noise.
+fn rows(count: usize, seed: u64) -> Dataset<'static, Regression> {
+    let mut random = Random::new(seed, 0);
+    let x = Array2::from_shape_simple_fn((count, 3), || random.normal());
+    let y = x.outer_iter().map(|x| x[0] + f64::from(x[1] > 0.0) + random.normal());
+    let y: Vec<f64> = y.collect();
+    Dataset::new(x, y).unwrap()
+}
+
+fn unhurried() -> AutoRegressor {
+    AutoRegressor::new().seconds(f64::INFINITY)
+}
+
+#[track_caller]
+fn assert_refits(model: &AutoModel<Regression>, data: &Dataset<'_, Regression>) {
+    let refitted = registry().build::<AnyEstimator<Regression>>(model.spec()).unwrap().fit(data);
+    assert_eq!(refitted.unwrap().predict(data).unwrap(), model.predict(data).unwrap());
+}
+
+fn rmse(model: &impl Predict<Task = Regression>, data: &Dataset<'_, Regression>) -> f64 {
+    (model.predict(data).unwrap() - Array1::from(data.targets())).pow2().mean().unwrap().sqrt()
+}
+
+#[test]
+fn the_spec_refits_the_same_bits_and_the_file_holds_no_time() -> Result<()> {
+    let (data, auto) = (rows(1200, 1), unhurried().max_candidates(3));
+    let model = auto.fit(&data)?;
+    assert!(model.leaderboard().entries.iter().filter(|entry| entry.weight > 0.0).count() > 1);
+    assert_refits(&model, &data);
+    assert_eq!(auto.fit(&data)?.to_part()?, model.to_part()?);
+    let loaded = AutoModel::<Regression>::from_part(&model.to_part()?, &registry())?;
+    assert_eq!((loaded.spec(), loaded.predict(&data)?), (model.spec(), model.predict(&data)?));
+    Ok(())
+}
+
+#[test]
+fn with_no_time_the_first_booster_keeps_its_first_round() -> Result<()> {
+    let data = rows(1200, 1);
+    let model = AutoRegressor::new().seconds(1e-9).fit(&data)?;
+    assert_eq!((model.leaderboard().entries.len(), model.diagnostics().cautions.len()), (1, 1));
+    assert_refits(&model, &data);
+    Ok(())
+}
+
+#[test]
+fn cancelling_keeps_what_is_done() -> Result<()> {
+    let (data, calls) = (rows(1200, 1), AtomicUsize::new(0));
+    let after = |stop: bool| if stop { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    let early = |_: &Progress| after(calls.fetch_add(1, Ordering::Relaxed) == 20);
+    let model = unhurried().fit_with(&data, &Context::observed_by(&early))?;
+    assert!(model.spec().to_string().contains("n_estimators=20,"), "{}", model.spec());
+    assert_refits(&model, &data);
+
+    let later = |progress: &Progress| after(progress.done == 2);
+    let model = unhurried().fit_with(&data, &Context::observed_by(&later))?;
+    assert_eq!(model.leaderboard().entries.len(), 2);
+    let at_once = |_: &Progress| after(true);
+    let error = unhurried().fit_with(&data, &Context::observed_by(&at_once)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Cancelled);
+    Ok(())
+}
+
+#[test]
+fn few_rows_do_no_worse_than_the_default_booster() -> Result<()> {
+    let (new, mut ratio) = (rows(2000, 0), 1.0);
+    for (seed, count) in [(1, 8), (2, 50), (3, 50)] {
+        let data = rows(count, seed);
+        let model = unhurried().fit(&data)?;
+        assert_refits(&model, &data);
+        ratio *= rmse(&model, &new) / rmse(&BoostRegressor::new().fit(&data)?, &new);
+    }
+    assert!(ratio < 1.0, "{ratio}");
+    Ok(())
+}
+
+#[test]
+fn groups_keep_the_held_out_loss_honest() -> Result<()> {
+    // Each group has its own target, which its features give away but no other group shares.
+    let mut random = Random::new(1, 0);
+    let effects: Vec<[f64; 2]> = (0..100).map(|_| [random.normal(), random.normal()]).collect();
+    let groups: Vec<usize> = (0..1200).map(|row| row % 100).collect();
+    let x: Vec<[f64; 2]> = groups.iter().map(|&g| [effects[g][0], random.normal()]).collect();
+    let data = Dataset::new(&x, groups.iter().map(|&g| effects[g][1]).collect::<Vec<_>>())?;
+    assert!(
+        unhurried().max_candidates(1).fit(&data.with_groups(groups)?)?.leaderboard().loss > 0.8
+    );
+    Ok(())
+}
+
+#[test]
+fn with_times_the_members_learn_from_the_latest_rows() -> Result<()> {
+    let data = rows(1200, 1);
+    let times: Vec<f64> = (0..1200).map(f64::from).collect();
+    let data = data.with_times(times)?;
+    let model = unhurried().max_candidates(3).fit(&data)?;
+    assert!(!model.spec().to_string().contains("bagged"), "{}", model.spec());
+    assert_refits(&model, &data);
+    Ok(())
+}
+
+#[test]
+fn rows_of_no_weight_change_nothing() -> Result<()> {
+    let (data, weights) =
+        (rows(1200, 1), (0..1200).map(|row| f64::from(row % 3)).collect::<Vec<_>>());
+    let spoilt =
+        data.y().iter().zip(&weights).map(|(&y, &weight)| if weight > 0.0 { y } else { 99.0 });
+    let spoilt = data.with_targets(spoilt.collect::<Vec<_>>())?;
+    let fit = |data: &Dataset<'static, Regression>| {
+        unhurried()
+            .max_candidates(2)
+            .fit(&data.clone().with_weights(weights.clone())?)?
+            .predict(data)
+    };
+    assert_eq!(fit(&data)?, fit(&spoilt)?);
+    Ok(())
+}
+
+#[test]
+fn a_classifier_takes_a_raw_table() -> Result<()> {
+    let (train, test) = fitwright_datasets::penguins().split(Holdout::new(0.7))?;
+    let model = AutoClassifier::new().seconds(f64::INFINITY).fit(&train)?;
+    let right = model.predict(&test)?.iter().zip(test.targets()).filter(|(a, b)| *a == b).count();
+    assert!(right as f64 > 0.95 * test.n_rows() as f64);
+    assert_eq!(model.leaderboard().entries.len(), 3);
+    let error = AutoClassifier::new().seconds(0.0).fit(&train).unwrap_err();
+    assert_eq!(error.setting(), Some("seconds"));
+    Ok(())
+}

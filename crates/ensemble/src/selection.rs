@@ -1,0 +1,105 @@
+//! Greedy ensemble selection (Caruana, Niculescu-Mizil, Crew and Ksikes, 2004).
+
+use fitwright_core::{Dataset, Features, Predict, Result, Task, ensure};
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use crate::held_out::outputs;
+
+/// A probability below this counts as this, so that one row cannot make a loss infinite.
+const LEAST_PROBABILITY: f64 = 1e-15;
+
+/// Chooses the weights of a blend from its members' outputs for held-out rows.
+///
+/// The loss is the weighted mean squared error, or the log loss. Both depend on one number for
+/// each row, the prediction or the true class's probability, so a member is a list of those.
+#[derive(Debug, Clone)]
+pub struct Selection {
+    /// The targets, in regression.
+    targets: Option<Vec<f64>>,
+    /// Each row's share of the weight.
+    shares: Vec<f64>,
+    members: Vec<Vec<f64>>,
+}
+
+impl Selection {
+    /// A selection on these `rows` of the data, with no members yet.
+    pub fn new<T: Task>(data: &Dataset<'_, T>, rows: &[usize]) -> Self {
+        let total: f64 = rows.iter().map(|&row| data.weight(row)).sum();
+        Self {
+            targets: T::as_numbers(data.y()).map(|y| rows.iter().map(|&row| y[row]).collect()),
+            shares: rows.iter().map(|&row| data.weight(row) / total).collect(),
+            members: Vec::new(),
+        }
+    }
+
+    /// What the loss needs of a model's outputs for `x`, whose targets are `y`.
+    pub fn predictions<M: Predict>(
+        model: &M,
+        x: &Features<'_>,
+        y: &[fitwright_core::Code<M>],
+    ) -> Result<Vec<f64>> {
+        Ok(of_truth(&outputs(model, x)?, M::Task::as_classes(y)))
+    }
+
+    /// Adds a member with these [`predictions`](Self::predictions) for the rows, and gives its loss.
+    ///
+    /// # Errors
+    /// Unless there is a finite prediction for each row that has weight.
+    pub fn add(&mut self, predictions: Vec<f64>) -> Result<f64> {
+        let (given, due) = (predictions.len(), self.shares.len());
+        ensure!(given == due, Shape, "there are {due} held-out rows but {given} predictions");
+        let is_sound =
+            predictions.iter().zip(&self.shares).all(|(p, &share)| p.is_finite() || share == 0.0);
+        ensure!(is_sound, Undefined, "a member's held-out predictions are not all finite");
+        let loss = self.loss_of(|row| predictions[row]);
+        self.members.push(predictions);
+        Ok(loss)
+    }
+
+    /// How often each member is chosen, and the loss of that blend.
+    ///
+    /// Each of the `rounds` adds the member that helps most, which may be there already, and the
+    /// best round is kept. Once `max_members` are in, only those can be added. The first wins a tie.
+    pub fn choose(&self, rounds: usize, max_members: usize) -> (Vec<usize>, f64) {
+        let (mut counts, mut sums) = (vec![0; self.members.len()], vec![0.0; self.shares.len()]);
+        let mut best: Option<(Vec<usize>, f64)> = None;
+        for round in 1..=rounds {
+            let has_room = counts.iter().filter(|&&count| count > 0).count() < max_members;
+            let loss_with = |member: usize| {
+                let (added, share) = (&self.members[member], (round as f64).recip());
+                (self.loss_of(|row| (sums[row] + added[row]) * share), member)
+            };
+            let open =
+                (0..counts.len()).into_par_iter().filter(|&member| has_room || counts[member] > 0);
+            let next = open.map(loss_with).min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            let Some((loss, member)) = next else { break };
+            counts[member] += 1;
+            sums.iter_mut().zip(&self.members[member]).for_each(|(sum, added)| *sum += added);
+            if best.as_ref().is_none_or(|best| loss < best.1 * (1.0 - 1e-12)) {
+                best = Some((counts.clone(), loss));
+            }
+        }
+        best.unwrap_or((counts, f64::INFINITY))
+    }
+
+    fn loss_of(&self, prediction: impl Fn(usize) -> f64) -> f64 {
+        let rows = self.shares.iter().enumerate().filter(|(_, share)| **share > 0.0);
+        match &self.targets {
+            Some(y) => rows.map(|(row, share)| share * (prediction(row) - y[row]).powi(2)).sum(),
+            None => {
+                rows.map(|(row, share)| -share * prediction(row).max(LEAST_PROBABILITY).ln()).sum()
+            }
+        }
+    }
+}
+
+/// Each row's prediction, or the probability of its class.
+pub(crate) fn of_truth(outputs: &Array2<f64>, classes: Option<&[u32]>) -> Vec<f64> {
+    match classes {
+        Some(classes) => {
+            outputs.outer_iter().zip(classes).map(|(row, &class)| row[class as usize]).collect()
+        }
+        None => outputs.column(0).to_vec(),
+    }
+}

@@ -1,5 +1,6 @@
 //! The project's own commands.
 
+mod accuracy;
 mod features;
 mod new_estimator;
 mod onnx;
@@ -26,6 +27,13 @@ enum Task {
     #[command(disable_help_flag = true)]
     Peers {
         /// Workloads and options; `--help` lists them.
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Scores the command on raw tables, beside the stored results of its peers.
+    #[command(disable_help_flag = true)]
+    Accuracy {
+        /// Tables and options; `--help` lists them.
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
@@ -64,6 +72,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Peers { arguments } => peers::run(&arguments),
+        Task::Accuracy { arguments } => accuracy::run(&arguments),
         Task::References { names } => references::run(&names),
         Task::NewEstimator { name, path } => new_estimator::run(&name, path.as_deref()),
         Task::OutsideCheck => outside::run(),

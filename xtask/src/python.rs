@@ -16,6 +16,8 @@ pub(crate) enum Environment {
     Current,
     /// The peers that need an older scikit-learn.
     Legacy,
+    /// AutoGluon, which has pins of its own.
+    Autogluon,
 }
 
 impl Environment {
@@ -24,6 +26,7 @@ impl Environment {
         let (name, variable) = match self {
             Self::Current => ("current", "FITWRIGHT_PYTHON"),
             Self::Legacy => ("legacy", "FITWRIGHT_PYTHON_LEGACY"),
+            Self::Autogluon => ("autogluon", "FITWRIGHT_PYTHON_AUTOGLUON"),
         };
         let interpreter = match std::env::var_os(variable) {
             Some(existing) => existing.into(),

@@ -28,7 +28,7 @@ pub mod prelude {
 }
 
 /// Adds the two estimators, for classes of type `L`. Their members come from the crates for
-/// preprocessing, ensembles, boosting, trees, and linear and logistic models, which a registry
+/// preprocessing, ensembles, boosting, and linear and logistic models, which a registry
 /// needs too in order to load a model.
 #[must_use]
 pub fn register<L: Label>(registry: Registry) -> Registry {

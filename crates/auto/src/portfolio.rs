@@ -5,14 +5,13 @@ use fitwright_core::{AnyEstimator, Classification, Dataset, Fit, Label, Regressi
 use fitwright_linear::RidgeCv;
 use fitwright_logistic::LogisticCv;
 use fitwright_preprocess::{Imputer, OneHot, StandardScaler};
-use fitwright_tree::{ExtraTreesClassifier, ExtraTreesRegressor};
 
 /// The most rounds of any booster.
 const MOST_ROUNDS: usize = 5000;
 /// The histogram updates of a second, roughly, for each thread. It only picks learning rates.
 const UPDATES_PER_SECOND: f64 = 4e8;
 
-/// The settings of a booster. None is left to a default, since those depend on `n_estimators`.
+/// The settings of a booster. Defaults that depend on `n_estimators` are all overridden.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Trees {
     learning_rate: f64,
@@ -21,6 +20,8 @@ pub(crate) struct Trees {
     max_features: f64,
     subsample: f64,
     random_thresholds: bool,
+    /// Its default follows the weights alone.
+    l2: Option<f64>,
 }
 
 const USUAL: Trees = Trees {
@@ -30,11 +31,22 @@ const USUAL: Trees = Trees {
     max_features: 0.45,
     subsample: 1.0,
     random_thresholds: false,
+    l2: None,
 };
 const LARGE: Trees = Trees { max_leaves: 63, min_samples_leaf: 20, max_features: 0.7, ..USUAL };
 const SMOOTH: Trees = Trees { max_leaves: 10, max_features: 0.4, random_thresholds: true, ..USUAL };
 const DEEP_SMOOTH: Trees = Trees { max_leaves: 80, max_features: 0.6, subsample: 0.8, ..SMOOTH };
 const SHALLOW: Trees = Trees { learning_rate: 0.06, max_leaves: 4, subsample: 0.8, ..USUAL };
+const SHALLOW_SMOOTH: Trees =
+    Trees { learning_rate: 0.08, max_leaves: 4, max_features: 0.3, subsample: 0.7, ..SMOOTH };
+const REGULARIZED: Trees = Trees {
+    max_leaves: 12,
+    min_samples_leaf: 40,
+    max_features: 0.25,
+    subsample: 0.6,
+    l2: Some(20.0),
+    ..USUAL
+};
 const DEEP: Trees =
     Trees { max_leaves: 128, min_samples_leaf: 20, max_features: 0.3, subsample: 0.75, ..USUAL };
 const GREEDY: Trees =
@@ -47,9 +59,6 @@ enum Kind {
     /// The default booster, which chooses its rounds and the size of its trees on inner folds.
     DefaultBooster,
     Linear,
-    Forest {
-        min_samples_leaf: usize,
-    },
 }
 
 /// One entry of the portfolio.
@@ -75,7 +84,6 @@ impl Candidate {
                 T::booster(Some((trees, rounds.unwrap_or(MOST_ROUNDS))), self.seed)
             }
             Kind::DefaultBooster => T::booster(None, self.seed),
-            Kind::Forest { min_samples_leaf } => T::forest(min_samples_leaf, self.seed),
             Kind::Linear => {
                 let one_hot = OneHot::new().min_count(2).max_levels(200);
                 let steps =
@@ -115,19 +123,19 @@ pub(crate) fn portfolio<T: Task>(data: &Dataset<'_, T>, seconds: f64, seed: u64)
     let deep = booster("boost, deep", 1.2, DEEP);
     let greedy = booster("boost, all columns", 0.8, GREEDY);
     let linear = ("linear", 0.2, Kind::Linear);
-    // A bound on the leaves of a tree keeps the file small and predictions quick.
-    let forest = (
-        "extra trees",
-        0.5,
-        Kind::Forest { min_samples_leaf: 2 + n_rows * n_classes.max(4) / 4000 },
-    );
+    let regularized = booster("boost, regularized", 0.6, REGULARIZED);
+    let shallow_smooth = booster("boost, shallow and smooth", 0.5, SHALLOW_SMOOTH);
     let entries = match n_rows {
         // A fold of so few rows is too noisy to stop on, and inner folds cost little.
-        ..1000 if updates < 1e5 && rounds > 1e5 => {
-            vec![("boost", 1.0, Kind::DefaultBooster), linear, forest]
+        ..400 if updates < 1e5 && rounds > 1e5 => {
+            vec![("boost", 1.0, Kind::DefaultBooster), linear]
         }
-        ..10_000 => vec![usual, smooth, linear, deep_smooth, forest, shallow, greedy, deep],
-        10_000..100_000 => vec![usual, deep_smooth, deep, smooth, linear, shallow, greedy],
+        ..10_000 => {
+            vec![usual, regularized, linear, smooth, shallow, deep_smooth, shallow_smooth, greedy]
+        }
+        10_000..100_000 => {
+            vec![usual, deep_smooth, regularized, deep, smooth, linear, shallow, greedy]
+        }
         _ => vec![usual, deep, deep_smooth, greedy, smooth],
     };
     let candidate = |((name, cost, kind), offset)| Candidate {
@@ -143,15 +151,15 @@ pub(crate) fn portfolio<T: Task>(data: &Dataset<'_, T>, seconds: f64, seed: u64)
 pub(crate) trait Members: Task {
     /// A booster with these trees and most rounds, or else the default one.
     fn booster(settings: Option<(Trees, usize)>, seed: u64) -> AnyEstimator<Self>;
-    fn forest(min_samples_leaf: usize, seed: u64) -> AnyEstimator<Self>;
     fn linear() -> AnyEstimator<Self>;
 }
 
-macro_rules! tree_members {
-    ($booster:ident, $forest:ident) => {
+macro_rules! booster {
+    ($booster:ident) => {
         fn booster(settings: Option<(Trees, usize)>, seed: u64) -> AnyEstimator<Self> {
             let booster = $booster::new().seed(seed);
             let Some((trees, rounds)) = settings else { return booster.boxed() };
+            let booster = trees.l2.into_iter().fold(booster, $booster::l2);
             booster
                 .n_estimators(rounds)
                 .learning_rate(trees.learning_rate)
@@ -162,16 +170,11 @@ macro_rules! tree_members {
                 .random_thresholds(trees.random_thresholds)
                 .boxed()
         }
-
-        fn forest(min_samples_leaf: usize, seed: u64) -> AnyEstimator<Self> {
-            let forest = $forest::new().n_estimators(40).max_features(0.6);
-            forest.min_samples_leaf(min_samples_leaf).seed(seed).boxed()
-        }
     };
 }
 
 impl Members for Regression {
-    tree_members!(BoostRegressor, ExtraTreesRegressor);
+    booster!(BoostRegressor);
 
     fn linear() -> AnyEstimator<Self> {
         RidgeCv::new().n_alphas(20).boxed()
@@ -179,7 +182,7 @@ impl Members for Regression {
 }
 
 impl<L: Label> Members for Classification<L> {
-    tree_members!(BoostClassifier, ExtraTreesClassifier);
+    booster!(BoostClassifier);
 
     fn linear() -> AnyEstimator<Self> {
         LogisticCv::new().cs([0.01, 0.1, 1.0, 10.0]).boxed()

@@ -91,6 +91,8 @@ impl<T: Members> Fit<T> for Search {
             run.budget = self.budget.share(FITTING);
             run.refit(&mut entries, &mut weights);
         }
+        // The search is over, so it no longer matters whether the caller wants to stop.
+        _ = cx.report(Progress::new("candidates", candidates.len(), candidates.len()));
         let leaderboard = leaderboard(data, &entries, &weights, loss);
         let chosen = entries.into_iter().zip(weights).filter(|(_, weight)| *weight > 0.0);
         let members = chosen.map(|(entry, weight)| (entry.estimator, entry.model, weight));

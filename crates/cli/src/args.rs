@@ -44,9 +44,12 @@ pub(crate) enum Command {
 
 #[derive(Debug, Args)]
 pub(crate) struct FitArgs {
-    /// The model to fit
-    #[arg(long, short, value_parser = models::names(), required_unless_present = "config")]
+    /// The model to fit [default: auto]
+    #[arg(long, short, value_parser = models::names())]
     pub(crate) model: Option<String>,
+    /// The most time that `auto` takes; Ctrl-C keeps what it has so far [default: 30]
+    #[arg(long, value_name = "N")]
+    pub(crate) seconds: Option<f64>,
     /// A TOML or JSON file with the steps and the model, in place of --model
     #[arg(long, value_name = "FILE", conflicts_with = "model")]
     pub(crate) config: Option<PathBuf>,

@@ -27,7 +27,11 @@ impl FitArgs {
     pub(crate) fn spec(&self, grid: Option<&[(String, String)]>) -> Result<(Spec, Option<Value>)> {
         let mut spec = match &self.config {
             Some(path) => read_spec(path).map_err(|error| error.within(path.display()))?,
-            None => Spec::new(self.model.clone().unwrap_or_default()),
+            None => {
+                let is_named = self.model.is_some() || grid.is_none();
+                ensure!(is_named, Setting("model"), "name the model to search with --model");
+                Spec::new(self.model.as_deref().unwrap_or("auto"))
+            }
         };
         let options = spec.remove("experiment");
         let given = || self.set.iter().chain(grid.unwrap_or_default());
@@ -39,6 +43,20 @@ impl FitArgs {
             "give the setting `folds` or a fold column, not both"
         );
         self.set.iter().try_for_each(|(key, value)| spec.set(key, value.as_str()))?;
+        if let Some(seconds) = self.seconds {
+            let name = spec.model_name();
+            ensure!(
+                name == "auto",
+                Setting("seconds"),
+                "--seconds is the budget of auto; {name} has none"
+            );
+            ensure!(
+                given().all(|(key, _)| key != "seconds"),
+                Setting("seconds"),
+                "`seconds` is set more than once"
+            );
+            spec.set("seconds", seconds)?;
+        }
         if let Some(grid) = grid {
             let grid: Vec<_> = grid.iter().map(|(key, list)| [key.as_str(), list]).collect();
             spec = Spec::new("grid-search").with("estimator", spec).with("grid", grid);

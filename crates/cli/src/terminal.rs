@@ -16,8 +16,11 @@ pub(crate) const INTERRUPTED: u8 = 130;
 static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::no_length);
 static WRITING: AtomicBool = AtomicBool::new(false);
 static INTERRUPT: LazyLock<Context<'static>> = LazyLock::new(Context::new);
+/// Whether `auto` is trying candidates, and whether it has been asked to finish.
+static SEARCHING: AtomicBool = AtomicBool::new(false);
+static FINISH: AtomicBool = AtomicBool::new(false);
 
-/// Makes Ctrl-C and SIGTERM end the program within a second.
+/// Makes Ctrl-C and SIGTERM end the program within a second, but for the first Ctrl-C in `auto`.
 pub(crate) fn handle_interrupts() -> Result<()> {
     #[cfg(unix)]
     {
@@ -29,7 +32,13 @@ pub(crate) fn handle_interrupts() -> Result<()> {
             }
         })?;
     }
-    ctrlc::set_handler(|| stop(INTERRUPTED.into())).map_err(Error::other)
+    let interrupt = || {
+        if !SEARCHING.load(Ordering::SeqCst) || FINISH.swap(true, Ordering::SeqCst) {
+            stop(INTERRUPTED.into());
+        }
+        BAR.suspend(|| tell("note: finishing with the models so far; Ctrl-C again ends at once"));
+    };
+    ctrlc::set_handler(interrupt).map_err(Error::other)
 }
 
 /// Exits, after a moment for a file that is being written to be finished or tidied away.
@@ -60,27 +69,46 @@ pub(crate) fn writing(write: impl FnOnce(&Context<'_>) -> Result<()>) -> Result<
 /// Runs long work under a progress bar. The bar follows the first stage to report, until a
 /// count of whole fits takes its place.
 pub(crate) fn watching<R>(work: impl FnOnce(&Context<'_>) -> Result<R>) -> Result<R> {
-    if BAR.is_hidden() {
-        return work(&Context::new());
+    if !BAR.is_hidden() {
+        let style = ProgressStyle::with_template("{spinner} {elapsed} {bar:30} {pos}/{len} {msg}");
+        BAR.set_style(style.map_err(Error::other)?);
+        BAR.enable_steady_tick(Duration::from_millis(100));
     }
-    let style = ProgressStyle::with_template("{spinner} {elapsed} {bar:30} {pos}/{len} {msg}");
-    BAR.set_style(style.map_err(Error::other)?);
-    BAR.enable_steady_tick(Duration::from_millis(100));
-    let (first, fits) = (OnceLock::new(), OnceLock::new());
-    let observer = |progress: &Progress| {
-        if progress.stage == "fits" {
-            fits.get_or_init(|| progress.stage);
-        }
-        if progress.stage == *fits.get().unwrap_or_else(|| first.get_or_init(|| progress.stage)) {
-            BAR.set_length(progress.total.unwrap_or(progress.done) as u64);
-            BAR.set_position(progress.done as u64);
-            BAR.set_message(progress.stage);
-        }
-        ControlFlow::Continue(())
-    };
-    let result = work(&Context::observed_by(&observer));
+    let watcher =
+        Watcher { draws: !BAR.is_hidden(), first: OnceLock::new(), fits: OnceLock::new() };
+    let result = work(&Context::observed_by(&watcher));
     BAR.finish_and_clear();
     result
+}
+
+struct Watcher {
+    draws: bool,
+    first: OnceLock<&'static str>,
+    fits: OnceLock<&'static str>,
+}
+
+impl fitwright::core::Observer for Watcher {
+    fn observe(&self, progress: &Progress) -> ControlFlow<()> {
+        let stage = progress.stage;
+        if stage == "candidates" {
+            SEARCHING.store(Some(progress.done) != progress.total, Ordering::SeqCst);
+        } else if stage == "fits" {
+            self.fits.get_or_init(|| stage);
+        }
+        if self.draws
+            && stage == *self.fits.get().unwrap_or_else(|| self.first.get_or_init(|| stage))
+        {
+            BAR.set_length(progress.total.unwrap_or(progress.done) as u64);
+            BAR.set_position(progress.done as u64);
+            BAR.set_message(stage);
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Any fit after the search runs its full course.
+    fn finishes(&self) -> bool {
+        SEARCHING.load(Ordering::SeqCst) && FINISH.load(Ordering::SeqCst)
+    }
 }
 
 /// A line on standard output. Unlike `println!`, it does not panic on a closed pipe.

@@ -18,7 +18,6 @@ fn registry() -> Registry {
         fitwright_linear::register,
         fitwright_logistic::register::<String>,
         fitwright_preprocess::register::<String>,
-        fitwright_tree::register::<String>,
     ];
     crates.iter().fold(Registry::new(), |registry, register| register(registry))
 }
@@ -146,7 +145,7 @@ fn a_classifier_takes_a_raw_table() -> Result<()> {
     let model = AutoClassifier::new().seconds(f64::INFINITY).fit(&train)?;
     let right = model.predict(&test)?.iter().zip(test.targets()).filter(|(a, b)| *a == b).count();
     assert!(right as f64 > 0.95 * test.n_rows() as f64);
-    assert_eq!(model.leaderboard().entries.len(), 3);
+    assert_eq!(model.leaderboard().entries.len(), 2);
     let error = AutoClassifier::new().seconds(0.0).fit(&train).unwrap_err();
     assert_eq!(error.setting(), Some("seconds"));
     Ok(())

@@ -1,5 +1,6 @@
 //! The installed command, run as a user runs it.
 
+mod auto;
 mod errors;
 mod explain;
 #[cfg(target_os = "linux")]

@@ -175,11 +175,16 @@ impl Job<'_> {
     }
 
     fn fit<T: TableTask>(&self, spec: &Spec) -> Result<Run<T>> {
+        let entry = self.registry.named::<AnyEstimator<T>>(spec.name());
+        let has = |key| entry.is_some_and(|entry| entry.settings().iter().any(|s| s.name == key));
+        // An estimator that prepares its own columns is told what the options say of that.
+        let spec = &match has("derive") && !self.options.derive {
+            true => spec.clone().with("derive", false),
+            false => spec.clone(),
+        };
         let mut estimator = self.build::<T>(spec)?;
         let split = self.split::<T>()?;
-        let entry = self.registry.named::<AnyEstimator<T>>(spec.name());
-        let chooses =
-            entry.is_some_and(|entry| entry.settings().iter().any(|s| s.name == "metric"));
+        let chooses = has("metric");
         let classes = split.train().task().class_names();
         let metrics = self.options.choosing_metrics(classes, estimator.own_metric().as_ref())?;
         if chooses && spec.get("metric").is_none() && !metrics.is_empty() {

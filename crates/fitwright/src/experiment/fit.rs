@@ -14,6 +14,20 @@ use super::{Coefficients, Run, ScoreTable, Scorecard, TableTask, TrainTest};
 
 impl<T: TableTask> TrainTest<T> {
     pub(super) fn run(
+        self,
+        estimator: &impl Fit<T>,
+        registry: &Registry,
+        cx: &Context<'_>,
+    ) -> Result<Run<T>> {
+        let chosen = self.choose_once(estimator, registry, cx).map_err(|e| self.in_table(e, 0))?;
+        let Some(chosen) = chosen else { return self.fit_and_score(estimator, registry, cx) };
+        let mut run = self.fit_and_score(&chosen.estimator, registry, cx)?;
+        run.diagnostics.leaderboard = chosen.leaderboard;
+        run.fit_seconds += chosen.seconds;
+        Ok(run)
+    }
+
+    fn fit_and_score(
         mut self,
         estimator: &impl Fit<T>,
         registry: &Registry,

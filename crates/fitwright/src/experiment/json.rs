@@ -1,6 +1,7 @@
 //! Runs and leaderboards as the objects that `--json` prints. Scripts rely on their keys.
 
 use fitwright_core::select::{CvScores, SearchResults};
+use fitwright_core::view::LeaderboardEntry;
 use fitwright_core::{Dataset, Error, Predict, Result, Spec};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
@@ -64,6 +65,10 @@ fn run<T: TableTask>(run: &Run<T>) -> Result<Value> {
     }
     if let Some(results) = run.search() {
         object["search"] = search(results);
+    }
+    if let Some(board) = &run.diagnostics.leaderboard {
+        let row = |entry: &LeaderboardEntry| json!({ "model": entry.name, "mean": entry.loss, "weight": entry.weight });
+        object["leaderboard"] = board.entries.iter().map(row).collect();
     }
     Ok(object)
 }

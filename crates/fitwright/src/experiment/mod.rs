@@ -1,6 +1,7 @@
 //! From a table to a held-out report in one call.
 
 mod any_task;
+mod budget;
 mod coefficients;
 mod columns;
 mod decisions;

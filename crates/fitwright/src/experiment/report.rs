@@ -69,6 +69,11 @@ impl<T: TableTask> Run<T> {
     /// How the settings were chosen.
     fn choice_section(&self, mut page: Page) -> Result<Page> {
         let diagnostics = self.diagnostics();
+        if let Some(board) =
+            diagnostics.leaderboard.as_ref().filter(|board| !board.entries.is_empty())
+        {
+            page = page.heading("How the blend was chosen").table(&board.table());
+        }
         if self.search().is_none() && diagnostics.curves.is_empty() && diagnostics.history.is_none()
         {
             return Ok(page);

@@ -86,6 +86,7 @@ impl<T: TableTask> fmt::Display for Run<T> {
         let coefficients = self.coefficients();
         let sections = [
             search,
+            self.diagnostics.leaderboard.as_ref().map(ToString::to_string),
             Some(self.scores().to_string()),
             self.decision_sentence().map(|sentence| printable(&sentence)),
             self.settings_phrase(),

@@ -30,6 +30,14 @@ impl FitArgs {
             None => {
                 let is_named = self.model.is_some() || grid.is_none();
                 ensure!(is_named, Setting("model"), "name the model to search with --model");
+                let design = &self.experiment;
+                let has_design =
+                    [&design.exposure, &design.offset, &design.formula].iter().any(|o| o.is_some());
+                ensure!(
+                    self.model.is_some() || !has_design,
+                    Setting("model"),
+                    "with --exposure, --offset or --formula, name the model, as in --model glm"
+                );
                 Spec::new(self.model.as_deref().unwrap_or("auto"))
             }
         };

@@ -82,7 +82,11 @@ impl<M: Predict> Predict for BlendModel<M> {
 
     fn compute(&self, x: &Features<'_>) -> Result<Vec<Code<Self>>> {
         let mean = self.outputs(x)?;
-        Ok(M::Task::codes_of(|| mean.column(0).to_vec(), || most_likely(&mean)))
+        let code = M::Task::code_from;
+        Ok(match self.task().class_names() {
+            [] => mean.iter().copied().map(code).collect(),
+            _ => most_likely(&mean).into_iter().map(|class| code(class.into())).collect(),
+        })
     }
 
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {

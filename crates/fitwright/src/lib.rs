@@ -40,12 +40,12 @@ pub use fitwright_core as core;
 pub use fitwright_core::{ndarray, sprs};
 #[cfg(feature = "datasets")]
 pub use fitwright_datasets as datasets;
+#[cfg(feature = "ensemble")]
+pub use fitwright_ensemble as ensemble;
 #[cfg(feature = "glm")]
 pub use fitwright_glm as glm;
 #[cfg(feature = "import")]
 pub use fitwright_import as import;
-#[cfg(feature = "ensemble")]
-pub use fitwright_ensemble as ensemble;
 #[cfg(feature = "inspect")]
 pub use fitwright_inspect as inspect;
 #[cfg(feature = "linear")]
@@ -78,12 +78,12 @@ pub mod prelude {
     pub use fitwright_boost::prelude::*;
     #[cfg(feature = "calibrate")]
     pub use fitwright_calibrate::prelude::*;
+    #[cfg(feature = "ensemble")]
+    pub use fitwright_ensemble::prelude::*;
     #[cfg(feature = "glm")]
     pub use fitwright_glm::prelude::*;
     #[cfg(feature = "import")]
     pub use fitwright_import::prelude::*;
-    #[cfg(feature = "ensemble")]
-    pub use fitwright_ensemble::prelude::*;
     #[cfg(feature = "inspect")]
     pub use fitwright_inspect::prelude::*;
     #[cfg(feature = "linear")]

@@ -49,12 +49,6 @@ pub trait Task: sealed::Sealed + Clone + Debug + Send + Sync + Serialize + 'stat
 
     /// A code as a number.
     fn number_from(code: Self::Code) -> f64;
-
-    /// Codes made by whichever function suits the task.
-    fn codes_of(
-        numbers: impl FnOnce() -> Vec<f64>,
-        classes: impl FnOnce() -> Vec<u32>,
-    ) -> Vec<Self::Code>;
 }
 
 /// The task of predicting a number.
@@ -86,10 +80,6 @@ impl Task for Regression {
 
     fn as_classes(_: &[f64]) -> Option<&[u32]> {
         None
-    }
-
-    fn codes_of(numbers: impl FnOnce() -> Vec<f64>, _: impl FnOnce() -> Vec<u32>) -> Vec<f64> {
-        numbers()
     }
 
     fn as_numbers(codes: &[f64]) -> Option<&[f64]> {
@@ -186,10 +176,6 @@ impl<L: Label> Task for Classification<L> {
 
     fn as_classes(codes: &[u32]) -> Option<&[u32]> {
         Some(codes)
-    }
-
-    fn codes_of(_: impl FnOnce() -> Vec<f64>, classes: impl FnOnce() -> Vec<u32>) -> Vec<u32> {
-        classes()
     }
 
     fn as_numbers(_: &[u32]) -> Option<&[f64]> {

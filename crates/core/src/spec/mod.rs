@@ -125,12 +125,15 @@ impl Spec {
         }
     }
 
-    /// The same spec, with `other` in place of the model of that name, inside any pipelines and wrappers.
+    /// The same spec, with `other` in place of the model that has its name or has `seconds`, inside
+    /// any pipelines and wrappers.
     #[must_use]
     pub fn replacing(self, other: &Self) -> Self {
         let key = self.inner_key();
         match self.inner() {
-            _ if same_name(&self.name, &other.name) => other.clone(),
+            _ if same_name(&self.name, &other.name) || self.get("seconds").is_some() => {
+                other.clone()
+            }
             Some(inner) => self.with(key, inner.replacing(other)),
             None => self,
         }

@@ -8,6 +8,7 @@ mod files;
 mod fit;
 mod import;
 mod predict;
+mod recipes;
 mod statistics;
 
 use std::process::{Command, Output};

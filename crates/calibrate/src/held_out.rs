@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use fitwright_core::split::{Fold, Splitter};
 use fitwright_core::{
     AnyTransform, Context, Dataset, Error, ErrorKind, Features, Fit, PipelineModel, Predict,
-    Prepare, Progress, Result, Signature, Task, bail, check_memory, ensure, map_bounded,
+    Prepare, Progress, Result, Signature, Task, bail, check_memory, ensure,
 };
 use ndarray::{Array2, Axis, concatenate};
 use serde::{Deserialize, Serialize};
@@ -168,6 +168,6 @@ pub(crate) fn cross_fit<T: Task, E: Fit<T>>(
     }
     // All rows go first, so that a fault in the data is reported with the caller's row numbers.
     let model = fit(data)?;
-    let parts = map_bounded(folds.len(), |at| fit_and_test(&folds[at]).map(|(_, part)| part));
+    let parts = data.map_folds(folds.len(), |at| fit_and_test(&folds[at]).map(|(_, part)| part));
     Ok((model, HeldOut::pooled(&parts.into_iter().collect::<Result<Vec<_>>>()?)?))
 }

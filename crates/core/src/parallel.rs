@@ -9,7 +9,16 @@ use rayon::prelude::*;
 /// Under a plain parallel iterator, a thread that waits inside one job steals and starts
 /// another, so any number of folds could be in memory at once.
 pub fn map_bounded<R: Send>(count: usize, job: impl Fn(usize) -> R + Sync) -> Vec<R> {
-    let workers = count.min(rayon::current_num_threads());
+    map_at_most(usize::MAX, count, job)
+}
+
+/// [`map_bounded`] with no more than `most` jobs under way, though always one.
+pub(crate) fn map_at_most<R: Send>(
+    most: usize,
+    count: usize,
+    job: impl Fn(usize) -> R + Sync,
+) -> Vec<R> {
+    let workers = count.min(rayon::current_num_threads()).min(most);
     if workers <= 1 {
         return (0..count).map(job).collect();
     }

@@ -51,8 +51,9 @@ pub fn reliability_diagram<'a>(
 }
 
 /// The share of a class that is found among the top-scoring rows. Chance follows the diagonal.
+/// The legend has the lift in the top tenth.
 pub fn gain_curve(class: &str, curve: &GainCurve) -> Result<Picture> {
     let chart = unit_square("Gain", "share of rows taken, highest score first", "share found");
-    let name = format!("{class} (lift {:.2} in the top tenth)", curve.lift(0.1)?);
+    let name = format!("{class} (lift {:.2})", curve.lift(0.1)?);
     chart.diagonal().line(name, &curve.taken, &curve.found).without_markers().draw()
 }

@@ -15,22 +15,26 @@ const HEAD: &str = r#"<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <style>
-body { margin: 2rem auto; max-width: 110rem; padding: 0 1rem; font: 15px/1.5 Helvetica, Arial, sans-serif; color: #222; background: #fff; overflow-wrap: break-word }
-h2 { margin-top: 2rem; border-bottom: 1px solid #ddd }
-p, li { max-width: 48rem }
-.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 26rem), 1fr)); gap: 1rem 1.5rem; margin: 1rem 0 }
-figure { margin: 0; min-width: 0; break-inside: avoid }
+body { display: flex; flex-wrap: wrap; gap: 1.5rem 3rem; margin: 2rem auto; max-width: 120rem; padding: 0 clamp(.75rem, 2vw, 2rem); font: 15px/1.5 Helvetica, Arial, sans-serif; color: #222; background: #fff; overflow-wrap: break-word }
+section { flex: 1 1 auto; min-width: 0 }
+section:first-of-type { flex-basis: 36rem }
+h1, h2 { margin-top: 0 }
+h2 { border-bottom: 1px solid #ddd }
+p, li { max-width: 38rem }
+.figures { display: flex; flex-wrap: wrap; align-items: flex-start; gap: 1rem 2rem; margin: 1rem 0 }
+figure, pre, .table { margin: 0; max-width: 100%; overflow-x: auto; break-inside: avoid }
+figure { flex: 1 1 26rem; max-width: max-content }
+figure.wide { flex-basis: 100% }
 figure svg { max-width: 100%; height: auto }
-figure.wide { grid-column: 1 / -1 }
 figure.wide svg { min-width: 44rem }
-figure, pre, .table { overflow-x: auto }
+pre { font-size: clamp(10px, 2.6vw, 14px) }
 dl { display: grid; grid-template-columns: max-content minmax(0, 60rem); gap: .3rem 1rem }
 dt { color: #666 }
 dd { margin: 0 }
 .cautions { max-width: 62rem; padding: .5rem 1rem .5rem 2rem; background: #fff8e5; border-left: 4px solid #e0a800 }
 .cautions li { max-width: none }
 table { border-collapse: collapse; margin: .5rem 0 }
-th, td { padding: .2rem .7rem; max-width: 28rem; text-align: left; vertical-align: top; border-bottom: 1px solid #e8e8e8 }
+th, td { padding: .2rem clamp(.3rem, 1vw, .7rem); max-width: 28rem; text-align: left; vertical-align: top; border-bottom: 1px solid #e8e8e8 }
 th { border-color: #999 }
 .number { text-align: right; font-variant-numeric: tabular-nums }
 @media print { figure.wide svg { min-width: 0 } }
@@ -43,7 +47,7 @@ th { border-color: #999 }
 #[must_use]
 pub struct Page {
     html: String,
-    /// Whether the last thing added was a picture, whose row is still open.
+    /// Whether the last thing added was a picture or a table, whose row is still open.
     is_in_figures: bool,
 }
 
@@ -52,12 +56,13 @@ impl Page {
     pub fn new(title: impl AsRef<str>) -> Self {
         Self { html: HEAD.to_owned(), is_in_figures: false }
             .element("title", title.as_ref())
+            .raw("<section>\n")
             .element("h1", title.as_ref())
     }
 
-    /// Starts a section.
+    /// Starts a section. Small sections stand side by side where there is room.
     pub fn heading(self, text: impl AsRef<str>) -> Self {
-        self.element("h2", text.as_ref())
+        self.raw("</section>\n<section>\n").element("h2", text.as_ref())
     }
 
     /// Adds a paragraph.
@@ -67,7 +72,7 @@ impl Page {
 
     /// Adds text whose lines and spaces are kept, such as a command or anything with `Display`.
     pub fn preformatted(self, text: impl fmt::Display) -> Self {
-        self.element("pre", &text.to_string())
+        self.figure(&format!("<pre>{}</pre>\n", Escaped(&text.to_string())))
     }
 
     /// Adds a list with bullets.
@@ -99,7 +104,7 @@ impl Page {
     pub fn table(mut self, table: &TextTable) -> Self {
         let class = |column| if table.is_numeric(column) { r#" class="number""# } else { "" };
         let classes: Vec<&str> = (0..table.header().len()).map(class).collect();
-        self = self.raw("<div class=\"table\"><table>\n");
+        self = self.figure("<div class=\"table\"><table>\n");
         let rows = table.rows().iter().map(|row| ("td", &row[..]));
         for (tag, row) in [("th", table.header())].into_iter().chain(rows) {
             let cell =
@@ -107,15 +112,14 @@ impl Page {
             self.html +=
                 &format!("<tr>{}</tr>\n", row.iter().zip(&classes).map(cell).collect::<String>());
         }
-        self.raw("</table></div>\n")
+        self.figure("</table></div>\n")
     }
 
     /// Adds a picture. Pictures in a row stand side by side where there is room.
     pub fn picture(self, picture: &Picture) -> Self {
-        let start = if self.is_in_figures { "" } else { "<div class=\"figures\">\n" };
-        let class = if picture.is_wide() { " class=\"wide\"" } else { "" };
-        let html = self.html + &format!("{start}<figure{class}>{picture}</figure>\n");
-        Self { html, is_in_figures: true }
+        // On a narrow page a wide picture shrinks only so far, and then scrolls.
+        let class = if picture.width() > 800.0 { " class=\"wide\"" } else { "" };
+        self.figure(&format!("<figure{class}>{picture}</figure>\n"))
     }
 
     /// Writes the page. An existing file is replaced only once the new one is complete.
@@ -132,6 +136,11 @@ impl Page {
         Self { html: self.html + end + html, is_in_figures: false }
     }
 
+    fn figure(self, html: &str) -> Self {
+        let start = if self.is_in_figures { "" } else { "<div class=\"figures\">\n" };
+        Self { html: self.html + start + html, is_in_figures: true }
+    }
+
     fn end_of_figures(&self) -> &'static str {
         if self.is_in_figures { "</div>\n" } else { "" }
     }
@@ -139,6 +148,6 @@ impl Page {
 
 impl fmt::Display for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}{}</html>", self.html, self.end_of_figures())
+        writeln!(f, "{}{}</section>\n</html>", self.html, self.end_of_figures())
     }
 }

@@ -26,9 +26,8 @@ impl Picture {
         Self { title: title.to_owned(), caption: None, body, width, height }
     }
 
-    /// Whether it needs a page's whole width.
-    pub(crate) fn is_wide(&self) -> bool {
-        self.width > 760.0
+    pub(crate) fn width(&self) -> f64 {
+        self.width
     }
 
     /// Says what is left out of the picture, or how to read it.

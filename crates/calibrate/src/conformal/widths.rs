@@ -1,6 +1,6 @@
 //! Learning how far the truth may lie on each side of a prediction.
 
-use fitwright_core::split::DefaultFolds;
+use fitwright_core::split::{DefaultFolds, Holdout, Splitter};
 use fitwright_core::{
     AnyEstimator, AnyModel, Context, Dataset, Error, Features, Interval, Predict, Regression,
     Result, Sample, Schema, ensure,
@@ -13,8 +13,8 @@ use crate::held_out::{HeldOut, cross_fit};
 
 /// A category with more levels than this has too few errors in each to tell their size.
 const MOST_LEVELS: usize = 100;
-/// With times, this share of the rows sets the ends, or as many as [`ENOUGH_ROWS`].
-const LATEST_SHARE: f64 = 0.4;
+/// With times, the latest rows set the ends: enough for a steady answer, within these shares.
+const LATEST_SHARES: (f64, f64) = (0.4, 0.7);
 const ENOUGH_ROWS: f64 = 100.0;
 
 /// A model of the size of the errors, and what makes intervals of it.
@@ -27,8 +27,7 @@ pub(super) struct Widths {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Ends {
     coverage: f64,
-    /// The columns that the spread reads, before the prediction.
-    columns: Vec<usize>,
+    inputs: Inputs,
     /// No spread is taken to be less than this.
     least_spread: f64,
     /// How many spreads an interval reaches below its prediction, and above it.
@@ -52,25 +51,23 @@ impl Widths {
         ensure!(mean_size.is_finite(), Undefined, "the model's held-out errors are infinite");
         let least_spread = if mean_size > 0.0 { 1e-3 * mean_size } else { 1.0 };
 
-        let is_readable = |&column: &usize| {
-            !data.features().is_sparse()
-                && data.schema().levels(column).is_none_or(|levels| levels.len() <= MOST_LEVELS)
-        };
-        let columns: Vec<usize> = (0..data.n_columns()).filter(is_readable).collect();
+        let inputs = Inputs::new(data, predictions, &errors);
         let rows = data.without_validation().take_rows(&held_out.rows)?;
         let sizes: Vec<f64> = errors.iter().map(|error| error.abs() + least_spread).collect();
-        let sizes =
-            like(Dataset::new(inputs(rows.features(), &columns, predictions)?, sizes)?, &rows)?;
-        let (spread, expected) = cross_fit(spread, &DefaultFolds, None, &sizes, cx)
+        let sizes = like(Dataset::new(inputs.of(rows.features(), predictions)?, sizes)?, &rows)?;
+        // With times, the spread is kept as the latest rows tested it. Refitted, it would widen for
+        // a change that the ends have allowed for already.
+        let latest = (ENOUGH_ROWS / sizes.n_rows() as f64).clamp(LATEST_SHARES.0, LATEST_SHARES.1);
+        let latest = Holdout::new(latest);
+        let folds: &dyn Splitter =
+            if sizes.rows().times.is_some() { &latest } else { &DefaultFolds };
+        let (spread, expected) = cross_fit(spread, folds, None, &sizes, cx)
             .map_err(|error| error.within("learning the size of the errors"))?;
 
-        let is_recent = recency(sizes.rows().times, &expected.rows);
         let ratios = |sign: f64| {
-            let rows =
-                expected.rows.iter().zip(expected.cells()).zip(expected.relative_weights().0);
-            let recent = rows.filter(|((row, _), _)| is_recent(**row));
-            let ratio = |row: usize, size: f64| sign * errors[row] / size.max(least_spread);
-            recent.map(|((&row, &size), weight)| (ratio(row, size), weight)).collect()
+            let ratio = |(&row, size): (&usize, &f64)| sign * errors[row] / size.max(least_spread);
+            let ratios = expected.rows.iter().zip(expected.cells()).map(ratio);
+            ratios.zip(expected.relative_weights().0).collect()
         };
         // Each end may be passed by half of the rows that are not covered.
         let end = |sign: f64| {
@@ -79,7 +76,7 @@ impl Widths {
         };
         let ends = Ends {
             coverage,
-            columns,
+            inputs,
             least_spread,
             below: end(-1.0)?.max(0.0),
             above: end(1.0)?.max(0.0),
@@ -93,8 +90,8 @@ impl Widths {
     }
 
     pub(super) fn intervals(&self, x: &Features<'_>, predictions: &[f64]) -> Result<Vec<Interval>> {
-        let Ends { ref columns, least_spread, below, above, stops_at_zero, .. } = self.ends;
-        let spreads = self.spread.predict(inputs(x, columns, predictions)?)?;
+        let Ends { ref inputs, least_spread, below, above, stops_at_zero, .. } = self.ends;
+        let spreads = self.spread.predict(inputs.of(x, predictions)?)?;
         let floor = if stops_at_zero { 0.0 } else { f64::NEG_INFINITY };
         let around = |(&prediction, spread): (&f64, &f64)| {
             let spread = spread.max(least_spread);
@@ -114,16 +111,44 @@ impl Widths {
     }
 }
 
-/// These columns of `x`, and then the predictions.
-fn inputs(x: &Features<'_>, columns: &[usize], predictions: &[f64]) -> Result<Features<'static>> {
-    let x = x.take_columns(columns)?;
-    let mut cells = x.to_array()?;
-    cells.push(Axis(1), aview1(predictions)).map_err(Error::other)?;
-    let with_levels = |schema: Schema, (column, levels): (usize, &_)| {
-        schema.with_levels(column, Clone::clone(levels))
-    };
-    let schema = x.schema().categories().try_fold(Schema::new(cells.ncols()), with_levels)?;
-    Features::from(cells).with_schema(schema)
+/// What the spread reads: some columns, and then the prediction.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Inputs {
+    columns: Vec<usize>,
+    /// The prediction is read in whole steps from a centre. Read exactly, that of a model with few
+    /// different outputs would tell which fold it came from, and the spread would learn that.
+    centre: f64,
+    step: f64,
+}
+
+impl Inputs {
+    fn new(data: &Dataset<'_, Regression>, predictions: &[f64], errors: &[f64]) -> Self {
+        let is_readable = |&column: &usize| {
+            !data.features().is_sparse()
+                && data.schema().levels(column).is_none_or(|levels| levels.len() <= MOST_LEVELS)
+        };
+        let median = |values: Vec<f64>| Sample::new(values, None).median().unwrap_or_default();
+        Self {
+            columns: (0..data.n_columns()).filter(is_readable).collect(),
+            centre: median(predictions.to_vec()),
+            step: median(errors.iter().map(|error| error.abs()).collect()),
+        }
+    }
+
+    fn of(&self, x: &Features<'_>, predictions: &[f64]) -> Result<Features<'static>> {
+        let coarse = |&prediction: &f64| match self.step > 0.0 {
+            true => ((prediction - self.centre) / self.step).round(),
+            false => prediction,
+        };
+        let x = x.take_columns(&self.columns)?;
+        let mut cells = x.to_array()?;
+        cells.push(Axis(1), aview1(predictions).map(coarse).view()).map_err(Error::other)?;
+        let mut schema = Schema::new(cells.ncols());
+        for (column, levels) in x.schema().categories() {
+            schema = schema.with_levels(column, levels.clone())?;
+        }
+        Features::from(cells).with_schema(schema)
+    }
 }
 
 /// `data` with the weights, groups and times of `other`.
@@ -141,13 +166,4 @@ fn like(
         Some(times) => data.with_times(times.to_vec()),
         None => Ok(data),
     }
-}
-
-/// Tells whether one of `rows` is among the latest. Without times, all are.
-fn recency(times: Option<&[f64]>, rows: &[usize]) -> impl Fn(usize) -> bool {
-    let share = (ENOUGH_ROWS / rows.len() as f64).clamp(LATEST_SHARE, 1.0);
-    let start = times.and_then(|times| {
-        Sample::new(rows.iter().map(|&row| times[row]).collect(), None).quantile(1.0 - share)
-    });
-    move |row| times.zip(start).is_none_or(|(times, start)| times[row] >= start)
 }

@@ -213,6 +213,26 @@ impl<'a> Features<'a> {
         Ok(taken.relabelled(self.schema.clone()))
     }
 
+    /// Only these rows, which must exist and ascend. The values stay where they are if nothing
+    /// else holds them.
+    pub(crate) fn keep_rows(self, rows: &[usize]) -> Features<'static> {
+        let kept: Features<'_> = match self.storage {
+            Storage::F32(x) => dense::keep_rows(x, rows).into(),
+            Storage::F64(x) => dense::keep_rows(x, rows).into(),
+            Storage::Sparse(x) => x.take_rows(rows).into(),
+        };
+        kept.relabelled(self.schema)
+    }
+
+    /// The memory that a copy of the values takes.
+    pub(crate) fn n_bytes(&self) -> usize {
+        match self.matrix() {
+            Matrix::F32(x) => 4 * x.len(),
+            Matrix::F64(x) => 8 * x.len(),
+            Matrix::Sparse(x) => 12 * x.values().len(),
+        }
+    }
+
     /// A copy of these columns, in this order.
     pub fn take_columns(&self, columns: &[usize]) -> Result<Features<'static>> {
         let schema = self.schema.select(columns)?;

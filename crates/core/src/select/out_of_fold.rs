@@ -7,7 +7,7 @@ use crate::offset::Shifted;
 use crate::split::{Fold, Splitter};
 use crate::{
     Classification, Dataset, Features, Fit, Label, Predict, PredictProba, Result, Task,
-    check_memory, ensure, map_bounded,
+    check_memory, ensure,
 };
 
 /// For each row, the prediction of the model that was fitted without its fold.
@@ -63,7 +63,7 @@ fn by_fold<T: Task, E: Fit<T>, R: Send>(
         output(&Shifted::new(&model, &test)?, &model.schema().align(test.features())?)
             .map_err(|e| fold.test_error(e))
     };
-    let outputs = map_bounded(folds.len(), |number| {
+    let outputs = data.map_folds(folds.len(), |number| {
         predict(&folds[number]).map_err(|error| error.within(format_args!("fold {number}")))
     });
     Ok(folds.into_iter().zip(outputs.into_iter().collect::<Result<Vec<_>>>()?))

@@ -9,7 +9,7 @@ use crate::metric::{Evaluation, Metrics};
 use crate::split::{Fold, Holdout, Rows, Splitter};
 use crate::{
     Context, Dataset, Error, ErrorKind, Fit, Predict, Prepare, Progress, Result, Task, Transform,
-    ensure, group_alike, map_bounded,
+    ensure, group_alike,
 };
 
 /// Rows, their folds, and how to fit on them.
@@ -57,7 +57,7 @@ impl<'a, T: Task> Run<'a, T> {
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
             self.cx.report(Progress::new("fits", done, total))
         };
-        let by_fold = map_bounded(self.folds.len(), |position| {
+        let by_fold = self.data.map_folds(self.folds.len(), |position| {
             let (number, fold) = &self.folds[position];
             let in_fold = |error: Error| error.within(format_args!("fold {number}"));
             let scores = self.score_fold(fold, candidates, metrics, &tick).map_err(in_fold)?;

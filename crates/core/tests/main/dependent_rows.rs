@@ -133,3 +133,20 @@ fn the_positive_class_comes_second() -> Result<()> {
     assert_refused(data.with_positive("ugly"), ErrorKind::Data, &["ugly"]);
     Ok(())
 }
+
+#[test]
+fn dividing_in_place_gives_what_copying_gives() -> Result<()> {
+    for (n_columns, is_shared) in [(1, false), (7, false), (7, true)] {
+        let make =
+            || noise(50, n_columns).with_weights((1..=50).map(f64::from).collect::<Vec<_>>());
+        let data = make()?;
+        let fold = data.folds(&Holdout::new(0.3))?.remove(0);
+        let moved = if is_shared { data.clone() } else { make()? }.into_fold(&fold)?;
+        let copied = data.take_fold(&fold)?;
+        for (moved, copied) in [(moved.0, copied.0), (moved.1, copied.1)] {
+            assert_eq!(moved.features().to_array()?, copied.features().to_array()?);
+            assert_eq!((moved.y(), moved.weights()), (copied.y(), copied.weights()));
+        }
+    }
+    Ok(())
+}

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use fitwright_calibrate::ReliabilityCurve;
-use fitwright_core::text::{TextTable, printable, rounded};
+use fitwright_core::text::{TextTable, brief, printable, rounded};
 use fitwright_core::{
-    AnyModel, Context, Dataset, ErrorKind, Features, Predict, Random, Result, ensure,
+    AnyModel, Context, Dataset, ErrorKind, FeatureKind, Features, Predict, Random, Result, ensure,
 };
 use fitwright_inspect::{Dependence, Explainer, Importances, PartialDependence, ShapValues};
 use fitwright_plot::{self as plot, Page};
@@ -35,6 +35,8 @@ pub struct Explanation {
     permutation: Option<Importances>,
     shap: Option<ShapValues>,
     dependence: Vec<Dependence>,
+    /// The columns among those of `dependence` that hold dates.
+    dates: Vec<String>,
     reliability: Option<ReliabilityCurve>,
     notes: Vec<String>,
 }
@@ -137,6 +139,9 @@ impl Explanation {
             let dependence =
                 self.attempt(&what, vary(PartialDependence::new(column).most_levels(LEVELS)))?;
             self.dependence.extend(dependence);
+            if model.schema().kind(column) == FeatureKind::Date {
+                self.dates.push(model.schema().name(column).into_owned());
+            }
         }
         Ok(self)
     }
@@ -168,8 +173,11 @@ impl Explanation {
                 &permutation.means(),
                 Some(&permutation.spreads()),
             )?;
-            let about =
-                format!("How much {} worsens when a column is shuffled.", permutation.metric());
+            let about = format!(
+                "How much {} worsens when a column is shuffled. Whiskers reach one standard deviation \
+                 over the shuffles.",
+                permutation.metric()
+            );
             page = page.heading("Permutation importances").paragraph(about).picture(&picture);
         }
         if let Some(shap) = &self.shap {
@@ -180,7 +188,8 @@ impl Explanation {
         }
         page = page
             .heading("Partial dependence")
-            .paragraph("The prediction as one column varies and the others stay.");
+            .paragraph("The prediction as one column varies and the others stay. For a category, the commonest \
+                 levels are shown, and whiskers span the middle 80% of the rows.");
         for Dependence { column, grid, levels, curves, .. } in &self.dependence {
             // With two classes, the first's curve mirrors the second's.
             for curve in curves.iter().skip(usize::from(curves.len() == 2)).take(OUTPUTS) {
@@ -189,9 +198,16 @@ impl Explanation {
                     Some(levels) => {
                         plot::partial_dependence_by_level(column, levels, &curve.mean, individual)
                     }
+                    None if self.dates.contains(column) => {
+                        plot::partial_dependence_by_date(column, grid, &curve.mean, individual)
+                    }
                     None => plot::partial_dependence(column, grid, &curve.mean, individual),
                 };
-                page = page.picture(&picture?.titled(format!("{} against {column}", curve.output)));
+                let output = match curves.len() {
+                    1 => "Prediction".to_owned(),
+                    _ => format!("Probability of {}", curve.output),
+                };
+                page = page.picture(&picture?.titled(format!("{output} against {column}")));
             }
         }
         if let Some(curve) = &self.reliability {
@@ -264,7 +280,7 @@ impl fmt::Display for Explanation {
                 let order = |a: &usize, b: &usize| curve.mean[*a].total_cmp(&curve.mean[*b]);
                 let points = || 0..curve.mean.len();
                 let ends = points().min_by(order).into_iter().chain(points().max_by(order));
-                let ends = ends.flat_map(|point| [rounded(curve.mean[point]), at(point)]);
+                let ends = ends.flat_map(|point| [brief(curve.mean[point]), at(point)]);
                 table.push([column.clone(), curve.output.clone()].into_iter().chain(ends));
             }
         }

@@ -158,6 +158,9 @@ impl Run<Regression> {
         let values: Values = self.tested.give(self.split.judged())?;
         let Values { truth, predicted, .. } = &values;
         if let Some(picture) = self.over_time(&values)? {
+            if with_intervals(&self.tested).is_some() {
+                page = page.paragraph("The band around the prediction is its interval.");
+            }
             page = page.picture(&picture);
         }
         // Single rows of small counts, or of mostly zeros, would only make stripes.
@@ -196,12 +199,7 @@ impl Run<Regression> {
                 let intervals = model.predict_intervals(rows.features())?;
                 let (lower, upper): (Vec<_>, Vec<_>) =
                     intervals.iter().map(|i| (i.lower, i.upper)).collect();
-                chart.between(
-                    "predicted, in its interval",
-                    &x,
-                    &predicted,
-                    [&means(&lower), &means(&upper)],
-                )
+                chart.between("predicted", &x, &predicted, [&means(&lower), &means(&upper)])
             }
             None => chart.line("predicted", &x, &predicted),
         };

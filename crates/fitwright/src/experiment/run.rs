@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use fitwright_calibrate::PredictIntervals;
+use fitwright_calibrate::{Conformity, PredictIntervals};
 use fitwright_core::ndarray::{Axis, concatenate};
 use fitwright_core::select::SearchResults;
 use fitwright_core::view::Diagnostics;
-use fitwright_core::{AnyModel, Error, ErrorKind, Features, IntoFeatures, Predict, Result, Spec};
+use fitwright_core::{
+    AnyModel, Error, ErrorKind, Features, IntoFeatures, Predict, Record, Result, Spec,
+};
 use fitwright_metrics::{ClassificationReport, ConfusionMatrix};
 use fitwright_table::{Column, Table};
 
@@ -161,7 +163,9 @@ fn predicted_columns<T: TableTask>(
 ) -> Result<Vec<Column>> {
     let codes = parts.iter().map(|x| model.compute(x)).collect::<Result<Vec<_>>>()?.concat();
     let mut columns = vec![T::column("prediction", model.task().decode(codes)?)];
-    if let Some((model, _)) = decisions::with_intervals(model) {
+    // A conformal model from a file of format 1 has no record, and keeps the columns that it had.
+    let is_of_format_1 = model.find::<Conformity>().is_some() && model.find::<Record>().is_none();
+    if let Some((model, _)) = decisions::with_intervals(model).filter(|_| !is_of_format_1) {
         let parts = parts.iter().map(|&x| model.predict_intervals(x));
         let intervals = parts.collect::<Result<Vec<_>>>()?.concat();
         columns.push(Column::from_numbers("lower", intervals.iter().map(|all| all.lower)));

@@ -38,7 +38,11 @@ impl ScoreTable {
                 split.in_table(error, first_row).within(format_args!("scoring the {side} rows"))
             };
             let outcomes = card.outcomes(model, data).map_err(locate)?;
-            let errors = outcomes.iter().filter_map(|(_, score)| score.as_ref().err());
+            // A model that flags no row has no precision, which its recall of 0 says already.
+            let errors = outcomes
+                .iter()
+                .filter(|(key, _)| key != "precision")
+                .filter_map(|(_, score)| score.as_ref().err());
             let undefined = errors.filter(|error| error.kind() == ErrorKind::Undefined);
             // Several scores are undefined for one reason, such as a class with no rows.
             let first = undefined.map(|error| split.in_table(error.clone(), first_row)).next();

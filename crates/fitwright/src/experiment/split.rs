@@ -1,6 +1,6 @@
 //! Turning the table into training and test datasets.
 
-use fitwright_core::split::Holdout;
+use fitwright_core::split::{Fold, Holdout};
 use fitwright_core::{Dataset, Result, bail, ensure};
 use fitwright_table::{Column, ColumnKind, Table};
 
@@ -120,10 +120,14 @@ impl<T: TableTask> Experiment<'_, T> {
                     .map_err(|e| e.within("test size"))?
             }
         };
-        let take = |rows: &[usize], side: &str| data.take_rows(rows).map_err(|e| e.within(side));
-        let test = (!test_rows.is_empty()).then(|| take(&test_rows, "test rows")).transpose()?;
-        let mut all = (options.refit && test.is_some()).then(|| data.clone());
-        let mut train = if test.is_some() { take(&train_rows, "training rows")? } else { data };
+        let mut all = (options.refit && !test_rows.is_empty()).then(|| data.clone());
+        let (mut train, test) = match test_rows.is_empty() {
+            true => (data, None),
+            false => {
+                let fold = Fold::testing(data.n_rows(), test_rows.clone())?;
+                data.into_fold(&fold).map(|(train, test)| (train, Some(test)))?
+            }
+        };
         if let Some(name) = &options.fold_column {
             let column = table.column(name)?;
             train = train.with_folds(labels(column, &train_rows)?)?;

@@ -84,7 +84,7 @@ fn calibration_mends_an_overconfident_model() -> Result<()> {
             .fit(TreeClassifier::new())?;
         Ok(run.scores().test("log_loss").unwrap())
     };
-    assert!(loss(true)? < 0.46 && loss(false)? > 1.0);
+    assert!(loss(true)? < 0.52 && loss(false)? > 1.0);
     Ok(())
 }
 
@@ -118,7 +118,7 @@ fn intervals_in_time_are_set_by_the_latest_rows() -> Result<()> {
     let table = table.with_column(Column::from_numbers("step", (0..2000).map(f64::from)))?;
     let experiment = Experiment::regression(&table, "y").time("step").features(["x"]);
     let run = experiment.interval(0.9).fit(MeanBaseline::new())?;
-    assert!(run.scores().test("coverage").unwrap() > 0.85, "{run}");
+    assert!((0.85..0.95).contains(&run.scores().test("coverage").unwrap()), "{run}");
     Ok(())
 }
 

@@ -363,6 +363,26 @@ impl<'a, T: Task> Dataset<'a, T> {
         Ok((train, test.without_validation()))
     }
 
+    /// [`take_fold`](Self::take_fold) for data that is no longer needed whole. If nothing else holds
+    /// a table's values, the training rows stay in their memory, and only the test rows are copied.
+    pub fn into_fold(mut self, fold: &Fold) -> Result<(Self, Self)> {
+        check_length(self.n_rows(), fold.n_rows(), "rows in the fold")?;
+        let test = self.take_rows(fold.test()).map_err(|e| e.within("test rows"))?;
+        let no_columns = Features::from(ndarray::Array2::<f32>::zeros((self.n_rows(), 0)));
+        let (features, rows) = (std::mem::replace(&mut self.features, no_columns), fold.train());
+        let train = self.take_rows(&rows).map_err(|e| e.within("training rows"))?;
+        Ok((Self { features: features.keep_rows(&rows), ..train }, test.without_validation()))
+    }
+
+    /// The results of `job(0)` to `job(count - 1)`, each of which copies a fold of these rows.
+    ///
+    /// However many threads there are, no more jobs are under way than have 256 MB of copies
+    /// between them. A fit on that much data keeps the threads busy by itself.
+    pub fn map_folds<R: Send>(&self, count: usize, job: impl Fn(usize) -> R + Sync) -> Vec<R> {
+        const COPIED_BYTES: usize = 256 << 20;
+        crate::parallel::map_at_most(COPIED_BYTES / self.features.n_bytes().max(1), count, job)
+    }
+
     /// The same data, free of any borrow.
     pub fn into_owned(self) -> Dataset<'static, T> {
         Dataset {

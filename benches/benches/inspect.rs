@@ -16,6 +16,13 @@ fn inspect(criterion: &mut Criterion) {
         let model = estimator.fit(&data).unwrap();
         let mut group = criterion.benchmark_group(format!("inspect/{name}"));
         let first = |n_rows| data.take_rows(&Vec::from_iter(0..n_rows)).unwrap();
+        // One row's reasons should cost at most three times a row of the batch.
+        let (explainer, batch) = (Explainer::new(&model).unwrap(), first(1000));
+        let row = batch.features().to_array().unwrap().row(0).to_vec();
+        group.throughput(Throughput::Elements(1));
+        group.bench_function("reasons/1", |b| b.iter(|| explainer.reasons_one(&row, 3).unwrap()));
+        group.throughput(Throughput::Elements(1000));
+        group.bench_function("reasons/1000", |b| b.iter(|| explainer.reasons(&batch, 3).unwrap()));
         let (shuffles, sweep) = (PermutationImportance::new(LogLoss), PartialDependence::new(2));
         for rows in [1, 100, 1000].map(first) {
             let count = rows.n_rows();

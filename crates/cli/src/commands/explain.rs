@@ -53,7 +53,8 @@ fn explain_task<T: TableTask>(args: &ExplainArgs, model: &AnyModel<T>) -> Result
             let x = (&table).into_aligned(model.schema())?;
             let data =
                 T::dataset(&table.select([target])?, target)?.map_features(x, |x| Ok(x.clone()))?;
-            Explanation::of(model, &data)?.with_shap(model, data.features())?
+            terminal::watching(|cx| Explanation::of_with(model, &data, cx))?
+                .with_shap(model, data.features())?
         }
         None => Explanation::of_features(model, &(&table).into_aligned(model.schema())?)?,
     };

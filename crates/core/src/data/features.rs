@@ -205,6 +205,7 @@ impl<'a> Features<'a> {
         if let Some(row) = rows.iter().find(|&&row| row >= n_rows) {
             bail!(Shape, "there is no row {row} among {n_rows} rows");
         }
+        self.check_copy(rows.len(), self.n_columns())?;
         let taken: Features<'_> = match self.matrix() {
             Matrix::F32(x) => dense::take_rows(x, rows).into(),
             Matrix::F64(x) => dense::take_rows(x, rows).into(),
@@ -236,12 +237,23 @@ impl<'a> Features<'a> {
     /// A copy of these columns, in this order.
     pub fn take_columns(&self, columns: &[usize]) -> Result<Features<'static>> {
         let schema = self.schema.select(columns)?;
+        self.check_copy(self.n_rows(), columns.len())?;
         let taken: Features<'_> = match self.matrix() {
             Matrix::F32(x) => dense::take_rows(x.t(), columns).reversed_axes().into(),
             Matrix::F64(x) => dense::take_rows(x.t(), columns).reversed_axes().into(),
             Matrix::Sparse(x) => x.transposed().take_rows(columns).transposed().into(),
         };
         Ok(taken.relabelled(schema))
+    }
+
+    /// Refuses a dense copy of this shape that would not fit in memory.
+    fn check_copy(&self, n_rows: usize, n_columns: usize) -> Result<()> {
+        let (what, shape) = ("a copy of the features", [n_rows, n_columns]);
+        match self.matrix() {
+            Matrix::F32(_) => check_memory::<f32>(what, &shape),
+            Matrix::F64(_) => check_memory::<f64>(what, &shape),
+            Matrix::Sparse(_) => Ok(()),
+        }
     }
 
     /// Whether any value is missing.

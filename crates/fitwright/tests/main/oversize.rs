@@ -39,3 +39,32 @@ fn a_trillion_folds_or_candidates_are_refused() -> Result<()> {
     assert_refused(search.metric(Rmse).fit(&data), &["1000000000000", "candidates"]);
     Ok(())
 }
+
+#[test]
+fn a_copy_of_too_many_rows_is_refused() {
+    let wide = Features::from(Array2::<f32>::zeros((1, 1_000_000)));
+    assert_refused(wide.take_rows(&vec![0; 1_000_000]), &["1000000 × 1000000", "4000.0 GB"]);
+}
+
+#[test]
+fn an_explanation_takes_the_chief_of_many_columns_and_levels_and_can_be_stopped() -> Result<()> {
+    use fitwright::experiment::Explanation;
+    let mut random = fitwright::core::Random::new(0, 0);
+    let x = Array2::from_shape_fn((300, 120), |(row, column)| match column {
+        0 => (row % 100) as f64,
+        _ => random.normal(),
+    });
+    let y = Vec::from_iter(x.outer_iter().map(|row| 9.0 * row[110] + 5.0 * (row[0] % 2.0)));
+    let data = Dataset::new(x, y)?.with_categories([0])?;
+    let model = Fit::boxed(OneHot::new().then(Ridge::new())).fit(&data)?;
+    let explanation = Explanation::of(&model, &data)?;
+    let text = explanation.to_string();
+    let ranking = Vec::from_iter(text.lines().skip(1).take_while(|line| !line.is_empty()));
+    assert!(ranking.len() == 50 && ranking[0].starts_with("x110"), "{text}");
+    assert!(text.contains("Of 120 columns, 50 were shuffled"), "{text}");
+
+    let stopped = Context::new();
+    stopped.cancel();
+    assert_refused(Explanation::of_with(&model, &data, &stopped), &["cancelled"]);
+    Ok(())
+}

@@ -26,6 +26,26 @@ fn a_linear_value_is_the_slope_times_the_distance_from_the_mean() -> Result<()> 
 }
 
 #[test]
+fn linear_models_are_measured_from_their_weighted_training_rows() -> Result<()> {
+    let weights = |n_rows| Vec::from_iter((0..n_rows).map(|row| f64::from(row % 3)));
+    let (numbers, classes) =
+        (diabetes().with_weights(weights(442))?, iris().with_weights(weights(150))?);
+    for estimator in [Ols::new().boxed(), LassoCv::new().n_alphas(5).boxed()] {
+        let (model, one) = (estimator.fit(&numbers)?, numbers.take_rows(&[7])?);
+        assert_close(
+            shap_values(&model, &one)?.values(),
+            shap_values_against(&model, &one, &numbers)?.values(),
+        );
+    }
+    let (model, one) = (Logistic::new().fit(&classes)?, classes.take_rows(&[7])?);
+    assert_close(
+        shap_values(&model, &one)?.values(),
+        shap_values_against(&model, &one, &classes)?.values(),
+    );
+    Ok(())
+}
+
+#[test]
 fn sparse_rows_have_the_linear_values_of_dense_ones() -> Result<()> {
     let [dense, sparse] = dense_and_sparse();
     let model = RidgeCv::new().fit(&dense)?;

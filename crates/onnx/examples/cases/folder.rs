@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use fitwright_core::ndarray::Array2;
 use fitwright_core::prelude::*;
-use fitwright_core::{Random, Task};
+use fitwright_core::{Levels, Random, Task};
 use fitwright_onnx::ToOnnx;
 use serde_json::{Value, json};
 
@@ -54,6 +54,7 @@ impl Folder {
 /// The cells of one row as text, since JSON has no NaN.
 fn spelled(row: &Features<'_>, position: usize) -> Result<Vec<String>> {
     let cell = |(column, value): (usize, &f64)| match row.schema().levels(column) {
+        Some(Levels::Numbers(_)) if value.is_nan() => value.to_string(),
         Some(_) if value.is_nan() => ["", "NA", "nan"][position % 3].to_owned(),
         Some(levels) => levels.names()[*value as usize].clone(),
         None => value.to_string(),

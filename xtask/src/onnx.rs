@@ -15,5 +15,8 @@ pub(crate) fn run() -> Result<()> {
     // With no package named, this is the build that `cargo test --workspace` has made.
     let example = ["run", "--quiet", "--example", "cases", "--"];
     shell::run(shell::cargo(shell::root()).args(example).arg(&folder))?;
-    shell::run(Environment::Current.python()?.arg("xtask/onnx_check.py").arg(&folder))
+    shell::run(Environment::Current.python()?.arg("xtask/onnx_check.py").arg(&folder))?;
+    shell::run(shell::cargo(shell::root()).args(["build", "--quiet", "--bin", "fitwright"]))?;
+    let command = shell::target().join("debug/fitwright");
+    shell::run(Environment::Current.python()?.arg("xtask/onnx_recipe.py").arg(command))
 }

@@ -22,5 +22,5 @@ pub(crate) fn encode(model: ModelRef<'_>) -> Result<Vec<u8>> {
         graph.output("probabilities", outputs.values, Element::Double, &shape);
         graph.output("classes", names, Element::String, &shape[1..]);
     }
-    graph.encode()
+    graph.encode("kinds", inputs::kinds(model.schema()))
 }

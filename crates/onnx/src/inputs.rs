@@ -1,10 +1,12 @@
 //! From the graph's inputs to a matrix of numbers and codes.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use fitwright_cells::{Level, LevelReader, Mark, Markers};
 use fitwright_core::text::MISSING_TEXT;
 use fitwright_core::view::{ModelRef, StepView};
-use fitwright_core::{Levels, Result, Schema, ensure};
+use fitwright_core::{FeatureKind, InputColumn, Levels, Result, Schema, ensure};
 
 use crate::graph::{Attribute, Dimension, Element, Graph, Tensor, Value};
 use crate::rows::Rows;
@@ -19,7 +21,7 @@ pub(crate) fn read<'g>(graph: &'g Graph, model: ModelRef<'_>) -> Result<Rows<'g>
     };
     let n_columns = schema.n_columns();
     ensure!(n_columns > 0, Unsupported, "the model has no columns");
-    let mut cells = if schema.names().is_none() && schema.categories().len() == 0 {
+    let mut cells = if is_matrix(schema) {
         graph.input("features", Element::Double, &[Dimension::rows(), Dimension::fixed(n_columns)])
     } else {
         by_column(graph, schema, markers)
@@ -32,6 +34,73 @@ pub(crate) fn read<'g>(graph: &'g Graph, model: ModelRef<'_>) -> Result<Rows<'g>
     Ok(Rows { cells, schema: schema.clone(), rounded_by: None, markers: Some(markers.to_vec()) })
 }
 
+/// Whether the columns are one input.
+fn is_matrix(schema: &Schema) -> bool {
+    schema.names().is_none() && schema.categories().len() == 0
+}
+
+/// What each input holds, so that a caller can convert text without knowing the model.
+pub(crate) fn kinds(schema: &Schema) -> String {
+    let kind = |column| match (schema.levels(column), schema.kind(column)) {
+        (Some(Levels::Text(_)), _) => "text",
+        (_, FeatureKind::Boolean) => "boolean",
+        (_, FeatureKind::Date) => "date",
+        (_, FeatureKind::Time) => "time",
+        _ if schema.input(column).is_some_and(|input| input.notation.decimal == Some(',')) => {
+            "decimal_comma"
+        }
+        _ => "number",
+    };
+    match is_matrix(schema) {
+        true => "matrix".to_owned(),
+        false => Vec::from_iter((0..schema.n_columns()).map(kind)).join(","),
+    }
+}
+
+/// Makes missing the numbers that the training table's column used for that.
+fn without_markers<'g>(values: Value<'g>, input: &InputColumn) -> Value<'g> {
+    let markers = Markers::new(&input.notation.missing, input.notation.decimal.and_then(Mark::of));
+    let kind = if input.kind.has_levels() { FeatureKind::Number } else { input.kind };
+    markers
+        .values(kind)
+        .fold(values, |values, marker| values.equals(marker).select(f64::NAN, values))
+}
+
+/// The other spellings that a model reads as a level, or as missing. A graph can only look text up
+/// whole, so the usual variants of each level are put to the model's own reader.
+fn respellings(levels: &Arc<[String]>, input: Option<&InputColumn>) -> Vec<(String, f64)> {
+    let variants = |text: &String| {
+        let (lower, digits) = (text.to_lowercase(), text.trim_start_matches('0'));
+        let capital = |word: &str| {
+            let mut letters = word.chars();
+            letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+        };
+        let title: String =
+            lower.split_inclusive(' ').map(capital).collect::<Vec<String>>().concat();
+        let whole = text.strip_suffix(".0").unwrap_or(text).to_owned();
+        [
+            text.clone(),
+            text.to_uppercase(),
+            capital(&lower),
+            title,
+            lower,
+            digits.to_owned(),
+            format!("{digits}.0"),
+            format!("{text}.0"),
+            whole,
+        ]
+    };
+    let recorded =
+        input.into_iter().flat_map(|i| i.notation.spellings.iter().chain(&i.notation.missing));
+    let reader = LevelReader::new(levels, input);
+    let read = |text: String| match reader.read(&text, false) {
+        Level::Known(code) => Some((text, code.into())),
+        Level::Missing => Some((text, f64::NAN)),
+        Level::Unseen(_) => None,
+    };
+    levels.iter().chain(recorded).flat_map(variants).filter_map(read).collect()
+}
+
 fn by_column<'g>(graph: &'g Graph, schema: &Schema, markers: &[String]) -> Value<'g> {
     let declare = |column| {
         let is_text = matches!(schema.levels(column), Some(Levels::Text(_)));
@@ -42,15 +111,30 @@ fn by_column<'g>(graph: &'g Graph, schema: &Schema, markers: &[String]) -> Value
     let inputs: Vec<Value<'g>> = (0..schema.n_columns()).map(declare).collect();
     let second_axis = graph.constant(Tensor::indices([1]));
     let columns = inputs.into_iter().enumerate().map(|(column, input)| {
-        let values = schema.levels(column).map_or(input, |levels| codes(input, levels, markers));
+        let (levels, record) =
+            (schema.levels(column), schema.input(column).map(|record| &**record));
+        let is_text = matches!(levels, Some(Levels::Text(_)));
+        let input =
+            record.filter(|_| !is_text).map_or(input, |record| without_markers(input, record));
+        let values = levels.map_or(input, |levels| codes(input, levels, record, markers));
         values.apply("Unsqueeze", [second_axis])
     });
     graph.side_by_side(&columns.collect::<Vec<_>>())
 }
 
-fn codes<'g>(input: Value<'g>, levels: &Levels, markers: &[String]) -> Value<'g> {
+fn codes<'g>(
+    input: Value<'g>,
+    levels: &Levels,
+    record: Option<&InputColumn>,
+    markers: &[String],
+) -> Value<'g> {
     let names = levels.names();
-    let mut codes: BTreeMap<&str, f64> = MISSING_TEXT.map(|text| (text, f64::NAN)).into();
+    let others = match levels {
+        Levels::Text(levels) => respellings(levels, record),
+        Levels::Numbers(_) => Vec::new(),
+    };
+    let mut codes = BTreeMap::from_iter(others.iter().map(|(text, code)| (text.as_str(), *code)));
+    codes.extend(MISSING_TEXT.map(|text| (text, f64::NAN)));
     codes.extend(names.iter().enumerate().map(|(code, name)| (name.as_str(), code as f64)));
     codes.extend(markers.iter().map(|marker| (marker.as_str(), f64::NAN)));
     let (keys, codes): (Attribute, Vec<f64>) = match levels {

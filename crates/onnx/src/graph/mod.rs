@@ -83,8 +83,8 @@ impl Graph {
         self.node("Concat", parts, [Attribute::int("axis", 1)])
     }
 
-    /// The bytes of the model file.
-    pub(crate) fn encode(self) -> Result<Vec<u8>> {
+    /// The bytes of the model file, with one entry of metadata.
+    pub(crate) fn encode(self, key: &str, value: String) -> Result<Vec<u8>> {
         let import =
             |(domain, version): (&str, i64)| proto::OperatorSet { domain: domain.into(), version };
         let model = proto::Model {
@@ -93,6 +93,7 @@ impl Graph {
             producer_version: env!("CARGO_PKG_VERSION").to_owned(),
             graph: self.proto.into_inner(),
             opset_import: OPERATOR_SETS.map(import).into(),
+            metadata_props: vec![proto::Property { key: key.to_owned(), value }],
         };
         let size = model.encoded_len();
         ensure!(i32::try_from(size).is_ok(), TooLarge, "{size} bytes pass the limit of 2 GiB");

@@ -171,11 +171,14 @@ impl<L: Label> Fit<Classification<L>> for BoostClassifier {
 
 /// A fitted [`BoostClassifier`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 #[serde(bound(serialize = "", deserialize = "L: Label + DeserializeOwned"))]
 pub struct BoostClassifierModel<L> {
     signature: Signature<Classification<L>>,
     booster: Booster,
 }
+
+fitwright_core::validated!(BoostClassifierModel<L: Label>);
 
 impl<L: Label> BoostClassifierModel<L> {
     getters!();

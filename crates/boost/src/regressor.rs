@@ -164,10 +164,13 @@ impl Fit<Regression> for BoostRegressor {
 
 /// A fitted [`BoostRegressor`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct BoostRegressorModel {
     signature: Signature<Regression>,
     booster: Booster,
 }
+
+fitwright_core::validated!(BoostRegressorModel);
 
 impl BoostRegressorModel {
     getters!();

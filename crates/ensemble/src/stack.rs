@@ -146,6 +146,7 @@ impl<M: Predict> Transform for Members<M> {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         let outputs = self.0.iter().map(|member| outputs(member, x)).collect::<Result<Vec<_>>>()?;
         as_columns(&outputs, self.0[0].task().class_names())
     }

@@ -126,14 +126,17 @@ impl<T: Task> Predict for GlmModel<T> {
     }
 
     fn compute(&self, x: &Features<'_>) -> Result<Vec<T::Code>> {
+        self.schema().check_width(x.n_columns())?;
         self.scores.compute(&self.encode(x)?)
     }
 
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.schema().check_width(x.n_columns())?;
         self.scores.compute_proba(&self.encode(x)?)
     }
 
     fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.schema().check_width(x.n_columns())?;
         self.scores.compute_scores(&self.encode(x)?)
     }
 

@@ -30,6 +30,7 @@ pub(crate) const WHO: &str = "a linear model";
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct LinearModel {
     schema: Schema,
     coefficients: Vec<f64>,
@@ -47,6 +48,8 @@ pub struct LinearModel {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) least_squares_intercept: Option<bool>,
 }
+
+fitwright_core::validated!(LinearModel);
 
 impl LinearModel {
     /// The model with these known coefficients.
@@ -171,6 +174,7 @@ impl Predict for LinearModel {
     }
 
     fn compute(&self, x: &Features<'_>) -> Result<Vec<f64>> {
+        self.schema().check_width(x.n_columns())?;
         let slopes = aview1(&self.coefficients).insert_axis(Axis(0));
         let (predictions, _) =
             linear_scores(x, slopes, &[self.intercept]).into_raw_vec_and_offset();

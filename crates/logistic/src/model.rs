@@ -136,6 +136,7 @@ fn log_softmax(block: &mut [f64], n_classes: usize) {
 /// A class that had no weight in the training rows has coefficients of 0, a score of −∞ and a
 /// probability of 0.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 #[serde(bound(serialize = "", deserialize = "L: Label + DeserializeOwned"))]
 pub struct LogisticModel<L> {
     signature: Signature<Classification<L>>,
@@ -144,6 +145,8 @@ pub struct LogisticModel<L> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     means: Option<Arc<[f64]>>,
 }
+
+fitwright_core::validated!(LogisticModel<L: Label>);
 
 impl<L: Label> LogisticModel<L> {
     pub(crate) fn new(
@@ -213,14 +216,17 @@ impl<L: Label> Predict for LogisticModel<L> {
     }
 
     fn compute(&self, x: &Features<'_>) -> Result<Vec<u32>> {
+        self.schema().check_width(x.n_columns())?;
         self.fitted.codes(x)
     }
 
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.schema().check_width(x.n_columns())?;
         self.fitted.by_class(x, softmax)
     }
 
     fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.schema().check_width(x.n_columns())?;
         self.fitted.scores(x)
     }
 

@@ -115,10 +115,13 @@ baselines! {
 
 /// A model that predicts one number for every row.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct ConstantModel {
     signature: Signature<Regression>,
     value: f64,
 }
+
+fitwright_core::validated!(ConstantModel);
 
 impl ConstantModel {
     /// The prediction.
@@ -152,6 +155,7 @@ impl Predict for ConstantModel {
     }
 
     fn compute(&self, x: &Features<'_>) -> Result<Vec<f64>> {
+        self.schema().check_width(x.n_columns())?;
         Ok(vec![self.value; x.n_rows()])
     }
 
@@ -175,11 +179,14 @@ impl Persist for ConstantModel {
 
 /// A model that gives the same class probabilities for every row.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 #[serde(bound(serialize = "", deserialize = "L: Label + DeserializeOwned"))]
 pub struct ConstantClassModel<L> {
     signature: Signature<Classification<L>>,
     probabilities: Vec<f64>,
 }
+
+fitwright_core::validated!(ConstantClassModel<L: Label>);
 
 impl<L: Label> ConstantClassModel<L> {
     /// The probability of each class.
@@ -219,10 +226,12 @@ impl<L: Label> Predict for ConstantClassModel<L> {
     }
 
     fn compute(&self, x: &Features<'_>) -> Result<Vec<u32>> {
+        self.schema().check_width(x.n_columns())?;
         Ok(vec![self.winner(); x.n_rows()])
     }
 
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.schema().check_width(x.n_columns())?;
         let shape = [x.n_rows(), self.probabilities.len()];
         check_memory::<f64>("a matrix of probabilities", &shape)?;
         Ok(Array2::from_shape_fn(shape, |(_, class)| self.probabilities[class]))

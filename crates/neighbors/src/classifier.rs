@@ -80,12 +80,15 @@ impl<L: Label> Fit<Classification<L>> for KnnClassifier {
 
 /// A fitted [`KnnClassifier`]. It holds the training rows, and so does its file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 #[serde(bound(serialize = "", deserialize = "L: Label + DeserializeOwned"))]
 pub struct KnnClassifierModel<L> {
     signature: Signature<Classification<L>>,
     voters: Voters,
     codes: Arc<[u32]>,
 }
+
+fitwright_core::validated!(KnnClassifierModel<L: Label>);
 
 impl<L: Label> KnnClassifierModel<L> {
     fn new(voters: Voters, data: &Dataset<'_, Classification<L>>) -> Self {
@@ -110,10 +113,12 @@ impl<L: Label> Predict for KnnClassifierModel<L> {
     }
 
     fn compute(&self, x: &Features<'_>) -> Result<Vec<u32>> {
+        self.schema().check_width(x.n_columns())?;
         self.voters.elect(x, &self.codes)
     }
 
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.schema().check_width(x.n_columns())?;
         self.voters.vote(x, self.task().n_classes(), &|row| (self.codes[row] as usize, 1.0))
     }
 

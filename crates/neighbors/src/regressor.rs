@@ -61,11 +61,14 @@ impl Fit<Regression> for KnnRegressor {
 
 /// A fitted [`KnnRegressor`]. It holds the training rows, and so does its file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct KnnRegressorModel {
     signature: Signature<Regression>,
     voters: Voters,
     targets: Arc<[f64]>,
 }
+
+fitwright_core::validated!(KnnRegressorModel);
 
 impl KnnRegressorModel {
     fn new(voters: Voters, data: &Dataset<'_, Regression>) -> Self {
@@ -90,6 +93,7 @@ impl Predict for KnnRegressorModel {
     }
 
     fn compute(&self, x: &Features<'_>) -> Result<Vec<f64>> {
+        self.schema().check_width(x.n_columns())?;
         Ok(self.voters.vote(x, 1, &|row| (0, self.targets[row]))?.into_raw_vec_and_offset().0)
     }
 

@@ -191,11 +191,14 @@ impl Derived {
 
 /// A fitted [`DateParts`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct DatePartsModel {
     layout: Layout,
     added: Vec<Derived>,
     categories: bool,
 }
+
+fitwright_core::validated!(DatePartsModel);
 
 impl Transform for DatePartsModel {
     fn schema(&self) -> &Schema {
@@ -203,6 +206,7 @@ impl Transform for DatePartsModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         let columns: BTreeSet<usize> = self.added.iter().flat_map(Derived::sources).collect();
         let dates = columns.into_iter().map(|column| Ok((column, x.column(column)?)));
         let dates = dates.collect::<Result<BTreeMap<_, _>>>()?;

@@ -182,11 +182,14 @@ impl<'de> Deserialize<'de> for Map {
 
 /// A fitted [`Function`] or [`MapValues`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct FunctionModel {
     map: Map,
     schema: Schema,
     output: Schema,
 }
+
+fitwright_core::validated!(FunctionModel);
 
 impl FunctionModel {
     fn new(map: Map, schema: &Schema) -> Result<Self> {
@@ -281,6 +284,7 @@ impl Transform for FunctionModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         ensure!(
             !x.is_sparse() || self.map.call(0.0) == 0.0,
             Unsupported,

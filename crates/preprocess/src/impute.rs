@@ -140,6 +140,7 @@ step!(Imputer => ImputerModel, |this, next| Needs {
 
 /// A fitted [`Imputer`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct ImputerModel {
     schema: Schema,
     fills: Vec<f64>,
@@ -147,6 +148,8 @@ pub struct ImputerModel {
     /// The names of the output, if it has indicators.
     output: Option<Schema>,
 }
+
+fitwright_core::validated!(ImputerModel);
 
 impl ImputerModel {
     /// Lets these columns of free text through as they are, and forgets their levels.
@@ -204,6 +207,7 @@ impl Transform for ImputerModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         let fill = |&fill: &f64, value: f64| if value.is_nan() { fill } else { value };
         let filled = match x.has_missing() {
             true => map_elements(x, &self.fills, fill)?.features.with_schema(x.schema().clone())?,

@@ -36,6 +36,7 @@ impl Transform for MissingMarkers {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         let numbers = self.numbers();
         let mut elements = x.to_array()?;
         for (position, mut column) in elements.columns_mut().into_iter().enumerate() {

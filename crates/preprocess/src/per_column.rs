@@ -267,6 +267,7 @@ impl Transform for PerColumnModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         let parts = self.branches.iter().map(|(columns, step)| step.transform(take(x, columns)?));
         side_by_side(&parts.collect::<Result<Vec<_>>>()?, x.n_rows(), &self.output)
     }

@@ -138,11 +138,14 @@ step!(Polynomial => PolynomialModel, |_, next| Needs { encoding: true, wide: fal
 
 /// A fitted [`Polynomial`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct PolynomialModel {
     settings: Polynomial,
     schema: Schema,
     output: Schema,
 }
+
+fitwright_core::validated!(PolynomialModel);
 
 impl PolynomialModel {
     /// The columns that come out.
@@ -219,6 +222,7 @@ impl Transform for PolynomialModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         let expanded = match x.matrix() {
             Matrix::Sparse(sparse) => {
                 // A missing value times an unstored zero is missing too, and would fill the row.

@@ -10,6 +10,7 @@ use crate::matrix::{RowReader, dense_rows};
 
 /// A fitted `Pca` or `TruncatedSvd`. It replaces each row by `components · (row − means)`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct ProjectionModel {
     pub(crate) schema: Schema,
     pub(crate) output: Schema,
@@ -18,6 +19,8 @@ pub struct ProjectionModel {
     pub(crate) loadings: Array2<f64>,
     pub(crate) variances: Vec<f64>,
 }
+
+fitwright_core::validated!(ProjectionModel);
 
 impl ProjectionModel {
     /// A row of length 1 for each component, whose largest entry is positive. Beyond the rank of
@@ -58,6 +61,7 @@ impl Transform for ProjectionModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         x.check_finite("a projection")?;
         let shape = (x.n_rows(), self.output.n_columns());
         let projected = if let Matrix::Sparse(x) = x.matrix() {

@@ -73,6 +73,7 @@ impl Transform for MapRowsModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         let shape = (x.n_rows(), self.output.n_columns());
         let made = dense_rows(
             shape,

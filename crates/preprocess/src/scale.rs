@@ -184,11 +184,14 @@ scalers!(
 ///
 /// One that was fitted on dense rows and has offsets gives dense rows for sparse ones too.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct ScalerModel {
     schema: Schema,
     offsets: Vec<f64>,
     scales: Vec<f64>,
 }
+
+fitwright_core::validated!(ScalerModel);
 
 impl ScalerModel {
     fn new(x: &Features<'_>, columns: impl Iterator<Item = (f64, f64)>) -> Result<Self> {
@@ -237,6 +240,7 @@ impl Transform for ScalerModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         self.map(x, |&(offset, scale), value| (value - offset) / scale)
     }
 

@@ -172,10 +172,13 @@ impl<T: Task> FitTransform<T> for SelectBest {
 
 /// A fitted [`SelectBest`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct SelectionModel {
     layout: Layout,
     scores: Vec<f64>,
 }
+
+fitwright_core::validated!(SelectionModel);
 
 impl SelectionModel {
     /// The positions of the columns that are kept, in ascending order.
@@ -195,6 +198,7 @@ impl Transform for SelectionModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         self.layout.join(x, Vec::new())
     }
 

@@ -6,6 +6,7 @@ mod formats;
 mod fuzz;
 mod honest_scores;
 mod loading;
+mod misuse;
 mod oversize;
 mod raw_tables;
 mod refitting;

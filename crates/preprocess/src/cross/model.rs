@@ -34,10 +34,13 @@ impl Cross {
 
 /// A fitted [`Crosses`](super::Crosses).
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct CrossesModel {
     pub(super) layout: Layout,
     pub(super) crosses: Arc<[Cross]>,
 }
+
+fitwright_core::validated!(CrossesModel);
 
 impl CrossesModel {
     /// The positions of the one or two columns of each cross that was chosen.
@@ -52,6 +55,7 @@ impl Transform for CrossesModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         let look_up = |Cross { columns, keys: known, values }: &Cross| {
             let position = |key: &u64| known.binary_search(key).unwrap_or(known.len());
             let rows: Vec<usize> = keys(x, self.schema(), columns)?.iter().map(position).collect();

@@ -200,12 +200,15 @@ step!(OneHot => OneHotModel, |_, next| Needs { encoding: false, ..next }, OneHot
 
 /// A fitted [`OneHot`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct OneHotModel {
     schema: Schema,
     output: Schema,
     columns: Vec<OneHotColumn>,
     sparse: bool,
 }
+
+fitwright_core::validated!(OneHotModel);
 
 impl OneHotModel {
     /// The columns that come out.
@@ -249,6 +252,7 @@ impl Transform for OneHotModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         if self.columns.is_empty() {
             return Ok(x.clone());
         }

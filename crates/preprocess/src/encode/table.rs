@@ -10,6 +10,7 @@ use crate::names;
 
 /// A fitted [`Ordinal`](super::Ordinal) or [`TargetEncoder`](super::TargetEncoder).
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct LevelTableModel {
     schema: Schema,
     output: Schema,
@@ -19,6 +20,8 @@ pub struct LevelTableModel {
     /// Whether the entries are exact in single precision.
     fits_single: bool,
 }
+
+fitwright_core::validated!(LevelTableModel);
 
 impl LevelTableModel {
     /// Tables of several columns need a suffix for the name of each.
@@ -99,6 +102,7 @@ impl Transform for LevelTableModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         self.look_up(x, self.fits_single && crate::matrix::is_f32(x), |_| &self.tables)
     }
 

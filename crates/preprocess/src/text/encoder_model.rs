@@ -83,10 +83,13 @@ impl Embedding {
 
 /// A fitted `TextEncoder`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct TextEncoderModel {
     pub(super) layout: Layout,
     pub(super) embeddings: Arc<[Embedding]>,
 }
+
+fitwright_core::validated!(TextEncoderModel);
 
 impl TextEncoderModel {
     /// The input column of each column that is added.
@@ -101,6 +104,7 @@ impl Transform for TextEncoderModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         let added =
             self.embeddings.iter().map(|embedding| embedding.embed_rows(x).map(Features::from));
         self.layout.join(x, added.collect::<Result<_>>()?)

@@ -158,10 +158,13 @@ impl<T: Task> FitTransform<T> for Tfidf {
 
 /// A fitted [`Tfidf`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct TfidfModel {
     layout: Layout,
     texts: Arc<[(usize, Vec<Vocabulary>)]>,
 }
+
+fitwright_core::validated!(TfidfModel);
 
 impl TfidfModel {
     /// The input column of each column that is added.
@@ -178,6 +181,7 @@ impl Transform for TfidfModel {
     }
 
     fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
         let vectorize = |(column, vocabularies): &(usize, Vec<Vocabulary>)| {
             let levels = levels(x, *column)?;
             let corpus = Corpus::new(&levels, &x.column(*column)?, None);

@@ -13,11 +13,14 @@ use crate::{Combine, Ensemble, Tree};
 /// A fitted [`TreeRegressor`](crate::TreeRegressor) or [`TreeClassifier`](crate::TreeClassifier).
 /// It prints as its [rules](Self::rules).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct TreeModel<T> {
     signature: Signature<T>,
     #[serde(deserialize_with = "one_tree")]
     ensemble: Ensemble,
 }
+
+fitwright_core::validated!(TreeModel<T: Task>);
 
 model!(TreeModel, "tree_regressor", "tree_classifier");
 

@@ -11,11 +11,14 @@ use crate::model::model;
 
 /// A fitted random forest, or fitted extra trees.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct ForestModel<T> {
     signature: Signature<T>,
     ensemble: Ensemble,
     out_of_bag: Option<OutOfBag>,
 }
+
+fitwright_core::validated!(ForestModel<T: Task>);
 
 model!(ForestModel, "forest_regressor", "forest_classifier");
 

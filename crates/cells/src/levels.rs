@@ -72,7 +72,8 @@ impl LevelReader {
         let markers = input.map(|input| {
             Markers::new(&input.notation.missing, input.notation.decimal.and_then(Mark::of))
         });
-        let is_free_text = input.is_some_and(|input| input.kind == FeatureKind::Text);
+        let is_free_text =
+            known.is_empty() || input.is_some_and(|input| input.kind == FeatureKind::Text);
         Self { known: known.clone(), order, by_key: OnceLock::new(), markers, is_free_text }
     }
 

@@ -173,8 +173,7 @@ impl ValueReader {
                 known => format!("`{}`", shortened(known)),
             };
             return Err(format!(
-                "is in `{}`, but the model was fitted on {known}; convert it, or list the column in \
-                 `numbers` to take the number as it stands",
+                "is in `{}`, but training had {known}; convert it, or list the column in `numbers`",
                 shortened(unit)
             ));
         };
@@ -220,11 +219,11 @@ impl ValueReader {
         let top = input.summary.tenth_means().fold(0.0, |top, mean| mean.abs().max(top));
         let limit = (top / 50.0).max(if top > 2.0 { 1.0 } else { 0.0 });
         match largest > 0.0 && largest <= limit {
-            true => {
-                Err("may be a fraction, but the model was fitted on percentages; write it with \
-                 `%`, or list the column in `numbers` to take the number as it stands"
-                    .to_owned())
-            }
+            true => Err(
+                "may be a fraction, but training had percentages; add `%`, or list the column in \
+                 `numbers`"
+                    .to_owned(),
+            ),
             false => Ok(()),
         }
     }

@@ -30,8 +30,10 @@ pub(crate) enum Command {
     Search(SearchArgs),
     /// Rank models by cross-validation on the training rows; with an output, fit and score the best
     Compare(CompareArgs),
-    /// Write a saved model's predictions as CSV
+    /// Write a saved model's predictions as CSV or Parquet
     Predict(PredictArgs),
+    /// Judge a saved model on new rows, and rank its columns by drift from training
+    Score(ScoreArgs),
     /// Show which columns a saved model relies on, and how
     Explain(ExplainArgs),
     /// Show how a saved model was made, and which columns it reads
@@ -103,9 +105,29 @@ pub(crate) struct PredictArgs {
     /// Add a `proba_<class>` column for each class
     #[arg(long)]
     pub(crate) proba: bool,
-    /// Write to this file instead of standard output
+    /// Put these columns first, as they are written
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) keep: Vec<String>,
+    /// Add the N columns that push each prediction up most, with their values and effects
+    #[arg(long, value_name = "N")]
+    pub(crate) reasons: Option<usize>,
+    /// Write to this .csv or .parquet file instead of standard output
     #[arg(long, short, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) input: Input,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ScoreArgs {
+    /// A file written by `fit --save`
+    pub(crate) model: PathBuf,
+    /// The column of true values [default: the model's target, if it is there]
+    #[arg(long, short, value_name = "COL")]
+    pub(crate) target: Option<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
     #[command(flatten)]
     pub(crate) input: Input,
 }
@@ -117,12 +139,15 @@ pub(crate) struct ExplainArgs {
     /// The column of true values, which adds permutation importances and calibration
     #[arg(long, short, value_name = "COL")]
     pub(crate) target: Option<String>,
-    /// Write an HTML page, or to a .csv file every row's SHAP values
+    /// Write an HTML page, or to a .csv or .parquet file every row's SHAP values
     #[arg(long, short, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
     /// Write the SHAP values of this class [default: the positive one of two, or else all]
     #[arg(long, value_name = "NAME")]
     pub(crate) class: Option<String>,
+    /// Put these columns before the SHAP values, as they are written
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) keep: Vec<String>,
     #[command(flatten)]
     pub(crate) input: Input,
 }

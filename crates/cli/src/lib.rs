@@ -38,6 +38,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Search(search) => commands::fit(&search.fit, Some(&search.grid)),
         Command::Compare(compare) => commands::compare(&compare),
         Command::Predict(predict) => commands::predict(&predict),
+        Command::Score(score) => commands::score(&score),
         Command::Explain(explain) => commands::explain(&explain),
         Command::Info(info) => commands::info(&info),
         Command::Import(import) => commands::import(&import),

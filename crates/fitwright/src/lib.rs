@@ -19,6 +19,7 @@
 //! | `auto`, `ensemble`, `decompose` | The best blend in a given time; bags, blends and stacks; PCA and `Prepared`. On by default |
 //! | `datasets`, `table`, `plot`, `experiment` | Bundled data, CSV files, pictures, and `Experiment`. On by default |
 //! | `inspect`, `calibrate`, `onnx`, `import` | Explanations, calibration, export, and models from LightGBM and XGBoost. On by default |
+//! | `serve` | A scorer of single requests, which needs no CSV reader. On by default |
 //! | `arrow`, `parquet`, `polars` | Tables from those sources |
 //! | `lapack` | Factorisations on the system's OpenBLAS instead of faer |
 
@@ -60,6 +61,8 @@ pub use fitwright_onnx as onnx;
 #[cfg(feature = "plot")]
 pub use fitwright_plot as plot;
 pub use fitwright_preprocess as preprocess;
+#[cfg(feature = "serve")]
+pub use fitwright_serve as serve;
 #[cfg(feature = "table")]
 pub use fitwright_table as table;
 #[cfg(feature = "tree")]
@@ -98,6 +101,8 @@ pub mod prelude {
     #[cfg(feature = "plot")]
     pub use fitwright_plot::prelude::*;
     pub use fitwright_preprocess::prelude::*;
+    #[cfg(feature = "serve")]
+    pub use fitwright_serve::prelude::*;
     #[cfg(feature = "table")]
     pub use fitwright_table::prelude::*;
     #[cfg(feature = "tree")]

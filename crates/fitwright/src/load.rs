@@ -51,6 +51,15 @@ pub enum SavedModel {
 }
 
 impl SavedModel {
+    /// The model, made ready to score single requests.
+    #[cfg(feature = "serve")]
+    pub fn scorer(&self) -> fitwright_serve::Scorer {
+        match self {
+            Self::Regressor(model) => fitwright_serve::Scorer::new(model),
+            Self::Classifier(model) => fitwright_serve::Scorer::new(model),
+        }
+    }
+
     /// What the model says of itself.
     pub fn info(&self) -> Info {
         match self {

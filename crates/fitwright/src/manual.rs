@@ -27,6 +27,7 @@ pages! {
     pictures: "docs/pictures.md",
     raw_tables: "docs/raw-tables.md",
     preprocessing: "docs/preprocessing.md",
+    serving: "docs/serving.md",
     tables: "docs/tables.md",
     tour: "docs/tour.md",
     trees: "docs/trees.md",

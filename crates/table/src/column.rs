@@ -280,7 +280,7 @@ impl Column {
         match self.values {
             Values::Single(_) => (value as f32).to_string(),
             _ if self.reading.is_integer => (value as i128).to_string(),
-            _ => Spelled(self.kind().feature(), value).to_string(),
+            _ => spell(self.kind().feature(), value),
         }
     }
 
@@ -390,6 +390,11 @@ impl PartialEq for Column {
                 }
             }
     }
+}
+
+/// A feature's value as a table writes it: `2024-01-31` for a date, or `true` for a boolean.
+pub fn spell(kind: FeatureKind, value: f64) -> String {
+    Spelled(kind, value).to_string()
 }
 
 fn widened(values: &[f32]) -> Vec<f64> {

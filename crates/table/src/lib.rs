@@ -41,7 +41,7 @@ mod text;
 mod write;
 
 pub use batches::Batches;
-pub use column::{Column, ColumnKind};
+pub use column::{Column, ColumnKind, spell};
 pub use drift::Drift;
 pub use fitwright_cells::DateOrder;
 #[cfg(feature = "parquet")]

@@ -111,6 +111,11 @@ impl ReadOptions {
         }
     }
 
+    /// The first few megabytes of a file, to choose the [`columns`](Self::columns) to read from it.
+    pub fn head(&self, path: impl AsRef<Path>) -> Result<Table> {
+        self.batches(path, &Schema::new(0))?.next().unwrap_or_else(|| Ok(Table::default()))
+    }
+
     /// Reads a file a few megabytes at a time, for a model with this schema to predict from.
     ///
     /// Each batch holds the model's columns, and any that are named in [`columns`](Self::columns).

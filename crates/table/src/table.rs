@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use crate::align::spellings;
 use crate::column::Values;
 use crate::names::no_column;
+use crate::origin::Provenance;
 use crate::{Column, ReadOptions};
 
 /// Named, typed columns of equal length. A clone, or a selection of columns, shares the cells.
@@ -131,6 +132,38 @@ impl Table {
             self.n_rows,
             columns.iter().zip(spellings(&wanted)).map(written).collect::<Result<_>>()?,
         )
+    }
+
+    /// A table of `results` for these rows, after the `keys` [as they are written](Self::as_written).
+    pub fn keyed(
+        &self,
+        keys: impl IntoIterator<Item = impl AsRef<str>>,
+        results: impl IntoIterator<Item = Column>,
+    ) -> Result<Self> {
+        let keys = self.as_written(keys)?.columns;
+        Self::of_rows(self.n_rows, keys.into_iter().chain(results).collect())
+    }
+
+    /// The table without the text of its file, which frees that memory before a fit. Rows keep their
+    /// lines. Numbers and dates lose their spellings, so a model takes them as they were read.
+    #[must_use]
+    pub fn without_text(mut self) -> Self {
+        let mut lines = foldhash::HashMap::default();
+        for column in &mut self.columns {
+            if let Some((source, _)) = column.origin.text() {
+                // Holding the source keeps its address from being used again.
+                let entry = lines.entry(Arc::as_ptr(source));
+                let (lines, _) =
+                    entry.or_insert_with(|| (Arc::new(source.lines()), source.clone()));
+                column.origin.source = Provenance::Lines(lines.clone());
+            }
+        }
+        self.columns.par_iter_mut().for_each(|column| {
+            if let Values::Written(cells) = &mut column.values {
+                *cells = cells.copied();
+            }
+        });
+        self
     }
 
     /// Lets a model take these columns even if they are empty or recoded as a whole, as

@@ -8,7 +8,7 @@ use crate::terminal;
 
 pub(crate) fn compare(args: &CompareArgs) -> Result<()> {
     check_outputs(&[&args.experiment.input.data], &args.outputs.paths())?;
-    let (table, registry) = (args.experiment.input.read(&[])?, fitwright::registry());
+    let (table, registry) = (args.experiment.table(None)?, fitwright::registry());
     let specs: Vec<Spec> = args.models.iter().map(Spec::new).collect();
     let options = args.experiment.options(None, &table, &specs)?;
     let board = terminal::watching(|cx| options.compare(&table, &specs, &registry, cx))?;

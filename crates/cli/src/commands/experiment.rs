@@ -17,6 +17,21 @@ impl ExperimentArgs {
         table: &Table,
         specs: &[Spec],
     ) -> Result<ExperimentOptions> {
+        let options = self.merged(configured, table)?;
+        if let (_, Some(remark)) = options.find_task(table, specs, &fitwright::registry())? {
+            terminal::tell(&format!("note: {remark}; if they are amounts, add --task regression"));
+        }
+        Ok(options)
+    }
+
+    /// The table, with only the columns that are used if the features are named.
+    pub(super) fn table(&self, configured: Option<&Value>) -> Result<Table> {
+        let used =
+            |head: &Table| self.merged(configured.cloned(), head).ok()?.columns_used(head).ok()?;
+        self.input.read_to_fit((!self.features.is_empty()).then_some(used))
+    }
+
+    fn merged(&self, configured: Option<Value>, table: &Table) -> Result<ExperimentOptions> {
         let mut configured = match configured {
             None => Vec::new(),
             Some(Value::Map(pairs)) => pairs,
@@ -34,12 +49,7 @@ impl ExperimentArgs {
             Setting("target"),
             "name the column to predict with --target"
         );
-        let registry = fitwright::registry();
-        let options = ExperimentOptions::from_spec(&spec, &registry)?;
-        if let (_, Some(remark)) = options.find_task(table, specs, &registry)? {
-            terminal::tell(&format!("note: {remark}; if they are amounts, add --task regression"));
-        }
-        Ok(options)
+        ExperimentOptions::from_spec(&spec, &fitwright::registry())
     }
 
     /// The options that were given, under the library's names for them.

@@ -24,8 +24,11 @@ pub(crate) fn explain(args: &ExplainArgs) -> Result<()> {
 fn explain_task<T: TableTask>(args: &ExplainArgs, model: &AnyModel<T>) -> Result<()> {
     let table = args.input.read(markers(model))?;
     ensure!(table.n_rows() > 0, Shape, "the table has 0 rows");
-    let is_csv = |path: &Path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv"));
-    if let Some(path) = args.output.as_deref().filter(|path| is_csv(path)) {
+    let is_table = |path: &Path| {
+        let end = path.extension().unwrap_or_default();
+        ["csv", "parquet", "pq"].iter().any(|known| end.eq_ignore_ascii_case(known))
+    };
+    if let Some(path) = args.output.as_deref().filter(|path| is_table(path)) {
         ensure!(
             args.target.is_none(),
             Setting,
@@ -39,13 +42,13 @@ fn explain_task<T: TableTask>(args: &ExplainArgs, model: &AnyModel<T>) -> Result
                 shap.scale()
             )));
         }
-        let values = shap_table(&shap)?;
-        return terminal::writing(|_| values.write_csv(path));
+        let values = table.keyed(&args.keep, shap_columns(&shap))?;
+        return terminal::writing(|_| values.write(path));
     }
     ensure!(
-        args.class.is_none(),
+        args.class.is_none() && args.keep.is_empty(),
         Setting,
-        "--class chooses SHAP values, so it needs --output FILE.csv"
+        "--class and --keep are for a table of SHAP values, so they need --output FILE.csv"
     );
     let explanation = match &args.target {
         Some(target) => {
@@ -67,7 +70,7 @@ fn explain_task<T: TableTask>(args: &ExplainArgs, model: &AnyModel<T>) -> Result
 }
 
 /// For each row and output, the base value and each input column's SHAP value.
-fn shap_table(shap: &ShapValues) -> Result<Table> {
+fn shap_columns(shap: &ShapValues) -> Vec<Column> {
     let (values, mut columns) = (shap.values(), Vec::new());
     for (k, output) in shap.outputs().iter().enumerate() {
         let suffix = if shap.outputs().len() > 1 { format!("_{output}") } else { String::new() };
@@ -80,5 +83,5 @@ fn shap_table(shap: &ShapValues) -> Result<Table> {
             columns.push(Column::from_numbers(format!("shap{suffix}_{name}"), cells));
         }
     }
-    Table::new(columns)
+    columns
 }

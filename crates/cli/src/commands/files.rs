@@ -14,7 +14,26 @@ use crate::terminal;
 impl Input {
     /// The whole table, with these further missing markers. What the reader left out goes to standard error.
     pub(super) fn read(&self, markers: &[String]) -> Result<Table> {
-        let options = self.options(markers);
+        self.read_with(&self.options(markers))
+    }
+
+    /// The table to fit on, without its file's text. Of a large file, only the columns are read that
+    /// `choose` names from its first rows.
+    pub(super) fn read_to_fit(
+        &self,
+        choose: Option<impl FnOnce(&Table) -> Option<Vec<String>>>,
+    ) -> Result<Table> {
+        let options = self.options(&[]);
+        let is_large =
+            self.data.metadata().is_ok_and(|file| file.is_file() && file.len() > 32 << 20);
+        // Whatever is wrong with the first rows is reported by the reading of them all.
+        let choose = choose.filter(|_| is_large && !self.is_stdin());
+        let columns = choose.and_then(|choose| choose(&options.head(&self.data).ok()?));
+        let options = options.columns(columns.unwrap_or_default());
+        Ok(self.read_with(&options)?.without_text())
+    }
+
+    fn read_with(&self, options: &ReadOptions) -> Result<Table> {
         let table = if self.is_stdin() {
             options.read_from(std::io::stdin())
         } else {
@@ -24,9 +43,14 @@ impl Input {
         Ok(table)
     }
 
-    /// The columns of a model, some rows at a time, with the model's own missing markers.
-    pub(super) fn batches(&self, schema: &Schema, markers: &[String]) -> Result<Batches<'static>> {
-        let options = self.options(markers);
+    /// The columns of a model and those to `keep`, some rows at a time, with the model's own missing markers.
+    pub(super) fn batches(
+        &self,
+        schema: &Schema,
+        markers: &[String],
+        keep: &[String],
+    ) -> Result<Batches<'static>> {
+        let options = self.options(markers).columns(keep);
         if self.is_stdin() {
             options.batches_from(std::io::stdin(), schema)
         } else {

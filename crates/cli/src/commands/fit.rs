@@ -12,7 +12,7 @@ use crate::terminal;
 pub(crate) fn fit(args: &FitArgs, grid: Option<&[(String, String)]>) -> Result<()> {
     check_outputs(&[&args.experiment.input.data], &args.outputs.paths())?;
     let (spec, configured) = args.spec(grid)?;
-    let table = args.experiment.input.read(&[])?;
+    let table = args.experiment.table(configured.as_ref())?;
     let options = args.experiment.options(configured, &table, std::slice::from_ref(&spec))?;
     let run = terminal::watching(|cx| options.fit(&table, &spec, &fitwright::registry(), cx))?;
     // The files come first, so that they are written even if the reader of the output has gone. The
@@ -32,7 +32,7 @@ impl Outputs {
     pub(super) fn write(&self, run: &AnyRun) -> Result<()> {
         terminal::writing(|_| {
             self.save.iter().try_for_each(|path| run.save(path))?;
-            self.predictions.iter().try_for_each(|path| run.predictions()?.write_csv(path))
+            self.predictions.iter().try_for_each(|path| run.predictions()?.write(path))
         })?;
         let Some(path) = &self.report else { return Ok(()) };
         let page = terminal::watching(|cx| run.report_with(cx))?;

@@ -10,6 +10,7 @@ mod import;
 mod info;
 mod predict;
 mod saved;
+mod score;
 
 pub(crate) use compare::compare;
 pub(crate) use explain::explain;
@@ -18,3 +19,4 @@ pub(crate) use fit::fit;
 pub(crate) use import::{ImportArgs, import};
 pub(crate) use info::info;
 pub(crate) use predict::predict;
+pub(crate) use score::score;

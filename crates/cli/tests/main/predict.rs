@@ -89,3 +89,101 @@ fn a_saved_model_reads_new_rows_as_it_read_its_training_rows() {
         allowed.status.success() && String::from_utf8_lossy(&allowed.stderr).contains("20 rows")
     );
 }
+
+/// `y` is `2 * minutes + 10` for the plan `gold`, and `2 * minutes` otherwise.
+fn with_calls(seconds_a_unit: usize) -> Folder {
+    let folder = Folder::new();
+    let rows = |first: usize, scale: usize| {
+        let row = |n: usize| {
+            let (minutes, plan) = (1 + n * 7 % 40, ["gold", "basic", "basic"][n % 3]);
+            format!(
+                "{n:05},{},{plan},{},{}\n",
+                minutes * scale,
+                n * 13 % 17,
+                2 * minutes + 10 * usize::from(n.is_multiple_of(3))
+            )
+        };
+        format!("key,minutes,plan,noise,y\n{}", String::from_iter((first..first + 240).map(row)))
+    };
+    folder.write("train.csv", &rows(0, 1));
+    folder.write("new.csv", &rows(240, seconds_a_unit));
+    folder.run("fit train.csv -t y -m ols --drop key --save m.fw");
+    folder
+}
+
+#[test]
+fn predictions_carry_keys_and_reasons_into_csv_and_parquet() {
+    let folder = with_calls(1);
+    folder.write("two.csv", "key,minutes,plan,noise\n007,40.0,basic,1\nNA,20,gold,1\n");
+    let printed = folder.run("predict m.fw two.csv --keep key,minutes --reasons 1");
+    let rows: Vec<Vec<&str>> = printed.lines().map(|line| line.split(',').collect()).collect();
+    assert_eq!(
+        rows[0],
+        ["key", "minutes", "prediction", "reason_1", "reason_1_value", "reason_1_effect"]
+    );
+    let words = |row: &[&str]| [0, 1, 3, 4].map(|at| row[at]).join(" ");
+    assert_eq!([words(&rows[1]), words(&rows[2])], ["007 40.0 minutes 40", "NA 20 plan gold"]);
+    assert!((rows[2][5].parse::<f64>().unwrap() - 20.0 / 3.0).abs() < 1.0);
+
+    folder.run("predict m.fw two.csv --keep key -o out.parquet");
+    let table = fitwright::table::Table::read(folder.path("out.parquet")).unwrap();
+    assert!(std::fs::read(folder.path("out.parquet")).unwrap().starts_with(b"PAR1"));
+    assert_eq!(table.column("key").unwrap().cell(0).unwrap(), "007");
+    assert_eq!(table.column("prediction").unwrap().cell(1).unwrap(), rows[2][2]);
+
+    folder.run("explain m.fw two.csv --keep key -o shap.csv");
+    assert!(
+        folder.read("shap.csv").starts_with("key,base")
+            && folder.read("shap.csv").contains("\n007,")
+    );
+    folder.refuses("predict m.fw two.csv --keep kye", &["`kye`", "`key`"]);
+    folder.refuses("predict m.fw two.csv -o out.xlsx", &["`.xlsx`"]);
+
+    folder.run("fit train.csv -t y -m tree --drop key --interval 0.9 --save wide.fw");
+    assert!(folder.run("predict wide.fw two.csv").starts_with("prediction,lower,upper\n"));
+}
+
+#[test]
+fn score_judges_new_rows_and_shows_minutes_given_as_seconds() {
+    let same = with_calls(1).json("score m.fw new.csv");
+    assert!(same["scores"]["rmse"].as_f64().unwrap() < 1e-9);
+    assert!(same["drift"].as_object().unwrap().values().all(|drift| drift.as_f64().unwrap() < 0.1));
+
+    let folder = with_calls(60);
+    let changed = folder.json("score m.fw new.csv");
+    // Each prediction is 118 times the minutes too high, and the minutes run evenly from 1 to 40.
+    assert!((changed["scores"]["mae"].as_f64().unwrap() - 118.0 * 20.5).abs() < 1e-6);
+    assert!(
+        changed["drift"]["minutes"].as_f64().unwrap() > 10.0
+            && changed["drift"]["noise"].as_f64().unwrap() < 0.1
+    );
+    assert!(
+        folder.run("score m.fw new.csv").lines().nth(1).unwrap().starts_with("`minutes` is 60")
+    );
+
+    folder.write("bare.csv", &format!("minutes,plan,noise\n{}", "5,G,1\n30,B,14\n".repeat(10)));
+    let unlabelled = folder.json("score m.fw bare.csv");
+    assert!(
+        unlabelled["scores"].as_object().unwrap().is_empty() && unlabelled["drift"]["plan"] == 1.0
+    );
+    folder.refuses("score m.fw bare.csv --target y", &["`y`"]);
+}
+
+#[test]
+fn score_reads_the_target_as_training_did() {
+    let folder = Folder::new();
+    folder.write("train.csv", &format!("x,y\n{}", "1,Yes\n2,No\n3,No\n4,refused\n".repeat(20)));
+    folder.run("fit train.csv -t y -m tree --missing-in y=refused --save m.fw");
+    folder.write("new.csv", "x,y\n1,YES\n2,no\n2,yes\n3,No\n1,refused\n");
+    assert_eq!(folder.json("score m.fw new.csv")["scores"]["accuracy"], 0.75);
+}
+
+#[test]
+fn a_large_file_read_for_some_features_keeps_its_order_in_time() {
+    let folder = Folder::new();
+    let row = |n: usize| {
+        format!("{},{},{}-01-01,{}\n", n % 7, "k".repeat(40_000), 1200 + n, n % 7 * 2 + n / 400)
+    };
+    folder.write("big.csv", &format!("x,junk,day,y\n{}", String::from_iter((0..850).map(row))));
+    assert!(folder.run("fit big.csv -t y -m ols --features x").contains("the latest by `day`"));
+}

@@ -1,7 +1,7 @@
 //! Choosing the feature columns.
 
 use fitwright_core::{Result, bail, ensure};
-use fitwright_table::{Column, Table};
+use fitwright_table::{Column, ColumnKind, Table};
 
 use super::ExperimentOptions;
 use super::identifiers::why_useless;
@@ -54,6 +54,25 @@ impl ExperimentOptions {
     ) -> Result<impl Fn(&str) -> bool + use<'t>> {
         let roles = self.roles(table)?;
         Ok(move |name: &str| roles.iter().all(|&(_, taken)| taken != name))
+    }
+
+    /// The only columns that a fit would look at, judged from a table's first rows, if the features are
+    /// named. Dates and subjects are among them, since they bear on the split.
+    pub fn columns_used(&self, head: &Table) -> Result<Option<Vec<String>>> {
+        let Some(features) = &self.features else { return Ok(None) };
+        let named = features.iter().chain(&self.drop).chain(self.named_time());
+        let named = named
+            .map(|name| head.column(name).map(|column| column.name()))
+            .collect::<Result<Vec<_>>>()?;
+        let is_free = self.has_no_role(head)?;
+        let used = head.columns().iter().filter(|column| {
+            named.contains(&column.name())
+                || !is_free(column.name())
+                || column.kind() == ColumnKind::Date
+                || super::time::is_date(column)
+                || super::identifiers::names_a_subject(column)
+        });
+        Ok(Some(used.map(|column| column.name().to_owned()).collect()))
     }
 
     /// Each role that a column has been given, and that column, which must exist.

@@ -1,6 +1,7 @@
 //! From a table to a held-out report in one call.
 
 mod any_task;
+mod assessment;
 mod budget;
 mod coefficients;
 mod columns;
@@ -16,6 +17,7 @@ mod json;
 mod leaderboard;
 mod leaks;
 mod options;
+mod predictor;
 mod rating;
 mod report;
 mod run;
@@ -29,6 +31,7 @@ mod time;
 use std::marker::PhantomData;
 
 pub use any_task::AnyRun;
+pub use assessment::Assessment;
 pub use coefficients::{Coefficients, Term};
 pub use details::GainImportances;
 pub use explanation::Explanation;
@@ -38,6 +41,7 @@ use fitwright_core::{AnyModel, Context, Fit, Regression, Result};
 use fitwright_table::Table;
 pub use leaderboard::Leaderboard;
 pub use options::{ExperimentOptions, TaskKind};
+pub use predictor::Predictor;
 pub use run::{Run, predictions};
 pub use scorecard::Scorecard;
 pub use scores::ScoreTable;

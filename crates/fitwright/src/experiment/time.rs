@@ -51,7 +51,7 @@ fn detect(table: &Table, is_free: impl Fn(&str) -> bool) -> Option<&Column> {
 }
 
 /// Whether it holds dates, or numbers such as 20230403 or Unix times under the name of a date.
-fn is_date(column: &Column) -> bool {
+pub(super) fn is_date(column: &Column) -> bool {
     let any_above = |least: f64| column.numbers().is_ok_and(|all| all.iter().any(|&v| v > least));
     match column.kind() {
         // A time of day is a date on day 0.

@@ -41,8 +41,7 @@ impl Counts {
 
     /// A note if the column had unseen levels, or an error if it is empty or recoded as a whole.
     pub(super) fn judge(&self, schema: &Schema, column: usize) -> Result<Option<String>> {
-        const REMEDY: &str =
-            "correct it, or list the column in `allow_changed` to predict all the same";
+        const REMEDY: &str = "correct it, or list the column in `allow_changed`";
         let (name, levels) = (schema.name(column), schema.levels(column));
         let Self { rows, missing, unseen, .. } = *self;
         let training =
@@ -79,7 +78,7 @@ impl Counts {
             let before = listed(&known.names());
             bail!(
                 Column(name),
-                "column `{name}` holds {examples}, but the model was fitted on {before}; {REMEDY}"
+                "column `{name}` holds {examples}, but training had {before}; {REMEDY}"
             );
         }
         let rows = if unseen == 1 {

@@ -78,6 +78,9 @@ impl ValueColumn {
     pub(super) fn needs_text(&self, column: &Column, sides: Sides) -> bool {
         let reading = &column.reading;
         let own = reading.side.filter(|_| reading.is_shown);
+        if column.is_typed() {
+            return false;
+        }
         !matches!(column.values, Values::Numeric(..) | Values::Single(_))
             || reading.has_short_years
             || (self.reader.style().magnitudes && !reading.unit.is_empty())

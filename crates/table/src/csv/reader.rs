@@ -108,7 +108,8 @@ impl Reader {
             let conventions = conventions.of_column(options, names[field])?;
             // Columns after the model's own are carried along as they are written.
             let is_text = schema.is_some_and(|schema| {
-                at >= schema.n_columns() || matches!(schema.levels(at), Some(Levels::Text(_)))
+                expected.is_some_and(|expected| at >= expected.len())
+                    || matches!(schema.levels(at), Some(Levels::Text(_)))
             });
             Ok(Wanted {
                 field,

@@ -14,6 +14,7 @@ use super::encode::spellings;
 use super::records::count_lines;
 use super::{Reader, Written};
 use crate::cells::Conventions;
+use crate::origin::Lines;
 use crate::slots::Slots;
 use crate::{Column, ReadOptions, Table, Text};
 
@@ -49,6 +50,35 @@ impl Source {
             row -= chunk.n_rows;
         }
         self.first_line + count_lines(&self.text[..start])
+    }
+
+    /// The line of every row.
+    pub(crate) fn lines(&self) -> Lines {
+        // Only a chunk with more lines than rows needs cutting again.
+        let within = |grid: &mut Grid, chunk: &Chunk| {
+            let (text, mut starts) = (&self.text[chunk.range.clone()], vec![0]);
+            let n_ends = count_lines(text);
+            if n_ends + usize::from(!text.ends_with(['\n', '\r'])) != chunk.n_rows {
+                self.cut(grid, chunk);
+                let (mut at, mut line) = (chunk.range.start, 0);
+                let start = |row| {
+                    line += count_lines(&self.text[at..grid.start(row)]);
+                    at = grid.start(row);
+                    line
+                };
+                starts = (0..chunk.n_rows).map(start).collect();
+            }
+            (n_ends, starts)
+        };
+        let by_chunk: Vec<_> = self.chunks.par_iter().map_init(Grid::default, within).collect();
+        let head = self.chunks.first().map_or(0, |chunk| chunk.range.start);
+        let (mut lines, mut row, mut line) =
+            (Lines::default(), 0, self.first_line + count_lines(&self.text[..head]));
+        for (chunk, (n_ends, starts)) in self.chunks.iter().zip(by_chunk) {
+            starts.into_iter().zip(row..).for_each(|(start, row)| lines.push(row, line + start));
+            (row, line) = (row + chunk.n_rows, line + n_ends);
+        }
+        lines
     }
 
     /// The cells of these columns, cut from the text again.

@@ -43,6 +43,18 @@ impl Written {
         Self { spans: self.spans.take(rows), ..self.clone() }
     }
 
+    /// The same cells in a text of their own.
+    pub(crate) fn copied(&self) -> Self {
+        let cells = || self.spans.iter().map(|&span| Span::from_slot(span).of(&self.text));
+        let mut text = String::with_capacity(cells().map(str::len).sum());
+        let copy = |cell: &str| {
+            text.push_str(cell);
+            Span { start: text.len() - cell.len(), end: text.len() }.to_slot()
+        };
+        let spans: Vec<f64> = cells().map(copy).collect();
+        Self { text: Arc::new(text), spans: spans.into(), ..self.clone() }
+    }
+
     pub(crate) fn n_distinct(&self) -> usize {
         (0..self.n_rows()).filter_map(|row| self.get(row)).collect::<HashSet<_>>().len()
     }

@@ -61,3 +61,23 @@ elm       19      41
     let long = trees().take_rows(&[0; 100]).unwrap();
     assert_eq!((long.to_string().lines().count(), format!("{long:#}").lines().count()), (14, 103));
 }
+
+#[test]
+fn a_table_without_its_text_keeps_its_cells_and_lines() {
+    // Row 9000 spans two lines, and an empty line follows row 17000.
+    let row = |n: usize| match n {
+        9000 => format!("{n},\"two\r\nlines\"\r\n"),
+        17_000 => format!("{n},key {n}\r\n\r\n"),
+        _ => format!("{n},key {n}\r\n"),
+    };
+    let table =
+        crate::read(format!("Title\r\nn,key\r\n{}", String::from_iter((0..30_000).map(row))));
+    let compact = table.clone().without_text();
+    assert!(
+        compact == table
+            && compact.columns()[1].text().unwrap() == table.columns()[1].text().unwrap()
+    );
+    let line = |n: usize| Some(n + 3 + usize::from(n > 9000) + usize::from(n > 17_000));
+    assert!((0..30_000).all(|n| compact.line(n) == line(n)));
+    assert_eq!(compact.take_rows(&[20_000]).unwrap().describe_row(0), "line 20005");
+}

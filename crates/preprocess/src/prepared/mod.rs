@@ -3,9 +3,11 @@
 mod plan;
 
 use fitwright_core::spec::{Construct, SettingInfo};
+use fitwright_core::view::StepView;
 use fitwright_core::{
-    AnyEstimator, AnyTransform, Context, Dataset, Features, Fit, FitTransform, Learns, Needs,
-    PipelineModel, Prepare, Registry, Result, Spec, Step, Task, settings,
+    AnyEstimator, AnyTransform, Context, Dataset, FeatureKind, Features, Fit, FitTransform, Learns,
+    Needs, PipelineModel, Predict, Prepare, Registry, Result, Spec, Step, Task, Transform,
+    settings,
 };
 use plan::Plan;
 
@@ -66,7 +68,14 @@ impl<T: Task, E: Fit<T>> Fit<T> for Prepared<E> {
 
     fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<Self::Model> {
         let plan = Plan::new(self.options, data)?;
-        let (steps, model) = self.estimator.fit_prepared(&plan, data, cx)?.into_parts();
+        let (mut steps, model) = self.estimator.fit_prepared(&plan, data, cx)?.into_parts();
+        // A model that reads text for itself has forgotten the training texts. So must what is in front.
+        let schema = model.schema();
+        if matches!(steps.view(), StepView::Identity)
+            && schema.categories().any(|(column, _)| schema.kind(column) == FeatureKind::Text)
+        {
+            steps = AnyTransform::identity(schema.clone());
+        }
         Ok(PipelineModel::new(plan.guard(steps, self.estimator.needs(), data)?, model))
     }
 

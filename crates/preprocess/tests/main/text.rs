@@ -118,3 +118,13 @@ fn free_text_is_told_from_identifiers_and_categories() {
     assert_eq!(TextKind::of(&reviews(300, 1), 3000), TextKind::Phrases);
     assert_eq!(TextKind::of(&reviews(12, 1), 3000), TextKind::Category);
 }
+
+#[test]
+fn no_training_text_stays_in_front_of_a_model_that_reads_text_itself() -> Result<()> {
+    let (all, y) = (reviews(60, 1), (0..60).map(f64::from).collect::<Vec<_>>());
+    let model =
+        Prepared::new(Prepared::new(fitwright_linear::Ridge::new())).fit(&texts(&all, &y))?;
+    assert!(model.schema().levels(0).unwrap().is_empty());
+    assert!(model.predict(&texts(&reviews(1, 2), &[]))?[0].is_finite());
+    Ok(())
+}

@@ -1,4 +1,4 @@
-"""Stores what statsmodels and glum make of a small generated portfolio, for fitwright-glm's tests."""
+"""Stores what statsmodels and glum make of a generated portfolio, for fitwright-glm's tests."""
 
 import json
 from pathlib import Path
@@ -86,7 +86,7 @@ def unpenalised(rows: pd.DataFrame, case: tuple[str, str, str, bool]) -> dict[st
         "hc0": model.fit(cov_type="HC0", **settings).bse.tolist(),
         "cluster": clustered.bse.tolist(),
         "totals": [fit.deviance, fit.null_deviance, fit.scale],
-        "aic": fit.aic,
+        "aic": fit.aic if np.isfinite(fit.aic) else None,
         "area_wald": float(fit.wald_test(np.eye(6)[1:4], use_f=False, scalar=True).statistic),
     }
 
@@ -115,7 +115,7 @@ def main() -> None:
         "glum": [penalised(rows, *pair, share) for pair in targets for share in (0, 0.5, 1)],
     }
     path = ROOT / "crates/glm/tests/data/references.json"
-    path.write_text(json.dumps(stored, separators=(",", ":")) + "\n")
+    path.write_text(json.dumps(stored, separators=(",", ":"), allow_nan=False) + "\n")
 
 
 if __name__ == "__main__":

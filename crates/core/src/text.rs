@@ -39,7 +39,7 @@ impl TextTable {
     /// At most the first `most` rows, and then one that counts the others.
     #[must_use]
     pub fn truncated(mut self, most: usize) -> Self {
-        if self.rows.len() > most + 1 {
+        if self.rows.len() > most.saturating_add(1) {
             let n_more = self.rows.split_off(most).len();
             self.push([format!("({n_more} more)")]);
         }

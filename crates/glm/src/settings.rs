@@ -92,10 +92,6 @@ impl Settings {
 
     /// The family's deviance, unless that is the squared error.
     pub(crate) fn own_metric(&self) -> Option<Spec> {
-        match self.family {
-            Family::Poisson => Some(Spec::new("poisson-deviance")),
-            Family::Gamma => Some(Spec::new("gamma-deviance")),
-            _ => None,
-        }
+        (self.family != Family::Gaussian).then(|| self.family.metric())
     }
 }

@@ -213,6 +213,6 @@ fn a_model_from_known_coefficients_matches_columns_by_name() {
     assert_eq!(model.predict(swapped).unwrap().to_vec(), [2.5]);
     assert_eq!(
         model.to_string().lines().last().unwrap().split_whitespace().collect::<Vec<_>>(),
-        ["b", "-1.000000"]
+        ["b", "-1"]
     );
 }

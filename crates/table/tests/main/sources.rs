@@ -85,6 +85,42 @@ mod parquet {
     }
 
     #[test]
+    fn every_type_that_pandas_and_pyarrow_write_is_read() {
+        let expected = crate::read_with(
+            ReadOptions::new().text(["zip"]),
+            "zip,flag,shop,key,exact,uuid,wait,clock,raw,month,day\n\
+             1001,true,s0,12345678901234567891,1.1,00000000-0000-0000-0000-0000000000ff,36:00:00,08:30:00,é,2021-03,2021-03-04\n\
+             2002,false,s1,7,0.123456789012345678,,00:00:01.5,,b,1969-12,\n",
+        );
+        for name in ["awkward.parquet", "awkward.arrow"] {
+            let table = Table::read(path(name)).unwrap();
+            assert_eq!(
+                table.select(expected.names()).unwrap().take_rows(&[0, 1]).unwrap(),
+                expected,
+                "{name}"
+            );
+            assert_eq!(
+                table.column("shop").unwrap().n_distinct(),
+                if name.ends_with("t") { 200 } else { 100 }
+            );
+        }
+        assert_eq!(
+            cells(&Table::read(path("awkward.arrow")).unwrap(), "bin")[..2],
+            ["(0, 5]", "(5, 10]"]
+        );
+    }
+
+    #[test]
+    fn far_dates_from_spark_do_not_wrap_and_checksums_are_checked() {
+        let mut bytes = std::fs::read(path("spark.parquet")).unwrap();
+        let table = ReadOptions::new().read_from(&bytes[..]).unwrap();
+        assert_eq!(cells(&table, "end"), ["9999-12-31", "1500-01-01T06:00:00"]);
+        let at = bytes.windows(8).position(|window| window == 1.5_f64.to_le_bytes()).unwrap();
+        bytes[at] ^= 1;
+        assert_refused(ReadOptions::new().read_from(&bytes[..]), &["checksum"]);
+    }
+
+    #[test]
     fn single_precision_stays_so_and_meets_its_markers() {
         let table = ReadOptions::new().missing(["-999.9"]).read(path("spark.parquet")).unwrap();
         assert_eq!(cells(&table, "single"), ["∅", "0.1"]);

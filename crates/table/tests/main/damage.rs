@@ -200,7 +200,7 @@ fn a_gzip_file_that_outgrows_memory_is_refused_before_it_is_stored() {
         let packed = gzipped(&[b'1'; 1 << 20]).repeat(1000);
         return assert_refused(
             ReadOptions::new().read_from(&packed[..]),
-            &["runs to at least", "GB"],
+            &["runs to at least", "would need"],
         );
     }
     let mut shell = std::process::Command::new("sh");

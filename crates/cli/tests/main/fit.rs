@@ -135,3 +135,13 @@ fn compare_ranks_every_family_above_the_baseline() {
     assert_eq!((rows.len(), &rows[5]["model"]), (6, &json!("baseline")));
     assert!(rows[..5].iter().all(|row| row["mean"].as_f64().unwrap() > 0.9));
 }
+
+#[test]
+fn a_quantile_is_tuned_and_reported_by_its_own_loss() {
+    let model = "-m boost --set loss=quantile:0.9 --set n_estimators=20 --grid max_leaves=2,8";
+    let run = Folder::new().json(&format!("search diabetes.csv -t bmi {model}"));
+    assert_eq!(run["search"]["metric"], "pinball_loss_0.9");
+    assert_eq!(run["metric"], "pinball");
+    let pinball = |side: &str| run["scores"][side]["pinball"].as_f64().unwrap();
+    assert!(pinball("test") < pinball("baseline"));
+}

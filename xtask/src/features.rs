@@ -15,7 +15,7 @@ pub(crate) fn run() -> Result<()> {
         }
         for feature in std::iter::once("").chain(features) {
             println!("{name} [{feature}]");
-            let mut clippy = shell::cargo(shell::root());
+            let mut clippy = shell::cargo_with_own_features(shell::root());
             clippy.args(["clippy", "--quiet", "--locked", "--lib", "--no-default-features"]);
             shell::run(clippy.args([
                 "--package",

@@ -10,6 +10,7 @@ mod peers;
 mod python;
 mod references;
 mod shell;
+mod wheel;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -58,6 +59,10 @@ enum Task {
     FeatureCheck,
     /// Exports each kind of model to ONNX, and checks that onnxruntime predicts as we do.
     OnnxCheck,
+    /// Builds the Python wheel, installs it outside the checkout, and runs its tests.
+    WheelCheck,
+    /// Rewrites the Python package's type stubs from the registry.
+    PythonStubs,
     /// Runs Python with the pinned packages, as in `cargo xtask python -m mypy`.
     Python {
         /// Which set of packages.
@@ -79,6 +84,8 @@ fn main() -> Result<()> {
         Task::PackageCheck => package::run(),
         Task::FeatureCheck => features::run(),
         Task::OnnxCheck => onnx::run(),
+        Task::WheelCheck => wheel::check(),
+        Task::PythonStubs => wheel::stubs(),
         Task::Python { environment, arguments } => {
             shell::run(environment.python()?.args(arguments))
         }

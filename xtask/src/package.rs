@@ -40,7 +40,8 @@ pub(crate) fn run() -> Result<()> {
 fn packaged(folder: &Path) -> Result<Source> {
     let mut package = shell::cargo(shell::root());
     package.args(["package", "--quiet", "--workspace", "--no-verify", "--allow-dirty"]);
-    package.args(["--exclude=xtask", "--exclude=fitwright-benches", "--target-dir"]).arg(folder);
+    package.args(["--exclude=xtask", "--exclude=fitwright-benches", "--exclude=fitwright-python"]);
+    package.args(["--target-dir"]).arg(folder);
     shell::run(&mut package)?;
     let mut config = Vec::new();
     for package in shell::public_packages()? {

@@ -50,7 +50,7 @@ fn install(name: &str) -> Result<PathBuf> {
     if fs::read(&installed).ok().as_ref() != Some(&pins) {
         eprintln!("installing {} into {}", requirements.display(), home.display());
         shell::run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&home))?;
-        let pip = ["-m", "pip", "install", "--quiet", "--requirement"];
+        let pip = ["-m", "pip", "install", "--quiet", "--no-compile", "--requirement"];
         shell::run(Command::new(&interpreter).args(pip).arg(&requirements))?;
         shell::run(Command::new(&interpreter).args(pip).arg(&data).arg("--no-deps"))?;
         fs::write(&installed, pins)?;

@@ -30,10 +30,18 @@ pub(crate) fn cargo(folder: &Path) -> Command {
     command
 }
 
+/// Cargo that gives a package only the features that it asks for, whatever CI has set.
+pub(crate) fn cargo_with_own_features(folder: &Path) -> Command {
+    let mut command = cargo(folder);
+    command.env_remove("CARGO_RESOLVER_FEATURE_UNIFICATION");
+    command
+}
+
 /// Cargo in a user's crate outside the workspace. The build is unoptimised, which is the quickest
 /// that still runs a small job, and all such crates share one cache.
 pub(crate) fn users_cargo(folder: &Path) -> Command {
-    let mut command = cargo(folder);
+    let mut command = cargo_with_own_features(folder);
+    command.env_remove("RUSTC_BOOTSTRAP").env_remove("CARGO_UNSTABLE_FEATURE_UNIFICATION");
     command.env("CARGO_TARGET_DIR", target().join("users")).env("CARGO_INCREMENTAL", "0");
     command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").env("CARGO_PROFILE_DEV_DEBUG", "false");
     command

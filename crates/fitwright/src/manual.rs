@@ -28,6 +28,7 @@ pages! {
     raw_tables: "docs/raw-tables.md",
     preprocessing: "docs/preprocessing.md",
     serving: "docs/serving.md",
+    specs: "docs/specs.md",
     tables: "docs/tables.md",
     tour: "docs/tour.md",
     trees: "docs/trees.md",

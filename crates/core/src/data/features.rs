@@ -234,6 +234,22 @@ impl<'a> Features<'a> {
         }
     }
 
+    /// A run of rows. Dense ones are not copied.
+    pub fn slice_rows(&self, rows: std::ops::Range<usize>) -> Result<Features<'_>> {
+        let n_rows = self.n_rows();
+        ensure!(
+            rows.start <= rows.end && rows.end <= n_rows,
+            Shape,
+            "there are no rows {rows:?} among {n_rows}"
+        );
+        let sliced: Features<'_> = match self.matrix() {
+            Matrix::F32(x) => x.slice_move(ndarray::s![rows, ..]).into(),
+            Matrix::F64(x) => x.slice_move(ndarray::s![rows, ..]).into(),
+            Matrix::Sparse(x) => x.take_rows(&rows.collect::<Vec<_>>()).into(),
+        };
+        Ok(sliced.relabelled(self.schema.clone()))
+    }
+
     /// A copy of these columns, in this order.
     pub fn take_columns(&self, columns: &[usize]) -> Result<Features<'static>> {
         let schema = self.schema.select(columns)?;

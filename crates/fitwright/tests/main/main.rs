@@ -7,6 +7,7 @@ mod fuzz;
 mod honest_scores;
 mod loading;
 mod misuse;
+mod outside;
 mod oversize;
 mod raw_tables;
 mod refitting;

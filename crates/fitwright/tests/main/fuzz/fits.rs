@@ -11,15 +11,16 @@ use proptest::proptest;
 use super::estimators::Maker;
 use super::{config, data, exercise};
 
-/// A fit that succeeds predicts numbers for its own rows, and the same ones after saving.
+/// A fit that succeeds predicts numbers for its own rows, and the same ones after saving. Gives
+/// nothing if the case was refused before that could be seen.
 fn check<T: TableTask>(
     seed: u64,
     data: fn(&mut Random) -> Result<Dataset<'static, T>>,
     estimator: fn(&mut Maker) -> AnyEstimator<T>,
     registry: &Registry,
-) {
+) -> Option<()> {
     let mut maker = Maker { random: Random::new(seed, 0), parts: Vec::new() };
-    let (Ok(data), estimator) = (data(&mut maker.random), estimator(&mut maker)) else { return };
+    let (data, estimator) = (data(&mut maker.random).ok()?, estimator(&mut maker));
     let _described = OnPanic(|| format!("{:?} on {data:?}", maker.parts));
 
     // A trillion rounds is a fair request, and must be one that can be stopped.
@@ -28,16 +29,17 @@ fn check<T: TableTask>(
         ..300 => ControlFlow::Continue(()),
         _ => ControlFlow::Break(()),
     };
-    let Ok(model) = estimator.fit_with(&data, &Context::observed_by(&observer)) else { return };
+    let model = estimator.fit_with(&data, &Context::observed_by(&observer)).ok()?;
     exercise(&model, data.features());
     let loaded = AnyModel::<T>::from_part(&model.to_part().unwrap(), registry).unwrap();
-    let Ok(present) = data.present_rows() else { return };
-    let Ok(predicted) = model.predict(&present) else { return };
+    let present = data.present_rows().ok()?;
+    let predicted = model.predict(&present).ok()?;
     // NaN is not equal to itself, so this also finds any.
     assert_eq!(loaded.predict(&present).unwrap(), predicted);
     for row in model.compute_proba(present.features()).iter().flat_map(|proba| proba.rows()) {
         assert!(row.iter().all(|&p| p >= 0.0) && (row.sum() - 1.0).abs() < 1e-9, "{row}");
     }
+    Some(())
 }
 
 /// Says what was being tried when a panic passes.
@@ -49,6 +51,18 @@ impl<F: Fn() -> String> Drop for OnPanic<F> {
             eprintln!("while fitting {}", self.0());
         }
     }
+}
+
+/// The properties below would also hold if every fit were refused.
+#[test]
+fn many_of_the_fuzzed_fits_succeed() {
+    let registry = fitwright::registry();
+    let regressors =
+        (0..200).filter_map(|seed| check(seed, data::regression, Maker::regressor, &registry));
+    let classifiers =
+        (0..200).filter_map(|seed| check(seed, data::classification, Maker::classifier, &registry));
+    let counts = [regressors.count(), classifiers.count()];
+    assert!(counts.iter().all(|&count| count >= 30), "only {counts:?} of 200 succeeded");
 }
 
 proptest! {

@@ -1,0 +1,186 @@
+"""Arrays, data frames and targets in the forms that the extension module reads."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, column_or_1d
+
+Rows = tuple[str, Any]
+Array = NDArray[Any]
+
+_FLOATS = {np.dtype(np.float32): "float32", np.dtype(np.float64): "float64"}
+# NumPy's "not a time". It also stands for a missing integer.
+_ABSENT = np.iinfo(np.int64).min
+
+
+@dataclass
+class Data:
+    """The arguments of `fit`."""
+
+    x: Rows
+    numbers: Array | None = None
+    codes: Array | None = None
+    classes: list[str] = field(default_factory=list)
+    classes_are_text: bool = False
+    target: str | None = None
+    weights: Array | None = None
+    groups: Array | None = None
+    times: Array | None = None
+    offsets: Array | None = None
+    exposure: Array | None = None
+
+    def add_numbers(self, y: Any) -> None:
+        self.target = _name_of(y)
+        self.numbers = floats(_one_column(y))
+
+    def add_labels(self, y: Any) -> Array:
+        """Gives the classes, in ascending order."""
+        self.target = _name_of(y)
+        classes, self.codes = encode(y if _is_pandas_text(y) else _one_column(y))
+        if classes.dtype.kind == "f" and not np.isfinite(classes).all():
+            raise ValueError("the target y contains NaN or infinity, which are not classes")
+        if classes.dtype.kind in "fO":
+            check_classification_targets(
+                classes[:20] if classes.dtype == object else classes.repeat(3)
+            )
+        self.classes = [label_name(label) for label in classes]
+        self.classes_are_text = any(isinstance(label, str) for label in classes[:1])
+        return classes
+
+    def add_offsets(self, offset: Any, exposure: Any) -> None:
+        self.offsets = None if offset is None else floats(column_or_1d(offset))
+        self.exposure = None if exposure is None else floats(column_or_1d(exposure))
+
+    def add_rows(self, weights: Any = None, groups: Any = None, times: Any = None) -> None:
+        if weights is not None:
+            self.weights = floats(weights)
+            if self.weights.ndim != 1:
+                raise ValueError(f"sample_weight must be one-dimensional, not {self.weights.shape}")
+        if groups is not None:
+            self.groups = encode(column_or_1d(groups))[1]
+        if times is not None:
+            times = column_or_1d(getattr(times, "values", times))
+            is_date = times.dtype.kind == "M"
+            self.times = floats(
+                (times - np.datetime64(0, "s")) / np.timedelta64(1, "s") if is_date else times
+            )
+
+
+def floats(values: Any) -> Array:
+    if np.iscomplexobj(values := np.asarray(values)):
+        raise ValueError("Complex data not supported")
+    return np.require(values, np.float64, ["C", "A"])
+
+
+def _one_column(y: Any) -> Array:
+    values = np.asarray(y)
+    return values if values.ndim == 1 else np.asarray(column_or_1d(values, warn=True))
+
+
+def _name_of(y: Any) -> str | None:
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) and name else None
+
+
+def _is_pandas_text(y: Any) -> bool:
+    return hasattr(y, "factorize") and y.ndim == 1 and y.dtype.kind == "O"
+
+
+def encode(labels: Any) -> tuple[Array, Array]:
+    """The distinct labels in ascending order, and each label's position among them."""
+    if _is_pandas_text(labels):
+        codes, seen = labels.factorize(use_na_sentinel=False)
+        classes, ranks = encode(np.asarray(seen))
+        return classes, ranks[codes]
+    if labels.dtype != object:
+        classes = np.unique(labels)
+        return classes, np.searchsorted(classes, labels).astype(np.uint32)
+    # Sorting every Python object would take many times longer than hashing it.
+    try:
+        positions = {label: rank for rank, label in enumerate(sorted(set(labels)))}
+    except TypeError as error:
+        raise ValueError(f"labels must be of one type, with none missing: {error}") from None
+    codes = np.fromiter(map(positions.__getitem__, labels), np.uint32, len(labels))
+    return np.fromiter(positions, object, len(positions)), codes
+
+
+def label_name(label: Any) -> str:
+    """A class or level as a table spells it."""
+    if isinstance(label, bool | np.bool_):
+        return str(label).lower()
+    return str(
+        int(label) if isinstance(label, float | np.floating) and label.is_integer() else label
+    )
+
+
+def rows(x: Any, bare_numbers: bool = True) -> Rows:
+    """`bare_numbers` lets a frame of numbers pass as a matrix, which spares it a copy."""
+    if type(x) is np.ndarray and x.ndim == 2 and x.size and x.dtype in _FLOATS and x.flags.aligned:
+        return _FLOATS[x.dtype], (x, None)
+    if hasattr(x, "iloc") and x.ndim == 2:
+        return _pandas_rows(x, bare_numbers)
+    if hasattr(x, "__arrow_c_stream__") and hasattr(x, "schema"):
+        return "stream", x.__arrow_c_stream__()
+    if np.ma.isMaskedArray(x):
+        x = np.ma.filled(x.astype(np.float64), np.nan)
+    x = check_array(x, accept_sparse="csr", dtype=list(_FLOATS)[::-1], ensure_all_finite=False)
+    if not sparse.issparse(x):
+        return _FLOATS[x.dtype], (np.require(x, requirements="A"), None)
+    if not x.has_canonical_format:
+        (x := x.copy()).sum_duplicates()
+    if x.shape[1] >= 2**32:
+        raise MemoryError(f"a sparse matrix of {x.shape[1]} columns is beyond the limit of 2³² − 1")
+    indices = np.ascontiguousarray(x.indices[: x.nnz])
+    indices = indices.view(np.uint32) if indices.itemsize == 4 else indices.astype(np.uint32)
+    return "sparse", (x.shape[1], x.indptr.astype(np.uintp), indices, floats(x.data[: x.nnz]))
+
+
+def width(x: Rows) -> int | None:
+    """The number of columns, unless they are matched by name."""
+    if x[0] == "sparse":
+        return int(x[1][0])
+    return x[1][0].shape[1] if x[0] in _FLOATS.values() and x[1][1] is None else None
+
+
+def _pandas_rows(frame: Any, bare_numbers: bool) -> Rows:
+    names = frame.columns.tolist()
+    has_names = all(isinstance(name, str) for name in names)
+    kinds = set(frame.dtypes.tolist())
+    if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds) and (
+        bare_numbers or not has_names or not names
+    ):
+        tag, (values, _) = rows(frame.to_numpy(np.float32 if kinds == {np.dtype("f4")} else float))
+        return tag, (values, names if has_names else None)
+    if hasattr(frame, "sparse"):
+        return rows(frame.sparse.to_coo())
+    return "columns", [(str(name), *_pandas_column(column)) for name, column in frame.items()]
+
+
+def _pandas_column(column: Any) -> tuple[str, Any]:
+    if column.dtype == object:
+        column = column.infer_objects() if column.notna().all() else column.convert_dtypes()
+    dtype = column.dtype
+    if hasattr(dtype, "categories"):
+        levels = [label_name(level) for level in dtype.categories]
+        return "category", (column.cat.codes.to_numpy(np.int32), levels)
+    if dtype.kind == "f":
+        tag = "float32" if dtype.itemsize == 4 else "float64"
+        return tag, column.to_numpy(tag, na_value=np.nan)
+    if dtype.kind in "bi" or (dtype.kind == "u" and not (column >= 2**63).any()):
+        return "booleans" if dtype.kind == "b" else "integers", column.to_numpy(
+            np.int64, na_value=_ABSENT
+        )
+    if dtype.kind == "M":
+        return "times", column.to_numpy("datetime64[us]", na_value=np.datetime64("NaT")).view(
+            np.int64
+        )
+    if dtype.kind == "m":
+        return "durations", column.to_numpy("timedelta64[us]").view(np.int64)
+    if dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    codes, levels = column.factorize()
+    return "text", (codes.astype(np.int32), [label_name(level) for level in levels.tolist()])

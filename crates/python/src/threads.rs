@@ -1,0 +1,158 @@
+//! Running work on our own threads, with the GIL released and Ctrl-C heard.
+
+use std::cell::LazyCell;
+use std::ffi::c_int;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, sync_channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use fitwright::prelude::*;
+use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::errors::exception;
+
+/// How often a waiting call looks for Ctrl-C and shows progress.
+const POLL: Duration = Duration::from_millis(50);
+/// More threads than this are surely a mistake, and might not start.
+const MAX_THREADS: usize = 1024;
+
+/// The number of threads where `n_jobs` is `None`. It is 0 until first asked for or set.
+static DEFAULT_THREADS: AtomicUsize = AtomicUsize::new(0);
+/// A pool for each process id and size. It is only locked with the GIL held, so never across a fork.
+static POOLS: Mutex<Vec<(u32, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+
+/// Where a call runs, and who is told of its progress.
+#[derive(FromPyObject)]
+pub(crate) struct Job(Option<isize>, Option<Py<PyAny>>);
+
+/// The default [`Job`] as Python holds it, for unpickling.
+pub(crate) type Unwatched = (Option<isize>, Option<bool>);
+
+impl Job {
+    /// Runs `work` in the pool. If Python raises meanwhile, as on Ctrl-C, the work is cancelled.
+    pub(crate) fn run<R: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&Context<'_>) -> Result<R> + Send,
+    ) -> PyResult<R> {
+        let (pool, latest) = (pool(self.n_threads()).map_err(exception)?, Mutex::new(None));
+        let observer = |progress: &Progress| {
+            *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(*progress);
+            ControlFlow::Continue(())
+        };
+        let cx = if self.1.is_some() { Context::observed_by(&observer) } else { Context::new() };
+        let poll = |py: Python<'_>| {
+            let progress: Option<Progress> =
+                latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+            if let (Some(show), Some(p)) = (&self.1, progress) {
+                show.call1(py, (p.stage, p.done, p.total, p.loss))?;
+            }
+            py.check_signals()
+        };
+        let (mut outcome, mut raised) = (None, None);
+        py.detach(|| {
+            pool.in_place_scope(|scope| {
+                // Nothing is sent: the channel closes when the work ends, even by a panic.
+                let (running, ended) = sync_channel::<()>(0);
+                scope.spawn(|_| {
+                    outcome = Some(work(&cx));
+                    drop(running);
+                });
+                while raised.is_none() && ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout)
+                {
+                    raised = Python::attach(poll).inspect_err(|_| cx.cancel()).err();
+                }
+            });
+        });
+        raised.map_or_else(|| poll(py), Err)?;
+        outcome.expect("the scope waits for the work").map_err(exception)
+    }
+
+    /// Like [`run`](Self::run), but work on so few values that waking a thread would cost more
+    /// is done on the spot.
+    pub(crate) fn run_sized<R: Send>(
+        &self,
+        py: Python<'_>,
+        n_values: usize,
+        work: impl FnOnce(&Context<'_>) -> Result<R> + Send,
+    ) -> PyResult<R> {
+        const FEW_VALUES: usize = 512;
+        match n_values <= FEW_VALUES && is_own_pool() {
+            true => py.detach(|| work(&Context::new())).map_err(exception),
+            false => self.run(py, work),
+        }
+    }
+
+    /// As in scikit-learn, −1 is every processor, and −2 all but one.
+    fn n_threads(&self) -> usize {
+        match self.0 {
+            None => default_threads(),
+            Some(count @ 1..) => count.unsigned_abs().min(MAX_THREADS),
+            Some(spare) => (n_processors() + 1).saturating_sub(spare.unsigned_abs()).max(1),
+        }
+    }
+}
+
+/// A fork leaves the child a pool with no threads, so each process makes its own.
+fn pool(n_threads: usize) -> Result<Arc<ThreadPool>> {
+    let (mut pools, process) =
+        (POOLS.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    let suits = |(owner, pool): &&(u32, Arc<ThreadPool>)| {
+        *owner == process && pool.current_num_threads() == n_threads
+    };
+    if let Some((_, pool)) = pools.iter().find(suits) {
+        return Ok(pool.clone());
+    }
+    let pool =
+        Arc::new(ThreadPoolBuilder::new().num_threads(n_threads).build().map_err(Error::other)?);
+    pools.push((process, pool.clone()));
+    Ok(pool)
+}
+
+/// Makes this thread a pool of one, so that its parallel loops never reach rayon's global pool,
+/// which hangs after a fork. rayon never frees such a pool, so only the first few threads get one.
+fn is_own_pool() -> bool {
+    const MAX_CALLERS: usize = 256;
+    static CALLERS: AtomicUsize = AtomicUsize::new(0);
+    thread_local! {
+        static IS_POOL: LazyCell<bool> = LazyCell::new(|| {
+            let build = || ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
+            CALLERS.fetch_add(1, Ordering::Relaxed) < MAX_CALLERS && build().map(std::mem::forget).is_ok()
+        });
+    }
+    IS_POOL.with(|is_pool| **is_pool)
+}
+
+fn n_processors() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
+/// joblib tells its worker processes their share through `OMP_NUM_THREADS`.
+fn default_threads() -> usize {
+    if DEFAULT_THREADS.load(Ordering::Relaxed) == 0 {
+        let given = ["RAYON_NUM_THREADS", "OMP_NUM_THREADS"].into_iter();
+        let mut given =
+            given.filter_map(|name| std::env::var(name).ok()?.parse::<NonZeroUsize>().ok());
+        DEFAULT_THREADS
+            .store(given.next().map_or_else(n_processors, NonZeroUsize::get), Ordering::Relaxed);
+    }
+    DEFAULT_THREADS.load(Ordering::Relaxed).min(MAX_THREADS)
+}
+
+/// For threadpoolctl, which finds libraries by their C symbols.
+#[allow(unsafe_code, reason = "no other library has a symbol with this prefix")]
+#[unsafe(no_mangle)]
+extern "C" fn fitwright_get_num_threads() -> c_int {
+    default_threads() as c_int
+}
+
+/// For threadpoolctl.
+#[allow(unsafe_code, reason = "no other library has a symbol with this prefix")]
+#[unsafe(no_mangle)]
+extern "C" fn fitwright_set_num_threads(count: c_int) {
+    DEFAULT_THREADS.store(count.max(1) as usize, Ordering::Relaxed);
+}

@@ -56,7 +56,10 @@ pub trait Predict: Clone + Send + Sync + 'static {
     /// What the model does with a dataset's [offsets](Dataset::with_offsets). A model overrides it
     /// if its estimator uses them.
     fn offset_use(&self) -> OffsetUse {
-        let reads = |layer: ModelRef<'_>| matches!(layer.view(), View::Wrapper(own) if matches!(own.adjustment, Adjustment::Offsets { .. }));
+        let reads = |layer: ModelRef<'_>| match layer.view() {
+            View::Wrapper(own) => matches!(own.adjustment, Adjustment::Offsets { .. }),
+            _ => false,
+        };
         if self.unboxed().layers().any(reads) {
             OffsetUse::ReadFromColumns
         } else {
@@ -144,6 +147,10 @@ macro_rules! predicts_as_model {
 
         fn task(&self) -> &$inner::Task {
             self.model.task()
+        }
+
+        fn offset_use(&self) -> $crate::OffsetUse {
+            self.model.offset_use()
         }
 
         fn compute(&self, x: &$crate::Features<'_>) -> $crate::Result<Vec<$crate::Code<$inner>>> {

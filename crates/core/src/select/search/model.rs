@@ -29,10 +29,6 @@ impl<M> SearchModel<M> {
 impl<M: Predict> Predict for SearchModel<M> {
     predicts_as_model!(M);
 
-    fn offset_use(&self) -> crate::OffsetUse {
-        self.model.offset_use()
-    }
-
     fn to_part(&self) -> Result<Part> {
         Part::wrapping(KIND, &self.results, vec![self.model.to_part()?])
     }

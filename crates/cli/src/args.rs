@@ -58,6 +58,9 @@ pub(crate) struct FitArgs {
     /// A setting of the model, by the name of its builder method; repeatable. An unknown key lists them all
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
     pub(crate) set: Vec<(String, String)>,
+    /// Read the file a batch at a time and keep only its bins, for data that does not fit in memory; for --model boost
+    #[arg(long, conflicts_with_all = ["report", "predictions"])]
+    pub(crate) batches: bool,
     #[command(flatten)]
     pub(crate) outputs: Outputs,
     #[command(flatten)]

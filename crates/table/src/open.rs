@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Cursor, Read, Seek};
 use std::path::Path;
 
-use fitwright_core::{Result, Schema, bail};
+use fitwright_core::{Result, Schema, bail, ensure};
 use flate2::read::MultiGzDecoder;
 
 use crate::bytes::{GZIP, read_file, read_stream, unpacked};
@@ -50,6 +50,17 @@ fn head(source: &mut impl Read) -> Result<Vec<u8>> {
     let mut head = Vec::new();
     source.take(64).read_to_end(&mut head)?;
     Ok(head)
+}
+
+/// The format of a stream, and the stream without any gzip around it.
+fn unpacking<'a>(mut source: impl Read + Send + 'a) -> Result<(Format, impl Read + Send + 'a)> {
+    let mut start = head(&mut source)?;
+    let mut source: Box<dyn Read + Send + 'a> = Box::new(source);
+    if start.starts_with(&GZIP) {
+        source = Box::new(MultiGzDecoder::new(Cursor::new(start).chain(source)));
+        start = head(&mut source)?;
+    }
+    Ok((Format::of(&start), Cursor::new(start).chain(source)))
 }
 
 /// What a path leads to.
@@ -116,6 +127,31 @@ impl ReadOptions {
         self.batches(path, &Schema::new(0))?.next().unwrap_or_else(|| Ok(Table::default()))
     }
 
+    /// The first few megabytes of a file or folder that is too large to [`read`](Self::read). They
+    /// give a schema for its [`batches`](Self::batches).
+    ///
+    /// # Errors
+    /// As `read`, and for JSON and pipes.
+    pub fn read_start(&self, path: impl AsRef<Path>) -> Result<Table> {
+        let path = path.as_ref();
+        let read = || {
+            let is_stored =
+                std::fs::metadata(path).map(|found| found.is_file() || found.is_dir())?;
+            ensure!(is_stored, Unsupported, "only a file or a folder can be read more than once");
+            match open(path)? {
+                Opened::Columnar(source) => source.start(self),
+                Opened::Bytes(file) => match unpacking(file)? {
+                    (Format::Delimited, source) => csv::Reader::start(source, self),
+                    _ => bail!(
+                        Unsupported,
+                        "JSON, and Parquet or Arrow inside gzip, cannot be fitted in batches"
+                    ),
+                },
+            }
+        };
+        read().map_err(|error| error.within(path.display()))
+    }
+
     /// Reads a file a few megabytes at a time, for a model with this schema to predict from.
     ///
     /// Each batch holds the model's columns, and any that are named in [`columns`](Self::columns).
@@ -138,16 +174,10 @@ impl ReadOptions {
     /// into memory, since their directory may come last.
     pub fn batches_from<'a>(
         &self,
-        mut source: impl Read + Send + 'a,
+        source: impl Read + Send + 'a,
         schema: &Schema,
     ) -> Result<Batches<'a>> {
-        let mut start = head(&mut source)?;
-        let mut source: Box<dyn Read + Send + 'a> = Box::new(source);
-        if start.starts_with(&GZIP) {
-            source = Box::new(MultiGzDecoder::new(Cursor::new(start).chain(source)));
-            start = head(&mut source)?;
-        }
-        let (format, source) = (Format::of(&start), Cursor::new(start).chain(source));
+        let (format, source) = unpacking(source)?;
         match format {
             Format::Delimited => csv::Reader::batches(source, self, schema),
             Format::Json => interop::json_batches(source, self, schema),

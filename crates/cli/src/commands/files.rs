@@ -58,6 +58,19 @@ impl Input {
         }
     }
 
+    /// How to read the file, and its first rows.
+    pub(super) fn read_start(&self) -> Result<(ReadOptions, Table)> {
+        ensure!(
+            !self.is_stdin(),
+            Setting("batches"),
+            "--batches reads the data several times, so it needs a file"
+        );
+        let options = self.options(&[]);
+        let start = options.read_start(&self.data)?;
+        tell_notes(&start);
+        Ok((options, start))
+    }
+
     fn is_stdin(&self) -> bool {
         self.data == Path::new("-")
     }

@@ -1,6 +1,7 @@
 //! The installed command, run as a user runs it.
 
 mod auto;
+mod batches;
 mod errors;
 mod explain;
 #[cfg(target_os = "linux")]

@@ -6,7 +6,7 @@ use fitwright_core::{Dataset, Error, Predict, Result, Spec};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::{Leaderboard, Run, TableTask, Term, TrainTest};
+use super::{Leaderboard, Run, ScoreTable, TableTask, Term, TrainTest};
 
 impl<T: TableTask> Serialize for Run<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -27,16 +27,7 @@ fn run<T: TableTask>(run: &Run<T>) -> Result<Value> {
     run.threshold().inspect(|threshold| object["threshold"] = json!(threshold));
     object["notes"] = json!(run.notes());
     object["fit_seconds"] = json!(run.fit_seconds());
-
-    let scores = run.scores();
-    let side = |score: &dyn Fn(&str) -> Option<f64>| -> Value {
-        scores.metrics().iter().filter_map(|name| Some((name, score(name)?))).collect()
-    };
-    object["scores"] =
-        json!({ "train": side(&|m| scores.train(m)), "baseline": side(&|m| scores.baseline(m)) });
-    if run.split().test().is_some() {
-        object["scores"]["test"] = side(&|m| scores.test(m));
-    }
+    object["scores"] = scores(run.scores(), run.split().test().is_some());
 
     for (name, value) in run.settings() {
         object[name] = if name == "n_estimators" { json!(value as u64) } else { json!(value) };
@@ -71,6 +62,18 @@ fn run<T: TableTask>(run: &Run<T>) -> Result<Value> {
         object["leaderboard"] = board.entries.iter().map(row).collect();
     }
     Ok(object)
+}
+
+pub(super) fn scores(scores: &ScoreTable, has_test: bool) -> Value {
+    let side = |score: &dyn Fn(&str) -> Option<f64>| -> Value {
+        scores.metrics().iter().filter_map(|name| Some((name, score(name)?))).collect()
+    };
+    let mut sides =
+        json!({ "train": side(&|m| scores.train(m)), "baseline": side(&|m| scores.baseline(m)) });
+    if has_test {
+        sides["test"] = side(&|m| scores.test(m));
+    }
+    sides
 }
 
 fn leaderboard(leaderboard: &Leaderboard) -> Value {

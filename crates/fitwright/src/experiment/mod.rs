@@ -2,6 +2,7 @@
 
 mod any_task;
 mod assessment;
+mod batches;
 mod budget;
 mod coefficients;
 mod columns;
@@ -32,6 +33,7 @@ use std::marker::PhantomData;
 
 pub use any_task::AnyRun;
 pub use assessment::Assessment;
+pub use batches::BatchRun;
 pub use coefficients::{Coefficients, Term};
 pub use details::GainImportances;
 pub use explanation::Explanation;

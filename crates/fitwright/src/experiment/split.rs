@@ -1,7 +1,7 @@
 //! Turning the table into training and test datasets.
 
 use fitwright_core::split::{Fold, Holdout};
-use fitwright_core::{Dataset, Result, bail, ensure};
+use fitwright_core::{Dataset, Features, Result, bail, ensure};
 use fitwright_table::{Column, ColumnKind, Table};
 
 use super::{Experiment, ExperimentOptions, TableTask, leaks, time};
@@ -57,10 +57,20 @@ impl<T: TableTask> TrainTest<T> {
 
     /// One sentence on the task, the rows, and how they were split.
     pub fn headline(&self) -> String {
-        let n_columns = self.train.n_columns();
+        self.headline_for(self.train.n_columns())
+    }
+
+    pub(super) fn headline_for(&self, n_columns: usize) -> String {
         let columns =
             if n_columns == 1 { "1 column".into() } else { format!("{n_columns} columns") };
         format!("Task: {} from {columns}, with {}.", self.task_phrase(), self.split_phrase())
+    }
+
+    /// The same training and test rows, with other features.
+    pub(super) fn with_features(self, [train, test]: [Features<'static>; 2]) -> Result<Self> {
+        let replace = |rows: &Dataset<'static, T>, x| rows.map_features(x, |x| Ok(x.clone()));
+        let test = self.test.as_ref().map(|rows| replace(rows, test)).transpose()?;
+        Ok(Self { train: replace(&self.train, train)?, test, ..self })
     }
 
     pub(super) fn task_phrase(&self) -> String {

@@ -43,8 +43,19 @@ pub(crate) struct Reader {
 impl Reader {
     pub(crate) fn whole(bytes: Vec<u8>, options: &ReadOptions) -> Result<Table> {
         let (text, encoding) = decode_all(bytes, options.encoding.as_deref())?;
-        let mut reader = Self::new(text, encoding, options, None)?;
-        let (mut columns, mut notes) = reader.read(true)?;
+        Self::new(text, encoding, options, None)?.first_table(true)
+    }
+
+    /// The first batch, read as a whole file would be.
+    pub(crate) fn start(source: impl Read + Send, options: &ReadOptions) -> Result<Table> {
+        let (mut input, mut text) =
+            (Input::new(source, options.encoding.as_deref(), None)?, String::new());
+        input.fill(&mut text, BUFFER_BYTES, 1)?;
+        Self::new(text, input.encoding(), options, None)?.first_table(input.is_finished)
+    }
+
+    fn first_table(mut self, is_last: bool) -> Result<Table> {
+        let (mut columns, mut notes) = self.read(is_last)?;
         let is_padding = |field: usize, column: &Column| {
             column.name() == unnamed(field) && column.n_missing() == column.n_rows()
         };

@@ -219,6 +219,10 @@ impl Columnar {
         Ok(Reader::new(self, options, None)?.read(usize::MAX, 0)?.0)
     }
 
+    pub(crate) fn start(self, options: &ReadOptions) -> Result<Table> {
+        Ok(Reader::new(self, options, None)?.read(BATCH_CELLS, 0)?.0)
+    }
+
     pub(crate) fn batches(
         self,
         options: &ReadOptions,

@@ -42,6 +42,10 @@ mod without_parquet {
             refuse()
         }
 
+        pub(crate) fn start(self, _: &ReadOptions) -> Result<Table> {
+            refuse()
+        }
+
         pub(crate) fn batches(self, _: &ReadOptions, _: &Schema) -> Result<Batches<'static>> {
             refuse()
         }

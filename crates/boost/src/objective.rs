@@ -116,7 +116,11 @@ impl<'a> Objective<'a> {
     /// Takes over the outputs of a model with this link and these starting scores.
     pub(crate) fn continue_from(&mut self, link: Link, start: &[f64]) -> Result<()> {
         let own = self.link();
-        ensure!(link == own, Setting, "the model has the link {link:?}, but the loss has {own:?}");
+        ensure!(
+            link == own,
+            Setting("loss"),
+            "the model has the link {link:?}, but the loss has {own:?}"
+        );
         let Targets::Classes(y, n_classes) = self.targets else { return Ok(()) };
         let scores = if n_classes == 2 { &[-start[0], start[0]] } else { start };
         let is_known = |class: usize| scores[class] > NEVER;

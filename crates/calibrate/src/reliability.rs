@@ -44,7 +44,7 @@ impl Reliability {
         model: &impl PredictProba<Task = Classification<L>>,
         data: &Dataset<'_, Classification<L>>,
     ) -> Result<ReliabilityCurve> {
-        ensure!(self.bins >= 1, Setting, "bins must be at least 1, but is 0");
+        ensure!(self.bins >= 1, Setting("bins"), "bins must be at least 1, but is 0");
         let class = match &self.class {
             Some(name) => Some(model.task().code_of(name)?),
             None => (model.task().n_classes() == 2).then_some(1),

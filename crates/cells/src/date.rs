@@ -31,7 +31,10 @@ impl FromStr for DateOrder {
         match word {
             "day-first" | "dmy" => Ok(Self::DayFirst),
             "month-first" | "mdy" => Ok(Self::MonthFirst),
-            _ => bail!(Setting, "`date_order` must be `day-first` or `month-first`, not `{word}`"),
+            _ => bail!(
+                Setting("date_order"),
+                "`date_order` must be `day-first` or `month-first`, not `{word}`"
+            ),
         }
     }
 }

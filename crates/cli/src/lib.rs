@@ -22,7 +22,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
         return 0;
     }
-    terminal::tell(&format!("error: {}", printable(&error.to_string())));
+    // A message may go on in indented lines, as when it underlines a place in a formula.
+    let lines: Vec<String> = error.to_string().split("\n    ").map(printable).collect();
+    terminal::tell(&format!("error: {}", lines.join("\n    ")));
     if error.kind() == ErrorKind::Cancelled { terminal::INTERRUPTED } else { 1 }
 }
 

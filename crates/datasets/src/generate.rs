@@ -243,7 +243,7 @@ impl Friedman {
     /// The rows.
     pub fn generate(&self) -> Result<Dataset<'static, Regression>> {
         let columns = self.columns;
-        ensure!(columns >= 5, Setting, "columns must be at least 5, but is {columns}");
+        ensure!(columns >= 5, Setting("columns"), "columns must be at least 5, but is {columns}");
         check_spread("noise", self.noise)?;
         fill(self.n_rows, columns, self.seed, |_, x, random| {
             x.fill_with(|| random.uniform());
@@ -284,25 +284,29 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 
 fn check_spread(name: &str, value: f64) -> Result<()> {
     let is_valid = value.is_finite() && value >= 0.0;
-    ensure!(is_valid, Setting, "{name} must be finite and not negative, but is {value}");
+    ensure!(is_valid, Setting(name), "{name} must be finite and not negative, but is {value}");
     Ok(())
 }
 
 fn check_correlation(value: f64) -> Result<()> {
-    ensure!(value.abs() <= 1.0, Setting, "correlation must be from -1 to 1, but is {value}");
+    ensure!(
+        value.abs() <= 1.0,
+        Setting("correlation"),
+        "correlation must be from -1 to 1, but is {value}"
+    );
     Ok(())
 }
 
 fn check_informative(informative: usize, n_columns: usize) -> Result<()> {
     ensure!(
         informative <= n_columns,
-        Setting,
+        Setting("informative"),
         "informative is {informative}, but there are only {n_columns} columns"
     );
     check_memory::<f64>("a list of coefficients", &[n_columns])
 }
 
 fn check_classes(classes: usize, n_columns: usize) -> Result<()> {
-    ensure!(classes >= 2, Setting, "classes must be at least 2, but is {classes}");
+    ensure!(classes >= 2, Setting("classes"), "classes must be at least 2, but is {classes}");
     check_memory::<f64>("a vector for each class", &[classes, n_columns.max(1)])
 }

@@ -159,12 +159,16 @@ impl PartialDependence {
     ) -> Result<Vec<f64>> {
         let grid = match (levels, &self.grid) {
             (Some(levels), grid) => {
-                ensure!(grid.is_none(), Setting, "a category takes neither points nor a grid");
+                ensure!(
+                    grid.is_none(),
+                    Setting("grid"),
+                    "a category takes neither points nor a grid"
+                );
                 commonest(&column, weights, levels.len(), self.most_levels)
             }
             (None, Some(Grid::Values(values))) => {
                 let are_finite = values.iter().all(|value| value.is_finite());
-                ensure!(are_finite, Setting, "grid must be finite, but is {values:?}");
+                ensure!(are_finite, Setting("grid"), "grid must be finite, but is {values:?}");
                 values.clone()
             }
             (None, Some(Grid::Points(points))) => spaced(column, weights, *points)?,
@@ -189,7 +193,7 @@ fn commonest(column: &[f64], weights: Option<&[f64]>, n_levels: usize, most: usi
 }
 
 fn spaced(mut column: Vec<f64>, weights: Option<&[f64]>, points: usize) -> Result<Vec<f64>> {
-    ensure!(points >= 2, Setting, "points must be at least 2, but is {points}");
+    ensure!(points >= 2, Setting("points"), "points must be at least 2, but is {points}");
     column.iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = f64::NAN);
     let mut distinct: Vec<f64> = column.iter().copied().filter(|value| !value.is_nan()).collect();
     distinct.sort_unstable_by(f64::total_cmp);

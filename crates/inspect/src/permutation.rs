@@ -82,7 +82,7 @@ impl<S: Metric> PermutationImportance<S> {
         data: &Dataset<'_, M::Task>,
         cx: &Context<'_>,
     ) -> Result<Importances> {
-        ensure!(self.repeats >= 1, Setting, "repeats must be at least 1, but is 0");
+        ensure!(self.repeats >= 1, Setting("repeats"), "repeats must be at least 1, but is 0");
         let data = data.without_validation().present_rows()?;
         let x = model.schema().align(data.features())?;
         let score = |x: Features<'_>| {

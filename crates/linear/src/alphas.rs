@@ -51,7 +51,7 @@ impl Alphas {
             ensure!(!given.is_empty(), Setting("alphas"), "alphas is empty");
             ensure!(
                 self.count.is_none() && self.eps.is_none(),
-                Setting,
+                Setting("alphas"),
                 "n_alphas and eps shape the automatic grid, but a list of alphas was given too"
             );
             return given.iter().copied().try_for_each(check_alpha);

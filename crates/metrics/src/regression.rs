@@ -197,7 +197,11 @@ impl<'a> Pairs<'a> {
     }
 
     fn pinball_loss(&self, q: f64) -> Result<f64> {
-        ensure!((0.0..=1.0).contains(&q), Setting, "quantile must be from 0 to 1, but is {q}");
+        ensure!(
+            (0.0..=1.0).contains(&q),
+            Setting("quantile"),
+            "quantile must be from 0 to 1, but is {q}"
+        );
         self.mean("pinball loss", |y, p| (y - p) * if y > p { q } else { q - 1.0 })
     }
 

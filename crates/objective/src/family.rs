@@ -70,7 +70,7 @@ impl Family {
             Self::Gaussian | Self::Binomial | Self::Poisson | Self::Gamma => {}
             Self::NegativeBinomial(alpha) => ensure!(
                 alpha > 0.0 && alpha.is_finite(),
-                Setting,
+                Setting("family"),
                 "the negative binomial alpha must be positive, but is {alpha}"
             ),
             Self::Tweedie(power) => ensure!(

@@ -107,16 +107,20 @@ impl Loss {
             Self::Squared | Self::Absolute | Self::Poisson | Self::Gamma => {}
             Self::Huber(distance) => ensure!(
                 distance > 0.0 && distance.is_finite(),
-                Setting,
+                Setting("loss"),
                 "the Huber loss needs a positive distance, not {distance}"
             ),
             Self::Quantile(q) => {
-                ensure!(q > 0.0 && q < 1.0, Setting, "a quantile lies between 0 and 1, not at {q}");
+                ensure!(
+                    q > 0.0 && q < 1.0,
+                    Setting("loss"),
+                    "a quantile lies between 0 and 1, not at {q}"
+                );
             }
             Self::Tweedie(power) => Family::Tweedie(power).check()?,
             Self::Custom(ref loss) => ensure!(
                 loss.link() != Link::Softmax,
-                Setting,
+                Setting("loss"),
                 "a regression loss cannot have the softmax link"
             ),
         }

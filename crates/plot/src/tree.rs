@@ -21,7 +21,7 @@ const GAP: f64 = 10.0;
 pub fn tree(tree: &Tree, schema: &Schema, classes: &[String], max_depth: usize) -> Result<Picture> {
     ensure!(
         max_depth <= DEEPEST,
-        Setting,
+        Setting("max_depth"),
         "max_depth must be at most {DEEPEST}, but is {max_depth}"
     );
     let (n_classes, n_values) = (classes.len(), tree.n_values());

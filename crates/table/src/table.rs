@@ -263,7 +263,7 @@ impl Table {
         let mut seen = foldhash::HashSet::default();
         for column in &columns {
             let name = column.name();
-            ensure!(seen.insert(name), Column, "two columns are both called `{name}`");
+            ensure!(seen.insert(name), Column(name), "two columns are both called `{name}`");
             self.check_length(column)?;
         }
         Ok(Self {

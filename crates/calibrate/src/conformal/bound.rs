@@ -19,7 +19,7 @@ pub struct Conformity {
 
 pub(super) fn check_coverage(coverage: f64) -> Result<()> {
     let is_share = coverage > 0.0 && coverage < 1.0;
-    ensure!(is_share, Setting, "coverage must lie between 0 and 1, but is {coverage}");
+    ensure!(is_share, Setting("coverage"), "coverage must lie between 0 and 1, but is {coverage}");
     Ok(())
 }
 

@@ -45,12 +45,15 @@ impl Metric for Costs {
         let Labels { classes, truth, predicted, weights } = rows;
         let code = |name: &String| match classes.iter().position(|class| class == name) {
             Some(code) => Ok(code as u32),
-            None => bail!(Setting, "a cost names the class `{name}`; the classes are {classes:?}"),
+            None => bail!(
+                Setting("costs"),
+                "a cost names the class `{name}`; the classes are {classes:?}"
+            ),
         };
         let mut listed = Vec::with_capacity(self.listed.len());
         // The latest setting of a pair holds.
         for ((truth, said), cost) in self.listed.iter().rev() {
-            ensure!(cost.is_finite(), Setting, "a cost must be finite, but is {cost}");
+            ensure!(cost.is_finite(), Setting("costs"), "a cost must be finite, but is {cost}");
             listed.push(((code(truth)?, code(said)?), *cost));
         }
         let (n, m) = (truth.len(), predicted.len());

@@ -68,7 +68,11 @@ impl<E, S: Metric<Input = Labels>> TunedThreshold<E, S> {
         check_classes(data.task(), "a threshold")?;
         let n = data.task().n_classes();
         let Some(name) = &self.positive else {
-            ensure!(n == 2, Setting, "with {n} classes, say which has the threshold: set positive");
+            ensure!(
+                n == 2,
+                Setting("positive"),
+                "with {n} classes, say which has the threshold: set positive"
+            );
             return Ok(1);
         };
         data.task().code_of(name).map_err(|error| error.within("positive"))

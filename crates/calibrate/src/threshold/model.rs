@@ -56,7 +56,11 @@ impl<M> ThresholdModel<M> {
         let (task, value) = (model.task(), threshold);
         check_classes(task, "a threshold")?;
         let is_probability = (0.0..=1.0).contains(&value);
-        ensure!(is_probability, Setting, "threshold must be from 0 to 1, but is {value}");
+        ensure!(
+            is_probability,
+            Setting("threshold"),
+            "threshold must be from 0 to 1, but is {value}"
+        );
         let (class, reads) = (task.code_of(&positive.name())?, Output::Probabilities);
         Ok(Self { model, threshold: Threshold { class, value, reads, score: None } })
     }

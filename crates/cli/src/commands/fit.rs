@@ -12,7 +12,8 @@ use crate::args::{FitArgs, Outputs};
 use crate::terminal;
 
 pub(crate) fn fit(args: &FitArgs, grid: Option<&[(String, String)]>) -> Result<()> {
-    check_outputs(&[&args.experiment.input.data], &args.outputs.paths())?;
+    let inputs = std::iter::once(&*args.experiment.input.data).chain(args.config.as_deref());
+    check_outputs(&inputs.collect::<Vec<_>>(), &args.outputs.paths())?;
     let (spec, configured) = args.spec(grid)?;
     let input = &args.experiment.input;
     if args.batches {

@@ -26,9 +26,9 @@ impl Schema {
         let x = self.match_columns(x)?;
         if let Some((column, _)) = x.schema().categories().find(|(c, _)| self.levels(*c).is_none())
         {
-            let column = self.describe(column);
+            let (name, column) = (self.name(column), self.describe(column));
             bail!(
-                Column,
+                Column(name),
                 "{column} held numbers when the model was fitted, but is a category here"
             );
         }
@@ -40,7 +40,7 @@ impl Schema {
                 (Levels::Numbers(known), None) => match_numbers(known, x.column(column)?),
                 (Levels::Text(_), None) if is_bare => return Ok(None),
                 (Levels::Text(_), None) => bail!(
-                    Column,
+                    Column(self.name(column)),
                     "{} was a category when the model was fitted, but has no levels here",
                     self.describe(column)
                 ),
@@ -96,7 +96,9 @@ impl Schema {
                 let positions: HashMap<&String, usize> = given.iter().zip(0..).collect();
                 let find = |name| match positions.get(name) {
                     Some(&position) => Ok(position),
-                    None => bail!(Column, "the model needs column `{name}`, which the data lacks"),
+                    None => {
+                        bail!(Column(name), "the model needs column `{name}`, which the data lacks")
+                    }
                 };
                 x.take_columns(&wanted.iter().map(find).collect::<Result<Vec<_>>>()?)
             }

@@ -126,7 +126,7 @@ impl Schema {
         let (n_columns, n_names) = (self.n_columns, names.len());
         ensure!(n_names == n_columns, Shape, "there are {n_columns} columns but {n_names} names");
         if let Some(name) = first_repeat(&names) {
-            bail!(Column, "two columns are both called `{name}`");
+            bail!(Column(name), "two columns are both called `{name}`");
         }
         Ok(Self { names: Some(names), ..self })
     }
@@ -136,7 +136,11 @@ impl Schema {
         let column = self.position(column)?;
         let ascends = matches!(&levels, Levels::Numbers(all) if all.is_sorted_by(|a, b| a < b));
         if !ascends && let Some(level) = first_repeat(&levels.names()) {
-            bail!(Column, "{} lists the level `{level}` twice", self.describe(column));
+            bail!(
+                Column(self.name(column)),
+                "{} lists the level `{level}` twice",
+                self.describe(column)
+            );
         }
         self.categories.insert(column, levels);
         Ok(self)
@@ -151,7 +155,7 @@ impl Schema {
         let has_levels = self.levels(column).is_some();
         ensure!(
             has_levels == kind.has_levels(),
-            Column,
+            Column(self.name(column)),
             "{} has {}levels, so it cannot be of kind {kind:?}",
             self.describe(column),
             if has_levels { "" } else { "no " }
@@ -238,11 +242,11 @@ impl Schema {
             (ColumnRef::Name(name), Some(names)) => {
                 match names.iter().position(|known| *known == name) {
                     Some(position) => Ok(position),
-                    None => bail!(Column, "there is no column `{name}`"),
+                    None => bail!(Column(name), "there is no column `{name}`"),
                 }
             }
             (ColumnRef::Name(name), None) => {
-                bail!(Column, "there is no column `{name}`: the columns have no names")
+                bail!(Column(name), "there is no column `{name}`: the columns have no names")
             }
         }
     }
@@ -278,8 +282,8 @@ impl Schema {
     /// Refuses category columns on behalf of `who`, an estimator that would read codes as amounts.
     pub fn check_numeric(&self, who: &str) -> Result<()> {
         if let Some((column, _)) = self.categories().next() {
-            let column = self.describe(column);
-            bail!(Column, "{who} needs numbers, but {column} is a category; encode it first");
+            let (name, column) = (self.name(column), self.describe(column));
+            bail!(Column(name), "{who} needs numbers, but {column} is a category; encode it first");
         }
         Ok(())
     }

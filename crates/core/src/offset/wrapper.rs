@@ -92,7 +92,7 @@ impl OffsetColumns {
     fn check(self, schema: &Schema) -> Result<()> {
         ensure!(
             self.exposure.or(self.offset).is_some(),
-            Setting,
+            Setting("exposure"),
             "name a column of exposure or of offsets"
         );
         for column in self.exposure.into_iter().chain(self.offset) {

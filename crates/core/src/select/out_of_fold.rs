@@ -52,7 +52,7 @@ fn by_fold<T: Task, E: Fit<T>, R: Send>(
     let folds = data.folds(splitter)?;
     ensure!(
         Fold::partition(&folds),
-        Setting,
+        Setting("folds"),
         "out-of-fold predictions need a splitter that tests every row exactly once, such as KFold"
     );
     let predict = |fold: &Fold| {

@@ -51,7 +51,7 @@ impl<'a, T: Task> Run<'a, T> {
         metrics: &dyn Metrics<E::Model>,
     ) -> Result<Vec<Result<CvScores>>> {
         let described = metrics.describe();
-        ensure!(!described.is_empty(), Setting, "the list of metrics is empty");
+        ensure!(!described.is_empty(), Setting("metric"), "the list of metrics is empty");
         let (done, total) = (AtomicUsize::new(0), candidates.len() * self.folds.len());
         let tick = || {
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;

@@ -75,7 +75,7 @@ impl Holdout {
         let (Size::Test(fraction) | Size::Train(fraction)) = self.size;
         ensure!(
             fraction > 0.0 && fraction < 1.0,
-            Setting,
+            Setting("size"),
             "the fraction of a hold-out must lie between 0 and 1, but is {fraction}"
         );
         // 100 × 0.07 is a little over 7 in floating point, and is meant as 7.

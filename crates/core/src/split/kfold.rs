@@ -67,7 +67,7 @@ impl Splitter for KFold {
 }
 
 pub(super) fn check_fold_count(k: usize, available: usize, of: &str) -> Result<()> {
-    ensure!(k >= 2, Setting, "cross-validation needs at least 2 folds, but was given {k}");
+    ensure!(k >= 2, Setting("folds"), "cross-validation needs at least 2 folds, but was given {k}");
     ensure!(k <= available, Shape, "cannot make {k} folds from {available} {of}");
     Ok(())
 }
@@ -140,12 +140,12 @@ insisting! {
 fn insist(name: &str, rows: &Rows<'_>, classes: bool, groups: bool) -> Result<()> {
     ensure!(
         !classes || rows.classes.is_some(),
-        Setting,
+        Setting("folds"),
         "{name} needs classes, but the target is a number; use KFold"
     );
     ensure!(
         !groups || rows.groups.is_some(),
-        Setting,
+        Setting("folds"),
         "{name} needs groups; add them to the dataset with `with_groups`"
     );
     Ok(())

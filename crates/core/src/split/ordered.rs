@@ -43,7 +43,7 @@ impl Splitter for ContiguousKFold {
         let groups = rows.groups.map(super::deal::rows_by_id).unwrap_or_default();
         ensure!(
             groups.iter().all(|group| group.iter().all(|&row| ids[row] == ids[group[0]])),
-            Setting,
+            Setting("folds"),
             "ContiguousKFold would put rows of one group in different folds; use KFold"
         );
         Fold::for_each_id(&ids)
@@ -119,7 +119,7 @@ impl Default for TimeSeriesSplit {
 impl Splitter for TimeSeriesSplit {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
         let (n, Self { n_splits, gap, .. }) = (rows.count, *self);
-        ensure!(n_splits >= 1, Setting, "n_splits must be at least 1, but is 0");
+        ensure!(n_splits >= 1, Setting("n_splits"), "n_splits must be at least 1, but is 0");
         let size = self.test_size.unwrap_or(n / n_splits.saturating_add(1));
         ensure!(
             size >= 1 && n_splits.saturating_mul(size).saturating_add(gap) < n,

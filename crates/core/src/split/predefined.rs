@@ -17,7 +17,10 @@ crate::settings! {
 impl Splitter for PredefinedFolds {
     fn folds(&self, rows: &Rows<'_>) -> Result<Vec<Fold>> {
         let Some(ids) = rows.folds else {
-            bail!(Setting, "the dataset has no folds of its own; add them with `with_folds`");
+            bail!(
+                Setting("folds"),
+                "the dataset has no folds of its own; add them with `with_folds`"
+            );
         };
         let several = ids.iter().any(|&id| id != ids[0]);
         ensure!(several, Shape, "cross-validation needs 2 folds, but all rows are in the same one");

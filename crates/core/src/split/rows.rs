@@ -99,10 +99,10 @@ impl<'a> Rows<'a> {
 
     /// Refuses to repeat a split that has no randomness.
     pub(super) fn check_repeats(&self, setting: &str, repeats: usize) -> Result<()> {
-        ensure!(repeats >= 1, Setting, "{setting} must be at least 1, but is 0");
+        ensure!(repeats >= 1, Setting(setting), "{setting} must be at least 1, but is 0");
         ensure!(
             repeats == 1 || self.times.is_none(),
-            Setting,
+            Setting(setting),
             "{setting} is {repeats}, but rows with times split in only one way"
         );
         Ok(())

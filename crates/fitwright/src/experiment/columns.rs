@@ -25,7 +25,7 @@ impl ExperimentOptions {
             match role_of(name) {
                 _ if dropped.contains(&name) => {}
                 Some(role) => {
-                    bail!(Column, "column `{name}` cannot be both a feature and the {role}")
+                    bail!(Column(name), "column `{name}` cannot be both a feature and the {role}")
                 }
                 None => names.push(name.to_owned()),
             }
@@ -92,7 +92,7 @@ impl ExperimentOptions {
             let name = table.column(name)?.name();
             ensure!(
                 name != roles[0].1,
-                Column,
+                Column(name),
                 "column `{name}` cannot be both the target and the {role}"
             );
             roles.push((role, name));

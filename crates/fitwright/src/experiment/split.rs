@@ -102,7 +102,7 @@ impl<T: TableTask> Experiment<'_, T> {
     fn split_rows(&self) -> Result<TrainTest<T>> {
         let (options, mut notes) = (&self.options, Vec::new());
         let is_plain = options.test_size.is_none() || options.split_column.is_none();
-        ensure!(is_plain, Setting, "give a test size or a split column, not both");
+        ensure!(is_plain, Setting("test_size"), "give a test size or a split column, not both");
         let kept = self.usable_rows(&mut notes)?;
         let table = if kept.len() == self.table.n_rows() {
             self.table.clone()

@@ -22,7 +22,7 @@ impl ExperimentOptions {
         if let Some(name) = self.named_time() {
             ensure!(
                 *name != self.target,
-                Column,
+                Column(name),
                 "column `{name}` cannot be both the target and the time"
             );
             return table.column(name).map(Some);

@@ -52,12 +52,64 @@ fn classifiers() -> Named<Classes> {
     ]
 }
 
-fn check<T: TableTask>(target: &str, models: Named<T>, registry: &Registry) -> Result<()> {
-    let penguins = bundled("penguins");
+/// Estimators whose models hold the kinds of part that format 2 adds.
+fn added_in_format_2<T: TableTask>(specs: &[(&'static str, &str)]) -> Result<Named<T>> {
+    let build = |&(name, json): &(&'static str, &str)| {
+        Ok((name, fitwright::registry().build(&serde_json::from_str(json).unwrap())?))
+    };
+    specs.iter().map(build).collect()
+}
+
+const NEW_REGRESSORS: &[(&str, &str)] = &[
+    (
+        "glm",
+        r#"{"name": "with-offsets", "exposure": "year", "estimator": {"name": "glm", "family": "gamma"}}"#,
+    ),
+    ("glm-cv", r#"{"name": "glm-cv", "family": "tweedie:1.5", "n_alphas": 3}"#),
+    (
+        "quantile",
+        r#"{"steps": [{"name": "terms", "formula": "sex * spline(year, 1) + log(bill_depth_mm)"}, "imputer"], "model": "quantile"}"#,
+    ),
+    (
+        "projection",
+        r#"{"steps": [{"name": "crosses", "min_levels": 2}, "one-hot", "imputer", {"name": "select-best", "k": 4}, {"name": "pca", "n_components": 2}], "model": "ridge"}"#,
+    ),
+    (
+        "text",
+        r#"{"steps": [{"name": "text-encoder", "columns": ["island"], "n_components": 2}, {"name": "tfidf", "columns": ["species"]}], "model": "tree"}"#,
+    ),
+    (
+        "intervals",
+        r#"{"name": "adaptive-conformal", "estimator": "ridge", "spread": "ridge", "coverage": 0.5}"#,
+    ),
+    (
+        "stack",
+        r#"{"name": "stack", "estimators": ["ridge", {"name": "bagged", "estimator": "ridge"}], "last": "ridge"}"#,
+    ),
+    ("auto", r#"{"name": "auto", "max_candidates": 1}"#),
+];
+
+const NEW_CLASSIFIERS: &[(&str, &str)] = &[
+    ("glm", r#"{"name": "glm", "alpha": 0.1, "link": "probit"}"#),
+    ("glm-cv", r#"{"name": "glm-cv", "n_alphas": 3}"#),
+    ("blend", r#"{"name": "blend", "estimators": ["logistic", {"name": "tree", "max_depth": 2}]}"#),
+];
+
+fn check<T: TableTask>(
+    format: u16,
+    target: &str,
+    models: Named<T>,
+    registry: &Registry,
+) -> Result<()> {
+    let mut penguins = bundled("penguins");
+    if format >= 2 {
+        let days = (0..penguins.n_rows()).map(|row| (row * 37 % 400 + 14_000) as f64 * 86_400.0);
+        penguins = penguins.with_column(Column::from_unix_times("seen", days))?;
+    }
     let (train, new) = (penguins.filter(|row| row % 6 == 2), penguins.filter(|row| row % 40 == 3));
     for (name, estimator) in models {
         let stem = PathBuf::from(env!("CARGO_MANIFEST_DIR"))
-            .join(format!("tests/formats/1/{}-{name}", T::NAME));
+            .join(format!("tests/formats/{format}/{}-{name}", T::NAME));
         let (file, due) = (stem.with_extension("fw"), stem.with_extension("csv"));
         let predict = |model: &AnyModel<T>| {
             predictions(model, &new, true).or_else(|_| predictions(model, &new, false))
@@ -66,7 +118,8 @@ fn check<T: TableTask>(target: &str, models: Named<T>, registry: &Registry) -> R
             let run = Experiment::new(&train, target)
                 .missing_markers(["-1"])
                 .test_size(0.0)
-                .fit(estimator)?;
+                .fit(estimator)
+                .map_err(|error| error.within(name))?;
             run.save(&file)?;
             predict(run.model())?.write_csv(&due)?;
         }
@@ -87,16 +140,26 @@ fn check<T: TableTask>(target: &str, models: Named<T>, registry: &Registry) -> R
 
 #[test]
 fn regressors_of_format_1_predict_as_they_did() -> Result<()> {
-    check("body_mass_g", regressors(), &fitwright::registry())
+    check(1, "body_mass_g", regressors(), &fitwright::registry())
 }
 
 #[test]
 fn classifiers_of_format_1_predict_as_they_did() -> Result<()> {
     let registry = fitwright::registry();
-    check("species", classifiers(), &registry)?;
+    check(1, "species", classifiers(), &registry)?;
     check(
+        1,
         "sex",
         vec![("threshold", TunedThreshold::new(Logistic::new(), F1(Average::Macro)).boxed())],
         &registry,
     )
+}
+
+#[test]
+fn models_of_format_2_predict_as_they_did() -> Result<()> {
+    let registry = fitwright::registry();
+    check(2, "body_mass_g", regressors(), &registry)?;
+    check(2, "species", classifiers(), &registry)?;
+    check(2, "body_mass_g", added_in_format_2::<Regression>(NEW_REGRESSORS)?, &registry)?;
+    check(2, "sex", added_in_format_2::<Classes>(NEW_CLASSIFIERS)?, &registry)
 }

@@ -56,10 +56,10 @@ fn penalised_objectives_are_no_worse_than_those_of_glum() -> Result<()> {
                 / data.weights().unwrap().iter().sum::<f64>();
             let penalty: f64 =
                 b[1..].iter().map(|b| l1_ratio * b.abs() + (1.0 - l1_ratio) * b * b / 2.0).sum();
-            (loss / 2.0 + alpha * penalty, loss)
+            loss / 2.0 + alpha * penalty
         };
         let model = Glm::new().family(family).alpha(alpha).l1_ratio(l1_ratio).fit(&data)?;
-        let ((ours, deviance), (theirs, _)) =
+        let (ours, theirs) =
             (objective(&estimates(&model)), objective(&numbers(&case["coefficients"])));
         assert!(
             ours <= theirs * (1.0 + 1e-11) && ours > theirs * (1.0 - 1e-6),

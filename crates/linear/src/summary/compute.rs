@@ -190,7 +190,10 @@ impl Solved<'_> {
             StandardErrors::Hc3 => classical.robust(of, &design.weights, (1.0, 2))?,
             StandardErrors::Cluster => {
                 let Some(ids) = design.clusters else {
-                    bail!(Setting, "clustered standard errors need groups, but the rows have none")
+                    bail!(
+                        Setting("errors"),
+                        "clustered standard errors need groups, but the rows have none"
+                    )
                 };
                 let mut rows = of.subset.present(0..ids.len());
                 rows.sort_by_key(|&row| ids[row]);

@@ -144,7 +144,7 @@ impl<'a> Tally<'a> {
 
     pub(super) fn rate(&self, rate: Rate, average: &Average) -> Result<f64> {
         if let Rate::F(beta) = rate {
-            ensure!(beta >= 0.0, Setting, "beta must not be negative, but is {beta}");
+            ensure!(beta >= 0.0, Setting("beta"), "beta must not be negative, but is {beta}");
         }
         let occurring = || self.counts.iter().filter(|counts| counts.occurs());
         let mut class = self.counts.iter().position(|counts| counts.support() > 0.0).unwrap_or(0);

@@ -110,7 +110,9 @@ fn against_the_rest(
 ) -> Result<f64> {
     match average {
         Average::Positive(class) => return of_column(of, position_of(class, of.classes)?, area),
-        Average::Micro => bail!(Setting, "scores have no micro average; use Macro or Weighted"),
+        Average::Micro => {
+            bail!(Setting("average"), "scores have no micro average; use Macro or Weighted")
+        }
         Average::Macro | Average::Weighted => {}
     }
     let mut supports = vec![0.0; of.classes.len()];

@@ -109,7 +109,7 @@ impl<'a, T: Task> PathSearch<'a, T> {
 
     /// Says what the penalty is called, and what the folds' scores are. The first metric chooses.
     pub fn measuring(self, penalty: PenaltyName, metrics: Vec<MetricInfo>) -> Result<Self> {
-        ensure!(!metrics.is_empty(), Setting, "the list of metrics is empty");
+        ensure!(!metrics.is_empty(), Setting("metric"), "the list of metrics is empty");
         Ok(Self { penalty, metrics, ..self })
     }
 

@@ -54,7 +54,7 @@ impl Conventions {
     pub(crate) fn new(options: &ReadOptions) -> Result<Self> {
         let given_mark = options.decimal.and_then(Mark::of);
         if let (Some(other), None) = (options.decimal, given_mark) {
-            bail!(Setting, "`decimal` must be `.` or `,`, but is `{other}`");
+            bail!(Setting("decimal"), "`decimal` must be `.` or `,`, but is `{other}`");
         }
         let markers = Markers::new(&options.missing, given_mark);
         Ok(Self { markers, given_mark, given_order: options.date_order, ..Self::default() })

@@ -58,7 +58,7 @@ impl Layout {
             None => find_separator(text, at, quotes),
             Some(given) if given.is_ascii() && !"\"\r\n".contains(given) => given as u8,
             Some(given) => bail!(
-                Setting,
+                Setting("separator"),
                 "`separator` must be ASCII and not a quote or line end, but is {given:?}"
             ),
         };
@@ -129,7 +129,7 @@ impl Layout {
                     table[0].cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0) + 1;
                 ensure!(
                     (filled..=found.max(width)).contains(&given),
-                    Setting,
+                    Setting("names"),
                     "`names` has {given} names, but the file has {found} columns"
                 );
                 names.clone()

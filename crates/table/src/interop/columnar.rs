@@ -124,7 +124,7 @@ impl Reader {
         let mut sorted: Vec<String> = names.iter().map(|&name| name.to_owned()).collect();
         sorted.sort_unstable();
         if let Some([name, _]) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
-            bail!(Column, "two columns are both called `{name}`");
+            bail!(Column(name), "two columns are both called `{name}`");
         }
         ensure!(
             *self.names.get_or_insert_with(|| sorted.clone()) == sorted,

@@ -348,7 +348,7 @@ impl<'a, T: Task> Dataset<'a, T> {
     /// The folds that a splitter makes of these rows.
     pub fn folds(&self, splitter: &(impl Splitter + ?Sized)) -> Result<Vec<Fold>> {
         let folds = splitter.folds(&self.rows())?;
-        ensure!(!folds.is_empty(), Setting, "the splitter made no folds");
+        ensure!(!folds.is_empty(), Setting("folds"), "the splitter made no folds");
         let n_rows = self.n_rows();
         if let Some(other) = folds.iter().map(Fold::n_rows).find(|&other| other != n_rows) {
             crate::bail!(Shape, "the folds are for {other} rows, but the data has {n_rows}");
@@ -420,7 +420,11 @@ impl<'a, L: Label> Dataset<'a, Classification<L>> {
     /// Unless there are two classes, and one has this [name](Label::name).
     pub fn with_positive(self, class: &str) -> Result<Self> {
         let (code, n_classes) = (self.task.code_of(class)?, self.task.n_classes());
-        ensure!(n_classes == 2, Setting, "a positive class is one of 2, but there are {n_classes}");
+        ensure!(
+            n_classes == 2,
+            Setting("positive"),
+            "a positive class is one of 2, but there are {n_classes}"
+        );
         if code == 1 {
             return Ok(self);
         }

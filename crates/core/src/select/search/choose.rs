@@ -96,7 +96,7 @@ type Scorer<'a> = dyn FnMut(&[usize], f64) -> Result<Vec<Result<CvScores>>> + 'a
 
 impl<P: std::fmt::Debug> Options<P> {
     fn rank(&self, params: &[P], n_train: usize, score: &mut Scorer<'_>) -> Result<SearchResults> {
-        ensure!(!params.is_empty(), Setting, "the search has no candidates");
+        ensure!(!params.is_empty(), Setting("candidates"), "the search has no candidates");
         let shown = params.iter().map(|p| self.describe(p)).collect::<Result<Vec<_>>>()?;
         let early = self.halving.map(|halving| halving.early_rounds(params.len(), n_train));
         let rounds = early.transpose()?.into_iter().flatten().chain([(1.0, 0)]);

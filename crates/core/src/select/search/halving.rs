@@ -26,7 +26,11 @@ impl Halving {
         n_train: usize,
     ) -> Result<Vec<(f64, usize)>> {
         let factor = self.factor;
-        ensure!(factor >= 2, Setting, "the halving factor must be at least 2, but is {factor}");
+        ensure!(
+            factor >= 2,
+            Setting("factor"),
+            "the halving factor must be at least 2, but is {factor}"
+        );
         let (mut left, mut rows, mut survivors) = (n_candidates, n_train, Vec::new());
         while left > factor && rows / factor >= self.min_rows.max(2) {
             (left, rows) = (left.div_ceil(factor), rows / factor);

@@ -209,7 +209,6 @@ WORKLOADS = [
     ),
     sweep("forest-one-row", normal(8_000), AUC, model="forest", time="predict_one"),
     sweep("extra-trees", normal(15_000), AUC, model="extra"),
-    # The peers' random forests draw rows by weight, and ours draws them evenly.
     sweep("forest-weights", WEIGHTED, AUC, model="forest", trees=30),
     sweep("extra-trees-weights", WEIGHTED, AUC, model="extra", trees=30),
 ]

@@ -57,6 +57,10 @@ impl<T: Task> Predict for AutoModel<T> {
         self.model.compute_proba(x)
     }
 
+    fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        self.model.compute_scores(x)
+    }
+
     fn view(&self) -> View<'_> {
         View::same_as(&self.model)
     }

@@ -98,6 +98,15 @@ impl<M: Predict> Predict for BlendModel<M> {
         self.outputs(x)
     }
 
+    /// A blend of one is that model. Otherwise the scores are the probabilities.
+    fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        if let [only] = &self.members[..] {
+            return only.compute_scores(&only.schema().align(x)?);
+        }
+        let proba = self.compute_proba(x)?;
+        Ok(if proba.ncols() == 2 { proba.select(ndarray::Axis(1), &[1]) } else { proba })
+    }
+
     fn view(&self) -> View<'_> {
         match &self.members[..] {
             [only] => View::same_as(only),

@@ -1255,3 +1255,72 @@ class Costs(Metric):
         self,
         costs: Mapping[Any, float] | Iterable[Any] | None = ...,
     ) -> None: ...
+
+class Bagged(Estimator):
+    """The mean of models fitted on the training rows of each fold."""
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        cv: int | str | Splitter | Any | None = ...,
+        max_folds: int | None = ...,
+        validate: bool = ...,
+        n_jobs: int | None = ...,
+        verbose: bool | Progress = ...,
+    ) -> None: ...
+
+class Blend(Estimator):
+    """A weighted mean of estimators, chosen on out-of-fold predictions."""
+
+    def __init__(
+        self,
+        estimators: Iterable[Any],
+        *,
+        weights: Iterable[float] | None = ...,
+        cv: int | str | Splitter | Any | None = ...,
+        rounds: int = ...,
+        n_jobs: int | None = ...,
+        verbose: bool | Progress = ...,
+    ) -> None: ...
+
+class Stack(Estimator):
+    """An estimator that learns from the out-of-fold predictions of others."""
+
+    def __init__(
+        self,
+        estimators: Iterable[Any],
+        last: Any,
+        *,
+        cv: int | str | Splitter | Any | None = ...,
+        n_jobs: int | None = ...,
+        verbose: bool | Progress = ...,
+    ) -> None: ...
+
+class AutoRegressor(Regressor):
+    """The best blend of models that a given time allows."""
+
+    def __init__(
+        self,
+        *,
+        seconds: float = ...,
+        max_candidates: int | None = ...,
+        derive: bool = ...,
+        random_state: int = ...,
+        n_jobs: int | None = ...,
+        verbose: bool | Progress = ...,
+    ) -> None: ...
+
+class AutoClassifier(Classifier):
+    """The best blend of models that a given time allows."""
+
+    def __init__(
+        self,
+        *,
+        seconds: float = ...,
+        max_candidates: int | None = ...,
+        derive: bool = ...,
+        random_state: int = ...,
+        n_jobs: int | None = ...,
+        verbose: bool | Progress = ...,
+    ) -> None: ...

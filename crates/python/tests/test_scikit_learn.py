@@ -20,7 +20,9 @@ import fitwright as fw
 from fitwright._generate import entries, stubs
 
 # `WithOffsets` reads a column by name, and the checks' arrays have none.
-LEARNERS = [e for e in entries() if e["role"] in ("estimator", "step") and e["name"] != "with-offsets"]
+LEARNERS = [
+    e for e in entries() if e["role"] in ("estimator", "step") and e["name"] != "with-offsets"
+]
 
 
 def examples(entry):
@@ -30,7 +32,7 @@ def examples(entry):
     small = {"n_estimators": 20, "coverage": 0.2} | (
         {"cv": 2} if "Conformal" in cls.__name__ else {}
     )
-    small |= {"n_alphas": 10, "n_cs": 4, "n_iter": 2, "max_candidates": 2, "n_components": 2}
+    small |= {"n_alphas": 10, "n_cs": 4, "n_iter": 2, "max_candidates": 1, "n_components": 2}
     for task in entry["tasks"] if entry["role"] == "estimator" else entry["tasks"][:1]:
         inner = fw.Ridge() if task == "regression" else fw.Logistic()
         space = {"alpha" if task == "regression" else "C": [0.5, 2.0]}

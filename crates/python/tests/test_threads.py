@@ -2,6 +2,7 @@
 
 import _thread
 import multiprocessing
+import signal
 import subprocess
 import sys
 import threading
@@ -23,6 +24,8 @@ def forest_predictions(n_jobs=None):
 
 def test_ctrl_c_from_another_thread_stops_an_endless_fit():
     """That thread can only run if the fit has released the GIL."""
+    # A process that a shell starts in the background ignores Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     model = fw.BoostRegressor(10**9, max_leaves=2)
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):

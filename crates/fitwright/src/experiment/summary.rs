@@ -90,8 +90,10 @@ impl<T: TableTask> fmt::Display for Run<T> {
             Some(self.scores().to_string()),
             self.decision_sentence().map(|sentence| printable(&sentence)),
             self.settings_phrase(),
-            coefficients.intercept().map(|_| coefficients.largest(MOST_TERMS).to_string()),
-            self.summary().map(|summary| format!("{summary:.MAX_SHOWN$}")),
+            // A summary has the coefficients, with their errors.
+            self.summary().map(|summary| format!("{summary:.MAX_SHOWN$}")).or_else(|| {
+                coefficients.intercept().map(|_| coefficients.largest(MOST_TERMS).to_string())
+            }),
             self.importances().map(|shares| shares.table().truncated(MOST_IMPORTANCES).to_string()),
             self.classes_text().ok().flatten(),
         ];

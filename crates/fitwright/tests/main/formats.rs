@@ -63,7 +63,7 @@ fn added_in_format_2<T: TableTask>(specs: &[(&'static str, &str)]) -> Result<Nam
 const NEW_REGRESSORS: &[(&str, &str)] = &[
     (
         "glm",
-        r#"{"name": "with-offsets", "exposure": "year", "estimator": {"name": "glm", "family": "gamma"}}"#,
+        r#"{"name": "with-offsets", "exposure": "year", "estimator": {"name": "prepared", "estimator": {"name": "glm", "family": "gamma"}}}"#,
     ),
     ("glm-cv", r#"{"name": "glm-cv", "family": "tweedie:1.5", "n_alphas": 3}"#),
     (

@@ -21,7 +21,9 @@ macro_rules! like_peers {
 /// The same, with the workload's number of leaves and these rounds.
 macro_rules! sized {
     ($estimator:ty, $run:expr, $rounds:expr) => {
-        like_peers!($estimator, $run).n_estimators($rounds).max_leaves($run.setting("leaves")?)
+        like_peers!($estimator, $run)
+            .n_estimators($rounds)
+            .max_leaves($run.setting::<usize>("leaves")?)
     };
 }
 

@@ -13,7 +13,8 @@ fn main() -> Result<()> {
 fn fitted(run: &Run) -> Result<BoostClassifierModel<i32>> {
     let data = Dataset::new(run.matrix::<f32>("x")?, run.vector::<i32>("y")?)?;
     let booster = BoostClassifier::new().learning_rate(0.1).l2(0.0).min_samples_leaf(20);
-    let booster = booster.n_estimators(run.setting("rounds")?).max_leaves(run.setting("leaves")?);
+    let booster =
+        booster.n_estimators(run.setting("rounds")?).max_leaves(run.setting::<usize>("leaves")?);
     Ok(booster.fit(&data)?)
 }
 

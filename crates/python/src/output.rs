@@ -24,12 +24,12 @@ pub(crate) fn output(py: Python<'_>, x: Features<'static>) -> PyResult<Output> {
     let special = special.collect();
     let owner = Bound::new(py, Owner(x))?;
     let values = match owner.get().0.matrix() {
-        // SAFETY: the owner is frozen and never reads the values again, and the array keeps it alive.
         Matrix::F32(x) => {
+            // SAFETY: the owner never reads or moves the values again, and the array keeps it alive.
             unsafe { PyArray2::borrow_from_array(&x, owner.clone().into_any()) }.into_py_any(py)
         }
-        // SAFETY: as above.
         Matrix::F64(x) => {
+            // SAFETY: as above.
             unsafe { PyArray2::borrow_from_array(&x, owner.clone().into_any()) }.into_py_any(py)
         }
         Matrix::Sparse(x) => {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::held_out::{HeldOut, Output};
 
 /// What a [`ConformalModel`](super::ConformalModel) learnt from its held-out rows.
-/// [`Predict::find`] reaches it.
+/// [`Predict::find`](fitwright_core::Predict::find) reaches it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Conformity {
     coverage: f64,

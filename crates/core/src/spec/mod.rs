@@ -1,7 +1,7 @@
 //! Settings as data.
 //!
 //! A [`Spec`] names an estimator, step, splitter or metric and lists its settings. A
-//! [`Registry`](crate::Registry) builds the thing from it, and the thing gives it back through its
+//! [`Registry`] builds the thing from it, and the thing gives it back through its
 //! `spec` method. The command's `--set` and `--config`, Python's parameters and a model's
 //! [`Record`](crate::Record) are all this one form.
 //!

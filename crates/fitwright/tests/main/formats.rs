@@ -80,13 +80,13 @@ const NEW_REGRESSORS: &[(&str, &str)] = &[
     ),
     (
         "intervals",
-        r#"{"name": "adaptive-conformal", "estimator": "ridge", "spread": "ridge", "coverage": 0.5}"#,
+        r#"{"name": "adaptive-conformal", "estimator": "ridge", "spread": {"name": "tree", "max_depth": 1}, "coverage": 0.5}"#,
     ),
     (
         "stack",
         r#"{"name": "stack", "estimators": ["ridge", {"name": "bagged", "estimator": "ridge"}], "last": "ridge"}"#,
     ),
-    ("auto", r#"{"name": "auto", "max_candidates": 1}"#),
+    ("auto", r#"{"name": "auto", "seconds": 0.01}"#),
 ];
 
 const NEW_CLASSIFIERS: &[(&str, &str)] = &[

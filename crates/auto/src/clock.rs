@@ -3,20 +3,19 @@
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
 
-use fitwright_core::{Context, Observer, Progress};
+use fitwright_core::{Context, Observer, Progress, Stopwatch};
 
 /// The time that the whole fit may take.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Budget {
-    start: Instant,
+    start: Stopwatch,
     seconds: f64,
 }
 
 impl Budget {
     pub(crate) fn start(seconds: f64) -> Self {
-        Self { start: Instant::now(), seconds }
+        Self { start: Stopwatch::start(), seconds }
     }
 
     /// The first part of this budget.

@@ -2,7 +2,7 @@
 
 use fitwright_core::{
     AnyModel, Classification, Context, Dataset, Fit, Label, Needs, PipelineModel, Regression,
-    Result, Spec, ensure, settings,
+    Result, Spec, Stopwatch, ensure, settings,
 };
 use fitwright_preprocess::Prepared;
 
@@ -84,6 +84,11 @@ impl Settings {
             self.max_candidates != Some(0),
             Setting("max_candidates"),
             "max_candidates must be at least 1, but is 0"
+        );
+        ensure!(
+            Stopwatch::RUNS,
+            Unsupported,
+            "`auto` keeps to a time, and this platform has no clock"
         );
         let search = Search { settings: self, budget: Budget::start(seconds) };
         let (steps, found) =

@@ -14,13 +14,12 @@
 
 mod clock;
 mod estimator;
-mod model;
 mod portfolio;
 mod search;
 
 pub use estimator::{AutoClassifier, AutoRegressor};
 use fitwright_core::{Label, Registry};
-pub use model::AutoModel;
+pub use fitwright_models::ensemble::AutoModel;
 
 /// The two estimators.
 pub mod prelude {

@@ -17,8 +17,8 @@ use fitwright_preprocess::Prepared;
 use crate::AutoModel;
 use crate::clock::{Budget, Overrun, Timer};
 use crate::estimator::Settings;
-use crate::model::Choice;
 use crate::portfolio::{Candidate, Members, portfolio};
+use fitwright_models::ensemble::Choice;
 
 /// The share of the time in which fits run. The rest is for the last of them to wind up.
 const FITTING: f64 = 0.93;

@@ -1,18 +1,13 @@
 //! Boosting for classes.
 
 use fitwright_core::partitioned::{Partitions, Workers};
-use fitwright_core::view::{Diagnostics, View};
 use fitwright_core::{
-    AnyTransform, ClassWeight, Classification, Context, Dataset, DecisionScores, Each, Features,
-    Fit, IntoFeatures, Label, Learns, Needs, OffsetUse, Part, Persist, PipelineModel, Predict,
-    PredictProba, Prepare, Result, Schema, Signature, Spec, Task, ensure,
+    AnyTransform, ClassWeight, Classification, Context, Dataset, Each, Fit, Label, Learns, Needs,
+    PipelineModel, Prepare, Result, Spec, ensure,
 };
-use ndarray::{Array1, Array2};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use crate::Link;
-use crate::booster::{Booster, getters};
+use crate::BoostClassifierModel;
 use crate::fit::{self, Estimator};
 use crate::objective::Targets;
 use crate::settings::Settings;
@@ -166,99 +161,5 @@ impl<L: Label> Fit<Classification<L>> for BoostClassifier {
 
     fn spec(&self) -> Result<Spec> {
         Spec::of(self)
-    }
-}
-
-/// A fitted [`BoostClassifier`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
-#[serde(bound(serialize = "", deserialize = "L: Label + DeserializeOwned"))]
-pub struct BoostClassifierModel<L> {
-    signature: Signature<Classification<L>>,
-    booster: Booster,
-}
-
-fitwright_core::validated!(BoostClassifierModel<L: Label>);
-
-impl<L: Label> BoostClassifierModel<L> {
-    getters!();
-
-    /// The predicted classes after each round, for little more than the cost of the last.
-    pub fn predict_by_round<'a>(
-        &'a self,
-        x: impl IntoFeatures<'a>,
-    ) -> Result<impl Iterator<Item = Result<Array1<L>>> + 'a> {
-        let rounds = self.booster.scores_by_round(x.into_aligned(self.schema())?)?;
-        Ok(rounds
-            .map(|scores| Ok(self.task().decode(self.link().likeliest_of_rows(&scores?))?.into())))
-    }
-
-    /// The probabilities after each round.
-    pub fn predict_proba_by_round<'a>(
-        &'a self,
-        x: impl IntoFeatures<'a>,
-    ) -> Result<impl Iterator<Item = Result<Array2<f64>>> + 'a> {
-        let rounds = self.booster.scores_by_round(x.into_aligned(self.schema())?)?;
-        Ok(rounds.map(|scores| Ok(self.link().probabilities(scores?))))
-    }
-}
-
-impl<L: Label> Predict for BoostClassifierModel<L> {
-    type Task = Classification<L>;
-
-    fn schema(&self) -> &Schema {
-        &self.signature.schema
-    }
-
-    fn task(&self) -> &Classification<L> {
-        &self.signature.task
-    }
-
-    fn compute(&self, x: &Features<'_>) -> Result<Vec<u32>> {
-        Ok(self.link().likeliest_of_rows(&self.compute_scores(x)?))
-    }
-
-    fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        Ok(self.link().probabilities(self.compute_scores(x)?))
-    }
-
-    fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        self.booster.ensemble.predict(x)
-    }
-
-    fn predict_one(&self, row: &[f64]) -> Result<L> {
-        let row = self.schema().align_row(row)?;
-        self.task().decode_one(self.ensemble().with_outputs(&row, |s| self.link().likeliest(s))?)
-    }
-
-    fn offset_use(&self) -> OffsetUse {
-        self.booster.offset_use()
-    }
-
-    fn view(&self) -> View<'_> {
-        self.booster.view()
-    }
-
-    fn diagnostics(&self) -> Diagnostics {
-        self.booster.diagnostics(Diagnostics::from_view(self))
-    }
-
-    fn to_part(&self) -> Result<Part> {
-        Part::streamed(self)
-    }
-}
-
-impl<L: Label> DecisionScores for BoostClassifierModel<L> {}
-impl<L: Label> PredictProba for BoostClassifierModel<L> {}
-
-impl<L: Label> Persist for BoostClassifierModel<L> {
-    const KIND: &'static str = "boost_classifier";
-
-    fn validate(&self) -> Result<()> {
-        let n_classes = self.task().n_classes();
-        let (link, n_outputs) =
-            if n_classes == 2 { (Link::Logit, 1) } else { (Link::Softmax, n_classes) };
-        ensure!(self.link() == link, Format, "{n_classes} classes need the link {link:?}");
-        self.booster.validate(self.schema(), n_outputs)
     }
 }

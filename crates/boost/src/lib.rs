@@ -15,7 +15,6 @@
 //! ```
 
 mod bins;
-mod booster;
 mod classifier;
 mod fit;
 mod grow;
@@ -31,10 +30,10 @@ mod threads;
 use fitwright_core::{Label, Registry};
 use serde::de::DeserializeOwned;
 
-pub use booster::History;
-pub use classifier::{BoostClassifier, BoostClassifierModel};
+pub use classifier::BoostClassifier;
+pub use fitwright_models::boost::{BoostClassifierModel, BoostRegressorModel, History};
 pub use fitwright_objective::{CustomLoss, Derivatives, Link, Loss};
-pub use regressor::{BoostRegressor, BoostRegressorModel};
+pub use regressor::BoostRegressor;
 pub use settings::Monotone;
 
 /// The names that a program needs to fit boosted trees.

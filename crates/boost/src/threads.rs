@@ -6,7 +6,9 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use fitwright_core::Stopwatch;
 
 /// The least work, in histogram updates, that repays sharing it with another thread.
 pub(crate) const SHARED_WORK: usize = 5_000;
@@ -97,7 +99,7 @@ fn fan_out<S: Send>(
     let (front, back) = rayon::join(
         || {
             let state = fan_out(workers.start..middle, work, merge);
-            let since = Instant::now();
+            let since = Stopwatch::start();
             while is_running.load(Ordering::Relaxed) && since.elapsed() < SPIN_TIME {
                 std::hint::spin_loop();
             }
@@ -122,10 +124,10 @@ pub(crate) fn keep_workers_awake<R>(workers: usize, work: impl FnOnce() -> R) ->
     for _ in 1..workers {
         let working = Arc::downgrade(&working);
         rayon::spawn(move || {
-            let mut last_job = Instant::now();
+            let mut last_job = Stopwatch::start();
             while working.strong_count() > 0 && last_job.elapsed() < SPIN_TIME {
                 if rayon::yield_now() == Some(rayon::Yield::Executed) {
-                    last_job = Instant::now();
+                    last_job = Stopwatch::start();
                 }
             }
         });

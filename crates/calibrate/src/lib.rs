@@ -33,7 +33,9 @@ pub use conformal::{
     AdaptiveConformal, AdaptiveConformalModel, Conformal, ConformalModel, Conformity,
     PredictIntervals, PredictSets,
 };
-use fitwright_core::{AnyEstimator, Classification, Label, Registry, Regression};
+use fitwright_core::{
+    AnyClassifier, AnyEstimator, AnyRegressor, Classification, Label, Registry, Regression,
+};
 pub use reliability::{Reliability, ReliabilityCurve};
 use threshold::LabelMetric;
 pub use threshold::{Costs, DecisionCost, Threshold, ThresholdModel, TunedThreshold};
@@ -59,4 +61,15 @@ pub fn register<L: Label>(registry: Registry) -> Registry {
         .regressor::<AdaptiveConformal<AnyEstimator<Regression>>>()
         .metric::<DecisionCost, Classification<L>>()
         .metric::<Costs, Classification<L>>()
+}
+
+/// Adds what this crate's wrappers fit, to be loaded, and nothing that fits them.
+#[must_use]
+pub fn register_fitted<L: Label>(registry: Registry) -> Registry {
+    registry
+        .model::<ConformalModel<AnyRegressor>>()
+        .model::<ConformalModel<AnyClassifier<L>>>()
+        .model::<AdaptiveConformalModel>()
+        .model::<CalibratedModel<AnyClassifier<L>>>()
+        .model::<ThresholdModel<AnyClassifier<L>>>()
 }

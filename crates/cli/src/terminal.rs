@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use fitwright::prelude::*;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -44,7 +44,7 @@ pub(crate) fn handle_interrupts() -> Result<()> {
 /// Exits, after a moment for a file that is being written to be finished or tidied away.
 fn stop(status: i32) {
     const GRACE: Duration = Duration::from_millis(500);
-    let start = Instant::now();
+    let start = fitwright::core::Stopwatch::start();
     INTERRUPT.cancel();
     while WRITING.load(Ordering::SeqCst) && start.elapsed() < GRACE {
         std::thread::sleep(GRACE / 100);

@@ -48,12 +48,15 @@ mod sample;
 pub mod select;
 pub mod spec;
 pub mod split;
+mod stopwatch;
 pub mod text;
 mod transform;
 pub mod trees;
 pub mod view;
 
 pub use boxed::{AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, AnyStep, AnyTransform};
+#[doc(hidden)]
+pub use data::Subset;
 pub use data::{
     Buffer, ClassWeight, Classification, ColumnRef, Dataset, Features, Float, IntoFeatures, Label,
     Levels, Matrix, MaxFeatures, Regression, RowCount, Schema, Sequence, Signature, SparseRows,
@@ -80,6 +83,8 @@ pub use record::{Record, RecordedModel};
 pub use registry::Registry;
 pub use sample::Sample;
 pub use spec::Spec;
+#[doc(hidden)]
+pub use stopwatch::Stopwatch;
 pub use transform::{FitTransform, Step, Transform};
 pub use {ndarray, sprs};
 

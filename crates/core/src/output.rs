@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-#[cfg(not(target_family = "wasm"))]
+#[cfg(all(feature = "save", not(target_family = "wasm")))]
 use atomic_write_file::AtomicWriteFile;
 
 use crate::{Error, Result};
@@ -95,7 +95,7 @@ impl Destination {
 }
 
 enum Output {
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(all(feature = "save", not(target_family = "wasm")))]
     Replacement(AtomicWriteFile),
     Direct(Box<dyn Write>),
 }
@@ -103,10 +103,16 @@ enum Output {
 impl Output {
     fn open(destination: Destination) -> io::Result<Self> {
         Ok(Self::Direct(match destination {
-            #[cfg(not(target_family = "wasm"))]
+            #[cfg(all(feature = "save", not(target_family = "wasm")))]
             Destination::File(path) => return AtomicWriteFile::open(path).map(Self::Replacement),
             #[cfg(target_family = "wasm")]
             Destination::File(path) => Box::new(File::create(path)?),
+            #[cfg(not(any(feature = "save", target_family = "wasm")))]
+            Destination::File(_path) => {
+                return Err(io::Error::other(
+                    "fitwright-core was built without its feature `save`",
+                ));
+            }
             // Opening these again would give a second position in the file, and one writer would
             // overwrite the other.
             Destination::Descriptor(path) if path.ends_with("1") => Box::new(io::stdout()),
@@ -118,7 +124,7 @@ impl Output {
 
     fn writer(&mut self) -> &mut dyn Write {
         match self {
-            #[cfg(not(target_family = "wasm"))]
+            #[cfg(all(feature = "save", not(target_family = "wasm")))]
             Self::Replacement(file) => file,
             Self::Direct(stream) => stream,
         }
@@ -131,7 +137,7 @@ impl Output {
     fn finish(self) -> io::Result<()> {
         match self {
             // The slow wait for the disk comes first, while the file still has no name.
-            #[cfg(not(target_family = "wasm"))]
+            #[cfg(all(feature = "save", not(target_family = "wasm")))]
             Self::Replacement(file) => file.sync_all().and_then(|()| file.commit()),
             Self::Direct(mut stream) => stream.flush(),
         }

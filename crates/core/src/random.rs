@@ -1,8 +1,8 @@
 //! Seeds, and the independent random streams derived from them.
 
+use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 
 /// One of the 2⁶⁴ independent ChaCha streams of a seed.
 ///
@@ -13,8 +13,14 @@ use rand_chacha::ChaCha8Rng;
 /// # use fitwright_core::Random;
 /// assert_eq!(Random::new(7, 3).below(1000), Random::new(7, 3).below(1000));
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub struct Random(ChaCha8Rng);
+
+impl Clone for Random {
+    fn clone(&self) -> Self {
+        Self(ChaCha8Rng::deserialize_state(&self.0.serialize_state()))
+    }
+}
 
 impl Random {
     /// Stream number `stream` of `seed`.

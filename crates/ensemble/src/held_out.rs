@@ -4,25 +4,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fitwright_core::split::{Fold, Splitter};
 use fitwright_core::{
-    Context, Dataset, Error, Features, Fit, Needs, Predict, Prepare, Progress, Result, Task,
-    check_memory, ensure, map_bounded,
+    Context, Dataset, Error, Fit, Needs, Predict, Prepare, Progress, Result, Task, check_memory,
+    ensure, map_bounded,
 };
-use ndarray::{Array1, Array2, Axis, concatenate};
-
-/// One column of predictions, or a column of probabilities for each class.
-pub(crate) fn outputs<M: Predict>(model: &M, x: &Features<'_>) -> Result<Array2<f64>> {
-    let (x, width) = (model.schema().align(x)?, model.task().class_names().len());
-    let outputs = match width {
-        0 => {
-            let numbers = M::Task::as_numbers(&model.compute(&x)?).unwrap_or_default().to_vec();
-            Array1::from(numbers).insert_axis(Axis(1))
-        }
-        _ => model.compute_proba(&x)?,
-    };
-    let (given, due) = (outputs.dim(), (x.n_rows(), width.max(1)));
-    ensure!(given == due, Shape, "a member's output has shape {given:?}, not {due:?}");
-    Ok(outputs)
-}
+pub(crate) use fitwright_models::ensemble::outputs;
+use ndarray::{Array2, Axis, concatenate};
 
 /// The folds that test any weight.
 pub(crate) fn folds<T: Task>(splitter: &dyn Splitter, data: &Dataset<'_, T>) -> Result<Vec<Fold>> {

@@ -17,16 +17,15 @@
 mod bag;
 mod blend;
 mod held_out;
-mod model;
 mod selection;
 mod stack;
 
 pub use bag::Bagged;
 pub use blend::Blend;
 use fitwright_core::{AnyEstimator, Classification, Label, Registry, Regression, Task};
-pub use model::BlendModel;
+pub use fitwright_models::ensemble::{BlendModel, StackModel};
 pub use selection::Selection;
-pub use stack::{Stack, StackModel};
+pub use stack::Stack;
 
 /// The three estimators.
 pub mod prelude {

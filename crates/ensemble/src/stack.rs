@@ -4,16 +4,14 @@ use std::sync::Arc;
 
 use fitwright_core::spec::{Construct, SettingInfo};
 use fitwright_core::split::{DefaultFolds, Splitter};
-use fitwright_core::view::View;
 use fitwright_core::{
-    AnyEstimator, AnyTransform, Code, Context, Dataset, DecisionScores, Error, Features, Fit,
-    FromPart, Learns, Load, Needs, Part, PipelineModel, Predict, PredictProba, Prepare, Registry,
-    Result, Schema, Spec, Task, Transform, bail, ensure, settings,
+    AnyEstimator, AnyTransform, Context, Dataset, Fit, Learns, Needs, PipelineModel, Predict,
+    Prepare, Registry, Result, Spec, Task, Transform, ensure, settings,
 };
-use ndarray::{Array2, Axis, concatenate, s};
+use fitwright_models::ensemble::{Members, StackModel, as_columns};
 
 use crate::blend::{estimators_argument, specs};
-use crate::held_out::{HeldOut, needs, outputs};
+use crate::held_out::{HeldOut, needs};
 
 /// An estimator that learns from the out-of-fold predictions of several others.
 ///
@@ -70,18 +68,8 @@ impl<E, F> Stack<E, F> {
         let held_out =
             prepared.take_rows(&rows)?.map_features(columns, |x| members.transform(x))?;
         let last = self.last.fit_with(&held_out, cx).map_err(|e| e.within("the last estimator"))?;
-        Ok(StackModel(PipelineModel::new(members, last)))
+        Ok(StackModel::new(members, last))
     }
-}
-
-fn as_columns(outputs: &[Array2<f64>], classes: &[String]) -> Result<Features<'static>> {
-    let first = usize::from(classes.len() == 2);
-    let parts: Vec<_> = outputs.iter().map(|outputs| outputs.slice(s![.., first..])).collect();
-    let names = (0..outputs.len()).flat_map(|member| match classes.len() {
-        ..=2 => vec![format!("member{member}")],
-        _ => classes.iter().map(|class| format!("member{member}:{class}")).collect(),
-    });
-    Features::from(concatenate(Axis(1), &parts).map_err(Error::other)?).with_names(names)
 }
 
 impl<T: Task> Construct for Stack<AnyEstimator<T>, AnyEstimator<T>> {
@@ -135,92 +123,3 @@ impl<T: Task, E: Fit<T>, F: Fit<T>> Fit<T> for Stack<E, F> {
             .with("last", self.last.spec()?))
     }
 }
-
-/// One or more models, as a step that gives their outputs.
-#[derive(Debug, Clone)]
-struct Members<M>(Vec<M>);
-
-impl<M: Predict> Transform for Members<M> {
-    fn schema(&self) -> &Schema {
-        self.0[0].schema()
-    }
-
-    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
-        self.schema().check_width(x.n_columns())?;
-        let outputs = self.0.iter().map(|member| outputs(member, x)).collect::<Result<Vec<_>>>()?;
-        as_columns(&outputs, self.0[0].task().class_names())
-    }
-}
-
-/// A fitted [`Stack`].
-#[derive(Debug, Clone)]
-pub struct StackModel<M, F>(PipelineModel<Members<M>, F>);
-
-impl<M, F> StackModel<M, F> {
-    /// The models whose predictions are the columns.
-    pub fn members(&self) -> &[M] {
-        &self.0.first().0
-    }
-
-    /// The model of those columns.
-    pub fn last(&self) -> &F {
-        self.0.last()
-    }
-}
-
-const KIND: &str = "stack";
-
-impl<M: Predict, F: Predict> Predict for StackModel<M, F> {
-    type Task = F::Task;
-
-    fn schema(&self) -> &Schema {
-        self.0.first().schema()
-    }
-
-    fn task(&self) -> &F::Task {
-        self.0.task()
-    }
-
-    fn compute(&self, x: &Features<'_>) -> Result<Vec<Code<F>>> {
-        self.0.compute(x)
-    }
-
-    fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        self.0.compute_proba(x)
-    }
-
-    fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        self.0.compute_scores(x)
-    }
-
-    fn view(&self) -> View<'_> {
-        self.0.view()
-    }
-
-    fn to_part(&self) -> Result<Part> {
-        let parts = self.members().iter().map(M::to_part).chain([self.last().to_part()]);
-        Part::wrapping(KIND, &(), parts.collect::<Result<_>>()?)
-    }
-}
-
-impl<M: Predict, F: DecisionScores> DecisionScores for StackModel<M, F> {}
-impl<M: Predict, F: PredictProba> PredictProba for StackModel<M, F> {}
-
-impl<M: FromPart, F: FromPart> FromPart for StackModel<M, F> {
-    const KIND: &'static str = KIND;
-
-    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
-        part.content::<()>(KIND)?;
-        let [members @ .., last] = part.children() else {
-            bail!(Format, "a `{KIND}` has no parts")
-        };
-        ensure!(!members.is_empty(), Format, "a `{KIND}` has no members");
-        let members = members.iter().map(|member| M::from_part(member, registry));
-        Ok(Self(PipelineModel::new(
-            Members(members.collect::<Result<_>>()?),
-            F::from_part(last, registry)?,
-        )))
-    }
-}
-
-impl<M: Load, F: Load> Load for StackModel<M, F> {}

@@ -2,9 +2,7 @@
 
 use std::path::Path;
 
-use fitwright_core::{
-    AnyClassifier, AnyRegressor, ErrorKind, FromPart, Label, Part, Registry, Result,
-};
+use fitwright_core::{AnyClassifier, AnyRegressor, FromPart, Label, Part, Registry, Result};
 use serde::de::DeserializeOwned;
 
 use crate::Info;
@@ -73,15 +71,7 @@ impl FromPart for SavedModel {
     const KIND: &'static str = "any model";
 
     fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
-        AnyRegressor::from_part(part, registry).map(Self::Regressor).or_else(|as_regressor| {
-            if as_regressor.kind() == ErrorKind::TooLarge {
-                return Err(as_regressor);
-            }
-            let both = format!("as a regressor: {as_regressor}; as a classifier");
-            AnyClassifier::from_part(part, registry)
-                .map(Self::Classifier)
-                .map_err(|e| e.within(both))
-        })
+        registry.read_either(part, Self::Regressor, Self::Classifier)
     }
 }
 

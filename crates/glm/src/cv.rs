@@ -15,9 +15,9 @@ use fitwright_numeric::penalty_path::{
 use fitwright_objective::{DerivativesMut, Family};
 
 use crate::GlmModel;
-use crate::scores::Coefficients;
 use crate::settings::Settings;
 use crate::training::{Encoded, Training, targets};
+use fitwright_models::glm::Coefficients;
 
 /// A fitted [`GlmCv`], or for classes a [`GlmCvClassifier`]. Its metric is the mean deviance.
 pub type GlmCvModel<T = Regression> = CvModel<GlmModel<T>>;

@@ -20,8 +20,6 @@
 
 mod cv;
 mod estimator;
-mod model;
-mod scores;
 mod settings;
 mod training;
 
@@ -31,12 +29,10 @@ pub use fitwright_core::Link;
 use fitwright_core::{Label, Registry};
 pub use fitwright_likelihood::Convergence;
 pub use fitwright_linear::{StandardErrors, Summary};
+pub use fitwright_models::glm::GlmModel;
+use fitwright_models::glm::NAME;
 pub use fitwright_objective::Family;
-pub use model::GlmModel;
 use serde::de::DeserializeOwned;
-
-/// What messages call these estimators.
-const NAME: &str = "a GLM";
 
 /// Adds this crate's estimators and models, with labels of type `L`.
 #[must_use]

@@ -9,8 +9,8 @@ use fitwright_numeric::penalty_path::{Fits, Grid, PathProblem};
 use fitwright_preprocess::{OneHot, OneHotModel};
 
 use crate::GlmModel;
-use crate::scores::{Coefficients, LinearScores};
 use crate::settings::Settings;
+use fitwright_models::glm::{Coefficients, LinearScores};
 
 const WORDING: Wording =
     Wording { model: crate::NAME, score: "scores", penalise_more: "raise alpha" };

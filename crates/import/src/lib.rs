@@ -11,10 +11,8 @@
 
 mod booster;
 mod lightgbm;
-mod model;
 mod ubjson;
 mod xgboost;
-mod zeros;
 
 use std::io::Read;
 use std::path::Path;
@@ -23,9 +21,9 @@ use fitwright_core::{
     AnyClassifier, AnyRegressor, Classification, ColumnRef, Label, Predict, Registry, Regression,
     Result, bail, check_memory,
 };
-pub use model::ImportedModel;
+pub use fitwright_models::ImportedModel;
+pub use fitwright_models::steps::ZeroAsMissing;
 use serde::de::DeserializeOwned;
-pub use zeros::ZeroAsMissing;
 
 /// What a program that imports models needs.
 pub mod prelude {

@@ -1,6 +1,7 @@
 //! What fitwright's inner loops ask of the processor and the system. It makes no public promise.
 //!
-//! Its hints never change a result, and its functions give the same bits on every processor.
+//! Its hints never change a result, and its functions give the same bits on every processor,
+//! except the sums of [`vector`].
 //!
 //! ```
 //! use fitwright_kernel::{prefer_huge_pages, prefetch, vectorized};
@@ -19,6 +20,7 @@
 mod exponential;
 mod logarithm;
 mod order;
+pub mod vector;
 
 pub use exponential::exp;
 pub use exponential::exp_each;

@@ -85,7 +85,7 @@ impl TryFrom<Unchecked> for LinearMoments {
             && (1..=usize::MAX / 2).contains(&moments.n_rows)
             && moments.weight > 0.0;
         ensure!(sound, Format, "the moments do not match their columns, or have no rows");
-        schema.check_numeric(crate::model::WHO)?;
+        schema.check_numeric(fitwright_models::linear::WHO)?;
         Ok(Self { schema, moments })
     }
 }

@@ -28,9 +28,7 @@ mod batches;
 mod cv;
 mod elastic_net;
 mod least_squares;
-mod model;
 mod ols;
-mod path;
 mod problem;
 mod quantile;
 mod ridge;
@@ -42,13 +40,12 @@ pub use alphas::Alphas;
 pub use batches::LinearMoments;
 pub use elastic_net::{ElasticNet, ElasticNetCv, Lasso, LassoCv};
 use fitwright_core::Registry;
+pub use fitwright_models::linear::{LinearCvModel, LinearModel, LinearPath};
 pub use fitwright_numeric::penalty_path::{
     CvModel, CvPoint, CvResults, FailedAlpha, GridEnd, PenaltyPath,
 };
 pub use fitwright_numeric::{Coefficient, CoefficientTable};
-pub use model::LinearModel;
 pub use ols::{Ols, OlsSummary};
-pub use path::{LinearCvModel, LinearPath};
 pub use quantile::QuantileRegressor;
 pub use ridge::{Ridge, RidgeCv};
 pub use summary::{JointTest, Ratio, StandardErrors, Summary};

@@ -1,52 +1,17 @@
-//! One fitted set of coefficients, as solvers and paths hold it.
+//! What solvers return, and its errors on rows.
 
 use std::ops::Range;
 
-use fitwright_core::{Matrix, Result, ensure};
+use fitwright_core::{Matrix, Result};
+pub(crate) use fitwright_models::linear::Solution;
 use fitwright_numeric::{Subset, product, reduce_ranges, sparse_dot};
 use ndarray::{Array1, Array2};
-use serde::{Deserialize, Serialize};
 
-/// Only the nonzero slopes are kept, so that a path over very many columns stays small.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Solution {
-    /// In ascending order.
-    pub(crate) columns: Vec<usize>,
-    pub(crate) slopes: Vec<f64>,
-    pub(crate) intercept: f64,
-    pub(crate) duality_gap: Option<f64>,
-    pub(crate) rank: Option<usize>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) sweeps: Option<usize>,
-}
+use crate::LinearModel;
+use crate::problem::Problem;
 
-impl Solution {
-    pub(crate) fn new(slopes: impl IntoIterator<Item = (usize, f64)>, intercept: f64) -> Self {
-        let all = slopes.into_iter();
-        let most = all.size_hint().0;
-        let mut kept = (Vec::with_capacity(most), Vec::with_capacity(most));
-        kept.extend(all.filter(|&(_, slope)| slope != 0.0));
-        // Fresh copies of a few slopes leave no large holes among a path's allocations.
-        let (columns, slopes) = if 2 * kept.0.len() < most { kept.clone() } else { kept };
-        Self { columns, slopes, intercept, duality_gap: None, rank: None, sweeps: None }
-    }
-
-    pub(crate) fn nonzeros(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
-        self.columns.iter().copied().zip(self.slopes.iter().copied())
-    }
-
-    pub(crate) fn dense(&self, n_columns: usize) -> Vec<f64> {
-        let mut slopes = vec![0.0; n_columns];
-        self.nonzeros().for_each(|(column, slope)| slopes[column] = slope);
-        slopes
-    }
-
-    pub(crate) fn finite(self) -> Result<Self> {
-        let finite = self.slopes.iter().chain([&self.intercept]).all(|value| value.is_finite());
-        ensure!(finite, Data, "the coefficients overflow; rescale the columns or the target");
-        Ok(self)
-    }
-}
+/// The outcome at each penalty of a grid. One may fail while the others stand.
+pub(crate) type Fits = Vec<Result<Solution>>;
 
 /// Each solution's weighted sum of squared residuals on the subset. With no target in the subset,
 /// the residuals are the predictions.
@@ -85,4 +50,21 @@ pub(crate) fn squared_errors(subset: &Subset<'_>, solutions: &[&Solution]) -> Ve
     };
     let leaf = ((1 << 16) / (used.len() + solutions.len() + 1)).max(64);
     reduce_ranges(0..subset.n_rows(), leaf, &piece, &|a: Array1<f64>, b| a + b).to_vec()
+}
+
+impl Problem<'_> {
+    /// A model of these rows whose coefficients are all zero.
+    pub(crate) fn template(&self) -> LinearModel {
+        LinearModel::zero(self.schema.clone(), self.means.clone())
+    }
+
+    /// The model of a solution to these rows.
+    pub(crate) fn model(
+        &self,
+        solution: &Solution,
+        alpha: Option<f64>,
+        l1_ratio: Option<f64>,
+    ) -> LinearModel {
+        self.template().with_solution(solution, alpha, l1_ratio)
+    }
 }

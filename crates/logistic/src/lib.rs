@@ -14,10 +14,9 @@
 
 mod cv;
 mod estimator;
-mod model;
 mod training;
 
-pub use cv::{LogisticCv, LogisticCvModel};
+pub use cv::LogisticCv;
 pub use estimator::Logistic;
 use fitwright_core::metric::AnyMetric;
 use fitwright_core::{Classification, Label, Registry};
@@ -25,11 +24,9 @@ pub use fitwright_likelihood::{Convergence, Solver};
 pub use fitwright_linear::{
     Coefficient, CoefficientTable, CvModel, CvPoint, CvResults, Ratio, Summary,
 };
-pub use model::LogisticModel;
+use fitwright_models::logistic::NAME;
+pub use fitwright_models::logistic::{LogisticCvModel, LogisticModel};
 use serde::de::DeserializeOwned;
-
-/// What messages call this estimator.
-const NAME: &str = "logistic regression";
 
 /// Adds this crate's estimators and models, with labels of type `L`.
 #[must_use]

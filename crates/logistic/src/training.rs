@@ -9,8 +9,8 @@ use fitwright_core::{
 use fitwright_likelihood::{Optimum, Problem, Response, Wording};
 use ndarray::{Array2, aview1};
 
-use crate::model::Fitted;
 use crate::{Logistic, LogisticModel};
+use fitwright_models::logistic::Fitted;
 
 /// More classes than this need two rows each on average. Otherwise the work is quadratic in the rows.
 const MANY_CLASSES: usize = 1000;

@@ -33,7 +33,7 @@ mod rows;
 mod specs;
 mod truth;
 
-pub use baseline::{ConstantClassModel, ConstantModel};
+pub use fitwright_models::{ConstantClassModel, ConstantModel};
 pub use labels::ClassScores;
 pub use measures::*;
 pub use specs::register;

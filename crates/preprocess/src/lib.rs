@@ -47,7 +47,8 @@ pub use cross::CrossesModel;
 pub use dates::DatePartsModel;
 pub use encode::{LevelTableModel, OneHotModel};
 use fitwright_core::{
-    AnyEstimator, Classification, Label, Registry, Regression, Result, Spec, Task, bail,
+    AnyEstimator, AnyRegressor, Classification, Label, Registry, Regression, Result, Spec, Task,
+    bail,
 };
 pub use formula::{ComputedModel, InteractionsModel};
 pub use function::FunctionModel;
@@ -95,9 +96,32 @@ pub mod prelude {
 /// Adds this crate's steps and wrappers, for regression and for classes of type `L`.
 #[must_use]
 pub fn register<L: Label>(registry: Registry) -> Registry {
-    let registry = registry.regressor::<TransformedTarget<AnyEstimator<Regression>>>();
+    let registry =
+        register_fitted(registry).regressor::<TransformedTarget<AnyEstimator<Regression>>>();
     register_steps::<Classification<L>>(register_steps::<Regression>(registry))
+}
+
+/// Adds what this crate's steps and wrappers fit, to be loaded, and nothing that fits them.
+#[must_use]
+pub fn register_fitted(registry: Registry) -> Registry {
+    registry
+        .model::<TransformedTargetModel<AnyRegressor>>()
+        .transform::<ComputedModel>()
+        .transform::<CrossesModel>()
+        .transform::<DatePartsModel>()
+        .transform::<FunctionModel>()
+        .transform::<ImputerModel>()
+        .transform::<InteractionsModel>()
+        .transform::<LevelTableModel>()
         .transform::<MissingMarkers>()
+        .transform::<OneHotModel>()
+        .transform::<PerColumnModel>()
+        .transform::<PolynomialModel>()
+        .transform::<ProjectionModel>()
+        .transform::<ScalerModel>()
+        .transform::<SelectionModel>()
+        .transform::<TextEncoderModel>()
+        .transform::<TfidfModel>()
 }
 
 fn register_steps<T: Task>(registry: Registry) -> Registry {
@@ -108,8 +132,6 @@ fn register_steps<T: Task>(registry: Registry) -> Registry {
         .step::<TextEncoder, T>()
         .estimator::<Prepared<AnyEstimator<T>>, T>();
     registry
-        .transform::<ProjectionModel>()
-        .transform::<TextEncoderModel>()
         .step::<DateParts, T>()
         .step::<Tfidf, T>()
         .step::<Crosses, T>()
@@ -124,8 +146,6 @@ fn register_steps<T: Task>(registry: Registry) -> Registry {
         .step::<TargetEncoder, T>()
         .step::<Polynomial, T>()
         .step::<Terms, T>()
-        .transform::<ComputedModel>()
-        .transform::<InteractionsModel>()
         .step::<Function, T>()
         .step::<PerColumn<T>, T>()
 }

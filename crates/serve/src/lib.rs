@@ -11,10 +11,12 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod load;
 mod plan;
 mod request;
 mod scorer;
 
+pub use load::registry;
 pub use request::{Json, Request};
 pub use scorer::{Prediction, Scored, Scorer};
 

@@ -75,7 +75,7 @@ macro_rules! estimator {
             type Model = $model<$task>;
 
             fn fit_with(&self, data: &Dataset<'_, $task>, cx: &Context<'_>) -> Result<Self::Model> {
-                fit_one(&self.settings, data, $weigh, cx).map($model::new)
+                fit_one(&self.settings, data, $weigh, cx).map($model::from)
             }
 
             /// Ranks the columns once. Settings that differ only in the number of trees, in
@@ -88,7 +88,7 @@ macro_rules! estimator {
             ) {
                 let all: Vec<_> = all.iter().map(|estimator| &estimator.settings).collect();
                 fit_many(&all, data, $weigh, cx, &|position, fitted| {
-                    each(position, fitted.map($model::new));
+                    each(position, fitted.map($model::from));
                 });
             }
 

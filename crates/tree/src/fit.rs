@@ -9,12 +9,13 @@ use fitwright_core::{
 };
 use rayon::prelude::*;
 
-use crate::forest::{Bagging, OutOfBag};
+use crate::forest::{Bagging, out_of_bag};
 use crate::grow::{Grower, Problem, TreeSettings};
 use crate::memory_check;
 use crate::prune::{Limits, prune};
 use crate::settings::Settings;
 use crate::{Combine, Ensemble, Tree};
+use crate::{ForestModel, OutOfBag, TreeModel};
 
 /// Applies class weights, which regression has none of.
 pub(crate) type Weigh<T> = for<'a> fn(&ClassWeight, &Dataset<'a, T>) -> Result<Dataset<'a, T>>;
@@ -24,6 +25,18 @@ pub(crate) struct Fitted<T> {
     pub(crate) signature: Signature<T>,
     pub(crate) ensemble: Ensemble,
     pub(crate) out_of_bag: Option<OutOfBag>,
+}
+
+impl<T: Task> From<Fitted<T>> for TreeModel<T> {
+    fn from(fitted: Fitted<T>) -> Self {
+        Self::new(fitted.signature, fitted.ensemble)
+    }
+}
+
+impl<T: Task> From<Fitted<T>> for ForestModel<T> {
+    fn from(fitted: Fitted<T>) -> Self {
+        Self::new(fitted.signature, fitted.ensemble, fitted.out_of_bag)
+    }
 }
 
 pub(crate) fn fit_one<T: Task>(
@@ -126,7 +139,7 @@ impl<'a, T: Task> Rows<'a, T> {
         let out_of_bag = settings.oob_score.then(|| {
             let rows = (0..self.given.n_rows()).filter(|&row| self.weighted.weight(row) > 0.0);
             let bags = |tree| grown.bagging.draw(&mut Random::new(settings.seed, tree as u64));
-            OutOfBag::new(&ensemble, self.given, &rows.collect::<Vec<_>>(), &bags)
+            out_of_bag(&ensemble, self.given, &rows.collect::<Vec<_>>(), &bags)
         });
         Ok(Fitted { signature: self.given.signature(), ensemble, out_of_bag })
     }

@@ -28,7 +28,6 @@ mod fit;
 mod forest;
 mod grow;
 mod memory_check;
-mod model;
 mod prune;
 mod ranked;
 mod settings;
@@ -36,13 +35,11 @@ mod settings;
 use fitwright_core::{Label, Registry};
 use serde::de::DeserializeOwned;
 
-pub use cart::{TreeClassifier, TreeModel, TreeRegressor};
+pub use cart::{TreeClassifier, TreeRegressor};
 pub use fitwright_core::trees::{Combine, Ensemble, Leaf, Node, Rule, Split, Tree};
 pub use fitwright_core::{MaxFeatures, RowCount};
-pub use forest::{
-    ExtraTreesClassifier, ExtraTreesRegressor, ForestClassifier, ForestModel, ForestRegressor,
-    OutOfBag,
-};
+pub use fitwright_models::tree::{ForestModel, OutOfBag, TreeModel};
+pub use forest::{ExtraTreesClassifier, ExtraTreesRegressor, ForestClassifier, ForestRegressor};
 pub use prune::PruningPath;
 pub use settings::Criterion;
 

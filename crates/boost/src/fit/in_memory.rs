@@ -13,11 +13,11 @@ use super::folds::{self, Folds};
 use super::problem::{Rows, class_factors, weighted_by_class};
 use super::run::{Monitor, Run};
 use super::{Estimator, Problem};
-use crate::booster::Booster;
 use crate::grow::{BinnedMatrix, TreeSettings};
 use crate::objective::Objective;
 use crate::settings::Settings;
 use crate::threads::SHARED_WORK;
+use fitwright_models::boost::Booster;
 
 /// The rows of a dataset that have weight once classes are weighted, and their bins.
 struct Binned<'a, T: Task> {

@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 use super::problem::{Rows, class_factors, weighted_by_class};
 use super::{Estimator, Problem};
 use crate::bins::{Parts, gather_rows};
-use crate::booster::Booster;
 use crate::grow::{BinnedMatrix, check_row_count};
 use crate::objective::Objective;
 use crate::own_rows::OwnRows;
+use fitwright_models::boost::Booster;
 
 /// Fits this worker's partitions together with those of all others.
 pub(crate) fn from_partitions<T: MergeTask>(

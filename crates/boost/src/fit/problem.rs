@@ -5,9 +5,9 @@ use fitwright_core::trees::{Combine, Ensemble};
 use fitwright_core::{Features, Result, Schema, Task, check_memory};
 
 use super::Estimator;
-use crate::booster::{Booster, History};
 use crate::grow::BinnedMatrix;
 use crate::objective::{Objective, Role, totals_by};
+use fitwright_models::boost::{Booster, History};
 
 /// With weights further apart than this factor, narrow sums would blur the light rows.
 const NARROW_WEIGHT_RATIO: f64 = 64.0;

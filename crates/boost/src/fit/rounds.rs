@@ -8,9 +8,9 @@ use super::defaults::{Defaults, SLOW_FIT};
 use super::folds::{self, Folds};
 use super::run::{Monitor, Run};
 use super::stopping::{self, Trial};
-use crate::booster::Booster;
 use crate::grow::TreeSettings;
 use crate::settings::Settings;
+use fitwright_models::boost::Booster;
 
 /// Starts a run with these settings on the fold at a position.
 type StartRun<'s, 'a> = &'s dyn Fn(usize, &TreeSettings) -> Result<Run<'a>>;

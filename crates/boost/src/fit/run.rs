@@ -8,11 +8,11 @@ use fitwright_core::{Random, Result};
 use super::Problem;
 use super::gradients::GradientPass;
 use super::problem::Rows;
-use crate::booster::{Booster, History};
 use crate::grow::{Bag, GrowContext, Grower, QuantizedGradients, TreeSettings, Workspace};
 use crate::keyed_random::keyed_bits;
 use crate::objective::{Role, totals_by};
 use crate::threads;
+use fitwright_models::boost::{Booster, History};
 
 /// The rows that a run measures itself on, besides those it learns from.
 #[derive(Debug)]

@@ -3,9 +3,9 @@
 use fitwright_core::{Context, Progress, Result};
 
 use super::run::Run;
-use crate::booster::Booster;
 use crate::grow::TreeSettings;
 use crate::threads;
+use fitwright_models::boost::Booster;
 
 /// The rounds that each fold grows between two looks at their mean loss.
 const STRIDE: usize = 10;

@@ -12,6 +12,7 @@ mod input;
 mod label;
 mod schema;
 mod sparse;
+mod subset;
 mod task;
 mod weights;
 
@@ -26,5 +27,6 @@ pub use input::{FeatureKind, InputColumn, Notation, Summary};
 pub use label::Label;
 pub use schema::{ColumnRef, Levels, Schema};
 pub use sparse::SparseRows;
+pub use subset::Subset;
 pub use task::{Classification, Regression, Signature, Target, Task};
 pub use weights::check_weights;

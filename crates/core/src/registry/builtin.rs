@@ -36,15 +36,22 @@ impl Registry {
             .splitter::<ListedFolds>()
     }
 
+    pub(super) fn fitted_wrappers<T: Task>(self) -> Self {
+        self.model::<PipelineModel<AnyTransform, AnyModel<T>>>()
+            .model::<RecordedModel<AnyModel<T>>>()
+            .model::<SearchModel<AnyModel<T>>>()
+            .model::<crate::OffsetModel<AnyModel<T>>>()
+    }
+
     pub(super) fn wrappers<T: Task>(self) -> Self {
         let pipeline = Entry::new::<Pipeline<T>, AnyEstimator<T>>(|spec, all| {
             Pipeline::from_spec(spec, all)?.estimator()
         });
         let pipeline = pipeline.or_as(|spec, all| Pipeline::<T>::from_spec(spec, all)?.step());
-        (search_entries::<T>().into_iter().chain([pipeline]).fold(self, Self::entry))
-            .model::<PipelineModel<AnyTransform, AnyModel<T>>>()
-            .model::<RecordedModel<AnyModel<T>>>()
-            .model::<SearchModel<AnyModel<T>>>()
+        search_entries::<T>()
+            .into_iter()
+            .chain([pipeline])
+            .fold(self, Self::entry)
             .estimator::<crate::WithOffsets<AnyEstimator<T>>, T>()
     }
 }

@@ -5,6 +5,7 @@ mod builtin;
 mod entry;
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,8 +16,9 @@ use crate::metric::{AnyMetric, Gives, Metric};
 use crate::spec::Construct;
 use crate::split::Splitter;
 use crate::{
-    AnyEstimator, AnyModel, AnyStep, AnyTransform, Classification, Fit, FitTransform, FromPart,
-    Label, Part, Predict, Regression, Result, Task, Transform, bail,
+    AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, AnyStep, AnyTransform, Classification,
+    ErrorKind, Fit, FitTransform, FromPart, Label, Part, Predict, Regression, Result, Task,
+    Transform, bail,
 };
 
 type Read<Boxed> = fn(&Part, &Registry) -> Result<Boxed>;
@@ -40,7 +42,16 @@ impl Registry {
 
     /// Like [`new`](Self::new), for classes of type `L`.
     pub fn for_labels<L: Label>() -> Self {
-        Self::of_steps().splitters().wrappers::<Regression>().wrappers::<Classification<L>>()
+        Self::for_loading::<L>()
+            .splitters()
+            .wrappers::<Regression>()
+            .wrappers::<Classification<L>>()
+    }
+
+    /// A registry that loads this crate's fitted pipelines and wrappers, and builds nothing. A
+    /// program that adds only [models](Self::model) to it links no code that fits.
+    pub fn for_loading<L: Label>() -> Self {
+        Self::of_steps().fitted_wrappers::<Regression>().fitted_wrappers::<Classification<L>>()
     }
 
     /// Adds a regressor and its model.
@@ -135,6 +146,32 @@ impl Registry {
     /// Everything that can be built, in the order in which it was added.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
+    }
+
+    /// The tag of each kind of model and fitted step that can be loaded.
+    pub fn kinds(&self) -> BTreeSet<&'static str> {
+        self.readers.iter().map(|(kind, _)| *kind).collect()
+    }
+
+    /// Reads a model of whichever task it is, and hands it to the function for that task.
+    pub fn read_either<R>(
+        &self,
+        part: &Part,
+        regressor: impl FnOnce(AnyRegressor) -> R,
+        classifier: impl FnOnce(AnyClassifier) -> R,
+    ) -> Result<R> {
+        AnyRegressor::from_part(part, self).map(regressor).or_else(|as_regressor| {
+            if as_regressor.kind() == ErrorKind::TooLarge {
+                return Err(as_regressor);
+            }
+            AnyClassifier::from_part(part, self).map(classifier).map_err(|as_classifier| {
+                match as_classifier.to_string() == as_regressor.to_string() {
+                    true => as_classifier,
+                    false => as_classifier
+                        .within(format!("as a regressor: {as_regressor}; as a classifier")),
+                }
+            })
+        })
     }
 
     /// Reads a model file as an `M`.

@@ -2,14 +2,13 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
 
 use super::{CvScores, FoldScores};
 use crate::metric::{Evaluation, Metrics};
 use crate::split::{Fold, Holdout, Rows, Splitter};
 use crate::{
-    Context, Dataset, Error, ErrorKind, Fit, Predict, Prepare, Progress, Result, Task, Transform,
-    ensure, group_alike,
+    Context, Dataset, Error, ErrorKind, Fit, Predict, Prepare, Progress, Result, Stopwatch, Task,
+    Transform, ensure, group_alike,
 };
 
 /// Rows, their folds, and how to fit on them.
@@ -99,7 +98,7 @@ impl<'a, T: Task> Run<'a, T> {
         let fold = self.thin(fold)?;
         let slots: Vec<OnceLock<Result<FoldScores>>> =
             candidates.iter().map(|_| OnceLock::new()).collect();
-        let start = Instant::now();
+        let start = Stopwatch::start();
         let record = |candidate: usize, scores| _ = slots[candidate].set(tick().and(scores));
         let fit_together = |group: &[usize], (train, test): (Dataset<'_, T>, Dataset<'_, T>)| {
             let members: Vec<&E> = group.iter().map(|&i| candidates[i]).collect();
@@ -166,9 +165,9 @@ impl<'a, T: Task> Run<'a, T> {
         metrics: &dyn Metrics<M>,
         fold: &Fold,
         (train, test): (&Dataset<'_, T>, &Dataset<'_, T>),
-        start: Instant,
+        start: Stopwatch,
     ) -> Result<FoldScores> {
-        let fitted = Instant::now();
+        let (fit_seconds, fitted) = (start.elapsed().as_secs_f64(), Stopwatch::start());
         let measure = |rows: &Dataset<'_, T>| -> Result<Vec<f64>> {
             metrics.measure_all(&mut Evaluation::new(model, rows)).into_iter().collect()
         };
@@ -181,7 +180,7 @@ impl<'a, T: Task> Run<'a, T> {
                 .training_scores
                 .then(|| measure(train).map_err(|e| fold.training_error(e)))
                 .transpose()?,
-            fit_seconds: (fitted - start).as_secs_f64(),
+            fit_seconds,
             score_seconds: fitted.elapsed().as_secs_f64(),
         })
     }

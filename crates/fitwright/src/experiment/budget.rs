@@ -1,9 +1,7 @@
 //! Keeping to an estimator's `seconds` where the options fit it several times.
 
-use std::time::Instant;
-
 use fitwright_core::view::Leaderboard;
-use fitwright_core::{AnyEstimator, Context, Fit, Predict, Registry, Result, Spec};
+use fitwright_core::{AnyEstimator, Context, Fit, Predict, Registry, Result, Spec, Stopwatch};
 
 use super::{ExperimentOptions, TableTask, TrainTest};
 
@@ -32,7 +30,7 @@ impl<T: TableTask> TrainTest<T> {
         registry: &Registry,
         cx: &Context<'_>,
     ) -> Result<Option<Chosen<T>>> {
-        let (n_fits, start) = (self.options.n_fits(), Instant::now());
+        let (n_fits, start) = (self.options.n_fits(), Stopwatch::start());
         let spec =
             estimator.spec().ok().filter(|spec: &Spec| n_fits > 1 && spec.get("seconds").is_some());
         let Some(spec) = spec else { return Ok(None) };

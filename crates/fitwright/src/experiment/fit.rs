@@ -1,12 +1,11 @@
 //! Fitting on the training rows, scoring, and fitting again on all rows.
 
-use std::time::Instant;
-
 use fitwright_core::metric::Metrics;
 use fitwright_core::select::{Comparison, CrossValidation};
 use fitwright_core::split::DefaultFolds;
 use fitwright_core::{
     AnyModel, Context, Dataset, Error, Fit, PipelineModel, Predict, Record, Registry, Result, Spec,
+    Stopwatch,
 };
 use fitwright_preprocess::MissingMarkers;
 
@@ -36,7 +35,7 @@ impl<T: TableTask> TrainTest<T> {
         let card =
             Scorecard::new(self.train().task(), &self.options, estimator.own_metric(), registry)?;
         self.check_design(card.own.as_ref())?;
-        let start = Instant::now();
+        let start = Stopwatch::start();
         let tested = self.fit_on(self.train(), estimator, cx).map_err(|e| self.in_table(e, 0))?;
         let mut fit_seconds = start.elapsed().as_secs_f64();
         self.check_is_as_designed(&tested)?;
@@ -51,7 +50,7 @@ impl<T: TableTask> TrainTest<T> {
                     "Refitted on all {} rows. The scores are of the model before that.",
                     all.n_rows()
                 ));
-                let start = Instant::now();
+                let start = Stopwatch::start();
                 let model = self.fit_on(all, estimator, cx).map_err(|e| self.refitting(e))?;
                 fit_seconds += start.elapsed().as_secs_f64();
                 model

@@ -24,6 +24,7 @@ mod stopping;
 
 pub use failure::Wording;
 use fitwright_core::{Context, ErrorKind, Result, ensure};
+pub use fitwright_models::Convergence;
 use iteration::Iteration;
 use model::SAFETY_FACTOR;
 use serde::{Deserialize, Serialize};
@@ -55,20 +56,6 @@ pub enum Solver {
 }
 
 impl fitwright_core::spec::NamedVariants for Solver {}
-
-/// How a fit ended.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Convergence {
-    /// The summed, weighted loss plus the penalty.
-    pub objective: f64,
-    /// The estimated distance from the optimum, as a share of the objective.
-    pub gap: f64,
-    /// The number of steps, or for saga of epochs.
-    pub iterations: usize,
-    /// Whether the gap is within `tol`. Only a fixed budget gives a model for which it is not.
-    pub converged: bool,
-}
 
 /// The settings that the solvers need, besides the penalty.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -13,9 +13,9 @@ use fitwright_numeric::penalty_path::FoldScores;
 use fitwright_numeric::{Moments, Subset, product};
 use ndarray::{Array2, aview1};
 
-use crate::path::Fits;
 use crate::problem::{Problem, checked_moments, is_tall};
 use crate::settings::Centring;
+use crate::solution::Fits;
 use crate::solution::{Solution, squared_errors};
 
 /// The most entries that the moments of all folds may take, unless the data is larger still.

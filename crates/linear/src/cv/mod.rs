@@ -12,11 +12,12 @@ use fitwright_core::{
 use fitwright_numeric::penalty_path::{FoldScores, PathProblem, PathSearch};
 use folds::FoldMoments;
 
-use crate::path::{Fits, Grid};
 use crate::problem::{Problem, less_offsets, subset_of};
 use crate::settings::Centring;
+use crate::solution::Fits;
 use crate::solution::Solution;
 use crate::{Alphas, CvPoint, LinearCvModel, LinearModel};
+use fitwright_numeric::penalty_path::Grid;
 
 /// A grid is extended if weaker penalties could remove more than this share of the held-out error.
 const WORTH_EXTENDING: f64 = 0.02;
@@ -190,7 +191,7 @@ impl PathProblem for AllRows<'_> {
     type Model = LinearModel;
 
     fn template(&self) -> LinearModel {
-        LinearModel::template(&self.problem)
+        self.problem.template()
     }
 
     fn fit_grid(&self, grid: &Grid, cx: &Context<'_>) -> Result<Fits> {
@@ -204,7 +205,7 @@ impl PathProblem for AllRows<'_> {
         cx: &Context<'_>,
     ) -> Result<LinearModel> {
         let fit = self.path_solver.refine(&self.problem, chosen.alpha, fit.clone(), cx)?;
-        Ok(LinearModel::fitted(&self.problem, &fit, Some(chosen.alpha), chosen.l1_ratio))
+        Ok(self.problem.model(&fit, Some(chosen.alpha), chosen.l1_ratio))
     }
 
     /// Another factor of ten, if the columns could still explain more of the residuals than noise

@@ -13,10 +13,11 @@ use fitwright_core::{
 use path::Solver;
 
 use crate::cv::{PathSolver, Tuning, cross_validated};
-use crate::path::{Fits, Grid};
 use crate::problem::{Problem, less_offsets, subset_of};
 use crate::settings::{Centring, check_alpha, default_is_new};
+use crate::solution::Fits;
 use crate::{Alphas, LinearModel, LinearMoments, LinearPath};
+use fitwright_numeric::penalty_path::Grid;
 
 /// The lasso, which minimises `Σ w·r² / (2·Σ w) + alpha·‖b‖₁` over weights `w`, residuals `r` and
 /// slopes `b`.
@@ -256,7 +257,7 @@ impl Single<'_> {
 
     fn fit(&self, problem: &Problem<'_>, cx: &Context<'_>) -> Result<LinearModel> {
         let fit = self.solver.fit_path(problem, self.l1_ratio, &[self.alpha], cx)?.remove(0)?;
-        Ok(LinearModel::fitted(problem, &fit, Some(self.alpha), Some(self.l1_ratio)))
+        Ok(problem.model(&fit, Some(self.alpha), Some(self.l1_ratio)))
     }
 
     fn path(&self, data: &Dataset<'_, Regression>, alphas: &Alphas) -> Result<LinearPath> {
@@ -266,7 +267,7 @@ impl Single<'_> {
         let problem = Problem::new(subset_of(&data), self.centring, &cx)?;
         let grid = self.solver.grid(&problem, self.l1_ratio, alphas, &cx)?;
         let fits = self.solver.fit_path(&problem, self.l1_ratio, &grid.alphas, &cx)?;
-        LinearPath::new(LinearModel::template(&problem), &grid, fits)
+        LinearPath::new(problem.template(), &grid, fits)
     }
 }
 
@@ -297,14 +298,8 @@ fn fit_many(
                 .and_then(|problem| solver.fit_path(problem, l1_ratio, &alphas, cx))
                 .unwrap_or_else(|error| vec![Err(error); path.len()]);
             for (&i, fit) in path.iter().zip(fits) {
-                let model = |fit| {
-                    Ok(LinearModel::fitted(
-                        problem.clone()?,
-                        &fit,
-                        Some(all[i].alpha),
-                        Some(l1_ratio),
-                    ))
-                };
+                let model =
+                    |fit| Ok(problem.clone()?.model(&fit, Some(all[i].alpha), Some(l1_ratio)));
                 each(i, fit.and_then(model));
             }
         }

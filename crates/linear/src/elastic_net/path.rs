@@ -7,10 +7,11 @@ use ndarray::{Array2, aview1, s};
 use super::gap::certified;
 use super::penalty::UnitPenalty;
 use super::screen;
-use crate::path::{Fits, Grid};
 use crate::problem::{Form, Problem};
+use crate::solution::Fits;
 use crate::solution::Solution;
 use crate::{Alphas, ridge};
+use fitwright_numeric::penalty_path::Grid;
 
 /// The settings that the lasso and the elastic net share.
 #[derive(Debug, Clone, PartialEq)]

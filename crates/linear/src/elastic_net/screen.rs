@@ -12,8 +12,8 @@ use super::gap::certified;
 use super::path::Solver;
 use super::penalty::UnitPenalty;
 use super::working_set::WorkingSet;
-use crate::path::Fits;
 use crate::problem::{Columns, Problem};
+use crate::solution::Fits;
 use crate::solution::Solution;
 
 /// Penalties that one pass certifies. The pass costs memory traffic, so they come almost free.

@@ -69,7 +69,7 @@ impl Ols {
 
 fn solve(problem: &Problem<'_>, cx: &Context<'_>) -> Result<LinearModel> {
     let solution = LeastSquares::new(problem, cx).solve(0.0)?;
-    let mut model = LinearModel::fitted(problem, &solution, None, None);
+    let mut model = problem.model(&solution, None, None);
     model.least_squares_intercept = Some(problem.centring.fit_intercept);
     Ok(model)
 }

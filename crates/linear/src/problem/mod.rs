@@ -15,9 +15,9 @@ use ndarray::Array2;
 
 use crate::LinearMoments;
 use crate::least_squares::Kernel;
-use crate::model::WHO;
 use crate::settings::Centring;
 use crate::solution::Solution;
+use fitwright_models::linear::WHO;
 
 /// Up to this many columns, their cross-products cost little whatever the rows.
 const FEW_COLUMNS: usize = 64;

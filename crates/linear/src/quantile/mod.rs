@@ -70,7 +70,7 @@ impl Fit<Regression> for QuantileRegressor {
             LeastSquares::new(&problem, cx).basis(0.0, EIGHT_DIGIT_CONDITION)?.columns().to_vec();
         columns.sort_unstable();
         let solution = interior_point::solve(&problem, &subset, &columns, quantile, cx)?;
-        Ok(LinearModel::fitted(&problem, &solution.finite()?, None, None))
+        Ok(problem.model(&solution.finite()?, None, None))
     }
 
     fn needs(&self) -> Needs {

@@ -12,8 +12,8 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, aview1, s};
 use super::path::{Spectrum, completed, fit_path};
 use crate::CvPoint;
 use crate::least_squares::{EIGHT_DIGIT_CONDITION, LeastSquares};
-use crate::path::Fits;
 use crate::problem::{Form, Problem};
+use crate::solution::Fits;
 use crate::solution::{Solution, squared_errors};
 
 /// A leverage this near to 1 leaves too few digits, so the row is refitted instead.

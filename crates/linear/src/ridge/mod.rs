@@ -8,11 +8,12 @@ pub(crate) use path::{fit_path, grid_span};
 
 use crate::cv::{PathSolver, Tuning, cross_validated};
 use crate::least_squares::LeastSquares;
-use crate::path::{Fits, Grid};
 use crate::problem::{Problem, less_offsets, subset_of};
 use crate::settings::{Centring, check_alpha, default_is_new};
+use crate::solution::Fits;
 use crate::solution::Solution;
 use crate::{Alphas, CvPoint, LinearModel, LinearMoments, LinearPath};
+use fitwright_numeric::penalty_path::Grid;
 
 /// Ridge regression, which minimises `Σ w·r² + alpha·‖b‖²` over weights `w`, residuals `r` and
 /// slopes `b`.
@@ -63,16 +64,12 @@ impl Ridge {
         let (data, cx) = (less_offsets(data)?, Context::new());
         let problem = Problem::new(subset_of(&data), self.centring, &cx)?;
         let grid = grid(&problem, &alphas)?;
-        LinearPath::new(
-            LinearModel::template(&problem),
-            &grid,
-            fit_path(&problem, &grid.alphas, &cx)?,
-        )
+        LinearPath::new(problem.template(), &grid, fit_path(&problem, &grid.alphas, &cx)?)
     }
 
     fn solve(&self, problem: &Problem<'_>, solver: &LeastSquares<'_>) -> Result<LinearModel> {
         check_alpha(self.alpha)?;
-        Ok(LinearModel::fitted(problem, &solver.solve(self.alpha)?, Some(self.alpha), None))
+        Ok(problem.model(&solver.solve(self.alpha)?, Some(self.alpha), None))
     }
 }
 

@@ -6,8 +6,8 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, aview1};
 use rayon::prelude::*;
 
 use crate::least_squares::{EIGHT_DIGIT_CONDITION, Kernel, LeastSquares, solve_together};
-use crate::path::Fits;
 use crate::problem::{Form, LARGEST_SPARSE_ORDER, Problem};
+use crate::solution::Fits;
 use crate::solution::Solution;
 
 /// Below this many penalties, a Cholesky solve for each is cheaper than the eigendecomposition.

@@ -1,9 +1,8 @@
 //! Choosing the penalty by cross-validation.
 
-mod model;
-
 use std::sync::Arc;
 
+use crate::LogisticCvModel;
 use fitwright_core::metric::{AnyMetric, Metrics};
 use fitwright_core::spec::{Construct, SettingInfo, Value};
 use fitwright_core::split::{DefaultFolds, Splitter};
@@ -15,7 +14,6 @@ use fitwright_metrics::LogLoss;
 use fitwright_numeric::penalty_path::{
     Fits, Grid, PathProblem, PathSearch, PenaltyName, descending,
 };
-pub use model::LogisticCvModel;
 
 use crate::estimator::shared_settings;
 use crate::training::Training;

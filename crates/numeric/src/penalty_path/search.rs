@@ -9,9 +9,9 @@ use fitwright_core::{
     map_bounded,
 };
 
-use super::results::squared_error;
 use super::{
     CvModel, CvPoint, CvResults, FailedAlpha, Fits, Grid, PathModel, PenaltyName, PenaltyPath,
+    squared_error,
 };
 
 /// The most times that a grid is extended to weaker penalties.
@@ -158,7 +158,7 @@ impl<'a, T: Task> PathSearch<'a, T> {
             if more[0].alphas.is_empty() {
                 break;
             }
-            let CvResults { mut curve, mut failures, .. } = results;
+            let (mut curve, mut failures) = (results.curve().to_vec(), results.failures().to_vec());
             let after =
                 curve.iter().rposition(|point| point.l1_ratio == l1_ratio).map_or(0, |at| at + 1);
             let of_later_grids = curve.split_off(after);
@@ -254,9 +254,8 @@ fn summarise(
     let deviation =
         by_metric(0).fold(0.0, |sum: f64, (score, share)| sum.hypot((score - mean) * share.sqrt()));
     let standard_error = deviation / ((scores.len().max(2) - 1) as f64).sqrt();
-    CvPoint {
-        fold_errors: by_metric(0).map(|(score, _)| score).filter(|_| keeps_folds).collect(),
-        other_means: (1..scores[0].len()).map(mean_of).collect(),
-        ..CvPoint::new(alpha, l1_ratio, mean, standard_error)
-    }
+    let mut point = CvPoint::new(alpha, l1_ratio, mean, standard_error);
+    point.fold_errors = by_metric(0).map(|(score, _)| score).filter(|_| keeps_folds).collect();
+    point.other_means = (1..scores[0].len()).map(mean_of).collect();
+    point
 }

@@ -9,24 +9,17 @@ mod table;
 mod target;
 
 use fitwright_core::view::LevelTable;
-use fitwright_core::{Error, ErrorKind, Features, Result};
-pub use one_hot::{OneHot, OneHotModel};
+use fitwright_core::{Features, Result};
+pub use fitwright_models::steps::OneHotModel;
+pub(crate) use fitwright_models::steps::entry;
+use fitwright_models::steps::unseen;
+pub use one_hot::OneHot;
 pub use ordinal::Ordinal;
 use rayon::prelude::*;
 pub use table::LevelTableModel;
 pub use target::TargetEncoder;
 
 use crate::matrix::weight;
-
-/// The entry for an element of a category that was fitted with `n_levels`.
-#[inline]
-pub(crate) fn entry(code: f64, n_levels: usize) -> usize {
-    match code as u32 as usize {
-        _ if code.is_nan() => n_levels,
-        level if level < n_levels => level,
-        _ => n_levels + 1,
-    }
-}
 
 /// The fewest category columns that are worth handing to a thread.
 fn columns_per_task(x: &Features<'_>) -> usize {
@@ -66,16 +59,4 @@ pub(crate) fn level_weights(
             .for_each(|(row, &at)| totals[at as usize] += weight(weights, row));
         Ok((column, totals))
     })
-}
-
-#[cold]
-fn unseen(x: &Features<'_>, row: usize, column: usize, code: f64) -> Error {
-    let names = x.schema().levels(column).map(|levels| levels.names()).unwrap_or_default();
-    let value = match names.get(code as usize) {
-        Some(name) if !code.is_nan() => format!("the level `{name}`"),
-        _ => "a missing value".to_owned(),
-    };
-    let (name, column) = (x.schema().name(column), x.schema().describe(column));
-    let message = format!("{column} has {value} in row {row}, which no training row had");
-    Error::new(ErrorKind::Data, message).about_column(&name).about_row(row)
 }

@@ -7,9 +7,8 @@ use fitwright_kernel::{prefer_huge_pages, prefetch, vectorized};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::ELEMENTS_PER_TASK;
-use super::build::elements_per_task;
 use super::shaped;
+use super::{ELEMENTS_PER_TASK, elements_per_task};
 
 /// The most elements that are mapped in one run.
 const RUN: usize = 256;

@@ -1,77 +1,19 @@
 //! Reading and writing the elements of any storage, in parallel and in an order fixed by the shape.
 
-mod build;
 mod join;
 mod map;
 mod order_statistics;
 mod summary;
 
-pub(crate) use build::{dense_rows, shaped, sparse_rows};
-use std::ops::Range;
-
-use fitwright_core::{Features, Float, Matrix};
+use fitwright_models::steps::{ELEMENTS_PER_TASK, elements_per_task};
+pub(crate) use fitwright_models::steps::{RowReader, dense_rows, is_f32, shaped, sparse_rows};
 pub(crate) use join::side_by_side;
 pub(crate) use map::{Mapped, map_dense, map_elements, map_sparse};
-use ndarray::{ArrayView2, s};
 pub(crate) use order_statistics::{heaviest, map_columns};
 pub(crate) use summary::{Summary, moments, summaries};
-
-/// Elements that one task handles, enough to hide the cost of handing it to a thread.
-const ELEMENTS_PER_TASK: usize = 1 << 16;
-
-pub(crate) fn is_f32(x: &Features<'_>) -> bool {
-    matches!(x.matrix(), Matrix::F32(_))
-}
 
 /// The weight of a row.
 #[inline]
 pub(crate) fn weight(weights: Option<&[f64]>, row: usize) -> f64 {
     weights.map_or(1.0, |weights| weights[row])
-}
-
-/// Reads single rows of any storage.
-pub(crate) struct RowReader<'a> {
-    matrix: Matrix<'a>,
-    x: &'a Features<'a>,
-    /// The rows that are in `elements`, one after another.
-    held: Range<usize>,
-    elements: Vec<f64>,
-}
-
-impl<'a> RowReader<'a> {
-    pub(crate) fn new(x: &'a Features<'a>) -> Self {
-        Self { matrix: x.matrix(), x, held: 0..0, elements: vec![0.0; x.n_columns()] }
-    }
-
-    #[inline]
-    pub(crate) fn read(&mut self, row: usize) -> &[f64] {
-        if !self.held.contains(&row) {
-            let count = match &self.matrix {
-                Matrix::F32(x) => copy_rows(x, row, &mut self.elements),
-                Matrix::F64(x) => copy_rows(x, row, &mut self.elements),
-                Matrix::Sparse(_) => {
-                    self.x.copy_row(row, &mut self.elements);
-                    1
-                }
-            };
-            self.held = row..row + count;
-        }
-        let width = self.x.n_columns();
-        &self.elements[(row - self.held.start) * width..][..width]
-    }
-}
-
-/// Copies the row `top`, or a strip from there if the elements of a row lie apart, and counts the rows.
-#[inline]
-fn copy_rows<F: Float>(x: &ArrayView2<'_, F>, top: usize, out: &mut Vec<f64>) -> usize {
-    if let Some(elements) = x.row(top).to_slice() {
-        out.iter_mut().zip(elements).for_each(|(to, &from)| *to = from.into());
-        return 1;
-    }
-    let (width, count) = (x.ncols(), (2048 / x.ncols()).max(8).min(x.nrows() - top));
-    out.resize(count * width, 0.0);
-    for (at, column) in x.slice(s![top..top + count, ..]).columns().into_iter().enumerate() {
-        out.chunks_exact_mut(width).enumerate().for_each(|(row, to)| to[at] = column[row].into());
-    }
-    count
 }

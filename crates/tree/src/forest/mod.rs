@@ -1,12 +1,10 @@
 //! Random forests and extra trees.
 
 mod bagging;
-mod model;
 mod out_of_bag;
 
 pub(crate) use bagging::Bagging;
-pub use model::ForestModel;
-pub use out_of_bag::OutOfBag;
+pub(crate) use out_of_bag::out_of_bag;
 
 use fitwright_core::{MaxFeatures, RowCount, settings};
 
@@ -127,7 +125,7 @@ settings! {
         /// Whether each tree draws its rows with replacement. By default a random forest does, and
         /// extra trees do not.
         bootstrap: bool => settings.bootstrap;
-        /// Whether to find the [out-of-bag](OutOfBag) predictions and score, which needs
+        /// Whether to find the [out-of-bag](crate::OutOfBag) predictions and score, which needs
         /// `bootstrap`. By default they are not found.
         oob_score: bool => settings.oob_score;
         /// How many rows each tree draws, which needs `bootstrap`. By default it draws as many as

@@ -9,14 +9,13 @@ mod replay;
 
 use std::fmt;
 use std::path::Path;
-use std::time::Instant;
 
 use fitwright_boost::{BoostClassifier, BoostRegressor};
 use fitwright_core::partitioned::{Partitions, Workers};
 use fitwright_core::spec::{Configure, Construct};
 use fitwright_core::{
     AnyModel, AnyTransform, Context, Fit, PipelineModel, Predict, Record, Registry, Result, Spec,
-    bail, ensure,
+    Stopwatch, bail, ensure,
 };
 use fitwright_table::{ReadOptions, Table};
 use serde::{Serialize, Serializer};
@@ -207,7 +206,7 @@ impl Job<'_> {
         drop(roles);
         let card = Scorecard::new(split.train().task(), options, booster.own_metric(), registry)?;
         let (train_rows, test_rows) = split.rows.split_at(split.train().n_rows());
-        let start = Instant::now();
+        let start = Stopwatch::start();
         let model = fit(&Side { file: &file, data: split.train(), rows: train_rows })?;
         let fit_seconds = start.elapsed().as_secs_f64();
 

@@ -1,11 +1,10 @@
 //! Boosting for classes.
 
-use fitwright_core::partitioned::{Partitions, Workers};
+use fitwright_core::partitioned::Partitioned;
 use fitwright_core::{
     AnyTransform, ClassWeight, Classification, Context, Dataset, Each, Fit, Label, Learns, Needs,
     PipelineModel, Prepare, Result, Spec, ensure,
 };
-use serde::de::DeserializeOwned;
 
 use crate::BoostClassifierModel;
 use crate::fit::{self, Estimator};
@@ -37,24 +36,6 @@ impl BoostClassifier {
     /// A booster that chooses its own number of rounds.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// Fits rows that are read a partition at a time, and keeps only their bins. With several
-    /// `workers`, each calls this with its own partitions, and all get the same model.
-    ///
-    /// It is the model that `fit` gives for all partitions end to end, bit for bit.
-    ///
-    /// # Errors
-    /// As `fit`. Sparse features and validation rows are refused, and so are groups and folds
-    /// unless the number of rounds is fixed.
-    pub fn fit_partitions<L: Label + DeserializeOwned>(
-        &self,
-        partitions: &dyn Partitions<Classification<L>>,
-        workers: Workers<'_>,
-        cx: &Context<'_>,
-    ) -> Result<BoostClassifierModel<L>> {
-        let (signature, booster) = fit::from_partitions(self, partitions, workers, cx)?;
-        Ok(BoostClassifierModel { signature, booster })
     }
 
     /// Adds rounds to a model, on the same rows or on others. `n_estimators` counts the new ones.
@@ -153,6 +134,22 @@ impl<L: Label> Fit<Classification<L>> for BoostClassifier {
         let needs = Fit::<Classification<L>>::needs(self);
         let (steps, signature, booster) = fit::with_steps(self, (prepare, needs), data, cx)?;
         Ok(PipelineModel::new(steps, BoostClassifierModel { signature, booster }))
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Keeps only the rows' bins. The model is that of `fit` on all partitions end to end, bit for
+    /// bit. Sparse features and validation rows are refused, and so are groups and folds unless the
+    /// number of rounds is fixed.
+    fn fit_partitioned(
+        &self,
+        data: &Partitioned<'_, Classification<L>>,
+        cx: &Context<'_>,
+    ) -> Result<Self::Model> {
+        let booster = fit::from_partitions(self, data, cx)?;
+        Ok(BoostClassifierModel { signature: data.signature(), booster })
     }
 
     fn needs(&self) -> Needs {

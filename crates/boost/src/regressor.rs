@@ -1,6 +1,6 @@
 //! Boosting for numbers.
 
-use fitwright_core::partitioned::{Partitions, Workers};
+use fitwright_core::partitioned::Partitioned;
 use fitwright_core::{
     AnyTransform, Context, Dataset, Each, Fit, Learns, Needs, PipelineModel, Prepare, Regression,
     Result, Spec,
@@ -38,24 +38,6 @@ impl BoostRegressor {
     /// A booster that chooses its own number of rounds.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// Fits rows that are read a partition at a time, and keeps only their bins. With several
-    /// `workers`, each calls this with its own partitions, and all get the same model.
-    ///
-    /// It is the model that `fit` gives for all partitions end to end, bit for bit.
-    ///
-    /// # Errors
-    /// As `fit`. Sparse features and validation rows are refused, and so are groups and folds
-    /// unless the number of rounds is fixed.
-    pub fn fit_partitions(
-        &self,
-        partitions: &dyn Partitions<Regression>,
-        workers: Workers<'_>,
-        cx: &Context<'_>,
-    ) -> Result<BoostRegressorModel> {
-        let (signature, booster) = fit::from_partitions(self, partitions, workers, cx)?;
-        Ok(BoostRegressorModel { signature, booster })
     }
 
     /// Adds rounds to a model, on the same rows or on others. `n_estimators` counts the new ones.
@@ -143,6 +125,22 @@ impl Fit<Regression> for BoostRegressor {
         let needs = Fit::<Regression>::needs(self);
         let (steps, signature, booster) = fit::with_steps(self, (prepare, needs), data, cx)?;
         Ok(PipelineModel::new(steps, BoostRegressorModel { signature, booster }))
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Keeps only the rows' bins. The model is that of `fit` on all partitions end to end, bit for
+    /// bit. Sparse features and validation rows are refused, and so are groups and folds unless the
+    /// number of rounds is fixed.
+    fn fit_partitioned(
+        &self,
+        data: &Partitioned<'_, Regression>,
+        cx: &Context<'_>,
+    ) -> Result<Self::Model> {
+        let booster = fit::from_partitions(self, data, cx)?;
+        Ok(BoostRegressorModel { signature: data.signature(), booster })
     }
 
     fn needs(&self) -> Needs {

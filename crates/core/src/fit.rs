@@ -2,10 +2,11 @@
 
 use rayon::prelude::*;
 
-use crate::offset::Shifted;
+use crate::offset::{Shifted, no_offsets};
+use crate::partitioned::{MergeTask, Partitioned, Partitions, Workers, refusal};
 use crate::{
-    AnyEstimator, AnyTransform, Context, Dataset, Learns, Needs, PipelineModel, Predict, Prepare,
-    Result, Spec, Task,
+    AnyEstimator, AnyTransform, Context, Dataset, Learns, Needs, OffsetUse, PipelineModel, Predict,
+    Prepare, Result, Spec, Task, ensure,
 };
 
 /// Receives the models of [`Fit::fit_many`] with their positions, in any order, on any thread.
@@ -70,6 +71,68 @@ pub trait Fit<T: Task>: Send + Sync + Sized {
     ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
         let (step, prepared) = prepare.fit(self.needs(), data, cx)?;
         Ok(PipelineModel::new(step, self.fit_with(&prepared, cx)?))
+    }
+
+    /// Fits rows that are read a [partition](crate::partitioned) at a time. With several `workers`,
+    /// each calls this with its own partitions, and all get the same model.
+    ///
+    /// # Errors
+    /// As `fit`, and as [`check_partitioned`](Self::check_partitioned) before any row is read.
+    fn fit_partitions(
+        &self,
+        partitions: &dyn Partitions<T>,
+        workers: Workers<'_>,
+        cx: &Context<'_>,
+    ) -> Result<Self::Model>
+    where
+        T: MergeTask,
+    {
+        self.check_partitioned()?;
+        let all = workers.gather(self.spec().map(|spec| format!("{spec:?}")).ok())?;
+        ensure!(
+            all.iter().all(|other| *other == all[0]),
+            Setting,
+            "the workers have different settings"
+        );
+        let data = Partitioned::new(partitions, workers, cx)?;
+        let model = self.fit_partitioned(&data, cx)?;
+        match data.has_offsets && model.offset_use() == OffsetUse::Refused {
+            true => Err(no_offsets()),
+            false => Ok(model),
+        }
+    }
+
+    /// Refuses by name what cannot be fitted over partitions, which by default is everything.
+    fn check_partitioned(&self) -> Result<()> {
+        Err(refusal::<Self>(self.spec()))
+    }
+
+    /// [`fit_with`](Self::fit_with) for partitions. Override it together with
+    /// [`check_partitioned`](Self::check_partitioned).
+    fn fit_partitioned(
+        &self,
+        _data: &Partitioned<'_, T>,
+        _cx: &Context<'_>,
+    ) -> Result<Self::Model> {
+        Err(refusal::<Self>(self.spec()))
+    }
+
+    /// [`fit_prepared`](Self::fit_prepared) for partitions. By default it refuses steps that the
+    /// estimator [`refits`](Self::refits).
+    fn fit_prepared_partitioned(
+        &self,
+        prepare: &dyn Prepare<T>,
+        data: &Partitioned<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+        if self.refits(prepare.learns(self.needs())) {
+            return Err(
+                refusal::<Self>(self.spec()).within("after steps that each fold must refit")
+            );
+        }
+        let step = prepare.fit_partitioned(self.needs(), data, cx)?;
+        let model = self.fit_partitioned(&data.transformed(&step)?, cx)?;
+        Ok(PipelineModel::new(step, model))
     }
 
     /// The metric of the loss that it minimises, where that is not the task's usual one. Searches

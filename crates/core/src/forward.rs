@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::partitioned::Partitioned;
 use crate::split::{Fold, Rows, Splitter};
 use crate::{
     AnyTransform, Context, Dataset, Each, Fit, Learns, Needs, PipelineModel, Prepare, Result, Spec,
@@ -39,6 +40,23 @@ macro_rules! estimators {
                 cx: &Context<'_>,
             ) -> Result<PipelineModel<AnyTransform, E::Model>> {
                 self.estimator()?.fit_prepared(prepare, data, cx)
+            }
+
+            fn check_partitioned(&self) -> Result<()> {
+                self.estimator()?.check_partitioned()
+            }
+
+            fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<E::Model> {
+                self.estimator()?.fit_partitioned(data, cx)
+            }
+
+            fn fit_prepared_partitioned(
+                &self,
+                prepare: &dyn Prepare<T>,
+                data: &Partitioned<'_, T>,
+                cx: &Context<'_>,
+            ) -> Result<PipelineModel<AnyTransform, E::Model>> {
+                self.estimator()?.fit_prepared_partitioned(prepare, data, cx)
             }
 
             fn own_metric(&self) -> Option<Spec> {

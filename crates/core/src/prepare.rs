@@ -1,5 +1,6 @@
 //! Preprocessing that an estimator fits for itself, so that it can do so inside its own folds.
 
+use crate::partitioned::{Partitioned, refusal};
 use crate::split::Fold;
 use crate::{AnyStep, AnyTransform, Context, Dataset, FitTransform, Result, Step, Task, Transform};
 
@@ -92,6 +93,16 @@ pub trait Prepare<T: Task>: Sync {
         cx: &Context<'_>,
     ) -> Result<(AnyTransform, Dataset<'a, T>)>;
 
+    /// Fits the steps on partitions. By default it refuses.
+    fn fit_partitioned(
+        &self,
+        _needs: Needs,
+        _data: &Partitioned<'_, T>,
+        _cx: &Context<'_>,
+    ) -> Result<AnyTransform> {
+        Err(refusal::<Self>(crate::spec::no_spec::<Self>()))
+    }
+
     /// What those steps learn.
     fn learns(&self, needs: Needs) -> Learns;
 
@@ -126,6 +137,15 @@ impl<T: Task> Prepare<T> for AnyStep<T> {
         cx: &Context<'_>,
     ) -> Result<(AnyTransform, Dataset<'a, T>)> {
         self.fit_dataset(data, cx)
+    }
+
+    fn fit_partitioned(
+        &self,
+        _: Needs,
+        data: &Partitioned<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<AnyTransform> {
+        FitTransform::fit_partitioned(self, data, cx)
     }
 
     fn learns(&self, _: Needs) -> Learns {

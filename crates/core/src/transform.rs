@@ -1,5 +1,6 @@
 //! Steps: preprocessing that is fitted, and then applied to any rows.
 
+use crate::partitioned::{Partitioned, refusal};
 use crate::view::{StepRef, StepView};
 use crate::{
     AnyStep, Context, Dataset, Features, IntoFeatures, Learns, Needs, Part, Pipeline, Result,
@@ -31,6 +32,12 @@ pub trait Step: Send + Sync + Sized {
     /// is refitted in every fold.
     fn learns(&self) -> Learns {
         Learns::Targets
+    }
+
+    /// Refuses by name what cannot be fitted over [partitions](crate::partitioned), which by
+    /// default is everything.
+    fn check_partitioned(&self) -> Result<()> {
+        Err(refusal::<Self>(self.spec()))
     }
 
     /// Its name and settings, from which a [`Registry`](crate::Registry) builds it again. One
@@ -80,6 +87,16 @@ pub trait FitTransform<T: Task>: Step {
         let (fitted, features) = self.fit_transform(data, cx)?;
         let transformed = data.map_features(features.without_inputs(), |x| fitted.transform(x))?;
         Ok((fitted, transformed))
+    }
+
+    /// [`fit_with`](Self::fit_with) for partitions, which the next step then sees
+    /// [transformed](Partitioned::transformed). Override it together with [`Step::check_partitioned`].
+    fn fit_partitioned(
+        &self,
+        _data: &Partitioned<'_, T>,
+        _cx: &Context<'_>,
+    ) -> Result<Self::Fitted> {
+        Err(refusal::<Self>(self.spec()))
     }
 
     /// Hides the type, so that steps can be chosen at run time.

@@ -4,12 +4,9 @@
 
 use std::sync::Arc;
 
-use fitwright_core::partitioned::{MergeTask, Partitions, SignatureUnion, Workers};
+use fitwright_core::partitioned::{Partitioned, Workers};
 use fitwright_core::split::GatheredRows;
-use fitwright_core::{
-    Context, Dataset, Features, Progress, Result, Schema, Signature, Task, bail, ensure,
-};
-use serde::{Deserialize, Serialize};
+use fitwright_core::{Context, Dataset, Features, Result, Schema, Task, ensure};
 
 use super::problem::{Rows, class_factors, weighted_by_class};
 use super::{Estimator, Problem};
@@ -20,22 +17,16 @@ use crate::own_rows::OwnRows;
 use fitwright_models::boost::Booster;
 
 /// Fits this worker's partitions together with those of all others.
-pub(crate) fn from_partitions<T: MergeTask>(
+pub(crate) fn from_partitions<T: Task>(
     estimator: &impl Estimator<T>,
-    partitions: &dyn Partitions<T>,
-    workers: Workers<'_>,
+    data: &Partitioned<'_, T>,
     cx: &Context<'_>,
-) -> Result<(Signature<T>, Booster)> {
-    let settings = estimator.settings();
-    let all = workers.gather(format!("{estimator:?}"))?;
-    ensure!(
-        all.iter().all(|other| *other == all[0]),
-        Setting,
-        "the workers have different settings"
-    );
-    let (signature, mut survey) = Survey::read(estimator, partitions, workers, cx)?;
+) -> Result<Booster> {
+    let (settings, signature, workers) = (estimator.settings(), data.signature(), data.workers());
+    check_row_count(data.n_rows())?;
     settings.check(&signature.schema)?;
     estimator.check_task(&signature.task)?;
+    let mut survey = Survey::read(estimator, data, cx)?;
     let targets = (&signature.task, &survey.y[..]);
     if let Some(factors) = class_factors(estimator, targets, survey.weights.as_deref(), workers)? {
         survey.weights =
@@ -43,8 +34,8 @@ pub(crate) fn from_partitions<T: MergeTask>(
     }
     survey.drop_absent_rows();
     let own = Arc::new(survey.number_rows(workers)?);
-    let parts =
-        Reader { partitions, schema: &signature.schema, extents: &survey.extents, own: &own, cx };
+    let extents = std::mem::take(&mut survey.extents);
+    let parts = Reader { data, extents: &extents, own: &own, cx };
     let rows = match settings.holds_rows_out() {
         true => survey.gather(&parts)?,
         false => GatheredRows::new(own.n_all, None, None),
@@ -59,14 +50,14 @@ pub(crate) fn from_partitions<T: MergeTask>(
     let matrix = BinnedMatrix::of_parts(&parts, own.clone(), weights, settings.max_bins)?;
     let problem = Problem::new(&matrix, &signature.schema, training, None, None)?;
     // Not from inside the pool, whose threads must never wait for another worker.
-    let booster = problem.solve(settings, &rows.rows(), cx)?;
-    Ok((signature, booster))
+    problem.solve(settings, &rows.rows(), cx)
 }
 
 /// Where one of a worker's partitions is.
 #[derive(Debug)]
 struct Extent {
-    position: usize,
+    /// The number of its first row among all, weightless ones included.
+    first: usize,
     n_rows: usize,
     /// The rows that have weight, unless all do.
     present: Option<Vec<usize>>,
@@ -78,14 +69,6 @@ impl Extent {
     }
 }
 
-/// What a partition has besides features, targets and weights. All must agree in it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-struct Extras {
-    times: bool,
-    offsets: bool,
-    looks_for_copies: bool,
-}
-
 /// All of a worker's rows but their features.
 struct Survey<T: Task> {
     extents: Vec<Extent>,
@@ -93,73 +76,57 @@ struct Survey<T: Task> {
     weights: Option<Vec<f64>>,
     offsets: Option<Vec<f64>>,
     times: Option<Vec<f64>>,
-    looks_for_copies: bool,
+    /// A hash of each row's features, if copies are to be kept together.
+    hashes: Option<Vec<u64>>,
 }
 
-impl<T: MergeTask> Survey<T> {
+impl<T: Task> Survey<T> {
     fn read(
         estimator: &impl Estimator<T>,
-        partitions: &dyn Partitions<T>,
-        workers: Workers<'_>,
+        data: &Partitioned<'_, T>,
         cx: &Context<'_>,
-    ) -> Result<(Signature<T>, Self)> {
-        let (mut union, mut extents, mut extras) =
-            (SignatureUnion::default(), Vec::<Extent>::new(), Vec::new());
-        let (mut tasks, mut y, mut weights, mut times) = (Vec::new(), Vec::new(), None, Vec::new());
-        let mut offsets = Vec::<f64>::new();
-        partitions.for_each(&mut |position, data| {
-            let place =
-                |error: fitwright_core::Error| error.within(format_args!("partition {position}"));
-            let is_in_order = extents.last().is_none_or(|last| last.position < position);
-            ensure!(is_in_order, Setting, "partition {position} is not in ascending order");
-            check_covered(data, estimator.settings().holds_rows_out())?;
-            estimator.check_targets(data).map_err(place)?;
-            union.add(data.signature()).map_err(place)?;
-            if data.weights().is_some() || weights.is_some() {
-                let own = (0..data.n_rows()).map(|row| data.weight(row));
-                weights.get_or_insert_with(|| vec![1.0; y.len()]).extend(own);
+    ) -> Result<Self> {
+        let (holds_rows_out, n_own) = (estimator.settings().holds_rows_out(), data.n_own_rows());
+        let (mut extents, mut y) = (Vec::new(), Vec::with_capacity(n_own));
+        let (mut weights, mut offsets, mut times, mut hashes) = (None, None, None, None);
+        fn append<V: Copy>(all: &mut Option<Vec<V>>, more: Option<&[V]>, n_own: usize) {
+            if let Some(more) = more {
+                all.get_or_insert_with(|| Vec::with_capacity(n_own)).extend_from_slice(more);
             }
-            let (rows, own_offsets) =
-                (data.rows(), data.offsets_for(estimator.targets(data.task(), data.y()).link())?);
+        }
+        data.for_each(cx, |first, data| {
+            check_covered(data, holds_rows_out)?;
+            estimator.check_targets(data)?;
+            if data.weights().is_some() || weights.is_some() {
+                let all = weights.get_or_insert_with(|| vec![1.0; n_own]);
+                (0..data.n_rows()).for_each(|row| all[y.len() + row] = data.weight(row));
+            }
+            let (rows, link) = (data.rows(), estimator.targets(data.task(), data.y()).link());
             y.extend_from_slice(data.y());
-            times.extend_from_slice(rows.times.unwrap_or_default());
-            offsets.extend_from_slice(own_offsets.unwrap_or_default());
-            let looks_for_copies = rows.looks_for_copies();
-            extras.push(Extras {
-                times: rows.times.is_some(),
-                offsets: own_offsets.is_some(),
-                looks_for_copies,
-            });
-            tasks.push(data.task().clone());
-            extents.push(Extent { position, n_rows: data.n_rows(), present: None });
-            cx.report(Progress::new("rows read", y.len(), None))
+            append(&mut offsets, data.offsets_for(link)?, n_own);
+            append(&mut times, rows.times.filter(|_| holds_rows_out), n_own);
+            if holds_rows_out && rows.looks_for_copies() {
+                append(&mut hashes, Some(&GatheredRows::hashes(data.features())), n_own);
+            }
+            extents.push(Extent { first, n_rows: data.n_rows(), present: None });
+            Ok(())
         })?;
-        let signature = union.finish(workers)?;
-        let mut rest = &mut y[..];
-        for (extent, task) in extents.iter().zip(&tasks) {
-            let own = rest.split_off_mut(..extent.n_rows).unwrap_or_default();
-            own.copy_from_slice(&signature.task.recode(task, own)?);
+        // A worker with no rows must take the same steps as the others.
+        let mut counts = [weights.is_some(), offsets.is_some(), times.is_some(), hashes.is_some()]
+            .map(u64::from);
+        data.workers().sum(&mut counts)?;
+        let [has_weights, has_offsets, has_times, has_hashes] = counts.map(|count| count > 0);
+        if let Some(weights) = &mut weights {
+            weights.truncate(y.len());
         }
-        extras.dedup();
-        let (extras, are_weighted): (Vec<_>, Vec<_>) =
-            workers.gather((extras, weights.is_some()))?.into_iter().unzip();
-        let mut extras = extras.concat();
-        extras.dedup();
-        let [extras] = extras[..] else {
-            bail!(
-                Data,
-                "either all partitions or none must have times, offsets or `splitting_copies`"
-            );
-        };
-        if are_weighted.contains(&true) {
-            weights.get_or_insert_with(|| vec![1.0; y.len()]);
-        }
-        y.shrink_to_fit();
-        let (times, offsets) = (extras.times.then_some(times), extras.offsets.then_some(offsets));
-        Ok((
-            signature,
-            Self { extents, y, weights, offsets, times, looks_for_copies: extras.looks_for_copies },
-        ))
+        Ok(Self {
+            weights: has_weights.then(|| weights.unwrap_or_else(|| vec![1.0; y.len()])),
+            offsets: has_offsets.then(|| offsets.unwrap_or_default()),
+            times: has_times.then(|| times.unwrap_or_default()),
+            hashes: has_hashes.then(|| hashes.unwrap_or_default()),
+            extents,
+            y,
+        })
     }
 
     fn drop_absent_rows(&mut self) {
@@ -176,21 +143,18 @@ impl<T: MergeTask> Survey<T> {
         }
         keep_present(&mut self.y, weights);
         self.times.iter_mut().chain(&mut self.offsets).for_each(|all| keep_present(all, weights));
+        self.hashes.iter_mut().for_each(|all| keep_present(all, weights));
         weights.retain(|&weight| weight > 0.0);
     }
 
     /// Finds where this worker's rows lie among those of all.
     fn number_rows<'w>(&self, workers: Workers<'w>) -> Result<OwnRows<'w>> {
         let own: Vec<_> =
-            self.extents.iter().map(|e| (e.position, e.n_present(), workers.index())).collect();
+            self.extents.iter().map(|e| (e.first, e.n_present(), workers.index())).collect();
         let mut all = workers.gather(own)?.concat();
         all.sort_unstable();
-        if let Some(pair) = all.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            bail!(Setting, "two workers both hold partition {}", pair[0].0);
-        }
         let n_all = all.iter().map(|&(_, n_rows, _)| n_rows).sum();
         ensure!(n_all > 0, Data, "the weights of all rows are zero");
-        check_row_count(n_all)?;
         let numbers = (!workers.is_alone()).then(|| {
             let (mut numbers, mut first) = (Vec::with_capacity(self.y.len()), 0);
             for (_, n_rows, worker) in all {
@@ -206,7 +170,7 @@ impl<T: MergeTask> Survey<T> {
     }
 
     /// What the splitters need to know of the rows of all workers.
-    fn gather(&self, parts: &dyn Parts) -> Result<GatheredRows> {
+    fn gather(&mut self, parts: &dyn Parts) -> Result<GatheredRows> {
         let own = parts.own_rows();
         let floats = |values: &[f64]| -> Result<Vec<f64>> {
             Ok(own
@@ -225,12 +189,7 @@ impl<T: MergeTask> Survey<T> {
         let classes = T::as_classes(&self.y).map(codes).transpose()?;
         let mut rows =
             GatheredRows::new(own.n_all, classes, self.times.as_deref().map(floats).transpose()?);
-        if self.looks_for_copies {
-            let mut hashes = Vec::with_capacity(own.n_own);
-            parts.for_each(&mut |_, x| {
-                hashes.extend(GatheredRows::hashes(x));
-                Ok(())
-            })?;
+        if let Some(hashes) = self.hashes.take() {
             let hashes = own.gather(hashes.into_iter())?;
             let numbers = T::as_numbers(&self.y).map(floats).transpose()?;
             rows.find_copies(&hashes, numbers.as_deref(), |rows| {
@@ -261,10 +220,9 @@ fn check_covered<T: Task>(data: &Dataset<'_, T>, holds_rows_out: bool) -> Result
     Ok(())
 }
 
-/// Reads the features of the rows that have weight, with the levels of all partitions.
-struct Reader<'a, T> {
-    partitions: &'a dyn Partitions<T>,
-    schema: &'a Schema,
+/// Reads the features of the rows that have weight.
+struct Reader<'a, T: Task> {
+    data: &'a Partitioned<'a, T>,
     extents: &'a [Extent],
     own: &'a OwnRows<'a>,
     cx: &'a Context<'a>,
@@ -272,7 +230,7 @@ struct Reader<'a, T> {
 
 impl<T: Task> Parts for Reader<'_, T> {
     fn schema(&self) -> &Schema {
-        self.schema
+        self.data.schema()
     }
 
     fn own_rows(&self) -> &OwnRows<'_> {
@@ -280,23 +238,16 @@ impl<T: Task> Parts for Reader<'_, T> {
     }
 
     fn for_each(&self, visit: &mut dyn FnMut(usize, &Features<'_>) -> Result<()>) -> Result<()> {
-        const CHANGED: &str = "the partitions changed while they were being fitted";
         let (mut extents, mut first) = (self.extents.iter(), 0);
-        self.partitions.for_each(&mut |position, data| {
-            let is_same =
-                |extent: &&Extent| (extent.position, extent.n_rows) == (position, data.n_rows());
-            let Some(extent) = extents.next().filter(is_same) else { bail!(Data, "{CHANGED}") };
-            let x = self.schema.align(data.features())?;
-            ensure!(x.schema() == self.schema && !x.is_sparse(), Data, "{CHANGED}");
+        self.data.for_each(self.cx, |_, data| {
+            let Some(extent) = extents.next() else { return Ok(()) };
             match &extent.present {
-                None => visit(first, &x)?,
+                None => visit(first, data.features())?,
                 Some(rows) if rows.is_empty() => {}
-                Some(rows) => visit(first, &x.take_rows(rows)?)?,
+                Some(rows) => visit(first, &data.features().take_rows(rows)?)?,
             }
             first += extent.n_present();
-            self.cx.report(Progress::new("rows read", first, self.own.n_own))
-        })?;
-        ensure!(extents.next().is_none(), Data, "{CHANGED}");
-        Ok(())
+            Ok(())
+        })
     }
 }

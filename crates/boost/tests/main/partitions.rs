@@ -216,7 +216,7 @@ fn one_worker_s_error_ends_all_and_is_the_one_reported() -> Result<()> {
     };
     let poisson = |_| plain(2, 2).loss(Loss::Poisson);
     let negative = good.with_targets(vec![-1.0; 200])?;
-    assert_refused(fit(&poisson, (7, negative)), ErrorKind::Data, "partition 7");
+    assert_refused(fit(&poisson, (7, negative)), ErrorKind::Data, "row 200");
     assert_refused(fit(&poisson, (0, good.clone())), ErrorKind::Setting, "both hold partition 0");
     assert_refused(
         fit(&|index| plain(2 + index, 2), (1, good.clone())),

@@ -2,6 +2,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::partitioned::Partitioned;
 use crate::{
     AnyModel, AnyTransform, Context, Dataset, Each, Fit, Learns, Needs, PipelineModel, Prepare,
     Result, Spec, Task, group_alike,
@@ -33,6 +34,14 @@ trait Erased<T: Task>: Any + Send + Sync {
         &self,
         prepare: &dyn Prepare<T>,
         data: &Dataset<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<Prepared<T>>;
+    fn check_partitioned(&self) -> Result<()>;
+    fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<AnyModel<T>>;
+    fn fit_prepared_partitioned(
+        &self,
+        prepare: &dyn Prepare<T>,
+        data: &Partitioned<'_, T>,
         cx: &Context<'_>,
     ) -> Result<Prepared<T>>;
 }
@@ -68,6 +77,24 @@ impl<T: Task, E: Fit<T> + 'static> Erased<T> for E {
         cx: &Context<'_>,
     ) -> Result<Prepared<T>> {
         let (step, model) = Fit::fit_prepared(self, prepare, data, cx)?.into_parts();
+        Ok(PipelineModel::new(step, AnyModel::new(model)))
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        Fit::check_partitioned(self)
+    }
+
+    fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<AnyModel<T>> {
+        Fit::fit_partitioned(self, data, cx).map(AnyModel::new)
+    }
+
+    fn fit_prepared_partitioned(
+        &self,
+        prepare: &dyn Prepare<T>,
+        data: &Partitioned<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<Prepared<T>> {
+        let (step, model) = Fit::fit_prepared_partitioned(self, prepare, data, cx)?.into_parts();
         Ok(PipelineModel::new(step, AnyModel::new(model)))
     }
 
@@ -124,6 +151,23 @@ impl<T: Task> Fit<T> for AnyEstimator<T> {
         cx: &Context<'_>,
     ) -> Result<Prepared<T>> {
         Erased::fit_prepared(&*self.0, prepare, data, cx)
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        Erased::check_partitioned(&*self.0)
+    }
+
+    fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<AnyModel<T>> {
+        Erased::fit_partitioned(&*self.0, data, cx)
+    }
+
+    fn fit_prepared_partitioned(
+        &self,
+        prepare: &dyn Prepare<T>,
+        data: &Partitioned<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<Prepared<T>> {
+        Erased::fit_prepared_partitioned(&*self.0, prepare, data, cx)
     }
 
     fn boxed(self) -> Self {

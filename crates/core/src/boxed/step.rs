@@ -2,6 +2,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::partitioned::Partitioned;
 use crate::{
     AnyTransform, Context, Dataset, Features, FitTransform, Learns, Needs, Result, Spec, Step, Task,
 };
@@ -21,6 +22,8 @@ trait Erased<T: Task>: Any + Send + Sync {
         data: &Dataset<'a, T>,
         cx: &Context<'_>,
     ) -> Result<(AnyTransform, Features<'a>)>;
+    fn check_partitioned(&self) -> Result<()>;
+    fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<AnyTransform>;
 }
 
 impl<T: Task, S: FitTransform<T> + 'static> Erased<T> for S {
@@ -49,6 +52,14 @@ impl<T: Task, S: FitTransform<T> + 'static> Erased<T> for S {
         Ok((AnyTransform::new(fitted), features))
     }
 
+    fn check_partitioned(&self) -> Result<()> {
+        Step::check_partitioned(self)
+    }
+
+    fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<AnyTransform> {
+        FitTransform::fit_partitioned(self, data, cx).map(AnyTransform::new)
+    }
+
     fn spec(&self) -> Result<Spec> {
         Step::spec(self)
     }
@@ -75,6 +86,10 @@ impl<T: Task> Step for AnyStep<T> {
         Erased::learns(&*self.0)
     }
 
+    fn check_partitioned(&self) -> Result<()> {
+        Erased::check_partitioned(&*self.0)
+    }
+
     fn spec(&self) -> Result<Spec> {
         Erased::spec(&*self.0)
     }
@@ -91,6 +106,10 @@ impl<T: Task> FitTransform<T> for AnyStep<T> {
         cx: &Context<'_>,
     ) -> Result<(AnyTransform, Features<'a>)> {
         Erased::fit_transform(&*self.0, data, cx)
+    }
+
+    fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<AnyTransform> {
+        Erased::fit_partitioned(&*self.0, data, cx)
     }
 
     fn boxed(self) -> Self {

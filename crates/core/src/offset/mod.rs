@@ -10,7 +10,7 @@ mod wrapper;
 use ndarray::Array2;
 pub use wrapper::{OffsetModel, WithOffsets};
 
-use crate::{Dataset, Features, Link, Predict, Result, Task, bail, ensure};
+use crate::{Dataset, Error, ErrorKind, Features, Link, Predict, Result, Task, bail, ensure};
 
 /// What a model does with the offsets of a [`Dataset`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,6 +22,13 @@ pub enum OffsetUse {
     Added(Link),
     /// It reads them from its own columns, and has no need of the dataset's.
     ReadFromColumns,
+}
+
+/// The error of a model that is given offsets and [refuses](OffsetUse::Refused) them.
+pub(crate) fn no_offsets() -> Error {
+    let message = "this model cannot use an offset or exposure; a GLM can, as can a booster with a \
+                   Poisson, gamma or Tweedie loss";
+    Error::new(ErrorKind::Unsupported, message)
 }
 
 /// A model, with what is to be added to the score of each row.
@@ -37,11 +44,7 @@ impl<'a, M: Predict> Shifted<'a, M> {
             _ if data.offsets().is_none() => None,
             OffsetUse::Added(link) => data.offsets_for(link)?.zip(Some(link)),
             OffsetUse::ReadFromColumns => None,
-            OffsetUse::Refused => bail!(
-                Unsupported,
-                "this model cannot use an offset or exposure; a GLM can, as can a booster with a \
-                 Poisson, gamma or Tweedie loss"
-            ),
+            OffsetUse::Refused => return Err(no_offsets()),
         };
         Ok(Self { model, offsets })
     }

@@ -3,7 +3,8 @@
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::{OffsetUse, Shifted, check_exposure, check_offsets};
+use super::{OffsetUse, Shifted, check_exposure, check_offsets, no_offsets};
+use crate::partitioned::Partitioned;
 use crate::spec::{Construct, SettingInfo};
 use crate::view::{Adjustment, View, Wrapper};
 use crate::{
@@ -27,6 +28,14 @@ impl<E> WithOffsets<E> {
     /// Wraps an estimator or pipeline that takes offsets. Name at least one column next.
     pub fn new(estimator: E) -> Self {
         Self { estimator, exposure: None, offset: None }
+    }
+
+    fn columns(&self, schema: &Schema) -> Result<OffsetColumns> {
+        let position =
+            |name: &Option<String>| name.as_deref().map(|name| schema.position(name)).transpose();
+        let columns =
+            OffsetColumns { exposure: position(&self.exposure)?, offset: position(&self.offset)? };
+        columns.check(schema).map(|()| columns)
     }
 }
 
@@ -54,17 +63,29 @@ impl<T: Task, E: Fit<T>> Fit<T> for WithOffsets<E> {
 
     fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<Self::Model> {
         let schema = data.schema();
-        let position =
-            |name: &Option<String>| name.as_deref().map(|name| schema.position(name)).transpose();
-        let columns =
-            OffsetColumns { exposure: position(&self.exposure)?, offset: position(&self.offset)? };
-        columns.check(schema)?;
+        let columns = self.columns(schema)?;
         let mut rest = columns.split_off(&data.without_validation())?;
         if let Some(validation) = data.validation() {
             rest = rest.with_validation(&columns.split_off(validation)?)?;
         }
         let model = self.estimator.fit_with(&rest, cx)?;
         Shifted::new(&model, &rest)?;
+        OffsetModel::new(PipelineModel::new(AnyTransform::identity(schema.clone()), model), columns)
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        self.estimator.check_partitioned()
+    }
+
+    fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<Self::Model> {
+        let schema = data.schema();
+        let columns = self.columns(schema)?;
+        let others = schema.select(&columns.others(schema))?;
+        let rest = data.map(others, move |data| columns.split_off(data))?;
+        let model = self.estimator.fit_partitioned(&rest, cx)?;
+        if model.offset_use() == OffsetUse::Refused {
+            return Err(no_offsets());
+        }
         OffsetModel::new(PipelineModel::new(AnyTransform::identity(schema.clone()), model), columns)
     }
 
@@ -116,9 +137,12 @@ impl OffsetColumns {
         if let Some(column) = self.offset {
             rest = rest.with_offsets(x.column(column)?).map_err(within(column))?;
         }
+        rest.map_features(x.take_columns(&self.others(x.schema()))?, |x| Ok(x.clone()))
+    }
+
+    fn others(self, schema: &Schema) -> Vec<usize> {
         let is_feature = |&column: &usize| ![self.exposure, self.offset].contains(&Some(column));
-        let others: Vec<usize> = (0..x.n_columns()).filter(is_feature).collect();
-        rest.map_features(x.take_columns(&others)?, |x| Ok(x.clone()))
+        (0..schema.n_columns()).filter(is_feature).collect()
     }
 
     /// What is added to the score of each row.

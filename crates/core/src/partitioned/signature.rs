@@ -38,7 +38,7 @@ impl<L: Label + DeserializeOwned> MergeTask for Classification<L> {
 ///
 /// Where partitions list different levels for a column, it gets all of them in ascending order.
 #[derive(Debug)]
-pub struct SignatureUnion<T> {
+pub(super) struct SignatureUnion<T> {
     so_far: Option<Signature<T>>,
     /// The levels of the columns in which partitions have differed.
     differing: BTreeMap<usize, LevelUnion>,
@@ -61,7 +61,7 @@ impl<T: MergeTask> SignatureUnion<T> {
     ///
     /// # Errors
     /// If it has other columns than the first, or a column of another kind.
-    pub fn add(&mut self, other: Signature<T>) -> Result<()> {
+    pub(super) fn add(&mut self, other: Signature<T>) -> Result<()> {
         let Some(Signature { schema, task }) = &mut self.so_far else {
             self.so_far = Some(other);
             return Ok(());
@@ -92,7 +92,7 @@ impl<T: MergeTask> SignatureUnion<T> {
     ///
     /// # Errors
     /// As [`add`](Self::add), and if there are none.
-    pub fn finish(self, workers: Workers<'_>) -> Result<Signature<T>> {
+    pub(super) fn finish(self, workers: Workers<'_>) -> Result<Signature<T>> {
         let mut all = Self::default();
         let gathered = workers.gather(self.signature()?)?;
         gathered.into_iter().flatten().try_for_each(|signature| all.add(signature))?;

@@ -48,6 +48,11 @@ impl<'a> Workers<'a> {
         self.index
     }
 
+    /// How many workers there are.
+    pub fn count(self) -> usize {
+        self.count
+    }
+
     /// Whether there is no other worker.
     #[inline]
     pub fn is_alone(self) -> bool {
@@ -63,6 +68,26 @@ impl<'a> Workers<'a> {
         numbers.iter_mut().for_each(|number| *number = number.to_le());
         (self.all_reduce)(bytemuck::cast_slice_mut(numbers))?;
         numbers.iter_mut().for_each(|number| *number = u64::from_le(*number));
+        Ok(())
+    }
+
+    /// Replaces each number by its sum over all workers. Every worker adds the same terms in the
+    /// same order, so all get the same bits. Each sends 8 bytes a number for every worker.
+    pub fn sum_f64(self, numbers: &mut [f64]) -> Result<()> {
+        const MOST_GATHERED: usize = 1 << 20;
+        if self.is_alone() {
+            return Ok(());
+        }
+        for numbers in numbers.chunks_mut(MOST_GATHERED.div_ceil(self.count)) {
+            let all = self.gather_numbers(bytemuck::cast_slice(numbers))?;
+            numbers.fill(0.0);
+            for theirs in all.chunks(numbers.len()) {
+                numbers
+                    .iter_mut()
+                    .zip(theirs)
+                    .for_each(|(sum, &term)| *sum += f64::from_bits(term));
+            }
+        }
         Ok(())
     }
 

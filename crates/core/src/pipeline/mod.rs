@@ -4,8 +4,9 @@ mod model;
 mod refit;
 
 pub use model::PipelineModel;
-use refit::Steps;
+use refit::{Steps, regroup};
 
+use crate::partitioned::Partitioned;
 use crate::{
     AnyTransform, Context, Dataset, Each, Features, Fit, FitTransform, Learns, Needs, Prepare,
     Result, Spec, Step, Task, group_alike,
@@ -33,7 +34,7 @@ impl<T: Task, A: FitTransform<T>, B: Fit<T>> Fit<T> for Pipeline<A, B> {
     fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<Self::Model> {
         if self.last.refits(self.first.learns()) {
             let steps = Steps { outer: None, own: &self.first };
-            return Ok(steps.fit_before(&self.last, data, cx)?.into_parts().1);
+            return Ok(regroup(self.last.fit_prepared(&steps, data, cx)?)?.into_parts().1);
         }
         let (first, data) = self.first.fit_dataset(data, cx)?;
         Ok(PipelineModel::new(first, self.last.fit_with(&data, cx)?))
@@ -79,7 +80,27 @@ impl<T: Task, A: FitTransform<T>, B: Fit<T>> Fit<T> for Pipeline<A, B> {
         data: &Dataset<'_, T>,
         cx: &Context<'_>,
     ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
-        Steps { outer: Some(prepare), own: &self.first }.fit_before(&self.last, data, cx)
+        let steps = Steps { outer: Some(prepare), own: &self.first };
+        regroup(self.last.fit_prepared(&steps, data, cx)?)
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        self.first.check_partitioned().and_then(|()| self.last.check_partitioned())
+    }
+
+    fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<Self::Model> {
+        let steps = Steps { outer: None, own: &self.first };
+        Ok(regroup(self.last.fit_prepared_partitioned(&steps, data, cx)?)?.into_parts().1)
+    }
+
+    fn fit_prepared_partitioned(
+        &self,
+        prepare: &dyn Prepare<T>,
+        data: &Partitioned<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+        let steps = Steps { outer: Some(prepare), own: &self.first };
+        regroup(self.last.fit_prepared_partitioned(&steps, data, cx)?)
     }
 
     fn own_metric(&self) -> Option<Spec> {
@@ -106,6 +127,10 @@ impl<A: Step, B: Step> Step for Pipeline<A, B> {
         self.first.learns().then(self.last.learns())
     }
 
+    fn check_partitioned(&self) -> Result<()> {
+        self.first.check_partitioned().and_then(|()| self.last.check_partitioned())
+    }
+
     fn spec(&self) -> Result<Spec> {
         Ok(Spec::pipeline([self.first.spec()?, self.last.spec()?], None))
     }
@@ -115,6 +140,12 @@ impl<T: Task, A: FitTransform<T>, B: FitTransform<T>> FitTransform<T> for Pipeli
     fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<Self::Fitted> {
         let (first, data) = self.first.fit_dataset(data, cx)?;
         Ok(PipelineModel::new(first, self.last.fit_with(&data, cx)?))
+    }
+
+    fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<Self::Fitted> {
+        let first = self.first.fit_partitioned(data, cx)?;
+        let last = self.last.fit_partitioned(&data.transformed(&first)?, cx)?;
+        Ok(PipelineModel::new(first, last))
     }
 
     fn fit_transform<'a>(

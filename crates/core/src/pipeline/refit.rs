@@ -1,8 +1,9 @@
 //! Handing a pipeline's steps to an estimator that refits them in its own folds.
 
+use crate::partitioned::Partitioned;
 use crate::{
-    AnyTransform, Context, Dataset, Fit, FitTransform, Learns, Needs, PipelineModel, Prepare,
-    Result, Task, bail,
+    AnyTransform, Context, Dataset, FitTransform, Learns, Needs, PipelineModel, Prepare, Result,
+    Task, Transform, bail,
 };
 
 /// A pipeline's own steps, after any that come from outside it.
@@ -14,21 +15,16 @@ pub(super) struct Steps<'a, T: Task, A> {
 /// The fitted outer steps, and the model of the pipeline.
 type Fitted<A, M> = PipelineModel<AnyTransform, PipelineModel<A, M>>;
 
-impl<T: Task, A: FitTransform<T>> Steps<'_, T, A> {
-    /// Lets `estimator` fit these steps on whichever rows it chooses.
-    pub(super) fn fit_before<B: Fit<T>>(
-        &self,
-        estimator: &B,
-        data: &Dataset<'_, T>,
-        cx: &Context<'_>,
-    ) -> Result<Fitted<A::Fitted, B::Model>> {
-        let (steps, model) = estimator.fit_prepared(self, data, cx)?.into_parts();
-        let Some(steps) = steps.downcast::<PipelineModel<AnyTransform, A::Fitted>>() else {
-            bail!(Other, "`fit_prepared` must return steps that `Prepare::fit` gave it");
-        };
-        let (outer, own) = steps.into_parts();
-        Ok(PipelineModel::new(outer, PipelineModel::new(own, model)))
-    }
+/// Tells the outer steps from the pipeline's own, in the model of an estimator that fitted [`Steps`].
+pub(super) fn regroup<A: Transform, M>(
+    fitted: PipelineModel<AnyTransform, M>,
+) -> Result<Fitted<A, M>> {
+    let (steps, model) = fitted.into_parts();
+    let Some(steps) = steps.downcast::<PipelineModel<AnyTransform, A>>() else {
+        bail!(Other, "`fit_prepared` must return steps that `Prepare::fit` gave it");
+    };
+    let (outer, own) = steps.into_parts();
+    Ok(PipelineModel::new(outer, PipelineModel::new(own, model)))
 }
 
 impl<T: Task, A: FitTransform<T>> Prepare<T> for Steps<'_, T, A> {
@@ -44,6 +40,20 @@ impl<T: Task, A: FitTransform<T>> Prepare<T> for Steps<'_, T, A> {
         };
         let (own, data) = self.own.fit_dataset(&data, cx)?;
         Ok((AnyTransform::new(PipelineModel::new(outer, own)), data))
+    }
+
+    fn fit_partitioned(
+        &self,
+        needs: Needs,
+        data: &Partitioned<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<AnyTransform> {
+        let outer = match self.outer {
+            Some(outer) => outer.fit_partitioned(self.own.needs(needs), data, cx)?,
+            None => AnyTransform::identity(data.schema().clone()),
+        };
+        let own = self.own.fit_partitioned(&data.transformed(&outer)?, cx)?;
+        Ok(AnyTransform::new(PipelineModel::new(outer, own)))
     }
 
     fn learns(&self, needs: Needs) -> Learns {

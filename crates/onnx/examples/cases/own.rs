@@ -80,7 +80,8 @@ impl Predict for Bag {
 }
 
 pub(crate) fn cases(folder: &Folder) -> Result<()> {
-    for link in [Link::Identity, Link::Log, Link::Cloglog, Link::Inverse, Link::Sqrt] {
+    for link in [Link::Identity, Link::Log, Link::Probit, Link::Cloglog, Link::Inverse, Link::Sqrt]
+    {
         let model = PipelineModel::new(Halve(Schema::new(1)), Curve(Schema::new(1), link));
         folder.smooth(&format!("own_{link:?}").to_lowercase(), ONE_COLUMN, model)?;
     }

@@ -73,13 +73,13 @@ fn linked<'g>(
         model.name()
     );
     let (values, ranking) = match (is_binary, link) {
-        (false, _) => (functions::link(link, scores)?, scores),
+        (false, _) => (functions::link(link, scores), scores),
         (true, Link::Logit) => {
             let ranking = graph.side_by_side(&[scores.repeat_for_rows(&[0.0]), scores]);
             (ranking.map("Softmax"), ranking)
         }
         (true, _) => {
-            let second = functions::link(link, scores)?;
+            let second = functions::link(link, scores);
             let both = graph.side_by_side(&[second.map("Neg") + 1.0, second]);
             (both, both)
         }

@@ -29,6 +29,7 @@ pub struct OneHot {
     refuse_unseen: bool,
     unseen_as_commonest: bool,
     sparse: Option<bool>,
+    max_dense_levels: Option<usize>,
 }
 
 fitwright_core::settings! {
@@ -50,6 +51,9 @@ fitwright_core::settings! {
         /// Whether the encoded matrix is sparse. By default it is if the training rows would make over
         /// eight million elements, of which at least three quarters are zeros.
         sparse: bool => sparse;
+        /// The matrix is also sparse, however few its rows, if there are more 0/1 columns than this
+        /// and than the input has columns. `sparse` overrides it.
+        max_dense_levels: usize => max_dense_levels;
     }
 }
 
@@ -57,6 +61,12 @@ impl OneHot {
     /// The encoder that keeps every level.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The encoder for a linear model, which works on sparse rows. Beyond 100 levels in all, a row
+    /// holds one entry for each category, and no zeros.
+    pub fn for_linear_model() -> Self {
+        Self::new().max_dense_levels(100)
     }
 
     /// Gives this level of a category no column, so that coefficients compare with it, as
@@ -101,7 +111,11 @@ impl OneHot {
             });
         }
         let is_large = x.n_rows().saturating_mul(names.len()) > LARGE;
-        let sparse = self.sparse.unwrap_or(is_large && names.len() >= 4 * x.n_columns());
+        let n_indicators = names.len() - (x.n_columns() - schema.categories().len());
+        let has_many_levels =
+            self.max_dense_levels.is_some_and(|most| n_indicators > most.max(x.n_columns()));
+        let sparse =
+            self.sparse.unwrap_or(has_many_levels || is_large && names.len() >= 4 * x.n_columns());
         if !sparse && is_large {
             check_memory::<f32>("a dense one-hot encoding", &[x.n_rows(), names.len()])?;
         }

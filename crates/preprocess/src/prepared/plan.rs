@@ -110,8 +110,11 @@ impl Plan {
                 .keep(self.phrases.clone())
                 .columns(text.clone())
         };
-        let one_hot =
-            || OneHot::new().drop_first(needs.full_rank).unseen_as_commonest(needs.full_rank);
+        let one_hot = || {
+            let is_linear = needs.wide || needs.full_rank;
+            let one_hot = if is_linear { OneHot::for_linear_model() } else { OneHot::new() };
+            one_hot.drop_first(needs.full_rank).unseen_as_commonest(needs.full_rank)
+        };
         // Scaling comes before encoding, so that 0/1 columns stay as they are: scaled, a rare level
         // would escape every penalty and outweigh every distance. Imputing comes after it, so
         // that a missing level gets a column of its own.

@@ -59,6 +59,14 @@ impl Problem {
         Self { weights: Some((0..self.n_rows()).map(weight).collect()), ..self.clone() }
     }
 
+    /// The same rows, in which the category's second and last levels have each other's codes.
+    pub(crate) fn with_codes_exchanged(&self) -> Self {
+        let mut exchanged = self.clone();
+        let codes = [0.0, 3.0, 2.0, 1.0];
+        exchanged.x.column_mut(Self::CATEGORY).mapv_inplace(|code| codes[code as usize]);
+        exchanged
+    }
+
     /// These rows, without weights.
     pub(crate) fn take(&self, rows: &[usize]) -> Self {
         Self {

@@ -71,7 +71,8 @@ checks! {
     Saving => saving::round_trip,
     /// A saved model with altered bytes is refused or still predicts, but never panics.
     DamagedFile => saving::damaged,
-    /// Missing values and categories are refused by an estimator whose `needs` rule them out.
+    /// An estimator that `needs` imputing refuses missing values, and one that needs encoding never
+    /// reads a category's codes as amounts.
     Errors => robustness::clean_errors,
     /// Tiny, wide, constant, extreme and non-finite data gives a result or an error.
     NoPanic => robustness::no_panic,

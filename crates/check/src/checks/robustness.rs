@@ -3,7 +3,7 @@
 use fitwright_core::ndarray::Array2;
 use fitwright_core::{Needs, Predict, Random, Result, Schema, ensure};
 
-use super::Bench;
+use super::{Bench, agree};
 use crate::problem::Problem;
 use crate::subject::{Fitted, Subject};
 use crate::suite::guarded;
@@ -47,9 +47,14 @@ pub(super) fn clean_errors(bench: &Bench<'_>) -> Result<()> {
         );
     }
     if needs.encoding {
-        let refused =
-            bench.subject.fit(&bench.problem(150, Needs { encoding: false, ..needs }, 1)?).is_err();
-        ensure!(refused, Other, "it needs encoding, yet reads the codes of a category as amounts");
+        // An estimator may encode categories for itself. Their codes then make no difference.
+        let coded = bench.problem(150, Needs { encoding: false, ..needs }, 1)?;
+        let own_output =
+            |problem: &Problem| bench.subject.fit(problem)?.output(&problem.features()?);
+        if let Ok(output) = own_output(&coded) {
+            let what = "it reads the codes of a category as amounts: exchanging two of them";
+            agree(what, &output, &own_output(&coded.with_codes_exchanged())?, 1e-6)?;
+        }
     }
     Ok(())
 }

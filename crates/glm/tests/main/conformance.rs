@@ -1,32 +1,22 @@
 //! The rules that every estimator keeps.
 
-use fitwright_check::{Check, classifier, regressor};
+use fitwright_check::{classifier, regressor};
 
 use crate::*;
 
-const ENCODES: &str = "it asks for encoded rows, but encodes categories itself if it is given them";
-
 #[test]
 fn every_estimator_passes_the_kit() {
-    regressor(Glm::new()).exempt(Check::Errors, ENCODES).assert();
-    regressor(Glm::new().alpha(0.01).l1_ratio(0.5)).exempt(Check::Errors, ENCODES).assert();
-    regressor(poisson()).exempt(Check::Errors, ENCODES).assert();
-    regressor(Glm::new().family(Family::Gamma)).exempt(Check::Errors, ENCODES).assert();
-    regressor(GlmCv::new().family(Family::Tweedie(1.5)).alphas([0.01]))
-        .exempt(Check::Errors, ENCODES)
-        .assert();
+    regressor(Glm::new()).assert();
+    regressor(Glm::new().alpha(0.01).l1_ratio(0.5)).assert();
+    regressor(poisson()).assert();
+    regressor(Glm::new().family(Family::Gamma)).assert();
+    regressor(GlmCv::new().family(Family::Tweedie(1.5)).alphas([0.01])).assert();
 }
 
 #[test]
 fn the_classifiers_pass_the_kit() {
-    classifier(GlmClassifier::new().alpha(0.01).link(Link::Probit))
-        .binary_only()
-        .exempt(Check::Errors, ENCODES)
-        .assert();
-    classifier(GlmCvClassifier::new().alphas([0.01]))
-        .binary_only()
-        .exempt(Check::Errors, ENCODES)
-        .assert();
+    classifier(GlmClassifier::new().alpha(0.01).link(Link::Probit)).binary_only().assert();
+    classifier(GlmCvClassifier::new().alphas([0.01])).binary_only().assert();
 }
 
 #[test]

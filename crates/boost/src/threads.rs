@@ -2,6 +2,7 @@
 //!
 //! Waking a thread takes longer than such a job, so threads that will soon be needed are kept
 //! awake. Each also starts on the same items every time, which its cache then already holds.
+//! Nothing spins while other fits share the pool.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,6 +10,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use fitwright_core::Stopwatch;
+
+use fitwright_core::{may_spin, thread_budget};
 
 /// The least work, in histogram updates, that repays sharing it with another thread.
 pub(crate) const SHARED_WORK: usize = 5_000;
@@ -30,11 +33,7 @@ impl<T> Lock<T> {
 
 /// The number of threads that this much work keeps busy.
 pub(crate) fn workers_for(work: usize) -> usize {
-    if work < SHARED_WORK {
-        1
-    } else {
-        (work / (SHARED_WORK / 2)).min(rayon::current_num_threads())
-    }
+    if work < SHARED_WORK { 1 } else { (work / (SHARED_WORK / 2)).min(thread_budget()) }
 }
 
 /// `job` of each item, in order, on as many threads as `work` is enough for.
@@ -84,11 +83,13 @@ pub(crate) fn fold<T: Send, S: Send>(
         run(&mut own
             .chain(others.flat_map(|queue| std::iter::from_fn(|| queue.open().next_back()))))
     };
-    fan_out(0..queues.len(), &work, &merge)
+    let spin_time = if may_spin() { SPIN_TIME } else { Duration::ZERO };
+    fan_out(0..queues.len(), spin_time, &work, &merge)
 }
 
 fn fan_out<S: Send>(
     workers: Range<usize>,
+    spin_time: Duration,
     work: &(dyn Fn(usize) -> Option<S> + Sync),
     merge: &(dyn Fn(S, S) -> S + Sync),
 ) -> Option<S> {
@@ -98,16 +99,16 @@ fn fan_out<S: Send>(
     let (middle, is_running) = (workers.start.midpoint(workers.end), AtomicBool::new(false));
     let (front, back) = rayon::join(
         || {
-            let state = fan_out(workers.start..middle, work, merge);
+            let state = fan_out(workers.start..middle, spin_time, work, merge);
             let since = Stopwatch::start();
-            while is_running.load(Ordering::Relaxed) && since.elapsed() < SPIN_TIME {
+            while is_running.load(Ordering::Relaxed) && since.elapsed() < spin_time {
                 std::hint::spin_loop();
             }
             state
         },
         || {
             is_running.store(true, Ordering::Relaxed);
-            let state = fan_out(middle..workers.end, work, merge);
+            let state = fan_out(middle..workers.end, spin_time, work, merge);
             is_running.store(false, Ordering::Relaxed);
             state
         },
@@ -121,7 +122,7 @@ fn fan_out<S: Send>(
 /// it waits for other work is not held for long.
 pub(crate) fn keep_workers_awake<R>(workers: usize, work: impl FnOnce() -> R) -> R {
     let working = Arc::new(());
-    for _ in 1..workers {
+    for _ in 1..if may_spin() { workers } else { 1 } {
         let working = Arc::downgrade(&working);
         rayon::spawn(move || {
             let mut last_job = Stopwatch::start();

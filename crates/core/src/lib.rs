@@ -73,7 +73,7 @@ pub use memory::{ByteSize, check_memory};
 pub use observe::{Context, Observer, Progress};
 pub use offset::{OffsetModel, OffsetUse, WithOffsets};
 pub use output::{check_writable, write_atomically};
-pub use parallel::map_bounded;
+pub use parallel::{map_bounded, may_spin, thread_budget};
 pub use persist::{FromPart, Load, Part, Persist};
 pub use pipeline::{Pipeline, PipelineModel};
 pub use predict::{Code, DecisionScores, Predict, PredictProba, Score, Value, most_likely};

@@ -134,7 +134,7 @@ fn sparse(bins: &[ColumnBins], x: &SparseRows<'_>, first: usize) -> Vec<Codes> {
     };
     let mut codes: Vec<Codes> = bins.iter().zip(&counts[first..]).map(blank).collect();
     let per_row = counts.iter().sum::<usize>() / x.n_rows().max(1);
-    let tasks = (per_row / SPARSE_CELLS_PER_TASK).clamp(1, rayon::current_num_threads());
+    let tasks = (per_row / SPARSE_CELLS_PER_TASK).clamp(1, fitwright_core::thread_budget());
     let per_task = bins.len().div_ceil(tasks).max(1);
     let parts = codes.par_chunks_mut(per_task).zip(bins.par_chunks(per_task)).enumerate();
     parts.for_each(|(task, (codes, of_columns))| {

@@ -60,7 +60,7 @@ impl<'a> HistogramBuilder<'a> {
         rows: usize,
     ) -> usize {
         let repaid = rows * group.width / (SHARED_WORK / 4 + group.room);
-        let idle = (rayon::current_num_threads() * group.width).div_ceil(self.matrix.width);
+        let idle = (fitwright_core::thread_budget() * group.width).div_ceil(self.matrix.width);
         repaid.min(idle).max(1)
     }
 

@@ -60,7 +60,9 @@ pub(super) struct Shards {
 
 impl Shards {
     pub(super) fn new(n_rows: usize) -> Self {
-        let (fewest, threads) = (n_rows.div_ceil(LARGEST_SHARD), rayon::current_num_threads());
+        // The shards last for the whole fit, whose budget grows as others end.
+        let threads = (2 * fitwright_core::thread_budget()).min(rayon::current_num_threads());
+        let fewest = n_rows.div_ceil(LARGEST_SHARD);
         let wanted = n_rows.div_ceil(SMALLEST_SHARD).min(SHARDS_PER_THREAD * threads);
         let count = if threads == 1 || wanted <= 1 {
             fewest

@@ -4,12 +4,16 @@ setwd(commandArgs(trailingOnly = TRUE))
 read <- function(name) readBin(name, "double", file.size(name) / 8)
 
 y <- read("y")
-x <- matrix(read("x"), nrow = length(y))
+x <- if (file.exists("x")) matrix(read("x"), nrow = length(y)) else Matrix::sparseMatrix(
+  i = read("rows"), p = read("starts"), x = read("values"), dims = read("shape"), index1 = FALSE
+)
 request <- read.dcf("request")[1, ]
 number <- function(name) as.numeric(request[[name]])
 settings <- list(
   family = request[["family"]], lambda = read("penalties"), thresh = number("thresh"), standardize = FALSE
 )
+if (file.exists("offset")) settings$offset <- read("offset")
+settings$alpha <- number("l1_ratio")
 folds <- ceiling(seq_along(y) * number("folds") / length(y))
 # No path may end before its last penalty.
 glmnet.control(fdev = 0, devmax = 1)

@@ -1,6 +1,6 @@
 """glmnet, which runs in R on one thread. It is a peer only where it is installed.
 
-It is timed inside R, from a column-major matrix and a ready grid. Its memory is not measured.
+It is timed inside R, from a column-major matrix, dense or sparse, and a ready grid. Its memory is not measured.
 """
 
 import os
@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,18 +28,35 @@ def peer(work: Callable[[Run], Arrays]) -> list[Peer]:
     return [Peer(f"glmnet-{os.environ[VERSION]}", work)] if os.environ[VERSION] else []
 
 
-def fit(run: Run, family: str, penalties: ArrayLike, thresh: float, folds: int = 0) -> Arrays:
+def fit(
+    run: Run,
+    family: str,
+    penalties: ArrayLike,
+    thresh: float,
+    folds: int = 0,
+    *,
+    sparse: Any = None,  # noqa: ANN401 (SciPy has no types)
+    offset: ArrayLike | None = None,
+) -> Arrays:
     """The `slopes` and `intercepts` for each penalty or class, and the penalties `fitted`.
 
-    With contiguous `folds`, they are those of the best penalty alone.
+    With contiguous `folds`, they are those of the best penalty alone. A `sparse` matrix, by
+    column, takes the place of the run's `x`.
     """
-    x = run.data["x"]
+    x = run.data["x"] if sparse is None else sparse
+    parts = {"y": run.data["y"], "penalties": penalties, "offset": offset}
+    if sparse is None:
+        parts["x"] = x.T
+    else:
+        parts |= {"rows": x.indices, "starts": x.indptr, "values": x.data, "shape": x.shape}
     request = {"family": family, "thresh": thresh, "folds": folds}
+    request["l1_ratio"] = run.settings.get("l1_ratio", 1)
     request |= {"repeats": run.repeats, "most_seconds": run.most_seconds}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for part, values in {"x": x.T, "y": run.data["y"], "penalties": penalties}.items():
-            np.ascontiguousarray(values, np.float64).tofile(folder / part)
+        for part, values in parts.items():
+            if values is not None:
+                np.ascontiguousarray(values, np.float64).tofile(folder / part)
         (folder / "request").write_text("".join(f"{k}: {v}\n" for k, v in request.items()))
         subprocess.run(["Rscript", Path(__file__).resolve().with_suffix(".R"), folder], check=True)
         seconds, terms, fitted = (np.fromfile(folder / n) for n in ("seconds", "terms", "fitted"))

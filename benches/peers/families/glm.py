@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from peers import glmnet
 from peers.run import Arrays, Run
 from peers.workload import Peer, Quality, Workload, no_higher
 
@@ -59,6 +60,20 @@ def glum(run: Run) -> Arrays:
     return {"means": model.predict(x, offset=offset), "slopes": model.coef_}
 
 
+def glmnet_poisson(run: Run) -> Arrays:
+    """It has compiled code for this family alone. Its encoding is not timed, though ours is."""
+    from scipy.sparse import csc_array, hstack
+    from sklearn.preprocessing import OneHotEncoder
+
+    codes, numbers = np.hsplit(run.data["x"], [len(LEVELS)])
+    encoder = OneHotEncoder(drop="first" if run.settings["alpha"] == 0 else None)
+    x = hstack([encoder.fit_transform(codes), csc_array(numbers)], format="csc")
+    offset = np.log(run.data["exposure"])
+    fitted = glmnet.fit(run, "poisson", [run.settings["alpha"]], 1e-9, sparse=x, offset=offset)
+    slopes, intercept = fitted["slopes"][0], fitted["intercepts"][0]
+    return {"means": np.exp(x @ slopes + intercept + offset), "slopes": slopes}
+
+
 def fit(family: str, penalty: str) -> Workload:
     """Each family's plain fit and each of Poisson's is in the main table."""
     alpha, l1_ratio = PENALTIES[penalty]
@@ -67,7 +82,7 @@ def fit(family: str, penalty: str) -> Workload:
         job="fit",
         data=partial(portfolio, rows=500_000, power=POWERS[family]),
         settings={"family": family, "alpha": alpha, "l1_ratio": l1_ratio, "levels": LEVELS},
-        peers=[Peer("glum", glum)],
+        peers=[Peer("glum", glum), *(glmnet.peer(glmnet_poisson) if family == "poisson" else [])],
         quality=Quality("objective", objective, no_higher(relative=1e-8)),
         must=2,
         goal=4,

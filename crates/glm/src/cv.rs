@@ -9,14 +9,16 @@ use fitwright_core::{
     Prepare, Regression, Result, Spec, Task, bail, ensure, settings,
 };
 use fitwright_kernel::vectorized;
+use fitwright_likelihood::Data;
 use fitwright_numeric::penalty_path::{
     CvModel, Grid, PathProblem, PathSearch, PenaltyName, check_alpha, descending,
 };
 use fitwright_objective::{DerivativesMut, Family};
 
 use crate::GlmModel;
+use crate::encoding::Encoded;
 use crate::settings::Settings;
-use crate::training::{Encoded, Training, targets};
+use crate::training::{Training, targets};
 use fitwright_models::glm::Coefficients;
 
 /// A fitted [`GlmCv`], or for classes a [`GlmCvClassifier`]. Its metric is the mean deviance.
@@ -149,7 +151,7 @@ impl Tuning {
     ) -> Result<GlmCvModel<T>> {
         self.check(settings)?;
         let encoded = Encoded::new(settings, true, prepared, cx)?;
-        let whole = Training::new(settings, &encoded)?;
+        let whole = Training::new(settings, &encoded.encoder, Data::Whole(&encoded.data))?;
         let metric = MetricInfo {
             name: "deviance".to_owned(),
             direction: Direction::Minimize,
@@ -161,7 +163,8 @@ impl Tuning {
             let (train, test) = search.fold_rows(k, steps)?;
             let (train, test) = (Encoded::new(settings, true, &train, cx)?, test.present_rows()?);
             let test = train.like(&test)?;
-            let (fold, mut deviances) = (Training::new(settings, &train)?, Vec::new());
+            let fold = Training::new(settings, &train.encoder, Data::Whole(&train.data))?;
+            let mut deviances = Vec::new();
             for grid in grids {
                 let fits = fold.fit_grid(grid, cx)?.into_iter();
                 deviances.extend(fits.map(|fit| Ok(vec![mean_deviance(settings, &fit?, &test)?])));

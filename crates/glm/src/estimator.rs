@@ -1,14 +1,17 @@
 //! One fit, of numbers or of two classes.
 
+use fitwright_core::partitioned::Partitioned;
 use fitwright_core::{
     Classification, Context, Dataset, Fit, Label, Needs, Regression, Result, Spec, Task, settings,
 };
+use fitwright_likelihood::Data;
 use fitwright_numeric::penalty_path::check_alpha;
 use fitwright_objective::Family;
 
 use crate::GlmModel;
+use crate::encoding::Encoded;
 use crate::settings::Settings;
-use crate::training::{Encoded, Training};
+use crate::training::Training;
 
 /// A generalized linear model. With row weights `w` it minimises
 ///
@@ -89,21 +92,45 @@ impl Default for GlmClassifier {
 fn fit<T: Task>(
     settings: &Settings,
     (alpha, l1_ratio): (f64, f64),
-    data: &Dataset<'_, T>,
+    data: Data<'_, T>,
     cx: &Context<'_>,
 ) -> Result<GlmModel<T>> {
     check_alpha(alpha)?;
     settings.options.check(l1_ratio)?;
-    let encoded = Encoded::new(settings, alpha > 0.0, data, cx)?;
-    let training = Training::new(settings, &encoded)?;
-    Ok(training.model(training.fit(alpha, l1_ratio, &mut None, cx)?))
+    let fit_encoded = |encoder: &_, data: Data<'_, T>| {
+        let training = Training::new(settings, encoder, data)?;
+        Ok(training.model(training.fit(alpha, l1_ratio, &mut None, cx)?))
+    };
+    match data {
+        Data::Whole(data) => {
+            let Encoded { encoder, data } = Encoded::new(settings, alpha > 0.0, data, cx)?;
+            fit_encoded(&encoder, Data::Whole(&data))
+        }
+        Data::Partitioned(data, cx) => {
+            let Encoded { encoder, data } =
+                Encoded::of_partitions(settings, alpha > 0.0, data, cx)?;
+            fit_encoded(&encoder, Data::Partitioned(&data, cx))
+        }
+    }
 }
 
 impl Fit<Regression> for Glm {
     type Model = GlmModel;
 
     fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<GlmModel> {
-        fit(&self.settings, (self.alpha, self.l1_ratio), data, cx)
+        fit(&self.settings, (self.alpha, self.l1_ratio), Data::Whole(data), cx)
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn fit_partitioned(
+        &self,
+        data: &Partitioned<'_, Regression>,
+        cx: &Context<'_>,
+    ) -> Result<Self::Model> {
+        fit(&self.settings, (self.alpha, self.l1_ratio), Data::Partitioned(data, cx), cx)
     }
 
     fn needs(&self) -> Needs {
@@ -127,7 +154,19 @@ impl<L: Label> Fit<Classification<L>> for GlmClassifier {
         data: &Dataset<'_, Classification<L>>,
         cx: &Context<'_>,
     ) -> Result<Self::Model> {
-        fit(&self.settings, (self.alpha, self.l1_ratio), data, cx)
+        fit(&self.settings, (self.alpha, self.l1_ratio), Data::Whole(data), cx)
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn fit_partitioned(
+        &self,
+        data: &Partitioned<'_, Classification<L>>,
+        cx: &Context<'_>,
+    ) -> Result<Self::Model> {
+        fit(&self.settings, (self.alpha, self.l1_ratio), Data::Partitioned(data, cx), cx)
     }
 
     fn needs(&self) -> Needs {

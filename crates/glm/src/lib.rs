@@ -19,6 +19,7 @@
 //! ```
 
 mod cv;
+mod encoding;
 mod estimator;
 mod settings;
 mod training;

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use fitwright_core::{Context, Dataset, FitTransform, Link, Result, Task, Transform, bail, ensure};
-use fitwright_likelihood::{Optimum, Problem, Response, Wording};
+use fitwright_core::{Context, Dataset, Link, Result, Signature, Task, bail, ensure};
+use fitwright_likelihood::{Data, Distribution, Observations, Optimum, Problem, Response, Wording};
 use fitwright_numeric::penalty_path::{Fits, Grid, PathProblem};
-use fitwright_preprocess::{OneHot, OneHotModel};
+use fitwright_preprocess::OneHotModel;
 
 use crate::GlmModel;
 use crate::settings::Settings;
@@ -14,56 +14,6 @@ use fitwright_models::glm::{Coefficients, LinearScores};
 
 const WORDING: Wording =
     Wording { model: crate::NAME, score: "scores", penalise_more: "raise alpha" };
-
-/// Categories are encoded sparsely once they make this many columns for each column given.
-const SPARSE_FROM: usize = 4;
-
-/// Rows whose categories have become indicator columns.
-pub(crate) struct Encoded<'a, T: Task> {
-    pub(crate) encoder: Option<OneHotModel>,
-    pub(crate) data: Dataset<'a, T>,
-}
-
-impl<'a, T: Task> Encoded<'a, T> {
-    pub(crate) fn new(
-        settings: &Settings,
-        is_penalised: bool,
-        data: &Dataset<'a, T>,
-        cx: &Context<'_>,
-    ) -> Result<Self> {
-        let (schema, data) = (data.schema(), data.without_validation());
-        if schema.categories().len() == 0 && settings.references.is_empty() {
-            return Ok(Self { encoder: None, data });
-        }
-        let n_levels: usize = schema.categories().map(|(_, levels)| levels.len()).sum();
-        let mut one_hot = OneHot::new().sparse(n_levels >= SPARSE_FROM * schema.n_columns());
-        if !is_penalised {
-            // Without an intercept, the first category's levels stand in for one.
-            for (column, levels) in schema.categories().skip(usize::from(!settings.fit_intercept)) {
-                one_hot = levels
-                    .names()
-                    .first()
-                    .into_iter()
-                    .fold(one_hot, |all, first| all.reference(column, first));
-            }
-        }
-        for (column, level) in &settings.references {
-            one_hot = one_hot.reference(column.clone(), level);
-        }
-        let has_references = !is_penalised || !settings.references.is_empty();
-        let (encoder, data) = one_hot.unseen_as_commonest(has_references).fit_dataset(&data, cx)?;
-        Ok(Self { encoder: Some(encoder), data })
-    }
-
-    /// Other rows, encoded as these were.
-    pub(crate) fn like<'b>(&self, rows: &Dataset<'b, T>) -> Result<Dataset<'b, T>> {
-        let features = match &self.encoder {
-            Some(encoder) => encoder.transform(rows)?,
-            None => self.data.schema().align(rows.features())?,
-        };
-        rows.without_validation().map_features(features, |x| Ok(x.clone()))
-    }
-}
 
 /// The targets as numbers. The second of two classes is 1.
 pub(crate) fn targets<'d, T: Task>(data: &'d Dataset<'_, T>) -> Cow<'d, [f64]> {
@@ -76,26 +26,34 @@ pub(crate) fn targets<'d, T: Task>(data: &'d Dataset<'_, T>) -> Cow<'d, [f64]> {
 /// Rows that are ready to be fitted with any penalty.
 pub(crate) struct Training<'a, T: Task> {
     settings: &'a Settings,
-    encoded: &'a Encoded<'a, T>,
+    encoder: Option<Arc<OneHotModel>>,
+    signature: Signature<T>,
     pub(crate) problem: Problem<'a>,
-    means: Arc<[f64]>,
 }
 
 impl<'a, T: Task> Training<'a, T> {
-    pub(crate) fn new(settings: &'a Settings, encoded: &'a Encoded<'a, T>) -> Result<Self> {
-        let (data, family, link) = (&encoded.data, settings.family, settings.link());
-        let y = targets(data);
-        check(settings, data, &y)?;
-        let (response, offsets) = (Response::of_family(family, link, &y), data.offsets_for(link)?);
+    /// `data` has been through the `encoder`.
+    pub(crate) fn new(
+        settings: &'a Settings,
+        encoder: &Option<Arc<OneHotModel>>,
+        data: Data<'a, T>,
+    ) -> Result<Self> {
+        let (signature, family, link) = (data.signature(), settings.family, settings.link());
+        let classes = signature.task.class_names();
+        check_task(settings, classes.len())?;
         let problem = Problem::new(
-            data.features(),
-            response,
-            data.weights(),
-            offsets,
+            &data,
+            Distribution::Family(family, link),
+            move |rows| {
+                let y = targets(rows);
+                family.check_targets(&y, rows.weights())?;
+                Observations::new(rows, Response::of_family(family, link, &y))
+            },
             settings.fit_intercept,
             WORDING,
         )?;
-        Ok(Self { settings, encoded, means: problem.column_means().into(), problem })
+        check_mean(settings, problem.target_mean(), classes)?;
+        Ok(Self { settings, encoder: encoder.clone(), signature: signature.clone(), problem })
     }
 
     /// The fit at this penalty. It starts from `latest`, and replaces that if it succeeds.
@@ -110,10 +68,8 @@ impl<'a, T: Task> Training<'a, T> {
         let optimum =
             self.problem.fit(strength, l1_ratio, latest.as_ref(), &self.settings.options, cx)?;
         if let Some(divergence) = &optimum.divergence {
-            let data = &self.encoded.data;
             ensure!(
-                divergence.rows.len()
-                    < (0..data.n_rows()).filter(|&row| data.weight(row) > 0.0).count(),
+                divergence.n_rows < self.problem.n_present_rows(),
                 Convergence,
                 "the outcomes are separable, so without a penalty the coefficients grow without \
                  limit and no estimate exists; add a penalty with an alpha above 0"
@@ -137,14 +93,14 @@ impl<'a, T: Task> Training<'a, T> {
 
     pub(crate) fn model(&self, coefficients: Coefficients) -> GlmModel<T> {
         let scores = LinearScores {
-            signature: self.encoded.data.signature(),
+            signature: self.signature.clone(),
             family: self.settings.family,
             link: self.settings.link(),
             has_intercept: self.settings.fit_intercept,
-            means: self.means.clone(),
+            means: self.problem.column_means().clone(),
             coefficients,
         };
-        GlmModel { encoder: self.encoded.encoder.clone().map(Arc::new), scores }
+        GlmModel { encoder: self.encoder.clone(), scores }
     }
 }
 
@@ -163,25 +119,21 @@ impl<T: Task> PathProblem for Training<'_, T> {
     }
 }
 
-/// Checks the settings, and that some mean which they allow fits the targets.
-fn check<T: Task>(settings: &Settings, data: &Dataset<'_, T>, y: &[f64]) -> Result<()> {
-    let (family, link, classes) = (settings.family, settings.link(), data.task().class_names());
-    if classes.is_empty() {
-        settings.check()?
-    } else {
-        settings.check_for_classes()?
-    }
+/// Checks that the settings suit so many classes, or with none numbers.
+fn check_task(settings: &Settings, n_classes: usize) -> Result<()> {
+    if n_classes == 0 { settings.check() } else { settings.check_for_classes() }?;
     ensure!(
-        classes.len() <= 2,
+        n_classes <= 2,
         Data,
-        "{} takes two classes, but there are {}; logistic regression takes more",
-        crate::NAME,
-        classes.len()
+        "{} takes two classes, but there are {n_classes}; logistic regression takes more",
+        crate::NAME
     );
-    family.check_targets(y, data.weights())?;
-    let rows = || y.iter().enumerate().map(|(row, y)| (data.weight(row), y));
-    let total: f64 = rows().map(|(weight, _)| weight).sum();
-    let mean = rows().map(|(weight, y)| weight * y).sum::<f64>() / total;
+    Ok(())
+}
+
+/// Checks that the settings allow the targets' mean as a prediction.
+fn check_mean(settings: &Settings, mean: f64, classes: &[String]) -> Result<()> {
+    let (family, link) = (settings.family, settings.link());
     if !family.allows_mean(mean) {
         match classes.get(mean as usize) {
             Some(only) => bail!(

@@ -38,17 +38,17 @@ impl Problem<'_> {
         let of_output = optimum.coefficients[output..].iter().step_by(self.outputs);
         let mut slopes: Vec<f64> = of_output.map(|value| value + 0.0).collect();
         let at_origin = slopes.pop().expect("the intercept comes last");
-        let intercept = at_origin - dot(&slopes, &self.design.origin);
+        let intercept = at_origin - dot(&slopes, &self.origin);
         (slopes, intercept)
     }
 
     /// The optimum among the coefficients whose slopes are all zero.
     pub(crate) fn null_coefficients(&self) -> Result<Vec<f64>> {
         let mut coefficients = self.initial_coefficients();
-        if self.offsets.is_some() {
+        if self.targets.has_offsets {
             let options = Options { tol: 1e-14, ..Options::default() };
-            let null = self.without_columns().fit(0.0, 0.0, None, &options, &Context::new())?;
-            coefficients[self.design.n_columns()..].copy_from_slice(&null.coefficients);
+            let null = self.without_columns()?.fit(0.0, 0.0, None, &options, &Context::new())?;
+            coefficients[self.n_columns()..].copy_from_slice(&null.coefficients);
         }
         Ok(coefficients)
     }

@@ -14,13 +14,13 @@ impl Problem<'_> {
     /// every slope at least tenfold. The weakest leaves a typical column almost unpenalised. If no
     /// column says anything about the target, all penalties give one model, and there is only one.
     pub fn penalty_grid(&self, l1_ratio: f64, count: usize) -> Result<Vec<f64>> {
-        let null = self.iterate(self.null_coefficients()?);
-        let n_slopes = self.design.n_columns() * self.outputs;
+        let null = self.iterate(self.null_coefficients()?)?;
+        let n_slopes = self.n_columns() * self.outputs;
         // The curvature about each column's mean, which does not depend on the design's origin.
-        let mut curvatures = self.hessian_diagonal(&null);
+        let mut curvatures = self.hessian_diagonal(&null)?;
         curvatures.truncate(n_slopes);
         for (column, entries) in curvatures.chunks_exact_mut(self.outputs).enumerate() {
-            let mean = self.design.constant * self.sums[column] / self.total_weight;
+            let mean = self.constant * self.sums[column] / self.targets.weight;
             let share = 1.0 - mean * self.sums[column] / self.squares[column];
             entries.iter_mut().for_each(|entry| *entry *= share);
         }
@@ -31,8 +31,7 @@ impl Problem<'_> {
         let steepest = null.gradient[..n_slopes].iter().fold(0.0, |most, g| g.abs().max(most));
 
         // With more columns than rows any target can be fitted, and a weak penalty is of no use.
-        let n_rows = self.weights().iter().filter(|&&weight| weight > 0.0).count();
-        let depth = if n_rows > self.design.n_columns() { 1e-4 } else { 1e-2 };
+        let depth = if self.n_present_rows() > self.n_columns() { 1e-4 } else { 1e-2 };
         let (strongest, weakest) = match l1_ratio {
             0.0 => (10.0 * largest, 0.1 * depth * typical),
             // The margin keeps rounding from making a slope nonzero.

@@ -1,11 +1,11 @@
 //! The settings of one fit.
 
+use fitwright_core::partitioned::Partitioned;
 use fitwright_core::{
     ClassWeight, Classification, Context, Dataset, Each, Fit, Label, Needs, Result, Spec,
     check_memory, ensure, group_alike, map_bounded,
 };
-
-use fitwright_likelihood::Options;
+use fitwright_likelihood::{Data, Options, Solver};
 use fitwright_linear::{StandardErrors, Summary};
 
 use crate::LogisticModel;
@@ -114,7 +114,7 @@ impl Logistic {
             "a summary is for 2 classes, but there are {n_classes}"
         );
         check_memory::<[f64; 4]>("the work on a Hessian", &[data.n_columns() + 1; 2])?;
-        let training = Training::new(self, data)?;
+        let training = Training::new(self, Data::Whole(data))?;
         let optimum = training.optimum(self, None, &Context::new())?;
         Summary::of(&training.model(self, &optimum), data, StandardErrors::Classical)
     }
@@ -140,7 +140,25 @@ impl<L: Label> Fit<Classification<L>> for Logistic {
         cx: &Context<'_>,
     ) -> Result<Self::Model> {
         self.check()?;
-        Training::new(self, data)?.fit(self, &mut None, cx)
+        Training::new(self, Data::Whole(data))?.fit(self, &mut None, cx)
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        ensure!(
+            self.options.solver != Solver::Saga,
+            Unsupported,
+            "the solver saga cannot be fitted over partitions; the others can"
+        );
+        self.check()
+    }
+
+    fn fit_partitioned(
+        &self,
+        data: &Partitioned<'_, Classification<L>>,
+        cx: &Context<'_>,
+    ) -> Result<Self::Model> {
+        self.check()?;
+        Training::new(self, Data::Partitioned(data, cx))?.fit(self, &mut None, cx)
     }
 
     fn needs(&self) -> Needs {
@@ -162,7 +180,7 @@ impl<L: Label> Fit<Classification<L>> for Logistic {
         map_bounded(paths.len(), |number| {
             let mut path = paths[number].clone();
             path.sort_by(|&a, &b| all[a].c.total_cmp(&all[b].c));
-            let (training, mut start) = (Training::new(all[path[0]], data), None);
+            let (training, mut start) = (Training::new(all[path[0]], Data::Whole(data)), None);
             for position in path {
                 let model = all[position].check().and_then(|()| {
                     training.as_ref().map_err(Clone::clone)?.fit(all[position], &mut start, cx)

@@ -1,12 +1,9 @@
 //! From a dataset to the solver's problem, and from its optimum back to a model.
 
-use std::sync::Arc;
-
 use fitwright_core::{
-    ClassWeight, Classification, Context, Dataset, Label, Link, Result, Signature, Task, bail,
-    ensure,
+    ClassWeight, Classification, Context, Dataset, Label, Result, Signature, Task, bail, ensure,
 };
-use fitwright_likelihood::{Optimum, Problem, Response, Wording};
+use fitwright_likelihood::{Data, Distribution, Observations, Optimum, Problem, Response, Wording};
 use ndarray::{Array2, aview1};
 
 use crate::{Logistic, LogisticModel};
@@ -24,18 +21,29 @@ pub(crate) struct Training<'a, L> {
     signature: Signature<Classification<L>>,
     /// Whether each class has any weight. The problem knows only those that have.
     present: Vec<bool>,
-    means: Arc<[f64]>,
 }
 
 impl<'a, L: Label> Training<'a, L> {
-    pub(crate) fn new(settings: &Logistic, given: &Dataset<'a, Classification<L>>) -> Result<Self> {
-        let data = settings.class_weight.apply(&given.without_validation())?;
-        let totals = data.class_totals();
-        let present: Vec<bool> = totals.iter().map(|&total| total > 0.0).collect();
+    pub(crate) fn new(settings: &Logistic, data: Data<'a, Classification<L>>) -> Result<Self> {
+        let signature = data.signature();
+        let totals = match data {
+            Data::Whole(data) => data.class_totals(),
+            Data::Partitioned(data, cx) => data.class_totals(cx)?,
+        };
+        let factors = settings.class_weight.factors(&signature.task, &totals)?;
+        let present: Vec<bool> = totals.iter().zip(&factors).map(|(t, f)| t * f > 0.0).collect();
         let classes: Vec<usize> = (0..present.len()).filter(|&class| present[class]).collect();
-        if let [only] = classes[..] {
-            let only = &data.task().class_names()[only];
-            bail!(Data, "{} needs two classes, but there is only one class, `{only}`", crate::NAME);
+        match classes[..] {
+            [] => bail!(Setting("class_weight"), "class_weight leaves no row with any weight"),
+            [only] => {
+                let only = &signature.task.class_names()[only];
+                bail!(
+                    Data,
+                    "{} needs two classes, but there is only one class, `{only}`",
+                    crate::NAME
+                );
+            }
+            _ => {}
         }
         let (n_classes, n_rows) = (classes.len(), data.n_rows());
         ensure!(
@@ -44,37 +52,21 @@ impl<'a, L: Label> Training<'a, L> {
             "the target has {n_classes} classes in {n_rows} rows, so it looks continuous; \
              fit a regression, or group its values"
         );
-        let largest = data.weights().unwrap_or_default().iter().copied().fold(0.0, f64::max);
         ensure!(
-            classes.iter().all(|&class| totals[class] / largest > 0.0),
+            totals.iter().zip(&factors).all(|(total, factor)| (total * factor).is_finite()),
             Data,
-            "the weights of one class vanish beside the largest weight, {largest}"
-        );
-        let offsets = data.offsets_for(Link::Logit)?;
-        ensure!(
-            offsets.is_none() || present.len() == 2,
-            Unsupported,
-            "an offset needs two classes, but there are {}",
-            present.len()
+            "the weights of one class are too large to add up; scale them down"
         );
         let mut codes = vec![0; present.len()];
         classes.iter().zip(0..).for_each(|(&class, code)| codes[class] = code);
-        let response =
-            Response::of_classes(data.y().iter().map(|&class| codes[class as usize]), n_classes);
         let problem = Problem::new(
-            data.features(),
-            response,
-            data.weights(),
-            offsets,
+            &data,
+            Distribution::Classes(n_classes),
+            move |rows| observe(rows, (&codes, n_classes), &factors),
             settings.fit_intercept,
             WORDING,
         )?;
-        Ok(Self {
-            means: problem.column_means().into(),
-            problem,
-            signature: data.signature(),
-            present,
-        })
+        Ok(Self { problem, signature, present })
     }
 
     pub(crate) fn optimum(
@@ -112,7 +104,7 @@ impl<'a, L: Label> Training<'a, L> {
                 }
             };
         let (mut slopes, mut intercepts) =
-            (Array2::zeros((n_rows, self.means.len())), vec![0.0; n_rows]);
+            (Array2::zeros((n_rows, self.signature.schema.n_columns())), vec![0.0; n_rows]);
         for &(row, (output, factor)) in &sources {
             let (of_output, intercept) = self.problem.coefficients(optimum, output);
             slopes.row_mut(row).scaled_add(factor, &aview1(&of_output));
@@ -134,6 +126,28 @@ impl<'a, L: Label> Training<'a, L> {
             convergence: optimum.convergence,
             likelihood_intercept: is_maximum_likelihood.then_some(fit_intercept),
         };
-        LogisticModel::new(self.signature.clone(), fitted, self.means.clone())
+        LogisticModel::new(self.signature.clone(), fitted, self.problem.column_means().clone())
     }
+}
+
+/// Rows with their classes renumbered by `codes`, and their weights times each class's factor.
+fn observe<'r, 'a, L: Label>(
+    rows: &'r Dataset<'a, Classification<L>>,
+    (codes, n_present): (&[u32], usize),
+    factors: &[f64],
+) -> Result<Observations<'r, 'a>> {
+    ensure!(
+        rows.offsets().is_none() || codes.len() == 2,
+        Unsupported,
+        "an offset needs two classes, but there are {}",
+        codes.len()
+    );
+    let classes = rows.y().iter().map(|&class| class as usize);
+    let response = Response::of_classes(classes.clone().map(|class| codes[class]), n_present);
+    let observations = Observations::new(rows, response)?;
+    if factors.iter().all(|&factor| factor == 1.0) {
+        return Ok(observations);
+    }
+    let weights = classes.enumerate().map(|(row, class)| rows.weight(row) * factors[class]);
+    Ok(observations.with_weights(weights.collect()))
 }

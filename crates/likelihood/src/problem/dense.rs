@@ -10,7 +10,7 @@ use fitwright_kernel::prefetch_row;
 use pulp::{Simd, WithSimd};
 
 use super::pass::{Pass, Visit};
-use super::{BLOCK, BlockValues, Design, Problem};
+use super::{BLOCK, BlockValues, Design, Rows};
 
 /// Rows or vectors in a tile of registers. The tile's other side is a group of outputs.
 /// That side is shorter, so the kernels hold it and stream this one: with 16 registers, the other
@@ -199,7 +199,7 @@ macro_rules! for_group {
 
 /// A [`Pass`] over some blocks of dense rows.
 pub(super) struct DensePass<'a, 'v> {
-    pub(super) problem: &'a Problem<'a>,
+    pub(super) source: &'a Rows<'a>,
     pub(super) pass: Pass<'a>,
     pub(super) blocks: Range<usize>,
     pub(super) visit: &'a mut Visit<'v>,
@@ -213,31 +213,31 @@ impl WithSimd for DensePass<'_, '_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { problem, pass, blocks, visit, sums, plain_sums } = self;
+        let Self { source, pass, blocks, visit, sums, plain_sums } = self;
         // As many outputs as leave a tile in the registers.
         let group = if S::REGISTER_COUNT >= 32 { 5 } else { 3 };
-        let (mut block, subset) = (Block::new(simd, &problem.design), problem.design.subset());
+        let (mut block, subset) = (Block::new(simd, &source.design), source.design.subset());
         let stride = block.stride();
         let coefficients = pass.scores.map(|values| by_output(simd, values, pass.outputs));
         let mut accumulated = Vectors::<S>::zeros(usize::from(pass.sums) * pass.outputs * stride);
         let mut scores = vec![[0.0; BLOCK]; pass.outputs];
         let mut plain = Vectors::<S>::zeros(usize::from(!plain_sums.is_empty()) * stride);
-        let mut rows: Vec<usize> = problem.rows_of(blocks.start).collect();
+        let mut rows: Vec<usize> = source.rows_of(blocks.start).collect();
         for number in blocks {
             block.load(&rows);
-            for (position, &weight) in problem.weights[number].iter().enumerate() {
+            for (position, &weight) in source.weights[number].iter().enumerate() {
                 if weight == 0.0 {
                     block.entries[position * stride..][..stride].fill(simd.splat_f64s(0.0));
                 }
             }
             if !plain_sums.is_empty() {
-                block.accumulate::<1>(&problem.weights[number..], &mut plain);
+                block.accumulate::<1>(&source.weights[number..], &mut plain);
             }
             if pass.is_squared() {
                 block.entries.iter_mut().for_each(|entry| *entry = simd.mul_f64s(*entry, *entry));
             }
             rows.clear();
-            rows.extend(problem.rows_of(number + 1));
+            rows.extend(source.rows_of(number + 1));
             if let Some(coefficients) = &coefficients {
                 let mut next = subset.borrow_rows(&rows).unwrap_or_default();
                 for (from, to) in coefficients.chunks(group * stride).zip(scores.chunks_mut(group))
@@ -262,12 +262,12 @@ impl WithSimd for DensePass<'_, '_> {
 
 #[cfg(test)]
 mod tests {
-    use fitwright_core::{Features, Random};
+    use fitwright_core::{Dataset, Random};
     use ndarray::{Array2, Axis, concatenate};
 
     use super::*;
     use crate::problem::Entries;
-    use crate::{Response, Wording};
+    use crate::{Data, Observations, Problem, Response, Wording};
 
     #[test]
     fn every_instruction_set_gives_the_plain_products() {
@@ -275,14 +275,19 @@ mod tests {
         for (n_columns, outputs) in [(0, 1), (7, 3), (8, 4), (45, 7), (70, 11)] {
             let x = Array2::from_shape_simple_fn((70, n_columns), || random.normal());
             let b = Array2::from_shape_simple_fn((n_columns + 1, outputs), || random.normal());
-            let y: Vec<u32> = (0..70).map(|row| row % 2).collect();
-            let (features, response) =
-                (Features::from(x.view()), Response::of_classes(y.into_iter(), 2));
-            let wording = Wording { model: "", score: "", penalise_more: "" };
-            let problem = Problem::new(&features, response, None, None, true, wording).unwrap();
+            let data = Dataset::new(x.view(), vec![0.0; 70]).unwrap();
+            let response = Response::of_classes((0..70).map(|row| row % 2), 2);
+            let problem = Problem::new(
+                &Data::Whole(&data),
+                response.distribution(),
+                |rows| Observations::new(rows, response.clone()),
+                true,
+                Wording { model: "", score: "", penalise_more: "" },
+            );
+            let problem = problem.unwrap();
             let means = x.mean_axis(Axis(0)).unwrap();
             assert!(problem.column_means().iter().zip(means).all(|(a, b)| (a - b).abs() < 1e-12));
-            let centred = &x - &ndarray::aview1(&problem.design.origin);
+            let centred = &x - &ndarray::aview1(&problem.origin);
             let centred = concatenate![Axis(1), centred, Array2::ones((70, 1))];
             let plain = centred.t().dot(&centred.dot(&b));
 
@@ -290,7 +295,7 @@ mod tests {
             let check = |run: &dyn Fn(DensePass<'_, '_>)| {
                 let (mut sums, visit) = (vec![0.0; b.len()], &mut |_, _: &mut [BlockValues]| {});
                 run(DensePass {
-                    problem: &problem,
+                    source: problem.in_memory().unwrap(),
                     pass,
                     blocks: 0..3,
                     visit,

@@ -22,13 +22,17 @@ pub(crate) struct Design<'a> {
 }
 
 impl<'a> Design<'a> {
-    pub(crate) fn new(x: &Features<'a>, weights: &[f64], intercept: bool) -> Result<Self> {
-        let origin = if intercept { origin(x, weights) } else { vec![0.0; x.n_columns()] };
+    pub(super) fn new(x: &Features<'a>, origin: Vec<f64>, constant: f64) -> Result<Self> {
         let x = match x.matrix() {
             Matrix::Sparse(_) if origin.iter().any(|&at| at != 0.0) => centred(x, &origin)?.into(),
             _ => x.clone(),
         };
-        Ok(Self { x, origin, constant: f64::from(intercept) })
+        Ok(Self { x, origin, constant })
+    }
+
+    /// Only the intercept's column.
+    pub(super) fn without_columns(n_rows: usize, constant: f64) -> Self {
+        Self::already_centred(Array2::<f64>::zeros((n_rows, 0)).into(), constant)
     }
 
     /// Features that are already near their origin.
@@ -106,7 +110,8 @@ pub(super) fn sample_rows(weights: &[f64]) -> Vec<usize> {
     present().step_by(present().count().div_ceil(SAMPLE_ROWS)).collect()
 }
 
-fn origin(x: &Features<'_>, weights: &[f64]) -> Vec<f64> {
+/// A point in the bulk of the rows that have weight.
+pub(super) fn origin(x: &Features<'_>, weights: &[f64]) -> Vec<f64> {
     let sample_rows = sample_rows(weights);
     let median = |values: &mut [f64]| {
         let middle = values.len() / 2;

@@ -9,7 +9,7 @@ use fitwright_numeric::{add_scaled, dot, reduce_ranges, sparse_dot};
 use pulp::Arch;
 
 use super::dense::DensePass;
-use super::{BLOCK, BlockValues, Interleaved, Problem};
+use super::{BLOCK, BlockValues, Interleaved, Rows};
 
 /// What to compute. Rows of weight zero count as rows of zeros.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ impl Pass<'_> {
 /// Gets each block's number, and its values for each output.
 pub(crate) type Visit<'v> = dyn FnMut(usize, &mut [BlockValues]) + 'v;
 
-impl Problem<'_> {
+impl Rows<'_> {
     /// Runs a pass over these blocks on one thread, and gives the sums if it has any.
     pub(crate) fn run(
         &self,
@@ -71,7 +71,7 @@ impl Problem<'_> {
             }
             (_, Some(x)) => self.run_sparse(x, pass, blocks, visit, sums),
             _ => Arch::new().dispatch(DensePass {
-                problem: self,
+                source: self,
                 pass,
                 blocks,
                 visit,
@@ -92,14 +92,14 @@ impl Problem<'_> {
         self.run_in_parallel(pass, factors)
     }
 
-    /// The weighted sum and the weighted sum of squares of each column, from one pass.
-    pub(super) fn column_moments(&self) -> (Vec<f64>, Vec<f64>) {
+    /// From one pass, the weighted sum of squares of each column of the design, and then the
+    /// weighted sum of each but the intercept's.
+    pub(super) fn column_moments(&self) -> Vec<f64> {
         let pass =
             Pass { outputs: 1, scores: None, sums: true, entries: Entries::SquaredAndPlainSums };
-        let mut squares = self.run_in_parallel(pass, &|block, to| to[0] = self.weights[block]);
-        let mut sums = squares.split_off(self.design.width());
-        sums.truncate(self.design.n_columns());
-        (sums, squares)
+        let mut moments = self.run_in_parallel(pass, &|block, to| to[0] = self.weights[block]);
+        moments.pop();
+        moments
     }
 
     fn run_in_parallel(
@@ -117,8 +117,8 @@ impl Problem<'_> {
     /// How many blocks make one thread's task. It depends on the shape alone.
     pub(super) fn blocks_per_task(&self) -> usize {
         // A task must cost more than scheduling it, and than the sums it keeps for every column.
-        let by_work = self.pass_cost() / 1e7;
-        let by_sums = self.pass_cost() / (600.0 * self.n_coefficients() as f64);
+        let (cost, n_sums) = (self.shape().pass_cost(), self.design.width() * self.outputs);
+        let (by_work, by_sums) = (cost / 1e7, cost / (600.0 * n_sums as f64));
         let tasks = (by_work.min(by_sums.max(2.0)) as usize).clamp(1, 64);
         self.weights.len().div_ceil(1 << tasks.ilog2())
     }

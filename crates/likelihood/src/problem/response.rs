@@ -5,7 +5,7 @@ use fitwright_core::Link;
 use fitwright_kernel::vectorized;
 use fitwright_objective::{DerivativesMut, Family, log_loss};
 
-use super::{BLOCK, BlockValues, in_blocks};
+use super::{BLOCK, BlockValues, Distribution, in_blocks};
 
 /// The targets of a [`Problem`](super::Problem), with their distribution.
 #[derive(Debug, Clone)]
@@ -18,7 +18,7 @@ enum Targets {
 }
 
 impl Response {
-    /// A class for each row, under the log loss. Each of the `n_classes` must have weight.
+    /// A class for each row, under the log loss.
     pub fn of_classes(classes: impl ExactSizeIterator<Item = u32>, n_classes: usize) -> Self {
         Self(Targets::Classes { classes: in_blocks(classes), n_classes })
     }
@@ -28,11 +28,10 @@ impl Response {
         Self(Targets::Numbers { y: in_blocks(y.iter().copied()), family, link })
     }
 
-    /// The number of scores in a row: one for each of three or more classes, and otherwise one.
-    pub(super) fn outputs(&self) -> usize {
+    pub(crate) fn distribution(&self) -> Distribution {
         match self.0 {
-            Targets::Classes { n_classes: 2, .. } | Targets::Numbers { .. } => 1,
-            Targets::Classes { n_classes, .. } => n_classes,
+            Targets::Classes { n_classes, .. } => Distribution::Classes(n_classes),
+            Targets::Numbers { family, link, .. } => Distribution::Family(family, link),
         }
     }
 
@@ -58,23 +57,6 @@ impl Response {
         })
     }
 
-    /// Whether the curvatures are the expected ones (Fisher scoring), which converges only linearly.
-    pub(crate) fn uses_fisher_scoring(&self) -> bool {
-        match self.0 {
-            Targets::Classes { .. } => false,
-            Targets::Numbers { family: Family::Tweedie(power), .. } if power > 2.0 => true,
-            Targets::Numbers { family, link, .. } => link != family.default_link(),
-        }
-    }
-
-    /// Whether scores are logarithms or quantiles, and so do not depend on the target's units.
-    pub(crate) fn has_unitless_scores(&self) -> bool {
-        match self.0 {
-            Targets::Classes { .. } => true,
-            Targets::Numbers { link, .. } => link == Link::Log || link.gives_probabilities(),
-        }
-    }
-
     /// Whether a row's loss falls for ever as its one score moves in the direction of `change`.
     pub(super) fn improves_without_limit(&self, row: usize, change: f64) -> bool {
         match &self.0 {
@@ -88,46 +70,22 @@ impl Response {
         }
     }
 
-    /// The intercepts that are best without slopes, or with offsets near the best.
-    pub(super) fn initial_intercepts(&self, weights: &[f64], offsets: Option<&[f64]>) -> Vec<f64> {
-        let total: f64 = weights.iter().sum();
-        let mean_of = |value: &dyn Fn(usize) -> f64| {
-            let present = weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0);
-            present.map(|(row, weight)| weight * value(row)).sum::<f64>() / total
-        };
-        let mean_offset = offsets.map_or(0.0, |offsets| mean_of(&|row| offsets[row]));
-        match self.0 {
-            Targets::Classes { ref classes, n_classes } => {
-                let mut totals = vec![0.0; n_classes];
+    /// The weight of each class; or the weighted sums of the numbers and of their sizes.
+    pub(super) fn totals(&self, weights: &[f64]) -> Vec<f64> {
+        match &self.0 {
+            Targets::Classes { classes, n_classes } => {
+                let mut totals = vec![0.0; *n_classes];
                 for (&class, weight) in classes.as_flattened().iter().zip(weights) {
                     totals[class as usize] += weight;
                 }
-                let log_odds = totals.iter().map(|total| (total / totals[0]).ln() - mean_offset);
-                log_odds.skip(n_classes - self.outputs()).collect()
+                totals
             }
-            Targets::Numbers { ref y, link, .. } => {
-                let shift = match (link, offsets) {
-                    (Link::Log, Some(offsets)) => {
-                        mean_offset + mean_of(&|row| (offsets[row] - mean_offset).exp()).ln()
-                    }
-                    _ => mean_offset,
-                };
-                vec![link.score_of(mean_of(&|row| y.as_flattened()[row])) - shift]
+            Targets::Numbers { y, .. } => {
+                let present = y.as_flattened().iter().zip(weights).filter(|(_, w)| **w > 0.0);
+                let add =
+                    |[sum, size]: [f64; 2], (y, w): (&f64, _)| [sum + w * y, size + w * y.abs()];
+                present.fold([0.0; 2], add).to_vec()
             }
-        }
-    }
-
-    /// The size of the terms that cancel in the summed loss, which sets its rounding error. A
-    /// deviance is a small difference of large terms; the log loss has no such terms.
-    pub(super) fn cancelled_size(&self, weights: &[f64]) -> f64 {
-        let Targets::Numbers { y, family, .. } = &self.0 else { return 0.0 };
-        let total: f64 = weights.iter().sum();
-        let mean =
-            y.as_flattened().iter().zip(weights).map(|(y, w)| w * y.abs()).sum::<f64>() / total;
-        if *family == Family::Binomial {
-            total * mean
-        } else {
-            total * mean / family.variance(mean) * mean
         }
     }
 

@@ -10,7 +10,7 @@ use fitwright_numeric::{Cholesky, Subset, gram};
 use ndarray::{Array2, aview1};
 
 use super::hessian::factor;
-use super::{BLOCK, Design, Entries, Pass, Problem};
+use super::{BLOCK, Design, Entries, Pass, Problem, Rows};
 
 /// The fewest columns that are copied at a time.
 const CHUNK: usize = 256;
@@ -23,15 +23,18 @@ pub(crate) struct RowSpace {
 impl Problem<'_> {
     /// The reduced form of a wide, dense problem, if building it costs only a few passes.
     pub(crate) fn row_space(&self) -> Option<&RowSpace> {
-        let (n_rows, n_columns) = (self.design.n_rows() as f64, self.design.n_columns() as f64);
-        let is_worthwhile = self.design.sparse().is_none()
+        let rows = self.in_memory()?;
+        let (n_rows, n_columns) = (self.shape.n_rows as f64, self.n_columns() as f64);
+        let is_worthwhile = rows.design.sparse().is_none()
             && n_columns >= 4.0 * n_rows
-            && n_rows * n_rows * (n_columns + n_rows) <= 25.0 * self.pass_cost();
+            && n_rows * n_rows * (n_columns + n_rows) <= 25.0 * self.shape.pass_cost();
         self.row_space
-            .get_or_init(|| is_worthwhile.then(|| RowSpace::new(self)).flatten())
+            .get_or_init(|| is_worthwhile.then(|| RowSpace::new(self, rows)).flatten())
             .as_deref()
     }
+}
 
+impl Rows<'_> {
     /// The dot product of each pair of centred rows. Those without weight count as zeros.
     fn row_products(&self) -> Array2<f64> {
         let (n_rows, design) = (self.design.n_rows(), &self.design);
@@ -53,15 +56,15 @@ impl Problem<'_> {
 }
 
 impl RowSpace {
-    fn new(wide: &Problem<'_>) -> Option<Box<Self>> {
-        let factor = factor(wide.row_products()).ok()?;
+    fn new(wide: &Problem<'_>, rows: &Rows<'_>) -> Option<Box<Self>> {
+        let factor = factor(rows.row_products()).ok()?;
         let x = Features::from(factor.upper().t().as_standard_layout().into_owned());
-        let problem = wide.with_design(Design::already_centred(x, wide.design.constant));
+        let problem = wide.with_design(rows, Design::already_centred(x, wide.constant)).ok()?;
         Some(Box::new(Self { problem, factor }))
     }
 
-    /// The coefficients here that give the scores which these give in the `wide` problem.
-    pub(crate) fn reduce(&self, wide: &Problem<'_>, coefficients: &[f64]) -> Vec<f64> {
+    /// The coefficients here that give the scores which these give in the `wide` rows.
+    pub(crate) fn reduce(&self, wide: &Rows<'_>, coefficients: &[f64]) -> Vec<f64> {
         let (n_rows, outputs) = (wide.design.n_rows(), wide.outputs);
         let (slopes, intercepts) = coefficients.split_at(coefficients.len() - outputs);
         let slopes = [slopes, &vec![0.0; outputs]].concat();
@@ -80,7 +83,7 @@ impl RowSpace {
     }
 
     /// The reverse of [`reduce`](Self::reduce).
-    pub(crate) fn expand(&self, wide: &Problem<'_>, coefficients: &[f64]) -> Vec<f64> {
+    pub(crate) fn expand(&self, wide: &Rows<'_>, coefficients: &[f64]) -> Vec<f64> {
         let (n_rows, outputs) = (wide.design.n_rows(), wide.outputs);
         let (slopes, intercepts) = coefficients.split_at(n_rows * outputs);
         let multipliers_of = |output: usize| {

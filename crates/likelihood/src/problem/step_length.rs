@@ -3,9 +3,10 @@
 //! Near an optimum, steps are short. Where there is no optimum, as with separable classes, the
 //! objective levels off while every step stays long.
 
+use fitwright_core::Result;
 use fitwright_numeric::reduce_ranges;
 
-use super::{BLOCK, BlockValues, Entries, Iterate, Pass, Problem};
+use super::{BLOCK, BlockValues, Entries, Iterate, Pass, Problem, Rows};
 
 /// A quadratic model holds for steps that change no score by more than this. Far out in the
 /// loss's tail, a step can promise little and still not be the last.
@@ -30,19 +31,14 @@ impl Problem<'_> {
     ///
     /// Any change in a slope is a long way for a row with an extreme value in that column. That is
     /// no sign of separation, since the other rows vary there too and will fix the slope.
-    pub(crate) fn step_length(&self, at: &Iterate, step: &[f64]) -> StepLength {
-        if self.is_short(step) {
-            return StepLength::Short;
+    pub(crate) fn step_length(&self, at: &Iterate, step: &[f64]) -> Result<StepLength> {
+        if self.is_short(step)? {
+            return Ok(StepLength::Short);
         }
         let outputs = self.outputs;
-        let residuals = |block: usize| &at.residuals[block * outputs..][..outputs];
-        let misfit_weights = |block: usize| -> BlockValues {
-            let counts = |i: usize| {
-                residuals(block).iter().any(|per_row| per_row[i].abs() > NEGLIGIBLE_RESIDUAL)
-            };
-            std::array::from_fn(|i| if counts(i) { self.weights[block][i] } else { 0.0 })
-        };
-        let bulk = self.sum_squares(1, &|block, to| to[0] = misfit_weights(block));
+        let bulk = self.source.sum_at(at, self.width(), |rows, at| {
+            Ok(rows.sum_squares(1, &|block, to| to[0] = rows.misfit_weights(at, block)))
+        })?;
         let has_outliers = |j: usize| {
             bulk[j / outputs] > 0.0 && bulk[j / outputs] < BULK_SHARE * self.squares[j / outputs]
         };
@@ -50,27 +46,44 @@ impl Problem<'_> {
             let part = |j: usize| if omits(j) { 0.0 } else { step[j] };
             self.is_short(&(0..step.len()).map(part).collect::<Vec<_>>())
         };
-        if !is_short_without(&has_outliers) {
-            return StepLength::Long;
+        if !(0..step.len()).any(has_outliers) || !is_short_without(&has_outliers)? {
+            return Ok(StepLength::Long);
         }
-        let whole = self.hessian_diagonal(at);
-        let of_bulk = self.sum_squares(outputs, &|block, to| {
-            self.weigh_curvatures(at, block, &misfit_weights(block), to)
-        });
-        match is_short_without(&|j| has_outliers(j) && whole[j] <= 2.0 * of_bulk[j]) {
+        let whole = self.hessian_diagonal(at)?;
+        let of_bulk = self.source.sum_at(at, step.len(), |rows, at| {
+            Ok(rows.sum_squares(outputs, &|block, to| {
+                rows.weigh_curvatures(at, block, &rows.misfit_weights(at, block), to)
+            }))
+        })?;
+        Ok(match is_short_without(&|j| has_outliers(j) && whole[j] <= 2.0 * of_bulk[j])? {
             true => StepLength::Short,
             false => StepLength::LongForOutliers(
                 (0..step.len()).map(|j| if has_outliers(j) { step[j] } else { 0.0 }).collect(),
             ),
-        }
+        })
     }
 
     /// Whether a step keeps the change in every row's scores within [`MAX_SCORE_CHANGE`].
-    pub(super) fn is_short(&self, step: &[f64]) -> bool {
-        if !self.response.has_unitless_scores() {
+    pub(super) fn is_short(&self, step: &[f64]) -> Result<bool> {
+        if !self.distribution.has_unitless_scores() {
             // Such a link reaches its limits at finite scores, so no step goes to infinity.
-            return true;
+            return Ok(true);
         }
+        let is_long = |rows: &Rows<'_>| rows.longest_change(step) > MAX_SCORE_CHANGE;
+        Ok(self.source.sum(1, |rows| Ok(vec![f64::from(is_long(rows))]))? == [0.0])
+    }
+}
+
+impl Rows<'_> {
+    /// A block's weights, with zero for the rows that are fitted exactly.
+    fn misfit_weights(&self, at: &Iterate, block: usize) -> BlockValues {
+        let residuals = &at.residuals[block * self.outputs..][..self.outputs];
+        let counts = |i: usize| residuals.iter().any(|of| of[i].abs() > NEGLIGIBLE_RESIDUAL);
+        std::array::from_fn(|i| if counts(i) { self.weights[block][i] } else { 0.0 })
+    }
+
+    /// The most that a step changes any row's score, or the difference between two of its scores.
+    fn longest_change(&self, step: &[f64]) -> f64 {
         let pass = Pass {
             outputs: self.outputs,
             scores: Some(step),
@@ -89,6 +102,5 @@ impl Problem<'_> {
             longest
         };
         reduce_ranges(0..self.weights.len(), self.blocks_per_task(), &piece, &f64::max)
-            <= MAX_SCORE_CHANGE
     }
 }

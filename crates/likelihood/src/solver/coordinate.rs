@@ -9,7 +9,7 @@
 use fitwright_core::{Random, Result, check_memory};
 use rayon::prelude::*;
 
-use crate::problem::{Iterate, Penalty, Problem, add, soft_threshold};
+use crate::problem::{Iterate, Penalty, Rows, add, soft_threshold};
 use fitwright_objective::log_loss::{curvature, probability};
 
 /// Descent stops after a sweep that adds less than this share to the decrease.
@@ -24,7 +24,7 @@ pub(super) struct Descent {
     pub(super) values: Vec<f64>,
     /// How far the model fell.
     pub(super) decrease: f64,
-    /// The time taken, in the units of [`Problem::pass_cost`].
+    /// The time taken, in the units of the solver's other costs.
     pub(super) cost: f64,
 }
 
@@ -43,10 +43,10 @@ enum SecondOrderTerm {
 }
 
 impl SecondOrderTerm {
-    fn new(problem: &Problem<'_>, at: &Iterate) -> Self {
-        let weights = problem.weights().iter();
-        if problem.outputs == 1 {
-            let of_row = |(row, w)| w * problem.curvature(at, row, 0);
+    fn new(rows: &Rows<'_>, at: &Iterate) -> Self {
+        let weights = rows.weights().iter();
+        if rows.outputs == 1 {
+            let of_row = |(row, w)| w * rows.curvature(at, row, 0);
             let weighted_changes = vec![0.0; weights.len()];
             return Self::Binary {
                 curvatures: weights.enumerate().map(of_row).collect(),
@@ -54,12 +54,10 @@ impl SecondOrderTerm {
             };
         }
         let of_class = |k: usize| {
-            let p = |row| {
-                probability(problem.residual(at, row, k), problem.classes()[row] as usize == k)
-            };
+            let p = |row| probability(rows.residual(at, row, k), rows.classes()[row] as usize == k);
             (0..weights.len()).map(|row| [p(row), 0.0]).collect()
         };
-        let by_class = (0..problem.outputs).map(of_class).collect();
+        let by_class = (0..rows.outputs).map(of_class).collect();
         Self::Multinomial { by_class, means: weights.map(|&w| [w, 0.0]).collect() }
     }
 
@@ -138,18 +136,18 @@ fn sum_over((rows, values): Column<'_>, term: impl Fn(usize, f64) -> f64) -> f64
 
 /// Lowers the model of the objective at a point, by moving the coefficients of `set`.
 pub(super) fn descend(
-    problem: &Problem<'_>,
+    rows: &Rows<'_>,
     penalty: &Penalty,
     at: &Iterate,
     set: &[usize],
 ) -> Result<Descent> {
-    let (columns, n_rows, outputs) =
-        (problem.by_column()?, problem.design.n_rows(), problem.outputs);
+    let (columns, n_rows, outputs) = (rows.by_column()?, rows.design.n_rows(), rows.outputs);
     let (slopes, intercepts) = set.split_at(set.partition_point(|&j| j < penalty.n_slopes));
-    let mut rows = SecondOrderTerm::new(problem, at);
+    let mut second_order = SecondOrderTerm::new(rows, at);
     // A thread's share must cost more than scheduling it.
-    let least = (set.len() as f64 * 2e7 / problem.pass_cost()) as usize;
-    let diagonal_of = |&j: &usize| rows.second_derivative(columns.row(j / outputs), j % outputs);
+    let least = (set.len() as f64 * 2e7 / rows.shape().pass_cost()) as usize;
+    let diagonal_of =
+        |&j: &usize| second_order.second_derivative(columns.row(j / outputs), j % outputs);
     let diagonal: Vec<f64> = slopes.par_iter().with_min_len(least).map(diagonal_of).collect();
     // For each coefficient of the set, its second derivative with each intercept.
     check_memory::<f64>("the cross derivatives", &[set.len(), intercepts.len()])?;
@@ -157,8 +155,8 @@ pub(super) fn descend(
     let mixed_of = |&j: &usize| {
         let column =
             if j < penalty.n_slopes { columns.row(j / outputs) } else { (&*ones.0, &*ones.1) };
-        let rows = &rows;
-        (0..intercepts.len()).map(move |other| rows.cross(column, j % outputs, other))
+        let second_order = &second_order;
+        (0..intercepts.len()).map(move |other| second_order.cross(column, j % outputs, other))
     };
     let mixed: Vec<f64> = set.par_iter().with_min_len(least).flat_map_iter(mixed_of).collect();
     let cross = |position: usize| &mixed[position * intercepts.len()..][..intercepts.len()];
@@ -192,7 +190,7 @@ pub(super) fn descend(
                 .map(|(cross, intercept_step)| cross * intercept_step)
                 .sum();
             let mut gradient =
-                at.gradient[j] + rows.gradient_change(column, output) + through_intercepts;
+                at.gradient[j] + second_order.gradient_change(column, output) + through_intercepts;
             let (mut second_derivative, mut mean) = (diagonal[position], 0.0);
             if !intercept_steps.is_empty() && of_intercept(output)[output] > 0.0 {
                 mean = cross[output] / of_intercept(output)[output];
@@ -206,7 +204,7 @@ pub(super) fn descend(
             entries += column.0.len() + 20;
             if best != value {
                 let delta = best - value;
-                rows.apply_step(column, output, delta);
+                second_order.apply_step(column, output, delta);
                 add(&mut intercept_gradient, delta, cross);
                 if mean != 0.0 {
                     intercept_steps[output] -= mean * delta;

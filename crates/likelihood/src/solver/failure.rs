@@ -46,8 +46,8 @@ pub(super) fn not_converged(
     };
     let remedy = match options.solver {
         _ if is_stuck
-            && !problem.response.has_unitless_scores()
-            && problem.response.uses_fisher_scoring() =>
+            && !problem.distribution.has_unitless_scores()
+            && problem.distribution.uses_fisher_scoring() =>
         {
             "the best fit may need a mean that the family does not allow: use its default link"
                 .to_owned()
@@ -73,9 +73,9 @@ pub(super) fn separable(detail: Option<String>) -> Error {
 impl Problem<'_> {
     /// The error of a logistic regression that diverged, with the columns at fault.
     pub fn separation_error(&self, divergence: &Divergence) -> Error {
-        let (subset, mut detail) = (self.design.subset(), String::new());
+        let mut detail = String::new();
         if (1..=5).contains(&divergence.columns.len()) {
-            let names = divergence.columns.iter().map(|&column| subset.x.schema().describe(column));
+            let names = divergence.columns.iter().map(|&column| self.schema.describe(column));
             detail = format!(
                 "; there is no estimate for {}, and a binomial GLM gives those of the others",
                 names.collect::<Vec<_>>().join(", ")

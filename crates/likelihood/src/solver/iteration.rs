@@ -64,11 +64,11 @@ impl<'a> Iteration<'a> {
     ) -> Result<Self> {
         let uses_saga = options.solver == Solver::Saga;
         ensure!(
-            !uses_saga || problem.response.classes().is_some(),
+            !uses_saga || problem.distribution.has_classes(),
             Unsupported,
             "the solver saga is only for classes"
         );
-        let saga = uses_saga.then(|| Saga::new(problem, penalty, &at, options.seed));
+        let saga = uses_saga.then(|| Saga::new(problem, penalty, &at, options.seed)).transpose()?;
         let model = model_for(problem, penalty, options.solver);
         let test = StoppingTest::new(problem, penalty, options.tol);
         Ok(Self { problem, penalty, options, at, iterations, gap: 1.0, model, saga, test })
@@ -79,7 +79,7 @@ impl<'a> Iteration<'a> {
         let ending = loop {
             let progress = Progress::new("iterations", self.iterations, options.max_iter);
             cx.report(progress.with_loss(self.at.objective(penalty) * problem.weight_unit))?;
-            if penalty.is_none() && problem.is_completely_separated(&self.at) {
+            if penalty.is_none() && self.at.is_separated {
                 return Err(failure::separable(None));
             }
             self.switch_method_if_slow();
@@ -153,7 +153,7 @@ impl<'a> Iteration<'a> {
             Verdict::Diverged(divergence) => return Ok(Some(Ending::Diverged(divergence))),
             Verdict::JumpPastOutliers(direction) => {
                 if !is_last
-                    && jump_past_outliers(self.problem, self.penalty, &mut self.at, &direction)
+                    && jump_past_outliers(self.problem, self.penalty, &mut self.at, &direction)?
                 {
                     self.model.reset(0.0);
                     self.iterations += 1;
@@ -170,7 +170,7 @@ impl<'a> Iteration<'a> {
         if let Some(saga) = &mut self.saga {
             saga.record_gap(&self.at, step.gap);
             saga.epoch(&mut self.at);
-        } else if !self.take(&step) {
+        } else if !self.take(&step)? {
             // Rounding allows no further progress, so the step's length no longer matters.
             let is_within_tol = self.test.is_within_tol(&self.at, &step)?;
             return Ok(Some(if is_within_tol { Ending::Converged } else { Ending::NotConverged }));
@@ -179,7 +179,7 @@ impl<'a> Iteration<'a> {
     }
 
     /// Moves along a step, and says whether that changed anything.
-    fn take(&mut self, step: &Step) -> bool {
+    fn take(&mut self, step: &Step) -> Result<bool> {
         line_search(self.problem, self.penalty, &mut self.at, step, &mut *self.model)
     }
 
@@ -187,13 +187,13 @@ impl<'a> Iteration<'a> {
     /// unpenalised fit is read for its coefficients, so it gets one more step with that Hessian.
     fn polish(&mut self, step: &Step) -> Result<()> {
         self.iterations += 1;
-        if self.take(step)
+        if self.take(step)?
             && self.penalty.is_none()
             && self.gap > ROUNDING
             && !self.is_out_of_iterations()
         {
             let step = self.model.propose(&self.at, 0.0)?;
-            self.take(&step);
+            self.take(&step)?;
             self.iterations += 1;
         }
         Ok(())

@@ -34,15 +34,15 @@ pub(super) struct Kronecker {
 
 impl Kronecker {
     pub(super) fn new(problem: &Problem<'_>, penalty: &Penalty, at: &Iterate) -> Result<Self> {
-        let (width, outputs) = (problem.design.width(), problem.outputs);
+        let (width, outputs) = (problem.width(), problem.outputs);
         let columns: Vec<usize> = (0..width).collect();
-        let mut gram = problem.pooled_gram(at, &columns);
+        let mut gram = problem.pooled_gram(at, &columns)?;
         columns.iter().for_each(|&j| gram[(j, j)] += penalty.on(j * outputs).1);
-        let (shares, mean_curvature) = problem.output_shares(at);
+        let (shares, mean_curvature) = problem.output_shares(at)?;
         let size = outputs * outputs;
         let corrects_subspace = width > outputs
-            && problem.design.n_rows() / SAMPLING_STEP >= MIN_ROWS_PER_COEFFICIENT * size
-            && problem.hessian_cost(size) / SAMPLING_STEP as f64 <= problem.pass_cost();
+            && problem.shape.n_rows / SAMPLING_STEP >= MIN_ROWS_PER_COEFFICIENT * size
+            && problem.shape.hessian_cost(size) / SAMPLING_STEP as f64 <= problem.shape.pass_cost();
         let whitener = factor(gram)?.inverse_upper();
         Ok(Self { whitener, mean_curvature, shares, subspace: None, corrects_subspace, steps: 0 })
     }
@@ -64,7 +64,7 @@ impl Kronecker {
         if whitened.is_empty() {
             return Ok(());
         }
-        let (shares, mean) = problem.output_shares(at);
+        let (shares, mean) = problem.output_shares(at)?;
         // A step's parts sum to zero over the classes, which then curve more than each does alone.
         let scale = (mean / self.mean_curvature).max(1e-12) * outputs as f64 / (outputs - 1) as f64;
         self.shares = shares.iter().map(|share| share * scale).collect();

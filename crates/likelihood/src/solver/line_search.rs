@@ -1,5 +1,6 @@
 //! How far to go along a step.
 
+use fitwright_core::Result;
 use fitwright_numeric::{add_scaled, dot};
 
 use super::model::{QuadraticModel, Step};
@@ -18,16 +19,16 @@ pub(super) fn jump_past_outliers(
     penalty: &Penalty,
     at: &mut Iterate,
     direction: &[f64],
-) -> bool {
+) -> Result<bool> {
     let mut coefficients = at.coefficients.clone();
     add_scaled(&mut coefficients, SATURATED_SCORE / MAX_SCORE_CHANGE, direction);
-    let beyond = problem.iterate(coefficients);
+    let beyond = problem.iterate(coefficients)?;
     let is_downhill =
         beyond.loss.is_finite() && dot(&beyond.subgradients(penalty), direction) < 0.0;
     if is_downhill {
         *at = beyond;
     }
-    is_downhill
+    Ok(is_downhill)
 }
 
 /// Moves along a step by a length that lowers the objective enough (Armijo's rule), if any does.
@@ -40,14 +41,14 @@ pub(super) fn line_search(
     at: &mut Iterate,
     step: &Step,
     model: &mut dyn QuadraticModel,
-) -> bool {
+) -> Result<bool> {
     let (before, start, gradient) =
         (at.objective(penalty), at.coefficients.clone(), at.gradient.clone());
     let (mut short, mut length, mut long) = (0.0, 1.0, 1.0);
     for _ in 0..100 {
         let moved: Vec<f64> = step.direction.iter().map(|part| length * part).collect();
         add_scaled(&mut at.coefficients, 1.0, &moved);
-        problem.evaluate(at);
+        problem.evaluate(at)?;
         let rise = at.objective(penalty) - before;
         let is_lower =
             rise <= 1e-4 * length * step.slope + ROUNDING * (before + problem.cancelled_size);
@@ -58,7 +59,7 @@ pub(super) fn line_search(
             if penalty.l1 > 0.0 {
                 penalty.centre_classes(&mut at.coefficients, problem.outputs, false);
             }
-            return at.coefficients != start;
+            return Ok(at.coefficients != start);
         }
         at.coefficients.clone_from(&start);
         *(if is_lower { &mut short } else { &mut long }) = length;
@@ -70,6 +71,6 @@ pub(super) fn line_search(
             _ => (short * long).sqrt(),
         };
     }
-    problem.evaluate(at);
-    false
+    problem.evaluate(at)?;
+    Ok(false)
 }

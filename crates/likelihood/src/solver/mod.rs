@@ -148,7 +148,7 @@ fn minimize_clipped(
     };
     let lower_bound =
         (1.0 - near.convergence.gap) * near.at.objective(penalty) - clipped.duality_slack(&near.at);
-    let at = problem.iterate(near.at.coefficients);
+    let at = problem.iterate(near.at.coefficients)?;
     let objective = at.objective(penalty);
     let gap = (1.0 - lower_bound / objective).max(near.convergence.gap);
     let convergence =
@@ -165,9 +165,9 @@ fn minimize_directly(
     cx: &Context<'_>,
 ) -> Result<Outcome> {
     penalty.centre_classes(&mut start, problem.outputs, false);
-    let (mut at, mut iterations) = (problem.iterate(start), 0);
+    let (mut at, mut iterations) = (problem.iterate(start)?, 0);
     ensure!(
-        at.loss.is_finite() || problem.response.classes().is_some(),
+        at.loss.is_finite() || problem.distribution.has_classes(),
         Convergence,
         "{} has no valid place to start: with no slopes, some mean is one that the family does \
          not allow; fit an intercept, check the offsets, or use the family's default link",
@@ -188,8 +188,8 @@ fn warm_start_in_row_space(
     options: &Options,
     cx: &Context<'_>,
 ) -> Result<usize> {
-    let Some(space) = problem.row_space() else { return Ok(0) };
-    let reduced = Penalty { n_slopes: problem.design.n_rows() * problem.outputs, ..*penalty };
+    let Some((space, rows)) = problem.row_space().zip(problem.in_memory()) else { return Ok(0) };
+    let reduced = Penalty { n_slopes: problem.shape.n_rows * problem.outputs, ..*penalty };
     // Steps are cheap here, and the wide problem's test is the stricter one.
     let max_iter = Some(options.max_iter.unwrap_or(usize::MAX).min(MAX_REDUCED_STEPS));
     let options = Options {
@@ -198,9 +198,9 @@ fn warm_start_in_row_space(
         accept_unconverged: true,
         ..*options
     };
-    let start = space.reduce(problem, &at.coefficients);
+    let start = space.reduce(rows, &at.coefficients);
     let outcome = minimize_directly(&space.problem, &reduced, start, &options, cx)?;
-    let expanded = problem.iterate(space.expand(problem, &outcome.at.coefficients));
+    let expanded = problem.iterate(space.expand(rows, &outcome.at.coefficients))?;
     if expanded.objective(penalty) < at.objective(penalty) {
         *at = expanded;
     }

@@ -4,7 +4,7 @@
 //! that are not zero, and those nearest to leaving zero. A small set gets a Hessian, which BFGS
 //! updates until it is recomputed, and the lasso's solver. A large one gets coordinate descent.
 
-use fitwright_core::Result;
+use fitwright_core::{Result, bail};
 use fitwright_numeric::{Quadratic, add_scaled, dot};
 use ndarray::Array2;
 
@@ -13,7 +13,7 @@ use super::coordinate;
 use super::model::{DIAGONAL_SAFETY_FACTOR, QuadraticModel, SAFETY_FACTOR, Step};
 use super::quasi_newton::fix_class_sum;
 use super::schedule::{HessianSchedule, MAX_HESSIAN_SIZE};
-use crate::problem::{Iterate, Penalty, Problem};
+use crate::problem::{Iterate, Penalty, Problem, Storage, columns_of};
 
 /// The share of the present subgradients that a step from an approximate Hessian may leave.
 const INNER_TOLERANCE: f64 = 0.02;
@@ -48,10 +48,10 @@ impl<'a> Proximal<'a> {
             problem,
             penalty,
             is_newton,
-            schedule: HessianSchedule::new(2.0 * problem.pass_cost()),
+            schedule: HessianSchedule::new(2.0 * problem.shape.pass_cost()),
             uses_kronecker: problem.outputs > 1 && !is_newton,
             hessian: None,
-            hessian_budget: 2.0 * problem.pass_cost(),
+            hessian_budget: 2.0 * problem.shape.pass_cost(),
         }
     }
 
@@ -75,38 +75,38 @@ impl<'a> Proximal<'a> {
 
     /// On dense data a working set may double, or grow as far as a few passes pay for.
     fn dense_working_set_size(&self, n_nonzero: usize) -> usize {
-        let n_rows = self.problem.design.n_rows();
-        let columns = (6.0 * self.problem.pass_cost() / n_rows as f64).sqrt() as usize;
+        let n_rows = self.problem.shape.n_rows;
+        let columns = (6.0 * self.problem.shape.pass_cost() / n_rows as f64).sqrt() as usize;
         let least = (columns * self.problem.outputs).min(n_rows / 4).clamp(32, 640);
         least.max(n_nonzero + n_nonzero.min(100 + n_nonzero / 4))
     }
 
     /// Whether sparse rows are short, and far outnumber the columns, as with encoded categories.
     fn is_tall(&self) -> bool {
-        let (design, size) = (&self.problem.design, self.problem.n_coefficients());
+        let size = self.problem.n_coefficients();
         self.problem.outputs == 1
             && size <= MAX_TALL_COLUMNS
-            && design.n_rows() >= 100 * size
-            && self.problem.hessian_cost(size) <= 8.0 * self.problem.pass_cost()
+            && self.problem.shape.n_rows >= 100 * size
+            && self.problem.shape.hessian_cost(size) <= 8.0 * self.problem.shape.pass_cost()
     }
 
     fn cost(&self, set: &[usize]) -> f64 {
         match self.uses_kronecker {
-            true => self.problem.gram_cost(self.problem.columns_of(set).len()),
-            false => self.problem.hessian_cost(set.len()),
+            true => self.problem.shape.gram_cost(columns_of(set, self.problem.outputs).len()),
+            false => self.problem.shape.hessian_cost(set.len()),
         }
     }
 
     fn build(&mut self, at: &Iterate, set: Vec<usize>) -> Result<()> {
         let problem = self.problem;
         self.hessian = None;
-        self.uses_kronecker &= !self.schedule.is_cheap(problem.hessian_cost(set.len()));
+        self.uses_kronecker &= !self.schedule.is_cheap(problem.shape.hessian_cost(set.len()));
         let mut entries = if self.uses_kronecker {
-            problem.kronecker_hessian(at, &set)
+            problem.kronecker_hessian(at, &set)?
         } else {
             problem.hessian(at, &set)?
         };
-        if problem.outputs > 1 && problem.design.constant != 0.0 {
+        if problem.outputs > 1 && problem.constant != 0.0 {
             fix_class_sum(&mut entries, set.len() - problem.outputs, problem.outputs);
         }
         entries.diag_mut().mapv_inplace(|entry| entry * (1.0 + 1e-13));
@@ -119,7 +119,7 @@ impl<'a> Proximal<'a> {
     /// Whether the present Hessian should serve for this step too.
     fn keeps_hessian(&mut self, needed: &[usize]) -> bool {
         let Some(WorkingHessian { set, .. }) = &self.hessian else { return false };
-        let exact_cost = self.problem.hessian_cost(needed.len());
+        let exact_cost = self.problem.shape.hessian_cost(needed.len());
         if self.uses_kronecker && self.schedule.should_upgrade(exact_cost) {
             self.uses_kronecker = false;
             return false;
@@ -165,7 +165,16 @@ impl<'a> Proximal<'a> {
 
     fn coordinate_step(&mut self, at: &Iterate, set: &[usize]) -> Result<Step> {
         self.hessian = None;
-        let descent = coordinate::descend(self.problem, self.penalty, at, set)?;
+        let Some(rows) = self.problem.in_memory() else {
+            let crate::Wording { model, penalise_more, .. } = self.problem.wording;
+            bail!(
+                Unsupported,
+                "over partitions, {model} with an L1 penalty can work on {MAX_HESSIAN_SIZE} \
+                 coefficients at a time, but needs {}; {penalise_more}, or set l1_ratio to 0",
+                set.len()
+            );
+        };
+        let descent = coordinate::descend(rows, self.penalty, at, set)?;
         self.hessian_budget += descent.cost / 4.0;
         let (direction, slope) = full_direction(at, self.penalty, set, &descent.values);
         // Coordinate descent can stall on correlated columns, but the subgradients then stay large.
@@ -191,18 +200,19 @@ impl QuadraticModel for Proximal<'_> {
         };
         let needed = with(&mut zeros.iter().filter(|(excess, _)| *excess > 0.0));
         let is_too_large = |size: usize| size > MAX_HESSIAN_SIZE;
-        let (working_set_size, uses_coordinate_descent) = match self.problem.design.sparse() {
+        let shape = &self.problem.shape;
+        let (working_set_size, uses_coordinate_descent) = match shape.storage != Storage::Dense {
             // On many rows, a Hessian of all columns costs little more than one of a few.
-            Some(_) if self.is_tall() => (self.problem.n_coefficients(), false),
-            Some(_) => {
+            true if self.is_tall() => (self.problem.n_coefficients(), false),
+            true if !shape.is_partitioned => {
                 // Descent finds most of the support, so a Hessian needs few coefficients beyond it.
                 let working_set_size = needed.len() + 16 + needed.len() / 8;
-                let cost =
-                    self.problem.hessian_cost(working_set_size) + (working_set_size as f64).powi(3);
+                let cost = self.problem.shape.hessian_cost(working_set_size)
+                    + (working_set_size as f64).powi(3);
                 let is_costly = cost > self.hessian_budget && !self.schedule.is_cheap(cost);
                 (working_set_size, is_too_large(needed.len()) || is_costly)
             }
-            None => {
+            _ => {
                 let working_set_size = self.dense_working_set_size(support.len());
                 (working_set_size, is_too_large(needed.len().min(working_set_size)))
             }

@@ -49,21 +49,21 @@ pub(super) struct QuasiNewton<'a> {
 impl<'a> QuasiNewton<'a> {
     pub(super) fn new(problem: &'a Problem<'a>, penalty: &'a Penalty, solver: Solver) -> Self {
         let recursion = 100.0 * (MEMORY * problem.n_coefficients()) as f64;
-        let schedule = HessianSchedule::new(problem.pass_cost() + recursion);
+        let schedule = HessianSchedule::new(problem.shape.pass_cost() + recursion);
         let (kind, pairs) = (HessianKind::Diagonal, VecDeque::new());
         Self { problem, penalty, solver, schedule, kind, inverse: None, pairs }
     }
 
     /// The time to build this kind of Hessian, which is infinite if it is too large.
     fn cost(&self, kind: HessianKind) -> f64 {
-        let (width, size) = (self.problem.design.width(), self.problem.n_coefficients());
+        let (width, size) = (self.problem.width(), self.problem.n_coefficients());
         match kind {
-            HessianKind::Diagonal => 4.0 * self.problem.pass_cost(),
+            HessianKind::Diagonal => 4.0 * self.problem.shape.pass_cost(),
             HessianKind::Kronecker if width <= MAX_HESSIAN_SIZE && self.problem.outputs > 1 => {
-                self.problem.gram_cost(width) + 3.0 * (width as f64).powi(3)
+                self.problem.shape.gram_cost(width) + 3.0 * (width as f64).powi(3)
             }
             HessianKind::Exact if size <= MAX_HESSIAN_SIZE => {
-                self.problem.hessian_cost(size) + (size as f64).powi(3)
+                self.problem.shape.hessian_cost(size) + (size as f64).powi(3)
             }
             _ => f64::INFINITY,
         }
@@ -98,8 +98,8 @@ impl<'a> QuasiNewton<'a> {
         self.inverse = None;
         self.inverse = Some(match kind {
             HessianKind::Diagonal => {
-                let mut diagonal = problem.hessian_diagonal(at);
-                if problem.design.n_columns() > problem.design.n_rows() && !self.penalty.is_none() {
+                let mut diagonal = problem.hessian_diagonal(at)?;
+                if problem.n_columns() > problem.shape.n_rows && !self.penalty.is_none() {
                     // Steps stay in the small span of the rows only if columns are scaled alike.
                     let (mut sorted, middle) = (diagonal.clone(), diagonal.len() / 2);
                     let floor = 10.0 * *sorted.select_nth_unstable_by(middle, f64::total_cmp).1;

@@ -40,7 +40,7 @@ pub(super) struct StoppingTest<'a> {
 impl<'a> StoppingTest<'a> {
     pub(super) fn new(problem: &'a Problem<'a>, penalty: &'a Penalty, tol: f64) -> Self {
         let factor =
-            if problem.response.uses_fisher_scoring() { FISHER_SCORING_FACTOR } else { 1.0 };
+            if problem.distribution.uses_fisher_scoring() { FISHER_SCORING_FACTOR } else { 1.0 };
         Self { problem, penalty, tol: tol * factor, diverging_steps: 0, stalled_steps: 0 }
     }
 
@@ -76,13 +76,13 @@ impl<'a> StoppingTest<'a> {
         if step.gap > self.threshold(objective) {
             return Ok(Verdict::Continue);
         }
-        let length = problem.step_length(at, &step.direction);
+        let length = problem.step_length(at, &step.direction)?;
         let may_diverge = self.penalty.is_none()
             && length == StepLength::Long
             && step.gap <= self.diverging_gap(objective);
         self.diverging_steps = if may_diverge { self.diverging_steps + 1 } else { 0 };
         if self.diverging_steps >= DIVERGING_STEPS
-            && let Some(divergence) = problem.divergence(&step.direction)
+            && let Some(divergence) = problem.divergence(&step.direction)?
         {
             return Ok(Verdict::Diverged(divergence));
         }
@@ -93,7 +93,7 @@ impl<'a> StoppingTest<'a> {
             StepLength::Long => {
                 !self.penalty.is_none()
                     && (step.gap <= ROUNDING * ROUNDING * objective
-                        || problem.is_short_but_for_outliers(&step.direction))
+                        || problem.is_short_but_for_outliers(&step.direction)?)
             }
         };
         let has_converged = is_trusted && self.is_within_tol(at, step)?;

@@ -10,6 +10,7 @@ use fitwright_core::{
     AnyTransform, Classification, Context, Dataset, Fit, Label, Learns, Needs, PipelineModel,
     Prepare, Registry, Result, Spec, bail, ensure,
 };
+use fitwright_likelihood::Data;
 use fitwright_metrics::LogLoss;
 use fitwright_numeric::penalty_path::{
     Fits, Grid, PathProblem, PathSearch, PenaltyName, descending,
@@ -139,12 +140,14 @@ impl<M> LogisticCv<M> {
     {
         self.check()?;
         let (base, cs) = (&self.base, self.cs.as_deref().unwrap_or_default());
-        let whole = LogisticPath { base, cs, training: Training::new(base, prepared)? };
+        let whole =
+            LogisticPath { base, cs, training: Training::new(base, Data::Whole(prepared))? };
         let search = PathSearch::new(data, &*self.splitter, cx)?
             .measuring(PenaltyName::C, self.metric.describe())?;
         search.run(&whole, &self.grids(&whole.training)?, |k, grids| {
             let (train, test) = search.fold_rows(k, steps)?;
-            let fold = LogisticPath { base, cs, training: Training::new(base, &train)? };
+            let fold =
+                LogisticPath { base, cs, training: Training::new(base, Data::Whole(&train))? };
             fold.scores(grids, &test, &self.metric, cx)
         })
     }

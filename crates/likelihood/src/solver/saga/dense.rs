@@ -22,7 +22,7 @@ impl WithSimd for Steps<'_, '_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { epoch, at } = self;
-        let (design, outputs) = (&epoch.problem.design, epoch.problem.outputs);
+        let (design, outputs) = (&epoch.rows.design, epoch.rows.outputs);
         let per_column = |value: &dyn Fn(f64, (f64, f64)) -> f64| {
             let columns = epoch.steps.iter().enumerate();
             let values = columns.map(|(j, &step)| value(step, epoch.penalty.on(j * outputs)));

@@ -12,12 +12,12 @@
 mod dense;
 mod sparse;
 
-use fitwright_core::Random;
+use fitwright_core::{Random, Result, bail};
 use fitwright_kernel::{prefetch, prefetch_row};
 use fitwright_numeric::dot;
 
 use super::model::SAFETY_FACTOR;
-use crate::problem::{BLOCK, BlockValues, Entries, Iterate, Pass, Penalty, Problem};
+use crate::problem::{BLOCK, BlockValues, Entries, Iterate, Pass, Penalty, Problem, Rows};
 use fitwright_objective::log_loss::{curvature, row_to_residuals};
 
 /// The furthest that an epoch starts ahead, as a multiple of the last move.
@@ -26,7 +26,7 @@ const MAX_MOMENTUM: f64 = 30.0;
 const PLAIN_EPOCHS: usize = 40;
 
 pub(super) struct Saga<'a> {
-    problem: &'a Problem<'a>,
+    rows: &'a Rows<'a>,
     penalty: &'a Penalty,
     random: Random,
     /// The inverse of each column's curvature at the start, or 0 for a column without any.
@@ -47,7 +47,7 @@ pub(super) struct Saga<'a> {
 
 /// The draws of one epoch, and what its steps share.
 struct Epoch<'a> {
-    problem: &'a Problem<'a>,
+    rows: &'a Rows<'a>,
     penalty: &'a Penalty,
     order: Vec<usize>,
     /// One over the number of each row's draws.
@@ -66,21 +66,21 @@ impl Epoch<'_> {
     /// Starts to fetch what a step needs of a row, besides its entries.
     #[inline(always)]
     fn prefetch(&self, row: usize) {
-        let outputs = self.problem.outputs;
+        let outputs = self.rows.outputs;
         prefetch_row(&self.table.as_flattened()[row * outputs..][..outputs]);
         prefetch(&self.shares[row]);
         prefetch(&self.weights[row]);
-        prefetch(&self.problem.classes()[row]);
+        prefetch(&self.rows.classes()[row]);
     }
 
     /// Replaces a row's scores by the weighted change in its residuals since it was last drawn,
     /// and gives the number of rows that this change stands for.
     #[inline(always)]
     fn draw(&mut self, row: usize, scores: &mut [f64]) -> f64 {
-        if let Some(offsets) = &self.problem.offsets {
+        if let Some(offsets) = &self.rows.offsets {
             scores[0] += offsets.as_flattened()[row];
         }
-        row_to_residuals(scores, self.problem.classes()[row]);
+        row_to_residuals(scores, self.rows.classes()[row]);
         let weight = self.weights[row];
         for (old, new) in self.table.as_flattened_mut()[row * scores.len()..].iter_mut().zip(scores)
         {
@@ -93,13 +93,16 @@ impl Epoch<'_> {
 
 impl<'a> Saga<'a> {
     pub(super) fn new(
-        problem: &'a Problem<'a>,
+        whole: &'a Problem<'a>,
         penalty: &'a Penalty,
         at: &Iterate,
         seed: u64,
-    ) -> Self {
-        let outputs = problem.outputs;
-        let diagonal = problem.hessian_diagonal(at);
+    ) -> Result<Self> {
+        let Some(rows) = whole.in_memory() else {
+            bail!(Unsupported, "the solver saga needs all rows in one memory; use the solver auto");
+        };
+        let outputs = rows.outputs;
+        let diagonal = rows.hessian_diagonal(at);
         let inverse = |(column, entries): (usize, &[f64])| {
             let mean = entries.iter().sum::<f64>() / outputs as f64;
             Some((mean + penalty.on(column * outputs).1).recip()).filter(|v| v.is_finite())
@@ -114,12 +117,12 @@ impl<'a> Saga<'a> {
             entries: Entries::Squared,
         };
         let mut lengths = Vec::new();
-        let blocks = 0..problem.design.n_rows().div_ceil(BLOCK);
-        problem.run(pass, blocks, &mut |_, by_output| lengths.extend(by_output[0]));
-        let lengths = lengths.iter().zip(problem.weights()).map(|(length, w)| length * w).collect();
+        let blocks = 0..rows.design.n_rows().div_ceil(BLOCK);
+        rows.run(pass, blocks, &mut |_, by_output| lengths.extend(by_output[0]));
+        let lengths = lengths.iter().zip(rows.weights()).map(|(length, w)| length * w).collect();
         let random = Random::new(seed, 0);
-        Self {
-            problem,
+        Ok(Self {
+            rows,
             penalty,
             random,
             preconditioner,
@@ -130,17 +133,17 @@ impl<'a> Saga<'a> {
             previous: Vec::new(),
             momentum_epochs: 0.0,
             momentum: 0.0,
-        }
+        })
     }
 
     pub(super) fn epoch_cost(&self) -> f64 {
-        8.0 * self.problem.pass_cost()
+        8.0 * self.rows.shape().pass_cost()
     }
 
     /// The decrease that a diagonal Hessian predicts.
     fn diagonal_gap(&self, at: &Iterate) -> f64 {
         let subgradients = at.subgradients(self.penalty);
-        let by_column = subgradients.chunks_exact(self.problem.outputs).zip(&self.preconditioner);
+        let by_column = subgradients.chunks_exact(self.rows.outputs).zip(&self.preconditioner);
         by_column
             .map(|(v, preconditioner)| 0.5 * preconditioner * v.iter().map(|v| v * v).sum::<f64>())
             .sum()
@@ -157,7 +160,7 @@ impl<'a> Saga<'a> {
     }
 
     pub(super) fn epoch(&mut self, at: &mut Iterate) {
-        let (problem, penalty) = (self.problem, self.penalty);
+        let (rows, penalty) = (self.rows, self.penalty);
         let (before, start) = (at.objective(penalty), at.coefficients.clone());
         let (subgradients, momentum) =
             (at.subgradients(penalty), std::mem::take(&mut self.momentum));
@@ -166,13 +169,13 @@ impl<'a> Saga<'a> {
         }
         self.epochs += 1;
         let mut epoch = self.plan_epoch(at);
-        match problem.design.sparse() {
+        match rows.design.sparse() {
             Some(x) => sparse::run(&mut epoch, x, at),
             None => dense::run(&mut epoch, at),
         }
         at.residuals = epoch.table;
-        penalty.centre_classes(&mut at.coefficients, problem.outputs, false);
-        problem.evaluate(at);
+        penalty.centre_classes(&mut at.coefficients, rows.outputs, false);
+        rows.evaluate(at);
         if at.objective(penalty) <= before * (1.0 + 1e-12) {
             self.step_scale = (1.1 * self.step_scale).min(1.0);
             // The gradient shows an overshoot that is too small to show in the objective.
@@ -192,14 +195,14 @@ impl<'a> Saga<'a> {
             self.step_scale /= if self.momentum_epochs < 10.0 { 2.0 } else { 1.0 };
             self.momentum_epochs = 0.0;
             at.coefficients = start;
-            problem.evaluate(at);
+            rows.evaluate(at);
         }
     }
 
     /// Takes the point's residuals, which the epoch's end must give back and evaluate afresh.
     fn plan_epoch(&mut self, at: &mut Iterate) -> Epoch<'_> {
-        let (problem, outputs) = (self.problem, self.problem.outputs);
-        let n_rows = problem.design.n_rows();
+        let (rows, outputs) = (self.rows, self.rows.outputs);
+        let n_rows = rows.design.n_rows();
         let (mut table, mut by_output) =
             (std::mem::take(&mut at.residuals), vec![[0.0; BLOCK]; outputs]);
         for block in table.chunks_exact_mut(outputs) {
@@ -222,7 +225,7 @@ impl<'a> Saga<'a> {
             .iter_mut()
             .zip(&self.lengths)
             .for_each(|(d, length)| *d = d.max(typical * length));
-        let n_present = problem.weights().iter().filter(|&&weight| weight > 0.0).count();
+        let n_present = rows.weights().iter().filter(|&&weight| weight > 0.0).count();
         let per_draw = 2.0 * smoothness.iter().sum::<f64>() / n_present as f64;
 
         let (mut order, mut shares) = (Vec::with_capacity(n_rows + n_rows / 4), smoothness);
@@ -240,14 +243,14 @@ impl<'a> Saga<'a> {
         let steps =
             self.preconditioner.iter().map(|preconditioner| step * preconditioner).collect();
         Epoch {
-            problem,
+            rows,
             penalty: self.penalty,
             order,
             shares,
             draws_left,
             steps,
             table,
-            weights: problem.weights(),
+            weights: rows.weights(),
         }
     }
 }

@@ -18,7 +18,7 @@ const BATCH: usize = 128;
 pub(super) fn run(epoch: &mut Epoch<'_>, x: &SparseRows<'_>, at: &mut Iterate) {
     vectorized(
         #[inline(always)]
-        || match epoch.problem.outputs {
+        || match epoch.rows.outputs {
             // A copy for two classes has no loops over the outputs.
             1 => take_steps(epoch, x, at, &mut [0.0]),
             outputs => take_steps(epoch, x, at, &mut vec![0.0; outputs]),
@@ -58,7 +58,7 @@ fn correct(state: &mut [[f64; 2]], entry: f64, changes: &[f64], multiplicity: f6
 #[inline(always)]
 fn take_steps(epoch: &mut Epoch<'_>, x: &SparseRows<'_>, at: &mut Iterate, changes: &mut [f64]) {
     let (outputs, penalty) = (changes.len(), epoch.penalty);
-    let (stride, constant) = (outputs + 1, epoch.problem.design.constant);
+    let (stride, constant) = (outputs + 1, epoch.rows.design.constant);
     let mut states = Vec::with_capacity(epoch.steps.len() * stride);
     for (&step, first) in epoch.steps.iter().zip((0..).step_by(outputs)) {
         states.push([step, 0.0]);

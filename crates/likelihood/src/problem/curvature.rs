@@ -1,0 +1,164 @@
+//! The sums over rows that second derivatives are made of.
+
+use fitwright_core::Features;
+use fitwright_numeric::{Moments, Subset, gram, reduce_ranges, sparse_gram};
+use fitwright_objective::log_loss::{curvature, probability};
+use ndarray::{Array2, Axis, s};
+use rayon::prelude::*;
+
+use super::{BLOCK, Design, Entries, Iterate, Pass, Rows};
+
+/// Rows whose products with the probabilities are held at a time.
+const CHUNK: usize = 768;
+
+impl Rows<'_> {
+    pub(crate) fn hessian_diagonal(&self, at: &Iterate) -> Vec<f64> {
+        self.sum_squares(self.outputs, &|block, to| {
+            self.weigh_curvatures(at, block, &self.weights[block], to)
+        })
+    }
+
+    /// The exact Hessian of these coefficients, which ascend.
+    pub(super) fn hessian(&self, at: &Iterate, set: &[usize]) -> Array2<f64> {
+        if self.outputs == 1 {
+            return self.weighted_gram(set, &|row| self.curvature(at, row, 0));
+        }
+        let mut hessian = -self.probability_gram(at, set);
+        // Within a class p − p² would cancel, so those blocks are summed from p (1 − p).
+        for output in 0..self.outputs {
+            let (positions, columns): (Vec<usize>, Vec<usize>) = (set.iter().enumerate())
+                .filter(|(_, j)| *j % self.outputs == output)
+                .map(|(position, j)| (position, j / self.outputs))
+                .unzip();
+            let block =
+                self.weighted_gram(&columns, &|row| curvature(self.residual(at, row, output)));
+            for ((a, b), &entry) in block.indexed_iter() {
+                hessian[(positions[a], positions[b])] = entry;
+            }
+        }
+        hessian
+    }
+
+    /// The Hessian of coefficients for the columns of `design · basis`, estimated from one block of
+    /// rows in every `step`.
+    pub(super) fn sampled_hessian(
+        &self,
+        at: &Iterate,
+        basis: &Array2<f64>,
+        step: usize,
+    ) -> Array2<f64> {
+        let (blocks, size) = ((0..self.weights.len()).step_by(step), basis.ncols());
+        let pass =
+            Pass { outputs: size, scores: basis.as_slice(), sums: false, entries: Entries::Plain };
+        let mut x = Array2::zeros((blocks.len() * BLOCK, size));
+        let parts = x.axis_chunks_iter_mut(Axis(0), BLOCK).into_par_iter().enumerate();
+        parts.for_each(|(number, mut to)| {
+            self.run(pass, number * step..number * step + 1, &mut |_, by_output| {
+                to.assign(&ndarray::aview2(by_output).t());
+            });
+        });
+        let sample = Rows::assemble(
+            Design::already_centred(x.into(), 0.0),
+            self.response.sampled(step),
+            blocks.map(|block| self.weights[block]).collect(),
+            None,
+        );
+        let residuals = at.residuals.chunks(self.outputs).step_by(step).flatten().copied();
+        let at = Iterate { residuals: residuals.collect(), ..Iterate::default() };
+        let all: Vec<usize> = (0..size * self.outputs).collect();
+        sample.hessian(&at, &all) * step as f64
+    }
+
+    /// The Gram matrix of these columns under the classes' mean curvature in each row.
+    pub(super) fn pooled_gram(&self, at: &Iterate, columns: &[usize]) -> Array2<f64> {
+        let total =
+            |row| (0..self.outputs).map(|k| curvature(self.residual(at, row, k))).sum::<f64>();
+        self.weighted_gram(columns, &|row| total(row) / self.outputs as f64)
+    }
+
+    /// Each output's total curvature.
+    pub(super) fn total_curvatures(&self, at: &Iterate) -> Vec<f64> {
+        let mut totals = vec![f64::MIN_POSITIVE; self.outputs];
+        for (by_output, weights) in at.residuals.chunks_exact(self.outputs).zip(&self.weights) {
+            for (total, per_row) in totals.iter_mut().zip(by_output) {
+                *total += per_row.iter().zip(weights).map(|(&r, w)| w * curvature(r)).sum::<f64>();
+            }
+        }
+        totals
+    }
+
+    /// Those of these ascending columns that are stored, which all but the intercept's are.
+    fn stored<'c>(&self, columns: &'c [usize]) -> &'c [usize] {
+        columns.strip_suffix(&[self.design.n_columns()]).unwrap_or(columns)
+    }
+
+    /// `Σ weight · factor · x xᵀ` over these columns of the design.
+    fn weighted_gram(&self, columns: &[usize], factor: &dyn Fn(usize) -> f64) -> Array2<f64> {
+        let weights: Vec<f64> =
+            (self.weights().iter().enumerate()).map(|(row, w)| w * factor(row)).collect();
+        let stored = self.stored(columns);
+        let subset =
+            Subset { weights: Some(&weights), columns: Some(stored), ..self.design.subset() };
+        if let Some(gram) = sparse_gram(&subset, self.design.constant) {
+            return gram.slice(s![..columns.len(), ..columns.len()]).to_owned();
+        }
+        let moments = match stored {
+            [] => Moments { weight: weights.iter().sum(), ..Moments::empty(0) },
+            _ => Moments::of(&subset),
+        };
+        let mean = |(a, &column): (usize, &usize)| {
+            (moments.origin[a] - self.design.shift(column)) + moments.offset[a]
+        };
+        let means: Vec<f64> =
+            stored.iter().enumerate().map(mean).chain([self.design.constant]).collect();
+        let mut gram = Array2::zeros((columns.len(), columns.len()));
+        for (mut row, &of_row) in gram.rows_mut().into_iter().zip(&means) {
+            let entries = row.as_slice_mut().expect("row-major").iter_mut().zip(&means);
+            entries.for_each(|(entry, mean)| *entry = moments.weight * (of_row * mean));
+        }
+        gram.slice_mut(s![..stored.len(), ..stored.len()]).scaled_add(1.0, &moments.products);
+        gram
+    }
+
+    /// The Gram matrix of each coefficient's column times its class's probability.
+    fn probability_gram(&self, at: &Iterate, set: &[usize]) -> Array2<f64> {
+        let columns = columns_of(set, self.outputs);
+        let (stored, entries) = (self.stored(&columns), places(set, &columns, self.outputs));
+        let subset =
+            Subset { columns: Some(stored), weights: Some(self.weights()), ..self.design.subset() };
+        let chunk = |positions| {
+            let (rows, mut buffer) = (subset.present(positions), Vec::new());
+            let mut products = Array2::zeros((rows.len(), set.len()));
+            let mut centred = vec![self.design.constant; columns.len()];
+            let mut factors = vec![0.0; self.outputs];
+            let sources = rows.iter().zip(subset.read_rows(&rows, &mut buffer));
+            for (mut to, (&row, values)) in products.axis_iter_mut(Axis(0)).zip(sources) {
+                for ((centred, value), &column) in centred.iter_mut().zip(values).zip(stored) {
+                    *centred = value - self.design.shift(column);
+                }
+                let root = self.weights()[row].sqrt();
+                for (k, factor) in factors.iter_mut().enumerate() {
+                    let is_true_class = self.classes()[row] as usize == k;
+                    *factor = root * probability(self.residual(at, row, k), is_true_class);
+                }
+                to.iter_mut().zip(&entries).for_each(|(to, &(j, k))| *to = centred[j] * factors[k]);
+            }
+            gram(&Features::from(products), None)
+        };
+        let leaf = CHUNK.max(set.len());
+        reduce_ranges(0..self.design.n_rows(), leaf, &chunk, &|sum, more| sum + more)
+    }
+}
+
+/// The distinct columns of these coefficients.
+pub(crate) fn columns_of(set: &[usize], outputs: usize) -> Vec<usize> {
+    let mut columns: Vec<usize> = set.iter().map(|j| j / outputs).collect();
+    columns.dedup();
+    columns
+}
+
+/// For each coefficient, the position of its column in `columns`, and its output.
+pub(super) fn places(set: &[usize], columns: &[usize], outputs: usize) -> Vec<(usize, usize)> {
+    let position = |j: usize| columns.partition_point(|&column| column < j / outputs);
+    set.iter().map(|&j| (position(j), j % outputs)).collect()
+}

@@ -3,11 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 /// The result of any fitwright call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, for programs that want to react to it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// Sizes that do not agree, or no rows at all.
@@ -37,16 +39,19 @@ pub enum ErrorKind {
 }
 
 /// A [kind](ErrorKind) to match on, and a message that names the row, column or setting at fault.
-#[derive(Clone)]
+///
+/// Workers send it to each other, without any error that it wraps.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
     subject: Option<Box<Subject>>,
+    #[serde(skip)]
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 /// What an error is about. It is boxed so that a `Result` stays small.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Subject {
     setting: Option<String>,
     column: Option<String>,

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::offset::{Shifted, no_offsets};
-use crate::partitioned::{MergeTask, Partitioned, Partitions, Workers, refusal};
+use crate::partitioned::{MergeTask, Partitioned, Partitions, Workers, no_work_to_spread, refusal};
 use crate::{
     AnyEstimator, AnyTransform, Context, Dataset, Learns, Needs, OffsetUse, PipelineModel, Predict,
     Prepare, Result, Spec, Task, ensure,
@@ -133,6 +133,30 @@ pub trait Fit<T: Task>: Send + Sync + Sized {
         let step = prepare.fit_partitioned(self.needs(), data, cx)?;
         let model = self.fit_partitioned(&data.transformed(&step)?, cx)?;
         Ok(PipelineModel::new(step, model))
+    }
+
+    /// Fits with other `workers`, which all call this with the same settings and the same rows.
+    /// A search deals out its fits among them, and a forest its trees. All get the model of
+    /// [`fit_with`](Self::fit_with).
+    ///
+    /// # Errors
+    /// As `fit_with`, and as [`check_spreads`](Self::check_spreads).
+    fn fit_spread(
+        &self,
+        data: &Dataset<'_, T>,
+        workers: Workers<'_>,
+        cx: &Context<'_>,
+    ) -> Result<Self::Model> {
+        self.check_spreads()?;
+        self.fit_with(data, &cx.shared_by(workers))
+    }
+
+    /// Refuses by name what has no work to deal out, which by default is everything.
+    ///
+    /// An estimator that overrides it finds the workers in [`Context::workers`]. They must meet in
+    /// the same order, so neither it nor a step before it may hand that context to parallel fits.
+    fn check_spreads(&self) -> Result<()> {
+        Err(no_work_to_spread::<Self>(self.spec()))
     }
 
     /// The metric of the loss that it minimises, where that is not the task's usual one. Searches

@@ -59,6 +59,10 @@ macro_rules! estimators {
                 self.estimator()?.fit_prepared_partitioned(prepare, data, cx)
             }
 
+            fn check_spreads(&self) -> Result<()> {
+                self.estimator()?.check_spreads()
+            }
+
             fn own_metric(&self) -> Option<Spec> {
                 self.estimator().ok().and_then(E::own_metric)
             }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::partitioned::Workers;
 use crate::{Result, ensure};
 
 /// How far one stage of the work has come.
@@ -71,6 +72,7 @@ impl<F: Fn(&Progress) -> ControlFlow<()> + Sync> Observer for F {
 pub struct Context<'a> {
     observer: Option<&'a dyn Observer>,
     cancelled: AtomicBool,
+    workers: Option<Workers<'a>>,
 }
 
 impl<'a> Context<'a> {
@@ -81,7 +83,18 @@ impl<'a> Context<'a> {
 
     /// A context that tells `observer` of all progress.
     pub fn observed_by(observer: &'a dyn Observer) -> Self {
-        Self { observer: Some(observer), cancelled: AtomicBool::new(false) }
+        Self { observer: Some(observer), ..Self::default() }
+    }
+
+    /// Those who share the work of [`Fit::fit_spread`](crate::Fit::fit_spread). In any other fit,
+    /// there is one.
+    pub fn workers(&self) -> Workers<'a> {
+        self.workers.unwrap_or(Workers::ALONE)
+    }
+
+    /// This context, for work that these workers share.
+    pub(crate) fn shared_by<'b>(&'b self, workers: Workers<'b>) -> Context<'b> {
+        Context { workers: Some(workers), ..Context::observed_by(self) }
     }
 
     /// Stops all work under this context at its next report. Any thread may call it.
@@ -114,6 +127,21 @@ impl<'a> Context<'a> {
         }
         ensure!(!self.cancelled.load(Ordering::Relaxed), Cancelled, "the work was cancelled");
         Ok(())
+    }
+}
+
+/// A context watches the contexts that are made under it.
+impl Observer for Context<'_> {
+    fn observe(&self, progress: &Progress) -> ControlFlow<()> {
+        self.report(*progress).map_or(ControlFlow::Break(()), ControlFlow::Continue)
+    }
+
+    fn cancels(&self) -> bool {
+        self.check().is_err()
+    }
+
+    fn finishes(&self) -> bool {
+        self.should_finish()
     }
 }
 

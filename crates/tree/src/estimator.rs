@@ -1,5 +1,6 @@
 //! What the six estimators have in common: their settings, and how they are fitted.
 
+use fitwright_core::partitioned::no_work_to_spread;
 use fitwright_core::{
     ClassWeight, Classification, Context, Dataset, Each, Fit, Label, MaxFeatures, Needs,
     Regression, Result, RowCount, Spec, settings,
@@ -94,6 +95,13 @@ macro_rules! estimator {
 
             fn needs(&self) -> Needs {
                 Needs::NOTHING
+            }
+
+            fn check_spreads(&self) -> Result<()> {
+                match self.settings.is_one_tree {
+                    true => Err(no_work_to_spread::<Self>(Spec::of(self))),
+                    false => Ok(()),
+                }
             }
 
             fn spec(&self) -> Result<Spec> {

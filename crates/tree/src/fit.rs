@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use fitwright_core::partitioned::Workers;
 use fitwright_core::{
     ClassWeight, Context, Dataset, Each, Progress, Random, Result, Signature, Task, group_alike,
     map_bounded,
@@ -59,7 +60,7 @@ pub(crate) fn fit_and_inspect<T: Task, R>(
     check(settings, data)?;
     let rows = Rows::new(data, weigh(&settings.class_weight, data)?)?;
     let problem = Problem::new(&rows.present, settings.thresholds().spacing())?;
-    let grown = GrownTrees::grow(&problem, &[settings], &rows.present, cx)?;
+    let grown = GrownTrees::grow(&problem, &[settings], &rows.present, cx.workers(), cx)?;
     Ok((rows.finish(&grown, settings)?, inspect(&problem)))
 }
 
@@ -92,7 +93,7 @@ pub(crate) fn fit_many<T: Task>(
         map_bounded(groups.len(), |group| {
             let members = &groups[group];
             let settings: Vec<_> = members.iter().map(|&(_, settings)| settings).collect();
-            match GrownTrees::grow(&problem, &settings, &rows.present, cx) {
+            match GrownTrees::grow(&problem, &settings, &rows.present, Workers::ALONE, cx) {
                 Ok(grown) => {
                     members.iter().for_each(|&(at, one)| each(at, rows.finish(&grown, one)))
                 }
@@ -157,30 +158,37 @@ impl<'a> GrownTrees<'a> {
         problem: &'a Problem<'a>,
         all: &[&Settings],
         data: &Dataset<'_, T>,
+        workers: Workers<'_>,
         cx: &Context<'_>,
     ) -> Result<Self> {
         let (first, n_rows) = (all[0], problem.n_rows());
         let n_trees = all.iter().map(|settings| settings.n_estimators).fold(0, usize::max);
         let (bagging, done) = (Bagging::new(first, data)?, AtomicUsize::new(0));
-        let grow_tree = |grower: &mut Grower, tree: usize| {
+        let limits = |tree: usize| {
             let users = all.iter().filter(|settings| tree < settings.n_estimators);
             let limits = users.map(|settings| settings.limits(n_rows)).reduce(Limits::loosest);
-            let limits = limits.unwrap_or(first.limits(n_rows));
+            limits.unwrap_or(first.limits(n_rows))
+        };
+        // A tree's draws depend only on its number, so it is the same whoever grows it.
+        let own = workers.share_of(n_trees);
+        let grow_tree = |grower: &mut Grower, tree: usize| {
             let mut random = Random::new(first.seed, tree as u64);
             let copies = first.bootstrap.then(|| bagging.draw(&mut random));
             let samples =
                 problem.samples(copies.as_deref().map(|copies| (copies, bagging.factors())));
-            let plan = TreeSettings::new(problem, first, limits, &samples);
+            let plan = TreeSettings::new(problem, first, limits(tree), &samples);
             let grown = grower.grow(&plan, samples, random.bits(), cx)?;
-            if tree == 0 && n_trees > 1 {
+            if tree == own.start && n_trees > 1 {
                 memory_check::check_trees(n_trees, grown.n_nodes(), grown.mean_node_bytes())?;
             }
-            cx.report(Progress::new("trees", done.fetch_add(1, Ordering::Relaxed) + 1, n_trees))?;
-            Ok((Arc::new(grown), limits))
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            cx.report(Progress::new("trees", done * n_trees / own.len(), n_trees)).map(|()| grown)
         };
         let trees =
-            (0..n_trees).into_par_iter().with_max_len(4).map_init(Grower::default, grow_tree);
-        Ok(Self { problem, trees: trees.collect::<Result<_>>()?, bagging })
+            own.clone().into_par_iter().with_max_len(4).map_init(Grower::default, grow_tree);
+        let trees = workers.gather(trees.collect::<Result<Vec<Tree>>>()?)?.into_iter().flatten();
+        let trees = trees.enumerate().map(|(number, tree)| (Arc::new(tree), limits(number)));
+        Ok(Self { problem, trees: trees.collect(), bagging })
     }
 
     fn cut(&self, settings: &Settings, n_columns: usize) -> Result<Ensemble> {

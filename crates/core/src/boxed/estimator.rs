@@ -28,6 +28,7 @@ trait Erased<T: Task>: Any + Send + Sync {
     );
     fn needs(&self) -> Needs;
     fn refits(&self, learns: Learns) -> bool;
+    fn check_spreads(&self) -> Result<()>;
     fn own_metric(&self) -> Option<Spec>;
     fn spec(&self) -> Result<Spec>;
     fn fit_prepared(
@@ -96,6 +97,10 @@ impl<T: Task, E: Fit<T> + 'static> Erased<T> for E {
     ) -> Result<Prepared<T>> {
         let (step, model) = Fit::fit_prepared_partitioned(self, prepare, data, cx)?.into_parts();
         Ok(PipelineModel::new(step, AnyModel::new(model)))
+    }
+
+    fn check_spreads(&self) -> Result<()> {
+        Fit::check_spreads(self)
     }
 
     fn own_metric(&self) -> Option<Spec> {
@@ -172,6 +177,10 @@ impl<T: Task> Fit<T> for AnyEstimator<T> {
 
     fn boxed(self) -> Self {
         self
+    }
+
+    fn check_spreads(&self) -> Result<()> {
+        Erased::check_spreads(&*self.0)
     }
 
     fn own_metric(&self) -> Option<Spec> {

@@ -93,6 +93,10 @@ impl<T: Task, E: Fit<T>> Fit<T> for WithOffsets<E> {
         Needs::AS_GIVEN
     }
 
+    fn check_spreads(&self) -> Result<()> {
+        self.estimator.check_spreads()
+    }
+
     fn own_metric(&self) -> Option<Spec> {
         self.estimator.own_metric()
     }

@@ -56,3 +56,12 @@ pub(crate) fn refusal<S: ?Sized>(spec: Result<Spec>) -> Error {
     let message = format!("`{name}` cannot be fitted in batches or over partitions");
     Error::new(ErrorKind::Unsupported, message)
 }
+
+/// The error of an estimator of type `S` that is given workers, but has nothing for them to do.
+#[doc(hidden)]
+pub fn no_work_to_spread<S: ?Sized>(spec: Result<Spec>) -> Error {
+    let name = spec.as_ref().map_or(std::any::type_name::<S>(), Spec::name);
+    let message =
+        format!("`{name}` has no work to spread over workers, as a search or a forest has");
+    Error::new(ErrorKind::Unsupported, message)
+}

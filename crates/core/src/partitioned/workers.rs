@@ -1,6 +1,7 @@
 //! The one operation that workers do together, and those that are built from it.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -51,6 +52,12 @@ impl<'a> Workers<'a> {
     /// How many workers there are.
     pub fn count(self) -> usize {
         self.count
+    }
+
+    /// This worker's run of so many jobs. The runs of all workers follow each other in order.
+    pub fn share_of(self, n_jobs: usize) -> Range<usize> {
+        let start = |index: usize| (n_jobs as u128 * index as u128).div_ceil(self.count as u128);
+        start(self.index) as usize..start(self.index + 1) as usize
     }
 
     /// Whether there is no other worker.

@@ -103,6 +103,10 @@ impl<T: Task, A: FitTransform<T>, B: Fit<T>> Fit<T> for Pipeline<A, B> {
         regroup(self.last.fit_prepared_partitioned(&steps, data, cx)?)
     }
 
+    fn check_spreads(&self) -> Result<()> {
+        self.last.check_spreads()
+    }
+
     fn own_metric(&self) -> Option<Spec> {
         self.last.own_metric()
     }

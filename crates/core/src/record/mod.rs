@@ -51,13 +51,18 @@ impl Record {
 
     /// Like [`new`](Self::new), without the hash, which takes a pass over the rows.
     pub fn unhashed<T: Task>(estimator: &impl Fit<T>, data: &Dataset<'_, T>) -> Self {
+        Self::of_rows(estimator, data.n_rows())
+    }
+
+    /// The record of a fit on this many rows, which are not at hand.
+    pub fn of_rows<T: Task>(estimator: &impl Fit<T>, n_rows: usize) -> Self {
         Self {
             spec: estimator.spec().ok(),
             experiment: None,
             target: None,
             classes_are_text: false,
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            n_rows: data.n_rows(),
+            n_rows,
             data_hash: None,
             notes: Vec::new(),
         }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{CvScores, FoldScores};
 use crate::metric::{Evaluation, Metrics};
+use crate::partitioned::Workers;
 use crate::split::{Fold, Holdout, Rows, Splitter};
 use crate::{
     Context, Dataset, Error, ErrorKind, Fit, Predict, Prepare, Progress, Result, Stopwatch, Task,
@@ -18,6 +19,8 @@ pub(super) struct Run<'a, T: Task> {
     /// Each fold with its position among the splitter's, for messages.
     folds: Vec<(usize, Fold)>,
     pub(super) prepare: Option<&'a dyn Prepare<T>>,
+    /// Those who share the fits. Each has all the rows.
+    pub(super) workers: Workers<'a>,
     pub(super) training_scores: bool,
     /// The share of each fold's training rows to fit on.
     pub(super) fraction: f64,
@@ -33,7 +36,8 @@ impl<'a, T: Task> Run<'a, T> {
         // Rows of weight zero are absent, and so is a fold that tests no others.
         folds.retain(|(_, fold)| fold.test().iter().any(|&row| data.weight(row) > 0.0));
         ensure!(!folds.is_empty(), Data, "the test rows of every fold have weights of zero");
-        Ok(Self { data, cx, folds, prepare: None, training_scores: false, fraction: 1.0 })
+        let workers = Workers::ALONE;
+        Ok(Self { data, cx, folds, workers, prepare: None, training_scores: false, fraction: 1.0 })
     }
 
     /// The fewest training rows of any fold.
@@ -51,22 +55,29 @@ impl<'a, T: Task> Run<'a, T> {
     ) -> Result<Vec<Result<CvScores>>> {
         let described = metrics.describe();
         ensure!(!described.is_empty(), Setting("metric"), "the list of metrics is empty");
-        let (done, total) = (AtomicUsize::new(0), candidates.len() * self.folds.len());
+        // The fits are numbered fold by fold, so that most of a worker's can share their work.
+        let (count, total) = (candidates.len(), candidates.len() * self.folds.len());
+        let (own, done) = (self.workers.share_of(total), AtomicUsize::new(0));
         let tick = || {
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            self.cx.report(Progress::new("fits", done, total))
+            self.cx.report(Progress::new("fits", done * total / own.len(), total))
         };
-        let by_fold = self.data.map_folds(self.folds.len(), |position| {
-            let (number, fold) = &self.folds[position];
+        let in_each_fold = self.folds.iter().zip(0..).map(|(fold, position)| {
+            let place = |fit: usize| fit.saturating_sub(position * count).min(count);
+            (fold, &candidates[place(own.start)..place(own.end)])
+        });
+        let jobs: Vec<_> = in_each_fold.filter(|(_, candidates)| !candidates.is_empty()).collect();
+        let by_fold = self.data.map_folds(jobs.len(), |job| {
+            let ((number, fold), candidates) = jobs[job];
             let in_fold = |error: Error| error.within(format_args!("fold {number}"));
             let scores = self.score_fold(fold, candidates, metrics, &tick).map_err(in_fold)?;
             Ok(scores.into_iter().map(|scores| scores.map_err(in_fold)).collect::<Vec<_>>())
         });
         self.cx.check()?;
-        let by_fold = by_fold.into_iter().collect::<Result<Vec<_>>>()?;
+        let own = by_fold.into_iter().collect::<Result<Vec<_>>>()?.concat();
+        let all = self.workers.gather(own)?.concat();
         let gather = |candidate: usize| {
-            let folds =
-                by_fold.iter().map(|fold| fold[candidate].clone()).collect::<Result<_>>()?;
+            let folds = all[candidate..].iter().step_by(count).cloned().collect::<Result<_>>()?;
             let scores = CvScores { metrics: described.clone(), folds };
             ensure!(
                 !scores.mean().is_nan(),

@@ -101,6 +101,10 @@ impl<T: Task, E: Fit<T>> Fit<T> for Prepared<E> {
         Ok(PipelineModel::new(outer, self.fit_with(&prepared, cx)?))
     }
 
+    fn check_spreads(&self) -> Result<()> {
+        self.estimator.check_spreads()
+    }
+
     fn own_metric(&self) -> Option<Spec> {
         self.estimator.own_metric()
     }

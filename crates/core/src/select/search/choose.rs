@@ -2,6 +2,7 @@
 
 use super::{Candidate, Options, Search, SearchModel, SearchResults, Space};
 use crate::metric::Metrics;
+use crate::partitioned::Workers;
 use crate::select::CvScores;
 use crate::select::run::Run;
 use crate::{
@@ -31,8 +32,9 @@ impl<S: Space, F: Fn(S::Params) -> E, E, M> Search<S, F, M> {
     {
         let params = self.space.candidates()?;
         let mut estimators: Vec<E> = params.iter().cloned().map(&self.build).collect();
-        let mut run = Run::new(data, &*self.options.splitter, cx)?;
-        run.prepare = prepare;
+        let alone = cx.shared_by(Workers::ALONE);
+        let mut run = Run::new(data, &*self.options.splitter, &alone)?;
+        (run.prepare, run.workers) = (prepare, cx.workers());
         let results = self.options.rank(&params, run.n_train(), &mut |positions, fraction| {
             run.fraction = fraction;
             run.score(&positions.iter().map(|&i| &estimators[i]).collect::<Vec<_>>(), &self.metrics)
@@ -53,7 +55,8 @@ where
 
     fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<Self::Model> {
         let (winner, results) = self.choose(None, data, cx)?;
-        Ok(SearchModel { model: winner.fit_with(data, cx).map_err(refitting)?, results })
+        let model = winner.fit_with(data, &for_refit(&winner, cx)).map_err(refitting)?;
+        Ok(SearchModel { model, results })
     }
 
     fn needs(&self) -> Needs {
@@ -73,8 +76,13 @@ where
         cx: &Context<'_>,
     ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
         let (winner, results) = self.choose(Some(prepare), data, cx)?;
-        let (step, model) = winner.fit_prepared(prepare, data, cx).map_err(refitting)?.into_parts();
+        let refitted = winner.fit_prepared(prepare, data, &for_refit(&winner, cx));
+        let (step, model) = refitted.map_err(refitting)?.into_parts();
         Ok(PipelineModel::new(step, SearchModel { model, results }))
+    }
+
+    fn check_spreads(&self) -> Result<()> {
+        Ok(())
     }
 
     fn own_metric(&self) -> Option<Spec> {
@@ -85,6 +93,11 @@ where
     fn spec(&self) -> Result<Spec> {
         self.to_spec()
     }
+}
+
+/// Workers refit the winner together if it can spread its work, and otherwise each for itself.
+fn for_refit<'a, T: Task>(winner: &impl Fit<T>, cx: &'a Context<'_>) -> Context<'a> {
+    cx.shared_by(winner.check_spreads().map_or(Workers::ALONE, |()| cx.workers()))
 }
 
 fn refitting(error: Error) -> Error {

@@ -1,7 +1,6 @@
 //! Which of all the rows this worker holds.
 
 use fitwright_core::partitioned::Workers;
-use fitwright_core::{Result, check_memory};
 
 /// The place of one worker's rows among those of all. Rows without weight are not counted.
 #[derive(Debug)]
@@ -32,14 +31,6 @@ impl OwnRows<'_> {
             Some(numbers) => numbers.binary_search(&(number as u32)).ok(),
             None => Some(number),
         }
-    }
-
-    /// A number for each of all rows, from those of the own rows.
-    pub(crate) fn gather(&self, own: impl Iterator<Item = u64>) -> Result<Vec<u64>> {
-        check_memory::<u64>("a number for every row of every worker", &[self.n_all])?;
-        let mut all = vec![0; self.n_all];
-        own.enumerate().for_each(|(row, value)| all[self.number(row)] = value);
-        self.workers.sum(&mut all).map(|()| all)
     }
 
     /// How much of this work threads may share, if each item of it exchanges sums with the other

@@ -13,9 +13,11 @@
 //! column if the estimator's `needs` say that it takes them.
 
 mod checks;
+mod partitions;
 mod problem;
 mod subject;
 mod suite;
 
 pub use checks::Check;
+pub use partitions::{Share, deal, fit_dealt};
 pub use suite::{Report, Suite, classifier, regressor, step};

@@ -96,7 +96,7 @@ pub trait Fit<T: Task>: Send + Sync + Sized {
         );
         let data = Partitioned::new(partitions, workers, cx)?;
         let model = self.fit_partitioned(&data, cx)?;
-        match data.has_offsets && model.offset_use() == OffsetUse::Refused {
+        match data.extras.offsets && model.offset_use() == OffsetUse::Refused {
             true => Err(no_offsets()),
             false => Ok(model),
         }

@@ -126,6 +126,26 @@ pub trait Prepare<T: Task>: Sync {
             Err(error) => Err(fold.test_error(error)),
         }
     }
+
+    /// The steps that [`fit_fold`](Self::fit_fold) would fit, for a fold of partitions.
+    fn fit_fold_partitioned(
+        &self,
+        needs: Needs,
+        data: &Partitioned<'_, T>,
+        fold: &Fold,
+        cx: &Context<'_>,
+    ) -> Result<AnyTransform> {
+        let step = self.fit_partitioned(needs, &data.keep_rows(|row| fold.trains_on(row))?, cx)?;
+        let mut n_refusals = [0];
+        if data.schema().categories().len() > 0 && self.learns(needs) < Learns::Targets {
+            data.for_each(cx, |_, rows| {
+                n_refusals[0] += u64::from(step.transform(rows).is_err());
+                Ok(())
+            })?;
+            data.workers().sum(&mut n_refusals)?;
+        }
+        if n_refusals == [0] { Ok(step) } else { self.fit_partitioned(needs, data, cx) }
+    }
 }
 
 /// The same step, whatever the needs.

@@ -33,7 +33,7 @@ pub fn gini<'a>(
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Gini;
 
-metric!(Gini, Values, Maximize, |_| "gini", |rows| {
+metric!(Gini, Values, Maximize, Rows, |_| "gini", |rows| {
     of_rates(&rows.truth, &rows.predicted, rows.weights.as_deref(), rows.exposure.as_deref())
 });
 

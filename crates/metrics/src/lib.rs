@@ -66,9 +66,9 @@ mod measures {
     pub use fitwright_objective::Family;
 }
 
-/// Implements `Metric`, given the input type, the direction, the name and the measurement.
+/// Implements `Metric`, given the input type, the direction, the pooling, the name and the measurement.
 macro_rules! metric {
-    ($type:ty, $input:ident, $direction:ident, |$this:pat_param| $name:expr, |$rows:ident| $score:expr) => {
+    ($type:ty, $input:ident, $direction:ident, $pooling:ident, |$this:pat_param| $name:expr, |$rows:ident| $score:expr) => {
         impl fitwright_core::metric::Metric for $type {
             type Input = fitwright_core::metric::$input;
 
@@ -84,6 +84,10 @@ macro_rules! metric {
             fn measure(&self, $rows: &Self::Input) -> fitwright_core::Result<f64> {
                 let $this = self;
                 $score
+            }
+
+            fn pooling(&self) -> fitwright_core::metric::Pooling {
+                fitwright_core::metric::Pooling::$pooling
             }
 
             fn is_root(&self) -> bool {

@@ -36,7 +36,7 @@ macro_rules! of_probabilities {
             $loss.of_positive(&is_positive, &Float::widen(&probability), weights.as_deref())
         }
 
-        metric!($type, Probabilities, Minimize, |_| stringify!($function), |rows| {
+        metric!($type, Probabilities, Minimize, Mean, |_| stringify!($function), |rows| {
             $loss.of_matrix(&ByClass::of_probabilities(rows)?)
         });
     )*};

@@ -8,7 +8,7 @@ use crate::rows::Rows;
 use crate::{Truth, metric};
 
 macro_rules! of_values {
-    ($($(#[$doc:meta])* $function:ident, $type:ident, $direction:ident;)*) => {$(
+    ($($(#[$doc:meta])* $function:ident, $type:ident, $direction:ident, $pooling:ident;)*) => {$(
         $(#[$doc])*
         pub fn $function<'a>(
             truth: impl Truth<'a, Item: Float>,
@@ -17,30 +17,30 @@ macro_rules! of_values {
             measure(truth, predicted, |pairs| pairs.$function())
         }
 
-        metric!($type, Values, $direction, |_| stringify!($function), |rows| Pairs::of(rows)?.$function());
+        metric!($type, Values, $direction, $pooling, |_| stringify!($function), |rows| Pairs::of(rows)?.$function());
     )*};
 }
 
 of_values! {
     /// The mean squared error.
-    mse, Mse, Minimize;
+    mse, Mse, Minimize, Mean;
     /// The root of the mean squared error.
-    rmse, Rmse, Minimize;
+    rmse, Rmse, Minimize, Mean;
     /// The mean absolute error.
-    mae, Mae, Minimize;
+    mae, Mae, Minimize, Mean;
     /// The median of the absolute errors.
-    median_absolute_error, MedianAbsoluteError, Minimize;
+    median_absolute_error, MedianAbsoluteError, Minimize, Rows;
     /// The mean of `|y − p| / |y|`, as a fraction: 0.05 is 5%. It is undefined if a truth is 0.
-    mape, Mape, Minimize;
+    mape, Mape, Minimize, Mean;
     /// R², `1 − MSE / Var(y)`. It is undefined if the truth is constant.
-    r2, R2, Maximize;
+    r2, R2, Maximize, Summary;
     /// `1 − Var(y − p) / Var(y)`: R² that forgives a constant bias. It is undefined if the truth
     /// is constant.
-    explained_variance, ExplainedVariance, Maximize;
+    explained_variance, ExplainedVariance, Maximize, Summary;
     /// The mean of `2 (y ln(y/p) − y + p)`. It is undefined unless `y ≥ 0` and `p > 0`.
-    poisson_deviance, PoissonDeviance, Minimize;
+    poisson_deviance, PoissonDeviance, Minimize, Mean;
     /// The mean of `2 (ln(p/y) + y/p − 1)`. It is undefined unless `y > 0` and `p > 0`.
-    gamma_deviance, GammaDeviance, Minimize;
+    gamma_deviance, GammaDeviance, Minimize, Mean;
 }
 
 /// [`mse`] as a metric of a model.
@@ -99,7 +99,7 @@ impl Default for PinballLoss {
     }
 }
 
-metric!(PinballLoss, Values, Minimize, |Self(q)| format!("pinball_loss_{q}"), |rows| {
+metric!(PinballLoss, Values, Minimize, Mean, |Self(q)| format!("pinball_loss_{q}"), |rows| {
     Pairs::of(rows)?.pinball_loss(*q)
 });
 
@@ -117,7 +117,7 @@ pub fn deviance<'a>(
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Deviance(pub Family);
 
-metric!(Deviance, Values, Minimize, |Self(family)| deviance_name(*family), |rows| {
+metric!(Deviance, Values, Minimize, Mean, |Self(family)| deviance_name(*family), |rows| {
     Pairs::of(rows)?.deviance(*family)
 });
 

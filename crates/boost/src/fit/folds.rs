@@ -2,7 +2,7 @@
 //! keep groups and copies whole, and go forward in time.
 
 use fitwright_core::Result;
-use fitwright_core::split::{Fold, Holdout, Rows};
+use fitwright_core::split::{Fold, Rows};
 
 use crate::objective::Role;
 use crate::own_rows::OwnRows;
@@ -47,7 +47,7 @@ impl Folds {
     pub(super) fn enough_for(&self, n_rows: usize) -> usize {
         let mut held_out = 0;
         let is_enough = |fold: &Fold| {
-            held_out += fold.test().len();
+            held_out += fold.n_test();
             held_out >= n_rows
         };
         self.all.iter().position(is_enough).map_or(self.all.len(), |last| last + 1).max(self.least)
@@ -66,7 +66,7 @@ pub(super) fn rows_needed(losses: &[f64]) -> usize {
 
 /// The hold-out that `validation_fraction` asks for.
 pub(super) fn holdout(rows: &Rows<'_>, share: f64, seed: u64) -> Result<Fold> {
-    let fold = Holdout::new(share).seed(seed).fold(rows);
+    let fold = rows.default_holdout(share, seed);
     fold.map_err(|error| error.within("validation_fraction").about_setting("validation_fraction"))
 }
 

@@ -2,10 +2,11 @@
 //!
 //! The first pass keeps all but the features. Later ones choose the bins and keep only those.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use fitwright_core::partitioned::{Partitioned, Workers};
-use fitwright_core::split::GatheredRows;
+use fitwright_core::split::{GatheredRows, LocalRows};
 use fitwright_core::{Context, Dataset, Features, Result, Schema, Task, ensure};
 
 use super::problem::{Rows, class_factors, weighted_by_class};
@@ -26,6 +27,9 @@ pub(crate) fn from_partitions<T: Task>(
     check_row_count(data.n_rows())?;
     settings.check(&signature.schema)?;
     estimator.check_task(&signature.task)?;
+    if settings.holds_rows_out() {
+        data.check_ids("to choose the rounds by; set n_estimators, without early stopping")?;
+    }
     let mut survey = Survey::read(estimator, data, cx)?;
     let targets = (&signature.task, &survey.y[..]);
     if let Some(factors) = class_factors(estimator, targets, survey.weights.as_deref(), workers)? {
@@ -33,12 +37,13 @@ pub(crate) fn from_partitions<T: Task>(
             Some(weighted_by_class::<T>(&survey.y, survey.weights.as_deref(), &factors));
     }
     survey.drop_absent_rows();
-    let own = Arc::new(survey.number_rows(workers)?);
+    let (own, ranges) = survey.number_rows(workers)?;
+    let own = Arc::new(own);
     let extents = std::mem::take(&mut survey.extents);
     let parts = Reader { data, extents: &extents, own: &own, cx };
     let rows = match settings.holds_rows_out() {
-        true => survey.gather(&parts)?,
-        false => GatheredRows::new(own.n_all, None, None),
+        true => survey.gather(&parts, &ranges)?,
+        false => GatheredRows::counted(own.n_all),
     };
     let (targets, weights) =
         (estimator.targets(&signature.task, &survey.y), survey.weights.as_deref());
@@ -76,6 +81,7 @@ struct Survey<T: Task> {
     weights: Option<Vec<f64>>,
     offsets: Option<Vec<f64>>,
     times: Option<Vec<f64>>,
+    groups: Option<Vec<u32>>,
     /// A hash of each row's features, if copies are to be kept together.
     hashes: Option<Vec<u64>>,
 }
@@ -88,14 +94,15 @@ impl<T: Task> Survey<T> {
     ) -> Result<Self> {
         let (holds_rows_out, n_own) = (estimator.settings().holds_rows_out(), data.n_own_rows());
         let (mut extents, mut y) = (Vec::new(), Vec::with_capacity(n_own));
-        let (mut weights, mut offsets, mut times, mut hashes) = (None, None, None, None);
+        let (mut weights, mut offsets, mut times, mut groups, mut hashes) =
+            (None, None, None, None, None);
         fn append<V: Copy>(all: &mut Option<Vec<V>>, more: Option<&[V]>, n_own: usize) {
             if let Some(more) = more {
                 all.get_or_insert_with(|| Vec::with_capacity(n_own)).extend_from_slice(more);
             }
         }
         data.for_each(cx, |first, data| {
-            check_covered(data, holds_rows_out)?;
+            check_covered(data)?;
             estimator.check_targets(data)?;
             if data.weights().is_some() || weights.is_some() {
                 let all = weights.get_or_insert_with(|| vec![1.0; n_own]);
@@ -105,6 +112,7 @@ impl<T: Task> Survey<T> {
             y.extend_from_slice(data.y());
             append(&mut offsets, data.offsets_for(link)?, n_own);
             append(&mut times, rows.times.filter(|_| holds_rows_out), n_own);
+            append(&mut groups, rows.groups.filter(|_| holds_rows_out), n_own);
             if holds_rows_out && rows.looks_for_copies() {
                 append(&mut hashes, Some(&GatheredRows::hashes(data.features())), n_own);
             }
@@ -112,10 +120,17 @@ impl<T: Task> Survey<T> {
             Ok(())
         })?;
         // A worker with no rows must take the same steps as the others.
-        let mut counts = [weights.is_some(), offsets.is_some(), times.is_some(), hashes.is_some()]
-            .map(u64::from);
+        let mut counts = [
+            weights.is_some(),
+            offsets.is_some(),
+            times.is_some(),
+            groups.is_some(),
+            hashes.is_some(),
+        ]
+        .map(u64::from);
         data.workers().sum(&mut counts)?;
-        let [has_weights, has_offsets, has_times, has_hashes] = counts.map(|count| count > 0);
+        let [has_weights, has_offsets, has_times, has_groups, has_hashes] =
+            counts.map(|count| count > 0);
         if let Some(weights) = &mut weights {
             weights.truncate(y.len());
         }
@@ -123,6 +138,7 @@ impl<T: Task> Survey<T> {
             weights: has_weights.then(|| weights.unwrap_or_else(|| vec![1.0; y.len()])),
             offsets: has_offsets.then(|| offsets.unwrap_or_default()),
             times: has_times.then(|| times.unwrap_or_default()),
+            groups: has_groups.then(|| groups.unwrap_or_default()),
             hashes: has_hashes.then(|| hashes.unwrap_or_default()),
             extents,
             y,
@@ -143,65 +159,51 @@ impl<T: Task> Survey<T> {
         }
         keep_present(&mut self.y, weights);
         self.times.iter_mut().chain(&mut self.offsets).for_each(|all| keep_present(all, weights));
+        self.groups.iter_mut().for_each(|all| keep_present(all, weights));
         self.hashes.iter_mut().for_each(|all| keep_present(all, weights));
         weights.retain(|&weight| weight > 0.0);
     }
 
     /// Finds where this worker's rows lie among those of all.
-    fn number_rows<'w>(&self, workers: Workers<'w>) -> Result<OwnRows<'w>> {
+    fn number_rows<'w>(&self, workers: Workers<'w>) -> Result<(OwnRows<'w>, Vec<Range<usize>>)> {
         let own: Vec<_> =
             self.extents.iter().map(|e| (e.first, e.n_present(), workers.index())).collect();
         let mut all = workers.gather(own)?.concat();
         all.sort_unstable();
         let n_all = all.iter().map(|&(_, n_rows, _)| n_rows).sum();
         ensure!(n_all > 0, Data, "the weights of all rows are zero");
+        let (mut ranges, mut first) = (Vec::new(), 0);
+        for (_, n_rows, worker) in all {
+            ranges.extend((worker == workers.index()).then_some(first..first + n_rows));
+            first += n_rows;
+        }
         let numbers = (!workers.is_alone()).then(|| {
-            let (mut numbers, mut first) = (Vec::with_capacity(self.y.len()), 0);
-            for (_, n_rows, worker) in all {
-                let rows = first..first + n_rows as u32;
-                first = rows.end;
-                if worker == workers.index() {
-                    numbers.extend(rows);
-                }
-            }
+            let mut numbers = Vec::with_capacity(self.y.len());
+            numbers.extend(ranges.iter().cloned().flatten().map(|row| row as u32));
             numbers
         });
-        Ok(OwnRows { workers, n_all, n_own: self.y.len(), numbers })
+        Ok((OwnRows { workers, n_all, n_own: self.y.len(), numbers }, ranges))
     }
 
-    /// What the splitters need to know of the rows of all workers.
-    fn gather(&mut self, parts: &dyn Parts) -> Result<GatheredRows> {
-        let own = parts.own_rows();
-        let floats = |values: &[f64]| -> Result<Vec<f64>> {
-            Ok(own
-                .gather(values.iter().map(|v| v.to_bits()))?
-                .into_iter()
-                .map(f64::from_bits)
-                .collect())
+    /// Hands over to the splitters what only they need.
+    fn gather(&mut self, parts: &dyn Parts, ranges: &[Range<usize>]) -> Result<GatheredRows> {
+        let (groups, times, hashes) = (self.groups.take(), self.times.take(), self.hashes.take());
+        let local = LocalRows {
+            workers: parts.own_rows().workers,
+            n_all: parts.own_rows().n_all,
+            ranges,
+            classes: T::as_classes(&self.y),
+            numbers: T::as_numbers(&self.y),
+            groups: groups.as_deref(),
+            times: times.as_deref(),
+            hashes: hashes.as_deref(),
         };
-        let codes = |codes: &[u32]| -> Result<Vec<u32>> {
-            Ok(own
-                .gather(codes.iter().map(|&code| code.into()))?
-                .iter()
-                .map(|&code| code as u32)
-                .collect())
-        };
-        let classes = T::as_classes(&self.y).map(codes).transpose()?;
-        let mut rows =
-            GatheredRows::new(own.n_all, classes, self.times.as_deref().map(floats).transpose()?);
-        if let Some(hashes) = self.hashes.take() {
-            let hashes = own.gather(hashes.into_iter())?;
-            let numbers = T::as_numbers(&self.y).map(floats).transpose()?;
-            rows.find_copies(&hashes, numbers.as_deref(), |rows| {
-                Ok(gather_rows(parts, rows)?.into())
-            })?;
-        }
-        Ok(rows)
+        GatheredRows::for_default_folds(&local, |rows| Ok(gather_rows(parts, rows)?.into()))
     }
 }
 
 /// Refuses what a partitioned fit cannot do as a fit in memory would.
-fn check_covered<T: Task>(data: &Dataset<'_, T>, holds_rows_out: bool) -> Result<()> {
+fn check_covered<T: Task>(data: &Dataset<'_, T>) -> Result<()> {
     let refusal = "a booster that is fitted from partitions does not take";
     ensure!(!data.features().is_sparse(), Unsupported, "{refusal} sparse features");
     ensure!(
@@ -209,14 +211,6 @@ fn check_covered<T: Task>(data: &Dataset<'_, T>, holds_rows_out: bool) -> Result
         Unsupported,
         "{refusal} validation rows; set validation_fraction"
     );
-    // A dataset keeps only its own numbering of them, which cannot be matched between partitions.
-    for (name, ids) in [("groups", data.rows().groups), ("folds", data.rows().folds)] {
-        ensure!(
-            ids.is_none() || !holds_rows_out,
-            Unsupported,
-            "{refusal} {name} to choose its rounds by; set n_estimators, without early stopping"
-        );
-    }
     Ok(())
 }
 

@@ -58,7 +58,7 @@ impl Problem<'_> {
             if self.earlier.is_none() {
                 rows_needed = folds::rows_needed(&model.history.validation);
             }
-            if rows_needed <= fold.test().len() {
+            if rows_needed <= fold.n_test() {
                 return Ok(model);
             }
         }

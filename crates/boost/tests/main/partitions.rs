@@ -5,13 +5,12 @@ use std::sync::Mutex;
 
 use fitwright_boost::prelude::*;
 use fitwright_boost::{CustomLoss, Derivatives};
+use fitwright_check::deal;
 use fitwright_core::partitioned::{Partitions, Visit, Workers};
 use fitwright_core::{Random, SparseRows, Task};
 use ndarray::Array2;
 
 use crate::common::*;
-
-type Shares<T> = Vec<Vec<(usize, Dataset<'static, T>)>>;
 
 /// Positive targets, in rows that are sorted by their strongest column. The others have missing
 /// values, few values, rare values, levels and, from column 6 on, mostly zeros.
@@ -40,23 +39,6 @@ fn weighted<T: Task>(data: &Dataset<'static, T>) -> Result<Dataset<'static, T>> 
     let mut random = Random::new(1, 0);
     let weight = |_| if random.below(15) == 0 { 0.0 } else { 0.1 + random.uniform() };
     data.clone().with_weights(Vec::from_iter((0..data.n_rows()).map(weight)))
-}
-
-/// Cuts the rows at random, and deals the partitions at random to all workers but one.
-fn deal<T: Task>(data: &Dataset<'static, T>, random: &mut Random) -> Shares<T> {
-    let (n_workers, n_rows) = (2 + random.below(4), data.n_rows());
-    let mut cuts = Vec::from_iter((0..1 + random.below(9)).map(|_| random.below(n_rows)));
-    cuts.extend([0, 1, n_rows, cuts[0]]);
-    cuts.sort_unstable();
-    let mut shares = vec![Vec::new(); n_workers];
-    for (position, ends) in cuts.windows(2).enumerate() {
-        // A partition with no rows or no weight is no dataset.
-        if let Ok(rows) = data.take_rows(&Vec::from_iter(ends[0]..ends[1])) {
-            shares[random.below(n_workers)].push((position, rows));
-        }
-    }
-    shares.insert(random.below(n_workers + 1), Vec::new());
-    shares
 }
 
 /// Equal as values and in the bytes of their files, which also tell 0 from −0.
@@ -163,6 +145,7 @@ fn held_out_rows_choose_the_same_rounds() -> Result<()> {
     for data in [
         weighted(&data)?,
         data.clone().with_times(times)?,
+        data.clone().with_groups(Vec::from_iter((0..150).map(|row| row * 7 % 40)))?,
         copies.clone(),
         copies.splitting_copies(),
     ] {
@@ -178,6 +161,35 @@ fn sampled_bins_narrow_sums_and_one_large_hold_out() -> Result<()> {
     let booster = BoostRegressor::new().n_estimators(3).learning_rate(0.5).early_stopping(2);
     check_regressor(&booster, &weighted(&data)?, &mut random);
     check_classifier(&BoostClassifier::new().n_estimators(2), &labelled(&data, 3), &mut random);
+    Ok(())
+}
+
+#[test]
+fn so_many_rows_are_held_out_by_key_that_no_worker_lists_them_all() -> Result<()> {
+    let (n_rows, mut random) = (1_060_000, Random::new(6, 0));
+    let x = Array2::from_shape_fn((n_rows, 1), |_| random.uniform() as f32);
+    let y = Vec::from_iter(x.iter().map(|&x| f64::from(x) + 0.1 * random.uniform()));
+    let (data, cx) = (Dataset::new(x, y)?, Context::new());
+    let booster = BoostRegressor::new().n_estimators(2).max_leaves(3).early_stopping(2);
+    let shares = deal(&data, &mut random);
+    let models = Workers::on_threads(shares.len(), |workers| {
+        let small = |bytes: &mut [u8]| {
+            assert!(bytes.len() < 2 * n_rows, "an exchange of {} bytes", bytes.len());
+            relay(workers, bytes)
+        };
+        let watched = Workers::new(workers.index(), workers.count(), &small)?;
+        booster.fit_partitions(&shares[workers.index()], watched, &cx)
+    })?;
+    assert_all_equal(&models, &booster.fit(&data)?, "keys");
+    Ok(())
+}
+
+/// Lets these workers do an exchange that a test has looked at.
+fn relay(workers: Workers<'_>, bytes: &mut [u8]) -> Result<()> {
+    let words = bytes.as_chunks_mut::<8>().0;
+    let mut numbers = Vec::from_iter(words.iter().map(|&word| u64::from_le_bytes(word)));
+    workers.sum(&mut numbers)?;
+    words.iter_mut().zip(numbers).for_each(|(word, sum)| *word = sum.to_le_bytes());
     Ok(())
 }
 
@@ -257,6 +269,15 @@ fn what_is_not_covered_is_refused_by_name() -> Result<()> {
 }
 
 #[test]
+fn too_many_rows_are_refused_before_any_is_kept() -> Result<()> {
+    let rows = Dataset::new(Array2::<f32>::zeros((1 << 18, 1)), vec![0.0; 1 << 18])?;
+    let partitions = Vec::from_iter((0..1 << 12).map(|position| (position, rows.clone())));
+    let fit = plain(1, 1).fit_partitions(&partitions, Workers::ALONE, &Context::new());
+    assert_refused(fit, ErrorKind::TooLarge, "2³⁰ rows");
+    Ok(())
+}
+
+#[test]
 fn rows_that_change_between_passes_are_an_error() {
     struct Shrinking(Cell<usize>);
 
@@ -272,19 +293,20 @@ fn rows_that_change_between_passes_are_an_error() {
 
 #[test]
 fn a_tree_takes_far_fewer_exchanges_than_it_has_leaves() -> Result<()> {
-    let (data, cx) = (noisy(3200, 250, 0), Context::new());
+    let mut random = Random::new(7, 0);
+    let x = Array2::from_shape_fn((6400, 28), |_| random.normal());
+    let target = |x: ndarray::ArrayView1<'_, f64>| {
+        x[0] * x[1] + x[2].sin() + 0.2 * x.sum() + random.normal()
+    };
+    let y = Vec::from_iter(x.outer_iter().map(target));
+    let (data, cx) = (Dataset::new(x, y)?, Context::new());
     let traffic = |n_workers: usize, rounds: usize| {
         let counts = Workers::on_threads(n_workers, |workers| {
             let counts = Mutex::new([0, 0]);
             let counting = |bytes: &mut [u8]| {
                 let mut counts = counts.lock().unwrap();
                 *counts = [counts[0] + 1, counts[1] + bytes.len()];
-                let words = bytes.as_chunks_mut::<8>().0;
-                let mut numbers =
-                    Vec::from_iter(words.iter().map(|&word| u64::from_le_bytes(word)));
-                workers.sum(&mut numbers)?;
-                words.iter_mut().zip(numbers).for_each(|(word, sum)| *word = sum.to_le_bytes());
-                Ok(())
+                relay(workers, bytes)
             };
             let (index, length) = (workers.index(), data.n_rows() / n_workers);
             let own = data.take_rows(&Vec::from_iter(index * length..(index + 1) * length))?;

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use ndarray::{Array2, s};
+use serde::{Deserialize, Serialize};
 
 use crate::offset::Shifted;
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
 };
 
 /// Predicted numbers.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Values {
     /// The true number of each row.
     pub truth: Vec<f64>,
@@ -27,7 +28,7 @@ pub struct Values {
 }
 
 /// Predicted classes.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Labels {
     /// The names of the classes. Some may have no rows.
     pub classes: Vec<String>,
@@ -40,7 +41,7 @@ pub struct Labels {
 }
 
 /// Scores that rank the rows for each class.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scores {
     /// The names of the classes. Some may have no rows.
     pub classes: Vec<String>,
@@ -55,7 +56,7 @@ pub struct Scores {
 }
 
 /// Predicted probabilities.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Probabilities {
     /// The names of the classes. Some may have no rows.
     pub classes: Vec<String>,

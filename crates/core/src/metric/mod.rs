@@ -3,12 +3,14 @@
 mod any;
 mod closure;
 mod input;
+mod pool;
 mod set;
 
 pub use any::AnyMetric;
 pub use closure::{MetricFn, maximize, minimize};
 pub(crate) use input::check_shape;
 pub use input::{Gives, Labels, Probabilities, Scores, Values};
+pub use pool::{Pooling, score_partitions};
 use serde::{Deserialize, Serialize};
 pub use set::{Evaluation, MetricInfo, Metrics};
 
@@ -58,6 +60,11 @@ pub trait Metric: Send + Sync {
         false
     }
 
+    /// What it keeps of each partition in [`score_partitions`]. The default is always right.
+    fn pooling(&self) -> Pooling {
+        Pooling::Rows
+    }
+
     /// Its name and settings. One declared with [`settings!`](crate::settings) returns `Spec::of(self)`.
     fn spec(&self) -> Result<Spec> {
         crate::spec::no_spec::<Self>()
@@ -77,6 +84,10 @@ impl<M: Metric + ?Sized> Metric for std::sync::Arc<M> {
 
     fn is_root(&self) -> bool {
         (**self).is_root()
+    }
+
+    fn pooling(&self) -> Pooling {
+        (**self).pooling()
     }
 
     fn measure(&self, input: &M::Input) -> Result<f64> {

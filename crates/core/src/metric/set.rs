@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::pool::Pools;
 use super::{Direction, Gives, Metric};
+use crate::partitioned::Workers;
 use crate::{AnyModel, Dataset, Predict, Result, Spec, ensure};
 
 /// What results record of a metric.
@@ -24,14 +26,26 @@ pub struct MetricInfo {
 /// A model and the rows to measure it on. It predicts once for each kind of input.
 pub struct Evaluation<'a, M: Predict> {
     model: &'a M,
-    data: &'a Dataset<'a, M::Task>,
+    /// The rows, unless all partitions have been pooled.
+    data: Option<&'a Dataset<'a, M::Task>>,
     inputs: Vec<Box<dyn Any>>,
+    pools: Option<(&'a mut Pools, Workers<'a>)>,
 }
 
 impl<'a, M: Predict> Evaluation<'a, M> {
     /// Prepares to measure `model` on `data`.
     pub fn new(model: &'a M, data: &'a Dataset<'a, M::Task>) -> Self {
-        Self { model, data, inputs: Vec::new() }
+        Self { model, data: Some(data), inputs: Vec::new(), pools: None }
+    }
+
+    /// Adds a partition to the `pools`, and gives scores of 0. Without one, it scores the pools.
+    pub(super) fn pooled(
+        model: &'a M,
+        data: Option<&'a Dataset<'a, M::Task>>,
+        pools: &'a mut Pools,
+        workers: Workers<'a>,
+    ) -> Self {
+        Self { model, data, inputs: Vec::new(), pools: Some((pools, workers)) }
     }
 
     /// Lets `measure` see the model in a box. The two share their predictions.
@@ -40,7 +54,8 @@ impl<'a, M: Predict> Evaluation<'a, M> {
         measure: impl FnOnce(&mut Evaluation<'_, AnyModel<M::Task>>) -> R,
     ) -> R {
         let (model, inputs) = (AnyModel::new(self.model.clone()), std::mem::take(&mut self.inputs));
-        let mut boxed = Evaluation { model: &model, data: self.data, inputs };
+        let pools = self.pools.as_mut().map(|(pools, workers)| (&mut **pools, *workers));
+        let mut boxed = Evaluation { model: &model, data: self.data, inputs, pools };
         let result = measure(&mut boxed);
         self.inputs = boxed.inputs;
         result
@@ -51,18 +66,28 @@ impl<'a, M: Predict> Evaluation<'a, M> {
     where
         M: Gives<A::Input>,
     {
-        let score = match self.inputs.iter().find_map(|input| input.downcast_ref()) {
-            Some(input) => metric.measure(input),
-            None => {
-                let input = self.model.give(self.data)?;
-                let score = metric.measure(&input);
-                self.inputs.push(Box::new(input));
-                score
-            }
-        }?;
+        let input = self.data.map(|data| shared_input(self.model, data, &mut self.inputs));
+        let score = match (input, &mut self.pools) {
+            (Some(input), None) => metric.measure(input?)?,
+            (Some(input), Some((pools, _))) => pools.add(metric, input).map(|()| 0.0)?,
+            (None, Some((pools, workers))) => pools.finish(metric, *workers)?,
+            (None, None) => unreachable!("an evaluation has rows or pools"),
+        };
         ensure!(!score.is_nan(), Undefined, "{} is undefined on these rows", metric.name());
         Ok(score)
     }
+}
+
+/// What the model gives for these rows, from among the `inputs` if it is there already.
+fn shared_input<'i, I: 'static, M: Gives<I>>(
+    model: &M,
+    data: &Dataset<'_, M::Task>,
+    inputs: &'i mut Vec<Box<dyn Any>>,
+) -> Result<&'i I> {
+    if !inputs.iter().any(|input| input.is::<I>()) {
+        inputs.push(Box::new(model.give(data)?));
+    }
+    Ok(inputs.iter().find_map(|input| input.downcast_ref()).expect("it was added"))
 }
 
 impl<M: Predict> fmt::Debug for Evaluation<'_, M> {

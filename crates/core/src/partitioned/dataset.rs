@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use ndarray::Array2;
 
-use super::survey::{Survey, number_rows};
+use super::survey::{Extras, Survey, number_rows};
 use super::{MergeTask, Partitions, Visit, Workers};
 use crate::{
     Context, Dataset, Features, Progress, Result, Schema, Signature, Task, Transform, bail, ensure,
@@ -27,7 +27,7 @@ pub struct Partitioned<'a, T: Task> {
     /// The rows of each of this worker's partitions.
     own: Vec<Range<usize>>,
     n_rows: usize,
-    pub(crate) has_offsets: bool,
+    pub(crate) extras: Extras,
 }
 
 /// Partitions, each with the number of its first row.
@@ -84,7 +84,7 @@ impl<'a, T: MergeTask> Partitioned<'a, T> {
         cx: &Context<'_>,
     ) -> Result<Self> {
         const CHANGED: &str = "the partitions changed while they were being fitted";
-        let Survey { signature, sizes, has_offsets } = Survey::read(partitions, workers, cx)?;
+        let Survey { signature, sizes, extras } = Survey::read(partitions, workers, cx)?;
         let (own, n_rows) = number_rows(&sizes, workers)?;
         let firsts = Vec::from_iter(own.iter().map(|rows| rows.start));
         let source = match partitions.in_memory() {
@@ -111,7 +111,7 @@ impl<'a, T: MergeTask> Partitioned<'a, T> {
             ensure!(*data.schema() == all.schema, Data, "{CHANGED}");
             Ok(Some((first, data)))
         })?;
-        Ok(Self { source, signature, workers, own, n_rows, has_offsets })
+        Ok(Self { source, signature, workers, own, n_rows, extras })
     }
 }
 

@@ -9,12 +9,14 @@
 //! fitted in this way is given the rows as a [`Partitioned`].
 
 mod dataset;
+mod folds;
 mod signature;
 mod survey;
 mod threads;
 mod workers;
 
 pub use dataset::Partitioned;
+pub use folds::check_splitter;
 pub use signature::MergeTask;
 pub use workers::{AllReduce, Workers};
 
@@ -36,6 +38,12 @@ pub trait Partitions<T: Task> {
     /// transformed once, not in every pass.
     fn in_memory(&self) -> Option<Vec<Dataset<'_, T>>> {
         None
+    }
+
+    /// Whether a group has one number in all partitions of all workers, as it has if they were
+    /// [taken](Dataset::take_rows) from one dataset. Otherwise no folds can be made by groups.
+    fn numbers_groups_alike(&self) -> bool {
+        false
     }
 }
 

@@ -12,15 +12,18 @@ pub(super) struct Survey<T> {
     pub(super) signature: Signature<T>,
     /// The position of each of this worker's partitions, and its number of rows.
     pub(super) sizes: Vec<(usize, usize)>,
-    pub(super) has_offsets: bool,
+    pub(super) extras: Extras,
 }
 
 /// What a partition has besides features, targets and weights. All must agree in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-struct Extras {
-    times: bool,
-    offsets: bool,
-    looks_for_copies: bool,
+pub(crate) struct Extras {
+    pub(super) times: bool,
+    pub(crate) offsets: bool,
+    pub(super) groups: bool,
+    pub(super) numbers_groups_alike: bool,
+    pub(super) folds: bool,
+    pub(super) looks_for_copies: bool,
 }
 
 impl<T: MergeTask> Survey<T> {
@@ -40,6 +43,10 @@ impl<T: MergeTask> Survey<T> {
             extras.push(Extras {
                 times: data.rows().times.is_some(),
                 offsets: data.offsets().is_some(),
+                groups: data.rows().groups.is_some(),
+                numbers_groups_alike: data.rows().groups.is_some()
+                    && partitions.numbers_groups_alike(),
+                folds: data.rows().folds.is_some(),
                 looks_for_copies: data.rows().looks_for_copies(),
             });
             extras.dedup();
@@ -53,10 +60,10 @@ impl<T: MergeTask> Survey<T> {
         let [extras] = extras[..] else {
             bail!(
                 Data,
-                "either all partitions or none must have times, offsets or `splitting_copies`"
+                "either all partitions or none must have times, offsets, groups, folds or `splitting_copies`"
             );
         };
-        Ok(Self { signature, sizes, has_offsets: extras.offsets })
+        Ok(Self { signature, sizes, extras })
     }
 }
 

@@ -76,7 +76,9 @@ fn term(value: f64, key: u64) -> u64 {
     folded_product(bits, key)
 }
 
-fn mix(value: u64) -> u64 {
+/// Scrambles 64 bits, in the same way on every machine.
+#[inline]
+pub(crate) fn mix(value: u64) -> u64 {
     const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
     folded_product(folded_product(value ^ ODD.rotate_left(17), ODD), ODD)
 }

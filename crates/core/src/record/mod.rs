@@ -3,6 +3,7 @@
 mod hash;
 mod model;
 
+pub(crate) use hash::mix;
 pub use model::RecordedModel;
 use serde::{Deserialize, Serialize};
 

@@ -4,11 +4,9 @@
 //! few categories repeats its rows by nature, and new rows will repeat them too, so there the
 //! repeats are left alone.
 
-use std::hash::BuildHasher;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
@@ -262,6 +260,7 @@ fn bits(value: f64) -> u64 {
     if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() }
 }
 
+#[inline]
 fn mix(hash: u64, bits: u64) -> u64 {
-    FixedState::default().hash_one((hash, bits))
+    crate::record::mix(hash ^ bits)
 }

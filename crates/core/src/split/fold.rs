@@ -1,5 +1,7 @@
 //! One division of the rows.
 
+use std::ops::Range;
+
 use crate::{Error, Result, bail, ensure};
 
 /// Training rows and test rows. Both are in ascending order, neither is empty, and no row is in
@@ -10,6 +12,7 @@ pub struct Fold {
     /// `None` stands for all other rows, which keeps leave-one-out linear in memory.
     train: Option<Vec<usize>>,
     test: Vec<usize>,
+    n_test: usize,
 }
 
 impl Fold {
@@ -21,7 +24,7 @@ impl Fold {
             Shape,
             "a fold tests all {n_rows} rows, leaving none to train"
         );
-        Ok(Self { n_rows, train: None, test })
+        Ok(Self { n_rows, train: None, n_test: test.len(), test })
     }
 
     /// The fold with these training and test rows out of `n_rows`.
@@ -31,7 +34,17 @@ impl Fold {
             bail!(Setting, "row {row} is both a training row and a test row of a fold");
         }
         let train = (train.len() + test.len() < n_rows).then_some(train);
-        Ok(Self { n_rows, train, test })
+        Ok(Self { n_rows, train, n_test: test.len(), test })
+    }
+
+    /// A fold that lists only one worker's rows, and tests about `n_test` on all workers.
+    pub(super) fn of_own_rows(
+        n_rows: usize,
+        train: Option<Vec<usize>>,
+        test: Vec<usize>,
+        n_test: usize,
+    ) -> Self {
+        Self { n_rows, train, test, n_test }
     }
 
     /// One fold for each distinct number in `ids`, in ascending order, that tests its rows.
@@ -50,12 +63,41 @@ impl Fold {
         &self.test
     }
 
+    /// The number of test rows, on all workers. Of [over 2²⁰ rows](super::Rows::default_folds) it
+    /// may be the number expected.
+    pub fn n_test(&self) -> usize {
+        self.n_test
+    }
+
+    /// Whether this is a test row.
+    pub fn tests(&self, row: usize) -> bool {
+        self.test.binary_search(&row).is_ok()
+    }
+
+    /// Whether this is a training row.
+    pub fn trains_on(&self, row: usize) -> bool {
+        self.train.as_ref().map_or_else(|| !self.tests(row), |all| all.binary_search(&row).is_ok())
+    }
+
+    /// The training rows among these.
+    pub fn train_within(&self, rows: Range<usize>) -> Vec<usize> {
+        match &self.train {
+            Some(train) => within(train, &rows).to_vec(),
+            None => {
+                let mut tested = within(&self.test, &rows).iter().peekable();
+                rows.filter(|row| tested.next_if_eq(&row).is_none()).collect()
+            }
+        }
+    }
+
+    /// The test rows among these.
+    pub fn test_within(&self, rows: Range<usize>) -> &[usize] {
+        within(&self.test, &rows)
+    }
+
     /// The training rows.
     pub fn train(&self) -> Vec<usize> {
-        self.train.clone().unwrap_or_else(|| {
-            let mut tested = self.test.iter().peekable();
-            (0..self.n_rows).filter(|row| tested.next_if_eq(&row).is_none()).collect()
-        })
+        self.train_within(0..self.n_rows)
     }
 
     /// The number of training rows.
@@ -86,6 +128,10 @@ impl Fold {
         rows.all(|&row| tested.get_mut(row).is_some_and(|seen| !std::mem::replace(seen, true)))
             && !tested.contains(&false)
     }
+}
+
+fn within<'a>(all: &'a [usize], rows: &Range<usize>) -> &'a [usize] {
+    &all[all.partition_point(|&row| row < rows.start)..all.partition_point(|&row| row < rows.end)]
 }
 
 fn sorted(mut rows: Vec<usize>, n_rows: usize, side: &str) -> Result<Vec<usize>> {

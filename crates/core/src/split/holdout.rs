@@ -71,7 +71,7 @@ impl Holdout {
         rows.hold_out(self.n_test(rows.count)?, &mut Random::new(self.seed, stream))
     }
 
-    fn n_test(&self, n_rows: usize) -> Result<usize> {
+    pub(super) fn n_test(&self, n_rows: usize) -> Result<usize> {
         let (Size::Test(fraction) | Size::Train(fraction)) = self.size;
         ensure!(
             fraction > 0.0 && fraction < 1.0,

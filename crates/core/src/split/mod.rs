@@ -16,6 +16,7 @@ mod fold;
 mod gathered;
 mod groups;
 mod holdout;
+mod keyed;
 mod kfold;
 mod listed;
 mod ordered;
@@ -25,7 +26,7 @@ mod timeline;
 
 pub(crate) use copies::{Copies, CopyFinder, CopySource};
 pub use fold::Fold;
-pub use gathered::GatheredRows;
+pub use gathered::{GatheredRows, LocalRows};
 pub use holdout::{Holdout, ShuffleSplit};
 pub use kfold::{GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold};
 pub(crate) use listed::ListedFolds;

@@ -3,9 +3,11 @@
 use super::copies::{Copies, CopySource};
 use super::deal::{apportion, rows_by_id, shuffled_strata};
 use super::groups::{deal_groups, keep_groups_for_folds};
+use super::keyed::{KeyedRows, MOST_SHUFFLED};
 use super::kfold::check_fold_count;
 use super::timeline::Timeline;
-use super::{Fold, KFold, PredefinedFolds, Splitter};
+use super::{Fold, GatheredRows, Holdout, KFold, LocalRows, PredefinedFolds, Splitter};
+use crate::partitioned::Workers;
 use crate::{Random, Result, ensure};
 
 /// What a splitter knows of the rows.
@@ -22,6 +24,7 @@ pub struct Rows<'a> {
     /// The time of each, if the data has times.
     pub times: Option<&'a [f64]>,
     pub(crate) copies: Option<CopySource<'a>>,
+    pub(crate) keyed: Option<&'a KeyedRows>,
 }
 
 /// What a split has to respect. The first of these that the rows have decides.
@@ -37,7 +40,7 @@ enum Constraint<'a> {
 impl<'a> Rows<'a> {
     /// Rows that have nothing to keep together.
     pub(crate) fn independent(count: usize, classes: Option<&'a [u32]>) -> Self {
-        Self { count, classes, groups: None, folds: None, times: None, copies: None }
+        Self { count, classes, groups: None, folds: None, times: None, copies: None, keyed: None }
     }
 
     /// The same rows in no order, for folds that must test every row once.
@@ -50,9 +53,15 @@ impl<'a> Rows<'a> {
     /// a [`KFold`] of `most`, or of fewer if the rows do not divide into so many.
     ///
     /// With times, a fold does not [train on the rest](Fold::trains_on_the_rest).
+    ///
+    /// Over 2²⁰ rows without groups are not shuffled. A hash of each row decides its fold, so that
+    /// workers need no list of each other's rows. Sizes and class shares are then right to within chance.
     pub fn default_folds(&self, most: usize, seed: u64) -> Result<Vec<Fold>> {
         if self.folds.is_some() {
             return PredefinedFolds.folds(self);
+        }
+        if let Some(folds) = self.by_key(|keyed| keyed.folds(most.max(2), seed)) {
+            return folds;
         }
         let possible = match self.constraint() {
             Constraint::Time(timeline) if timeline.n_periods() == 2 => return timeline.forward(1),
@@ -62,6 +71,42 @@ impl<'a> Rows<'a> {
             Constraint::FewCopies(copies) => self.count - copies.map_or(0, Copies::count),
         };
         KFold::new(possible.min(most).max(2)).seed(seed).folds(self)
+    }
+
+    /// The hold-out of a model that validates itself, drawn as its
+    /// [folds](Self::default_folds) are.
+    pub fn default_holdout(&self, share: f64, seed: u64) -> Result<Fold> {
+        self.by_key(|keyed| keyed.holdout(share, seed))
+            .unwrap_or_else(|| Holdout::new(share).seed(seed).fold(self))
+    }
+
+    /// The result of `divide`, if there are so many rows that they are divided by key.
+    fn by_key<R>(&self, divide: impl FnOnce(&KeyedRows) -> Result<R>) -> Option<Result<R>> {
+        let finder = match (self.keyed, self.copies) {
+            (Some(keyed), _) => return Some(divide(keyed)),
+            _ if self.count <= MOST_SHUFFLED || self.groups.is_some() => return None,
+            (None, Some(CopySource::Known(_))) => return None,
+            (None, Some(CopySource::Search(finder))) => Some(finder),
+            (None, None) => None,
+        };
+        let (hashes, all) =
+            (finder.map(|finder| GatheredRows::hashes(finder.features)), 0..self.count);
+        let local = LocalRows {
+            workers: Workers::ALONE,
+            n_all: self.count,
+            ranges: std::slice::from_ref(&all),
+            classes: self.classes,
+            numbers: finder.and_then(|finder| finder.numbers),
+            groups: None,
+            times: self.times,
+            hashes: hashes.as_deref(),
+        };
+        let keyed = KeyedRows::new(&local, |rows| match finder {
+            Some(finder) => finder.features.take_rows(rows),
+            None => crate::bail!(Other, "rows without hashes have no copies"),
+        });
+        drop(hashes);
+        Some(keyed.and_then(|keyed| divide(&keyed)))
     }
 
     /// How many rows are copies of an earlier row, and so stay beside it in every shuffle. It is

@@ -164,3 +164,29 @@ proptest! {
         prop_assert_eq!(test.n_rows(), (y.len() * percent).div_ceil(100));
     }
 }
+
+#[test]
+fn default_folds_of_very_many_rows_keep_copies_together_and_go_forward() -> Result<()> {
+    const N_ROWS: usize = 1_100_000;
+    let dataset = |feature: fn(usize) -> usize| {
+        let x =
+            ndarray::Array2::from_shape_fn((N_ROWS, 1), |(row, _)| (feature(row) as f64).sqrt());
+        Dataset::new(x, Vec::from_iter((0..N_ROWS).map(|row| feature(row) as f64)))
+    };
+    let is_a_fifth = |fold: &Fold| fold.test().len().abs_diff(N_ROWS / 5) < 3000;
+    let pairs = dataset(|row| row / 2)?;
+    let folds = pairs.folds(&DefaultFolds)?;
+    assert!(Fold::partition(&folds) && folds.iter().all(is_a_fifth));
+    assert!(folds[0].test().chunks(2).all(|pair| pair[0] / 2 == pair[1] / 2));
+    // A few kinds of row repeat by nature, and one very common row cannot stay on one side.
+    for feature in [|row| row % 7, |row| row % 2 * row] {
+        assert!(dataset(feature)?.folds(&DefaultFolds)?.iter().all(is_a_fifth));
+    }
+    let times = Vec::from_iter((0..N_ROWS).map(|row| (row / 1000) as f64));
+    for fold in pairs.with_times(times)?.folds(&DefaultFolds)? {
+        let first = fold.test()[0];
+        assert!(first % 1000 == 0 && fold.train() == Vec::from_iter(0..first));
+        assert!(fold.test().len().abs_diff(N_ROWS / 6) < 3000);
+    }
+    Ok(())
+}

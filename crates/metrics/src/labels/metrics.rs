@@ -20,7 +20,7 @@ macro_rules! of_rows {
             Ok(share(rows, &truth, &predicted, $counts))
         }
 
-        metric!($type, Labels, $direction, |_| stringify!($function), |labels| {
+        metric!($type, Labels, $direction, Summary, |_| stringify!($function), |labels| {
             Ok(share(checked_rows(labels)?, &labels.truth, &labels.predicted, $counts))
         });
     )*};
@@ -73,7 +73,7 @@ macro_rules! of_all_classes {
             $type.measure(&encode(truth, predicted)?)
         }
 
-        metric!($type, Labels, $direction, |_| stringify!($function), |rows| Tally::new(rows)?.$function());
+        metric!($type, Labels, $direction, Summary, |_| stringify!($function), |rows| Tally::new(rows)?.$function());
     )*};
 }
 
@@ -115,7 +115,7 @@ macro_rules! of_each_class {
         }
 
         metric!(
-            $type, Labels, Maximize,
+            $type, Labels, Maximize, Summary,
             |Self(average)| format!("{}_{average}", stringify!($function)),
             |rows| Tally::new(rows)?.rate($rate, average)
         );
@@ -169,6 +169,11 @@ impl Default for FBeta {
     }
 }
 
-metric!(FBeta, Labels, Maximize, |Self(beta, average)| format!("f{beta}_{average}"), |rows| {
-    Tally::new(rows)?.rate(Rate::F(*beta), average)
-});
+metric!(
+    FBeta,
+    Labels,
+    Maximize,
+    Summary,
+    |Self(beta, average)| format!("f{beta}_{average}"),
+    |rows| Tally::new(rows)?.rate(Rate::F(*beta), average)
+);

@@ -51,7 +51,7 @@ macro_rules! one_against_the_rest {
             by_class::measure(truth, scores, classes, |of| against_the_rest(of, &average, |c| c.$area()))
         }
 
-        metric!($type, Scores, Maximize, |Self(average)| format!("{}_{average}", $name), |rows| {
+        metric!($type, Scores, Maximize, Rows, |Self(average)| format!("{}_{average}", $name), |rows| {
             against_the_rest(&ByClass::of_scores(rows)?, average, |contest| contest.$area())
         });
     )*};
@@ -75,7 +75,7 @@ pub struct AveragePrecision(pub Average);
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct RocAuc;
 
-metric!(RocAuc, Scores, Maximize, |_| "roc_auc", |rows| {
+metric!(RocAuc, Scores, Maximize, Rows, |_| "roc_auc", |rows| {
     let of = ByClass::of_scores(rows)?;
     match of.classes.len() {
         2 => of_column(&of, 1, |contest| contest.roc_auc()),
@@ -99,7 +99,7 @@ pub fn roc_auc_ovo<'a, L: Label>(
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct RocAucOvo;
 
-metric!(RocAucOvo, Scores, Maximize, |_| "roc_auc_ovo", |rows| {
+metric!(RocAucOvo, Scores, Maximize, Rows, |_| "roc_auc_ovo", |rows| {
     against_each_other(&ByClass::of_scores(rows)?)
 });
 

@@ -55,7 +55,7 @@ impl Default for Lift {
     }
 }
 
-metric!(Lift, Scores, Maximize, |Self(share)| format!("lift_{share}"), |rows| {
+metric!(Lift, Scores, Maximize, Rows, |Self(share)| format!("lift_{share}"), |rows| {
     let n_classes = rows.classes.len();
     ensure!(n_classes == 2, Undefined, "lift is for 2 classes, but there are {n_classes}");
     GainCurve::from_scores(rows, &rows.classes[1])?.lift(*share)

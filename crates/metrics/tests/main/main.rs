@@ -2,6 +2,7 @@
 
 mod baselines;
 mod labels;
+mod partitions;
 mod ranking;
 mod references;
 mod values;

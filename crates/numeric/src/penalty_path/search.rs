@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use fitwright_core::metric::{Evaluation, MetricInfo, Metrics};
 use fitwright_core::split::{Fold, Splitter};
 use fitwright_core::{
-    Context, Dataset, Error, Needs, Predict, Prepare, Progress, Result, Task, check_memory, ensure,
-    map_bounded,
+    Context, Dataset, Error, Needs, Predict, Prepare, Progress, Result, Task, bail, check_memory,
+    ensure, map_bounded,
 };
 
 use super::{
@@ -19,6 +19,9 @@ const MAX_EXTENSIONS: usize = 6;
 
 /// One fold's scores: for each penalty of each grid in turn, the score by each metric.
 pub type FoldScores = Vec<Result<Vec<f64>>>;
+
+/// Gives the scores of every fold along these grids.
+type ScoreFolds<'a> = &'a dyn Fn(&[Grid]) -> Result<Vec<FoldScores>>;
 
 /// Training rows that are ready to be fitted along any grid.
 pub trait PathProblem {
@@ -77,7 +80,8 @@ pub trait PathProblem {
 /// One cross-validation of a path: the rows, their folds, and what is measured.
 #[derive(Debug)]
 pub struct PathSearch<'a, T: Task> {
-    data: &'a Dataset<'a, T>,
+    /// The rows, unless they are partitioned.
+    data: Option<&'a Dataset<'a, T>>,
     folds: Vec<Fold>,
     penalty: PenaltyName,
     metrics: Vec<MetricInfo>,
@@ -104,7 +108,12 @@ impl<'a, T: Task> PathSearch<'a, T> {
         }
         folds.retain(|fold| present(fold.test()) > 0);
         ensure!(!folds.is_empty(), Data, "the weights of all test rows of all folds are zero");
-        Ok(Self { data, folds, penalty: PenaltyName::Alpha, metrics: squared_error(), cx })
+        Ok(Self { data: Some(data), ..Self::on_folds(folds, cx) })
+    }
+
+    /// The same search on the [folds of partitions](fitwright_core::partitioned::Partitioned::folds).
+    pub fn on_folds(folds: Vec<Fold>, cx: &'a Context<'a>) -> Self {
+        Self { data: None, folds, penalty: PenaltyName::Alpha, metrics: squared_error(), cx }
     }
 
     /// Says what the penalty is called, and what the folds' scores are. The first metric chooses.
@@ -124,7 +133,8 @@ impl<'a, T: Task> PathSearch<'a, T> {
         k: usize,
         steps: Option<(&dyn Prepare<T>, Needs)>,
     ) -> Result<(Dataset<'a, T>, Dataset<'a, T>)> {
-        let (data, fold) = (self.data.without_validation(), &self.folds[k]);
+        let Some(data) = self.data else { bail!(Other, "the rows of this search are partitioned") };
+        let (data, fold) = (data.without_validation(), &self.folds[k]);
         match steps {
             Some((prepare, needs)) => prepare.fit_fold(needs, &data, fold, self.cx),
             None => data.take_fold(fold),
@@ -138,8 +148,48 @@ impl<'a, T: Task> PathSearch<'a, T> {
         grids: &[Grid],
         score_fold: impl Fn(usize, &[Grid]) -> Result<FoldScores> + Sync,
     ) -> Result<CvModel<P::Model>> {
+        self.choose(whole, grids, &|grids| {
+            let done = AtomicUsize::new(0);
+            let score = |k| self.in_fold(k, &done, || score_fold(k, grids));
+            map_bounded(self.folds.len(), score).into_iter().collect()
+        })
+    }
+
+    /// [`run`](Self::run) with one fold after another on this thread, so that they may exchange
+    /// with other workers.
+    pub fn run_in_turn<P: PathProblem>(
+        &self,
+        whole: &P,
+        grids: &[Grid],
+        score_fold: impl Fn(usize, &[Grid]) -> Result<FoldScores>,
+    ) -> Result<CvModel<P::Model>> {
+        self.choose(whole, grids, &|grids| {
+            let done = AtomicUsize::new(0);
+            (0..self.folds.len()).map(|k| self.in_fold(k, &done, || score_fold(k, grids))).collect()
+        })
+    }
+
+    /// Scores fold `k`, and reports that one more is `done`.
+    fn in_fold(
+        &self,
+        k: usize,
+        done: &AtomicUsize,
+        score: impl FnOnce() -> Result<FoldScores>,
+    ) -> Result<FoldScores> {
+        self.cx.check()?;
+        let scores = score().map_err(|error| in_fold(k, error))?;
+        let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+        self.cx.report(Progress::new("folds", done, self.folds.len())).map(|()| scores)
+    }
+
+    fn choose<P: PathProblem>(
+        &self,
+        whole: &P,
+        grids: &[Grid],
+        score_folds: ScoreFolds<'_>,
+    ) -> Result<CvModel<P::Model>> {
         let (mut curve, mut failures) = (Vec::new(), Vec::new());
-        if let Some(error) = self.score(grids, &score_fold, &mut curve, &mut failures)? {
+        if let Some(error) = self.score(grids, score_folds, &mut curve, &mut failures)? {
             return Err(error);
         }
         let mut results = self.results(curve, failures)?;
@@ -162,7 +212,7 @@ impl<'a, T: Task> PathSearch<'a, T> {
             let after =
                 curve.iter().rposition(|point| point.l1_ratio == l1_ratio).map_or(0, |at| at + 1);
             let of_later_grids = curve.split_off(after);
-            self.score(&more, &score_fold, &mut curve, &mut failures)?;
+            self.score(&more, score_folds, &mut curve, &mut failures)?;
             curve.extend(of_later_grids);
             results = self.results(curve, failures)?;
             fits.extend(whole.fit_grid(&more[0], self.cx)?);
@@ -199,26 +249,21 @@ impl<'a, T: Task> PathSearch<'a, T> {
     fn score(
         &self,
         grids: &[Grid],
-        score_fold: &(impl Fn(usize, &[Grid]) -> Result<FoldScores> + Sync),
+        score_folds: ScoreFolds<'_>,
         curve: &mut Vec<CvPoint>,
         failures: &mut Vec<FailedAlpha>,
     ) -> Result<Option<Error>> {
-        let (n_folds, done) = (self.folds.len(), AtomicUsize::new(0));
+        let n_folds = self.folds.len();
         let n_penalties = grids.iter().map(|grid| grid.alphas.len()).sum();
         check_memory::<[Result<f64>; 2]>("a table of held-out errors", &[n_folds, n_penalties])?;
         self.cx.report(Progress::new("folds", 0, n_folds))?;
-        let in_fold = |k: usize, error: Error| error.within(format_args!("fold {k}"));
-        let by_fold = map_bounded(n_folds, |k| {
-            self.cx.check()?;
-            let scores = score_fold(k, grids).map_err(|error| in_fold(k, error))?;
-            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            self.cx.report(Progress::new("folds", done, n_folds)).map(|()| scores)
-        });
-        let by_fold = by_fold.into_iter().collect::<Result<Vec<_>>>()?;
+        let by_fold = score_folds(grids)?;
 
         // Within a fold of one row its weight cancels, so there it weighs the fold instead.
-        let are_rows = self.folds.iter().all(|fold| fold.test().len() == 1);
-        let weight = |fold: &Fold| if are_rows { self.data.weight(fold.test()[0]) } else { 1.0 };
+        let are_rows = self.folds.iter().all(|fold| fold.n_test() == 1);
+        let weight = |fold: &Fold| {
+            self.data.filter(|_| are_rows).map_or(1.0, |data| data.weight(fold.test()[0]))
+        };
         let total: f64 = self.folds.iter().map(weight).sum();
         let shares: Vec<f64> = self.folds.iter().map(|fold| weight(fold) / total).collect();
         let penalties =
@@ -238,6 +283,10 @@ impl<'a, T: Task> PathSearch<'a, T> {
         }
         Ok(first_error.filter(|_| curve.is_empty()))
     }
+}
+
+fn in_fold(k: usize, error: Error) -> Error {
+    error.within(format_args!("fold {k}"))
 }
 
 /// The point of one penalty, from each fold's scores and its share of the weight.

@@ -291,6 +291,7 @@ impl<'a, T: Task> Dataset<'a, T> {
             groups: self.groups.as_deref(),
             folds: self.folds.as_deref(),
             times: self.times.as_deref(),
+            keyed: None,
             copies: self.copies.as_deref().map(|found| {
                 CopySource::Search(CopyFinder {
                     features: &self.features,

@@ -29,6 +29,7 @@ mod cv;
 mod elastic_net;
 mod least_squares;
 mod ols;
+mod partitioned;
 mod problem;
 mod quantile;
 mod ridge;

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::derived::{Layout, chosen};
 use crate::matrix::{dense_rows, weight};
 use crate::step;
+use crate::training::TrainingRows;
 
 /// With more date columns than this, their differences would outnumber their parts.
 const MOST_DIFFERENCED: usize = 6;
@@ -36,19 +37,16 @@ impl DateParts {
         Self::default()
     }
 
-    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<DatePartsModel> {
-        let schema = x.schema();
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<DatePartsModel> {
+        let schema = rows.schema();
         let dates = chosen(schema, self.columns.as_deref(), &[FeatureKind::Date])?;
         let mut added = Vec::new();
         for &column in &dates {
             let name = schema.describe(column);
             ensure!(schema.levels(column).is_none(), Column, "{name} is a category, not a date");
-            let days = x.column(column)?.into_iter().enumerate();
-            let days = days.filter(|&(row, days)| {
-                weight(weights, row) > 0.0 && days.abs() < DatePart::MOST_DAYS
-            });
-            let days: Vec<f64> = days.map(|(_, days)| days).collect();
-            let units = Unit::ALL.into_iter().filter(|&unit| self.suits(unit, &days));
+            let spread =
+                rows.reduce(|x, weights| Spread::of(x, column, weights), Spread::merged)?;
+            let units = Unit::ALL.into_iter().filter(|&unit| self.suits(unit, &spread));
             added.extend(units.map(|unit| Derived::Part { column, unit }));
         }
         if self.differences && dates.len() <= MOST_DIFFERENCED {
@@ -62,13 +60,47 @@ impl DateParts {
         Ok(DatePartsModel { layout, added, categories: self.categories })
     }
 
-    fn suits(&self, unit: Unit, days: &[f64]) -> bool {
+    fn suits(&self, unit: Unit, spread: &Spread) -> bool {
+        let has_rows = |levels: Levels| spread.count >= ROWS_PER_LEVEL * levels.len();
+        spread.last - spread.first > unit.cycle()
+            && (!self.categories || unit.levels().is_some_and(has_rows))
+            && spread.parts.iter().any(|&(of, part)| of == unit && part.is_none())
+    }
+}
+
+/// How the dates of a column are spread.
+#[derive(Serialize, Deserialize)]
+struct Spread {
+    count: usize,
+    first: f64,
+    last: f64,
+    /// Each unit, with its value if all dates have the same. It is empty if there are none.
+    parts: Vec<(Unit, Option<f64>)>,
+}
+
+impl Spread {
+    fn of(x: &Features<'_>, column: usize, weights: Option<&[f64]>) -> Result<Self> {
+        let days = x.column(column)?.into_iter().enumerate();
+        let days = days
+            .filter(|&(row, days)| weight(weights, row) > 0.0 && days.abs() < DatePart::MOST_DAYS);
+        let days: Vec<f64> = days.map(|(_, days)| days).collect();
         let (first, last) =
             days.iter().fold((f64::MAX, f64::MIN), |(a, b), &d| (a.min(d), b.max(d)));
-        let has_rows = |levels: Levels| days.len() >= ROWS_PER_LEVEL * levels.len();
-        last - first > unit.cycle()
-            && (!self.categories || unit.levels().is_some_and(has_rows))
-            && days.iter().any(|&day| unit.of(day) != unit.of(first))
+        let shared = |unit: Unit| {
+            let part = unit.of(*days.first()?);
+            Some((unit, days.iter().all(|&day| unit.of(day) == part).then_some(part)))
+        };
+        let parts = Unit::ALL.into_iter().filter_map(shared).collect();
+        Ok(Self { count: days.len(), first, last, parts })
+    }
+
+    fn merged(self, other: Self) -> Self {
+        let (mut all, more) = if self.count == 0 { (other, self) } else { (self, other) };
+        for ((_, part), (_, theirs)) in all.parts.iter_mut().zip(more.parts) {
+            *part = part.filter(|_| *part == theirs);
+        }
+        let (first, last) = (all.first.min(more.first), all.last.max(more.last));
+        Self { count: all.count + more.count, first, last, ..all }
     }
 }
 

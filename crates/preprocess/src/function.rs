@@ -13,6 +13,7 @@ use fitwright_kernel::{asinh, ln, ln_1p, log10, single};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::matrix::{Mapped, RowReader, map_dense, map_sparse};
+use crate::training::TrainingRows;
 use crate::{closure_spec, names, step};
 
 /// A named function. It is a step that applies itself to every numeric column, naming the result
@@ -69,8 +70,8 @@ impl Function {
         }
     }
 
-    fn learn(&self, x: &Features<'_>, _: Option<&[f64]>) -> Result<FunctionModel> {
-        FunctionModel::new(Map::Named(*self), x.schema())
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<FunctionModel> {
+        FunctionModel::new(Map::Named(*self), rows.schema())
     }
 }
 
@@ -108,8 +109,8 @@ impl MapValues {
         Self(Map::Closure(name.to_owned(), Arc::new(map)))
     }
 
-    fn learn(&self, x: &Features<'_>, _: Option<&[f64]>) -> Result<FunctionModel> {
-        FunctionModel::new(self.0.clone(), x.schema())
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<FunctionModel> {
+        FunctionModel::new(self.0.clone(), rows.schema())
     }
 }
 

@@ -9,10 +9,8 @@ use fitwright_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::encode::level_weights;
-use crate::matrix::{
-    RowReader, dense_rows, heaviest, map_columns, map_elements, moments, side_by_side, sparse_rows,
-    summaries,
-};
+use crate::matrix::{RowReader, dense_rows, heaviest, map_elements, side_by_side, sparse_rows};
+use crate::training::TrainingRows;
 use crate::{names, step};
 
 /// Fills each missing value (NaN) with a statistic of its column.
@@ -95,16 +93,18 @@ impl Imputer {
         Self { fill: Fill::Constant(value), indicators: false }
     }
 
-    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ImputerModel> {
-        let columns = summaries(x, weights, "Imputer")?;
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<ImputerModel> {
+        let of = rows.statistics("Imputer", self.fill == Fill::Mean)?;
+        let (x, columns) = (rows.x, &of.columns);
         let or_zero =
             |fills: Vec<Option<f64>>| fills.into_iter().map(|f| f.unwrap_or(0.0)).collect();
         let mut fills: Vec<f64> = match self.fill {
-            Fill::Mean => moments(x, weights, &columns).into_iter().map(|(mean, _)| mean).collect(),
-            Fill::Median => or_zero(map_columns(x, weights, |column| column.sample().median())?),
-            Fill::MostFrequent => {
-                or_zero(map_columns(x, weights, |column| column.most_frequent())?)
+            Fill::Mean => columns.iter().map(|column| column.mean).collect(),
+            Fill::Median => {
+                let medians = rows.median_and_quantiles(&[], &of)?;
+                or_zero(medians.into_iter().map(|column| Some(column?[0])).collect())
             }
+            Fill::MostFrequent => or_zero(rows.most_frequent()?),
             Fill::Constant(value) => {
                 ensure!(
                     value.is_finite(),
@@ -114,7 +114,7 @@ impl Imputer {
                 vec![value; x.n_columns()]
             }
         };
-        for (column, totals) in level_weights(x, weights)? {
+        for (column, totals) in level_weights(rows)? {
             let levels = totals[..totals.len() - 1].iter().zip(0_u32..);
             fills[column] = heaviest(levels.map(|(&w, code)| (code.into(), w))).unwrap_or(f64::NAN);
         }

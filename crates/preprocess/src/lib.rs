@@ -36,12 +36,14 @@ mod polynomial;
 #[cfg(feature = "decompose")]
 mod prepared;
 mod projection;
+mod quantiles;
 mod rows;
 mod scale;
 mod select;
 mod target;
 mod targets;
 mod text;
+mod training;
 
 pub use cross::CrossesModel;
 pub use dates::DatePartsModel;
@@ -156,7 +158,7 @@ fn closure_spec(_: &impl Sized) -> Result<Spec> {
 }
 
 /// Makes a step for any task out of settings that have `PartialEq` and a method
-/// `learn(&self, features, weights)`. The closures give its `needs` and what it `learns`.
+/// `learn(&self, &TrainingRows)`. The closures give its `needs` and what it `learns`.
 macro_rules! step {
     ($type:ty => $fitted:ty, |$this:pat_param, $next:pat_param| $needs:expr, $learns:expr) => {
         step!($type => $fitted, |$this, $next| $needs, $learns; spec: fitwright_core::Spec::of);
@@ -178,6 +180,10 @@ macro_rules! step {
                 $learns(self)
             }
 
+            fn check_partitioned(&self) -> fitwright_core::Result<()> {
+                Ok(())
+            }
+
             fn spec(&self) -> fitwright_core::Result<fitwright_core::Spec> {
                 $spec(self)
             }
@@ -190,7 +196,15 @@ macro_rules! step {
                 cx: &fitwright_core::Context<'_>,
             ) -> fitwright_core::Result<$fitted> {
                 cx.check()?;
-                self.learn(data.features(), data.weights())
+                self.learn(&$crate::training::TrainingRows::of(data))
+            }
+
+            fn fit_partitioned(
+                &self,
+                data: &fitwright_core::partitioned::Partitioned<'_, T>,
+                cx: &fitwright_core::Context<'_>,
+            ) -> fitwright_core::Result<$fitted> {
+                $crate::training::TrainingRows::of_partitions(data, cx, |rows| self.learn(rows))
             }
         }
     };

@@ -1,5 +1,6 @@
 //! Different steps for different columns.
 
+use fitwright_core::partitioned::Partitioned;
 use fitwright_core::spec::{Kind, SettingValue, Value};
 use fitwright_core::view::{StepRef, StepView};
 use fitwright_core::{
@@ -185,6 +186,13 @@ impl<T: Task> Step for PerColumn<T> {
         steps.map(|step| step.learns().then(Learns::Nothing)).max().unwrap_or(Learns::Nothing)
     }
 
+    fn check_partitioned(&self) -> Result<()> {
+        self.branches
+            .iter()
+            .filter_map(|(_, step)| step.as_ref())
+            .try_for_each(Step::check_partitioned)
+    }
+
     fn spec(&self) -> Result<Spec> {
         Spec::of(self)
     }
@@ -202,25 +210,55 @@ impl<T: Task> FitTransform<T> for PerColumn<T> {
         cx: &Context<'_>,
     ) -> Result<(PerColumnModel, Features<'a>)> {
         cx.check()?;
+        self.fit_branches(data.features(), |step, columns| {
+            let own = data.map_features(take(data.features(), columns)?, |x| take(x, columns))?;
+            step.fit_transform(&own, cx)
+        })
+    }
+
+    fn fit_partitioned(
+        &self,
+        data: &Partitioned<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<PerColumnModel> {
+        let no_rows = data.no_rows()?;
+        let fitted = self.fit_branches(&no_rows, |step, columns| {
+            let x = take(&no_rows, columns)?;
+            let own = data.map(x.schema().clone(), |rows| {
+                rows.map_features(take(rows.features(), columns)?, |x| take(x, columns))
+            })?;
+            let fitted = step.fit_partitioned(&own, cx)?;
+            fitted.apply(&x).map(|part| (fitted, part))
+        });
+        Ok(fitted?.0)
+    }
+}
+
+impl<T: Task> PerColumn<T> {
+    /// The model and its output for `x`, given a way to `fit` a step on some columns and apply it.
+    fn fit_branches<'a>(
+        &self,
+        x: &Features<'a>,
+        fit: impl Fn(&AnyStep<T>, &[usize]) -> Result<(AnyTransform, Features<'a>)>,
+    ) -> Result<(PerColumnModel, Features<'a>)> {
         let choices: Vec<&Columns> = self.branches.iter().map(|(columns, _)| columns).collect();
-        let (chosen, rest) = resolve(&choices, data.schema())?;
+        let (chosen, rest) = resolve(&choices, x.schema())?;
         let (mut branches, mut parts) = (Vec::new(), Vec::new());
         for (columns, (_, step)) in chosen.into_iter().zip(&self.branches) {
             let Some(step) = step.as_ref().filter(|_| !columns.is_empty()) else { continue };
-            let own = data.map_features(take(data.features(), &columns)?, |x| take(x, &columns))?;
-            let (fitted, part) = step.fit_transform(&own, cx)?;
+            let (fitted, part) = fit(step, &columns)?;
             branches.push((columns, fitted));
             parts.push(part);
         }
         if !self.drop_rest && !rest.is_empty() {
-            let part = take(data.features(), &rest)?;
+            let part = take(x, &rest)?;
             branches.push((rest, AnyTransform::identity(part.schema().clone())));
             parts.push(part);
         }
-        ensure!(!parts.is_empty(), Setting, "PerColumn drops all {} columns", data.n_columns());
+        ensure!(!parts.is_empty(), Setting, "PerColumn drops all {} columns", x.n_columns());
         let output = names::distinct(parts.iter().flat_map(|part| names::all(part.schema())))?;
-        let joined = side_by_side(&parts, data.n_rows(), &output)?;
-        let (schema, output) = (data.schema().clone(), joined.schema().clone());
+        let joined = side_by_side(&parts, x.n_rows(), &output)?;
+        let (schema, output) = (x.schema().clone(), joined.schema().clone());
         Ok((PerColumnModel { schema, output, branches }, joined))
     }
 }

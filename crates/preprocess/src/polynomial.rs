@@ -8,6 +8,7 @@ use fitwright_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::matrix::{RowReader, dense_rows, sparse_rows};
+use crate::training::TrainingRows;
 use crate::{names, step};
 
 /// Beyond this even 2 to the degree overflows.
@@ -107,7 +108,8 @@ impl Polynomial {
         x.offsets().windows(2).map(|row| self.count(row[1] - row[0])).sum::<f64>() as usize
     }
 
-    fn learn(&self, x: &Features<'_>, _: Option<&[f64]>) -> Result<PolynomialModel> {
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<PolynomialModel> {
+        let x = rows.x;
         let schema = x.schema().clone();
         schema.check_numeric("Polynomial")?;
         let width = self.width(x.n_columns())?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use fitwright_core::{Features, Learns, Needs, Result, Schema, Transform};
 
 use crate::matrix::{RowReader, dense_rows};
+use crate::training::TrainingRows;
 use crate::{closure_spec, step};
 
 type RowMap = dyn Fn(&[f64], &mut [f64]) + Send + Sync;
@@ -38,9 +39,9 @@ impl MapRows {
         Self { names: names.map(Into::into).to_vec(), map }
     }
 
-    fn learn(&self, x: &Features<'_>, _: Option<&[f64]>) -> Result<MapRowsModel> {
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<MapRowsModel> {
         let output = Schema::named(&self.names)?;
-        Ok(MapRowsModel { step: self.clone(), schema: x.schema().clone(), output })
+        Ok(MapRowsModel { step: self.clone(), schema: rows.schema().clone(), output })
     }
 }
 

@@ -4,8 +4,9 @@ use fitwright_core::view::StepView;
 use fitwright_core::{Features, Learns, Needs, Part, Persist, Result, Schema, Transform, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::matrix::{Summary, map_columns, map_elements, moments, summaries};
+use crate::matrix::{Summary, map_elements};
 use crate::step;
+use crate::training::{ColumnStatistics, Statistics, TrainingRows};
 
 /// Gives each column mean 0 and population deviation 1.
 ///
@@ -36,16 +37,17 @@ impl StandardScaler {
         if self.scale { Learns::Standardization } else { Learns::Features }
     }
 
-    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ScalerModel> {
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<ScalerModel> {
+        let of = rows.statistics("StandardScaler", true)?;
         ensure!(
-            self.scale || !self.center || !x.is_sparse(),
+            self.scale || !self.center || !of.is_sparse,
             Unsupported,
             "StandardScaler is set only to centre, which would make a sparse matrix dense"
         );
-        let moments = moments(x, weights, &summaries(x, weights, "StandardScaler")?);
         ScalerModel::new(
-            x,
-            moments.into_iter().map(|(mean, deviation)| {
+            rows.schema(),
+            &of,
+            of.columns.iter().map(|&ColumnStatistics { mean, deviation, .. }| {
                 let offset = if self.center { mean } else { 0.0 };
                 (offset, if self.scale { Summary::scale(deviation, mean) } else { 1.0 })
             }),
@@ -78,7 +80,7 @@ impl MinMaxScaler {
         Self { range: [low, high] }
     }
 
-    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ScalerModel> {
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<ScalerModel> {
         let [low, high] = self.range;
         let width = high - low;
         ensure!(
@@ -86,9 +88,11 @@ impl MinMaxScaler {
             Setting("range"),
             "range must rise, but is {low} to {high}"
         );
+        let of = rows.statistics("MinMaxScaler", false)?;
         ScalerModel::new(
-            x,
-            summaries(x, weights, "MinMaxScaler")?.into_iter().map(|column| {
+            rows.schema(),
+            &of,
+            of.columns.iter().map(|column| {
                 let scale = Summary::scale(column.max - column.min, column.max) / width;
                 (column.min - low * scale, scale)
             }),
@@ -111,9 +115,13 @@ impl MaxAbsScaler {
         Self
     }
 
-    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ScalerModel> {
-        let columns = summaries(x, weights, "MaxAbsScaler")?.into_iter();
-        ScalerModel::new(x, columns.map(|of| (0.0, Summary::scale(of.max.max(-of.min), 0.0))))
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<ScalerModel> {
+        let all = rows.statistics("MaxAbsScaler", false)?;
+        ScalerModel::new(
+            rows.schema(),
+            &all,
+            all.columns.iter().map(|of| (0.0, Summary::scale(of.max.max(-of.min), 0.0))),
+        )
     }
 }
 
@@ -143,21 +151,20 @@ impl RobustScaler {
         Self { quantiles: [low, high] }
     }
 
-    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<ScalerModel> {
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<ScalerModel> {
         let [low, high] = self.quantiles;
         ensure!(
             0.0 <= low && low < high && high <= 1.0,
             Setting("quantiles"),
             "quantiles must rise within 0 to 1, but are {low} and {high}"
         );
-        summaries(x, weights, "RobustScaler")?;
-        let columns = map_columns(x, weights, |column| {
-            let mut sample = column.sample();
-            let (median, spread) =
-                (sample.median()?, sample.quantile(high)? - sample.quantile(low)?);
-            Some((median, Summary::scale(spread, median)))
-        })?;
-        ScalerModel::new(x, columns.into_iter().map(|column| column.unwrap_or((0.0, 1.0))))
+        let of = rows.statistics("RobustScaler", false)?;
+        let columns = rows.median_and_quantiles(&[high, low], &of)?.into_iter();
+        let columns = columns.map(|column| match column.as_deref() {
+            Some(&[median, high, low]) => (median, Summary::scale(high - low, median)),
+            _ => (0.0, 1.0),
+        });
+        ScalerModel::new(rows.schema(), &of, columns)
     }
 }
 
@@ -194,15 +201,19 @@ pub struct ScalerModel {
 fitwright_core::validated!(ScalerModel);
 
 impl ScalerModel {
-    fn new(x: &Features<'_>, columns: impl Iterator<Item = (f64, f64)>) -> Result<Self> {
+    fn new(
+        schema: &Schema,
+        of: &Statistics,
+        columns: impl Iterator<Item = (f64, f64)>,
+    ) -> Result<Self> {
         let (mut offsets, mut scales): (Vec<f64>, Vec<f64>) = columns.unzip();
-        if x.is_sparse() {
+        if of.is_sparse {
             offsets.fill(0.0);
         }
-        for (column, _) in x.schema().categories() {
+        for (column, _) in schema.categories() {
             (offsets[column], scales[column]) = (0.0, 1.0);
         }
-        let model = Self { schema: x.schema().clone(), offsets, scales };
+        let model = Self { schema: schema.clone(), offsets, scales };
         model.validate().map(|()| model)
     }
 

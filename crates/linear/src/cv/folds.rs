@@ -135,15 +135,31 @@ fn shares_rows(subset: &Subset<'_>, folds: &[Fold]) -> bool {
 /// The mean squared errors of these fits on the test rows, from their `moments` where that is accurate.
 pub(super) fn errors_on(test: &Subset<'_>, moments: Option<&Moments>, fits: Fits) -> FoldScores {
     let solutions: Vec<&Solution> = fits.iter().flatten().collect();
-    let sums = moments.and_then(|moments| from_moments(moments, &solutions));
-    let mut sums = sums.unwrap_or_else(|| squared_errors(test, &solutions)).into_iter();
+    let sums = moments.and_then(|moments| {
+        let sums = from_moments(moments, &solutions).into_iter();
+        sums.map(|(sum, is_accurate)| is_accurate.then_some(sum)).collect()
+    });
+    let sums = sums.unwrap_or_else(|| squared_errors(test, &solutions));
     let weight: f64 = (0..test.n_rows()).map(|position| test.weight(test.row(position))).sum();
+    means(fits, sums, weight)
+}
+
+/// The same where only the moments of the test rows are known.
+pub(super) fn errors_from_moments(test: &Moments, fits: Fits) -> FoldScores {
+    let sums = from_moments(test, &Vec::from_iter(fits.iter().flatten()));
+    means(fits, sums.into_iter().map(|(sum, _)| sum.abs()).collect(), test.weight)
+}
+
+/// Each fit's mean error, given the `sums` of those that did not fail.
+fn means(fits: Fits, sums: Vec<f64>, weight: f64) -> FoldScores {
+    let mut sums = sums.into_iter();
     fits.into_iter()
         .map(|fit| fit.map(|_| vec![sums.next().unwrap_or(f64::NAN) / weight]))
         .collect()
 }
 
-fn from_moments(moments: &Moments, solutions: &[&Solution]) -> Option<Vec<f64>> {
+/// Each solution's sum of squared errors, and whether cancellation has left it most of its digits.
+fn from_moments(moments: &Moments, solutions: &[&Solution]) -> Vec<(f64, bool)> {
     let mut contrasts = Array2::zeros((solutions.len(), moments.width()));
     for (mut row, solution) in contrasts.outer_iter_mut().zip(solutions) {
         solution.nonzeros().for_each(|(j, slope)| row[j] = slope);
@@ -157,7 +173,7 @@ fn from_moments(moments: &Moments, solutions: &[&Solution]) -> Option<Vec<f64>> 
         let sum = contrast.dot(&applied) + moments.weight * bias * bias;
         let terms: f64 =
             contrast.iter().zip(&lengths).map(|(c, length)| (c * length).powi(2)).sum();
-        (sum >= CANCELLED * terms).then_some(sum)
+        (sum, sum >= CANCELLED * terms)
     });
     sums.collect()
 }

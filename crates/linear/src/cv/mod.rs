@@ -2,6 +2,7 @@
 //! the folds share, and exact leave-one-out errors.
 
 mod folds;
+mod partitioned;
 
 use std::sync::Arc;
 
@@ -90,25 +91,10 @@ impl<'a> Selection<'a> {
     ) -> Result<PipelineModel<AnyTransform, LinearCvModel>> {
         let data = &less_offsets(data)?;
         let (needs, search) = (self.centring.needs(), self.search(data)?);
-        let fit_once = |needs, centring| {
+        if let Some((needs, centring)) = self.without_refits(prepare, search.folds().len()) {
             let (fitted, data) = prepare.fit(needs, data, self.cx)?;
-            Ok(PipelineModel::new(fitted, Selection { centring, ..self }.fit(&data)?))
-        };
-        let unscaled = Needs { scaling: false, ..needs };
-        match prepare.learns(needs) {
-            Learns::Nothing => return fit_once(needs, self.centring),
-            Learns::Standardization | Learns::Features
-                if search.folds().len() > MAX_STEP_REFITS =>
-            {
-                return fit_once(needs, self.centring);
-            }
-            // A scaler's centring makes no difference to a model with an intercept.
-            Learns::Standardization
-                if self.centring.fit_intercept || prepare.learns(unscaled) == Learns::Nothing =>
-            {
-                return fit_once(unscaled, Centring { standardize: true, ..self.centring });
-            }
-            _ => {}
+            let model = Selection { centring, ..self }.fit_on_folds(&search, &data)?;
+            return Ok(PipelineModel::new(fitted, model));
         }
         let (fitted, prepared) = prepare.fit(needs, data, self.cx)?;
         let whole = self.whole(Problem::new(subset_of(&prepared), self.centring, self.cx)?);
@@ -121,10 +107,40 @@ impl<'a> Selection<'a> {
         Ok(PipelineModel::new(fitted, model))
     }
 
+    /// The needs and the centring with which the steps may be fitted once for all folds, if any.
+    fn without_refits(
+        self,
+        prepare: &dyn Prepare<Regression>,
+        n_folds: usize,
+    ) -> Option<(Needs, Centring)> {
+        let needs = self.centring.needs();
+        let unscaled = Needs { scaling: false, ..needs };
+        match prepare.learns(needs) {
+            Learns::Nothing => Some((needs, self.centring)),
+            Learns::Standardization | Learns::Features if n_folds > MAX_STEP_REFITS => {
+                Some((needs, self.centring))
+            }
+            // A scaler's centring makes no difference to a model with an intercept.
+            Learns::Standardization
+                if self.centring.fit_intercept || prepare.learns(unscaled) == Learns::Nothing =>
+            {
+                Some((unscaled, Centring { standardize: true, ..self.centring }))
+            }
+            _ => None,
+        }
+    }
+
     pub(crate) fn fit(self, data: &Dataset<'_, Regression>) -> Result<LinearCvModel> {
         let data = &less_offsets(data)?;
-        let (subset, search) = (subset_of(data), self.search(data)?);
-        let mut whole = None;
+        self.fit_on_folds(&self.search(data)?, data)
+    }
+
+    fn fit_on_folds(
+        self,
+        search: &PathSearch<'_, Regression>,
+        data: &Dataset<'_, Regression>,
+    ) -> Result<LinearCvModel> {
+        let (subset, mut whole) = (subset_of(data), None);
         if is_leave_one_out(data, search.folds()) {
             let whole = whole.insert(self.whole(Problem::new(subset, self.centring, self.cx)?));
             if let [grid] = &self.path_solver.grids(&whole.problem, self.cx)?[..]
@@ -264,6 +280,28 @@ macro_rules! cross_validated {
                 cx: &Context<'_>,
             ) -> Result<Self::Model> {
                 self.selection(cx).fit(data)
+            }
+
+            fn check_partitioned(&self) -> Result<()> {
+                fitwright_core::partitioned::check_splitter(&*self.tuning.splitter)
+            }
+
+            fn fit_partitioned(
+                &self,
+                data: &Partitioned<'_, Regression>,
+                cx: &Context<'_>,
+            ) -> Result<Self::Model> {
+                self.selection(cx).fit_partitioned(data)
+            }
+
+            fn fit_prepared_partitioned(
+                &self,
+                prepare: &dyn fitwright_core::Prepare<Regression>,
+                data: &Partitioned<'_, Regression>,
+                cx: &Context<'_>,
+            ) -> Result<fitwright_core::PipelineModel<fitwright_core::AnyTransform, Self::Model>>
+            {
+                self.selection(cx).fit_prepared_partitioned(prepare, data)
             }
 
             fn spec(&self) -> Result<fitwright_core::Spec> {

@@ -7,6 +7,7 @@ mod penalty;
 mod screen;
 mod working_set;
 
+use fitwright_core::partitioned::Partitioned;
 use fitwright_core::{
     Context, Dataset, Each, Fit, Needs, Regression, Result, Spec, ensure, group_alike,
 };
@@ -182,6 +183,19 @@ macro_rules! estimators {
                 each: &Each<'_, LinearModel>,
             ) {
                 fit_many(&all.iter().map(|one| one.single()).collect::<Vec<_>>(), data, cx, each);
+            }
+
+            fn check_partitioned(&self) -> Result<()> {
+                Ok(())
+            }
+
+            fn fit_partitioned(
+                &self,
+                data: &Partitioned<'_, Regression>,
+                cx: &Context<'_>,
+            ) -> Result<LinearModel> {
+                self.single().check()?;
+                self.single().fit(&Problem::of_partitions(data, self.centring, cx)?, cx)
             }
 
             fn needs(&self) -> Needs {

@@ -23,6 +23,7 @@ use fitwright_core::{Context, Result};
 pub(crate) use iterative::solve_together;
 pub(crate) use kernel::Kernel;
 use ndarray::Array2;
+pub(crate) use pivot::{root_of_rows, stack_roots};
 pub(crate) use refine::residual_squares;
 
 use crate::problem::{Form, LARGEST_SPARSE_ORDER, Problem};
@@ -96,10 +97,20 @@ impl<'a> LeastSquares<'a> {
         Solution { rank: (alpha == 0.0).then(|| basis.columns().len()), ..solution }.finite()
     }
 
+    /// Whether the cross-products alone give about twelve digits of every slope.
+    pub(crate) fn keeps_digits(&self, alpha: f64) -> Result<bool> {
+        let basis = self.basis(alpha, TWELVE_DIGIT_CONDITION)?;
+        Ok(basis.condition() <= TWELVE_DIGIT_CONDITION
+            && basis.columns().len() == self.problem.varying().len())
+    }
+
     /// Independent columns and their factor. It comes from the rows, where there are any, if the
     /// cross-products have a condition number beyond `limit`.
     pub(crate) fn basis(&self, alpha: f64, limit: f64) -> Result<Basis> {
         let problem = self.problem;
+        if let Some(root) = &problem.root {
+            return Ok(Basis::of_root(problem, root, alpha));
+        }
         if let Form::Tall(products) = &problem.form
             && (problem.extreme.is_empty() || problem.subset.is_none())
             && let Some(basis) = Basis::of_products(problem, products, alpha, limit)

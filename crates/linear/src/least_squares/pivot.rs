@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use fitwright_core::{Result, bail, check_memory};
-use fitwright_numeric::{Cholesky, add_scaled, dot, reduce_ranges};
+use fitwright_numeric::{Cholesky, Subset, add_scaled, dot, reduce_ranges};
 use ndarray::{Array2, Axis, concatenate};
 use rayon::prelude::*;
 
@@ -81,15 +81,16 @@ pub(super) fn root(problem: &Problem<'_>) -> Result<Array2<f64>> {
     let Some(subset) = &problem.subset else {
         bail!(Convergence, "the moments are too badly conditioned to solve; fit on the rows");
     };
+    root_of_rows(problem, subset)
+}
+
+/// The [`root`] of some of a problem's rows.
+pub(crate) fn root_of_rows(problem: &Problem<'_>, subset: &Subset<'_>) -> Result<Array2<f64>> {
     let width = problem.n_columns() + 1;
     check_memory::<f64>(
         "the work of a QR factorisation",
         &[4 * width.min(subset.n_rows()), width],
     )?;
-    let reduce = |rows: Array2<f64>| match rows.nrows() > width {
-        true => Cholesky::of_rows(rows.view()).upper().clone(),
-        false => rows,
-    };
     let piece = |positions: Range<usize>| {
         let (rows, mut block) = problem.centred_rows(subset, positions);
         for (mut values, &row) in block.outer_iter_mut().zip(&rows) {
@@ -97,10 +98,21 @@ pub(super) fn root(problem: &Problem<'_>) -> Result<Array2<f64>> {
         }
         reduce(block)
     };
-    let merge = |a: Array2<f64>, b: Array2<f64>| reduce(concatenate![Axis(0), a, b]);
-    let root = reduce_ranges(0..subset.n_rows(), (4 * width).max(1024), &piece, &merge);
+    let root = reduce_ranges(0..subset.n_rows(), (4 * width).max(1024), &piece, &stack_roots);
     if !root.iter().all(|entry| entry.is_finite()) {
         problem.check_range()?;
     }
     Ok(root)
+}
+
+/// The root of the rows of both.
+pub(crate) fn stack_roots(a: Array2<f64>, b: Array2<f64>) -> Array2<f64> {
+    reduce(concatenate![Axis(0), a, b])
+}
+
+fn reduce(rows: Array2<f64>) -> Array2<f64> {
+    match rows.nrows() > rows.ncols() {
+        true => Cholesky::of_rows(rows.view()).upper().clone(),
+        false => rows,
+    }
 }

@@ -2,6 +2,7 @@
 
 mod summary;
 
+use fitwright_core::partitioned::Partitioned;
 use fitwright_core::{Context, Dataset, Fit, Needs, Regression, Result, Spec};
 pub use summary::OlsSummary;
 
@@ -79,6 +80,18 @@ impl Fit<Regression> for Ols {
 
     fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<LinearModel> {
         solve(&Problem::new(subset_of(&less_offsets(data)?), self.centring, cx)?, cx)
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn fit_partitioned(
+        &self,
+        data: &Partitioned<'_, Regression>,
+        cx: &Context<'_>,
+    ) -> Result<LinearModel> {
+        solve(&Problem::for_least_squares(data, self.centring, 0.0, cx)?, cx)
     }
 
     fn needs(&self) -> Needs {

@@ -59,6 +59,8 @@ pub(crate) struct Problem<'a> {
     pub(crate) extreme: Vec<usize>,
     /// The weighted mean of each column, whether or not the columns are centred.
     pub(crate) means: Arc<[f64]>,
+    /// For partitions that need one, a matrix whose columns have the cross-products of their rows.
+    pub(crate) root: Option<Array2<f64>>,
     kernel: OnceLock<Result<Kernel>>,
 }
 
@@ -206,6 +208,7 @@ impl<'a> Problem<'a> {
             scales,
             extreme,
             means,
+            root: None,
             kernel: OnceLock::new(),
         }
     }

@@ -3,6 +3,7 @@
 mod leave_one_out;
 mod path;
 
+use fitwright_core::partitioned::Partitioned;
 use fitwright_core::{Context, Dataset, Each, Fit, Needs, Regression, Result, Spec, group_alike};
 pub(crate) use path::{fit_path, grid_span};
 
@@ -106,6 +107,20 @@ impl Fit<Regression> for Ridge {
                 Err(error) => group.iter().for_each(|&i| each(i, Err(error.clone()))),
             }
         }
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn fit_partitioned(
+        &self,
+        data: &Partitioned<'_, Regression>,
+        cx: &Context<'_>,
+    ) -> Result<LinearModel> {
+        check_alpha(self.alpha)?;
+        let problem = Problem::for_least_squares(data, self.centring, self.alpha, cx)?;
+        self.solve(&problem, &LeastSquares::new(&problem, cx))
     }
 
     fn needs(&self) -> Needs {

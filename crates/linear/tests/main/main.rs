@@ -9,6 +9,7 @@ mod exact;
 mod faults;
 mod least_squares;
 mod optimality;
+mod partitions;
 mod published;
 mod quantile;
 mod summary;

@@ -20,6 +20,7 @@ pub use table::LevelTableModel;
 pub use target::TargetEncoder;
 
 use crate::matrix::weight;
+use crate::training::TrainingRows;
 
 /// The fewest category columns that are worth handing to a thread.
 fn columns_per_task(x: &Features<'_>) -> usize {
@@ -47,16 +48,23 @@ fn map_categories<R: Send>(
 }
 
 /// Each category column, with the weight of each of its levels and then of its missing values.
-pub(crate) fn level_weights(
-    x: &Features<'_>,
-    weights: Option<&[f64]>,
-) -> Result<Vec<(usize, Vec<f64>)>> {
-    map_categories(x, |column, n_levels, entries| {
-        let mut totals = vec![0.0; n_levels + 1];
-        entries
-            .iter()
-            .enumerate()
-            .for_each(|(row, &at)| totals[at as usize] += weight(weights, row));
-        Ok((column, totals))
+pub(crate) fn level_weights(rows: &TrainingRows<'_>) -> Result<Vec<(usize, Vec<f64>)>> {
+    if rows.schema().categories().len() == 0 {
+        return Ok(Vec::new());
+    }
+    let of_partition = |x: &Features<'_>, weights: Option<&[f64]>| {
+        map_categories(x, |column, n_levels, entries| {
+            let mut totals = vec![0.0; n_levels + 1];
+            for (row, &at) in entries.iter().enumerate() {
+                totals[at as usize] += weight(weights, row);
+            }
+            Ok((column, totals))
+        })
+    };
+    rows.reduce(of_partition, |mut all, more| {
+        for ((_, all), (_, more)) in all.iter_mut().zip(more) {
+            all.iter_mut().zip(more).for_each(|(all, more)| *all += more);
+        }
+        all
     })
 }

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 
 use fitwright_core::view::OneHotColumn;
-use fitwright_core::{
-    ColumnRef, Features, Learns, Needs, Result, Schema, bail, check_memory, ensure,
-};
+use fitwright_core::{ColumnRef, Learns, Needs, Result, Schema, bail, check_memory, ensure};
 use rayon::prelude::*;
 
 use super::{OneHotModel, columns_per_task, level_weights};
+use crate::training::TrainingRows;
 use crate::{names, step};
 
 /// Dense output beyond this many elements is large.
@@ -77,7 +76,8 @@ impl OneHot {
         self
     }
 
-    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<OneHotModel> {
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<OneHotModel> {
+        let x = rows.x;
         ensure!(
             self.max_levels != Some(0),
             Setting("max_levels"),
@@ -92,7 +92,7 @@ impl OneHot {
             let levels = schema.levels(column).map(|levels| levels.names()).unwrap_or_default();
             self.plan(&schema.name(column), &levels, &totals, references.get(&column).copied())
         };
-        let totals = level_weights(x, weights)?.into_par_iter();
+        let totals = level_weights(rows)?.into_par_iter();
         let plans: Vec<_> = totals.with_min_len(columns_per_task(x)).map(plan).collect();
         let mut plans = plans.into_iter();
         let (mut names, mut columns) = (Vec::new(), Vec::new());
@@ -110,7 +110,7 @@ impl OneHot {
                 }
             });
         }
-        let is_large = x.n_rows().saturating_mul(names.len()) > LARGE;
+        let is_large = rows.n_rows.saturating_mul(names.len()) > LARGE;
         let n_indicators = names.len() - (x.n_columns() - schema.categories().len());
         let has_many_levels =
             self.max_dense_levels.is_some_and(|most| n_indicators > most.max(x.n_columns()));

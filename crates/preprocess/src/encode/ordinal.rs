@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fitwright_core::{ColumnRef, Features, Learns, Levels, Needs, Result, bail, ensure};
+use fitwright_core::{ColumnRef, Learns, Levels, Needs, Result, bail, ensure};
 use ndarray::Array2;
 
 use super::{LevelTable, LevelTableModel, level_weights};
 use crate::step;
+use crate::training::TrainingRows;
 
 /// Replaces each level by its rank 0, 1, 2, ... among the levels of its category.
 ///
@@ -43,8 +44,8 @@ impl Ordinal {
         self
     }
 
-    fn learn(&self, x: &Features<'_>, weights: Option<&[f64]>) -> Result<LevelTableModel> {
-        let mut schema = x.schema().clone();
+    fn learn(&self, rows: &TrainingRows<'_>) -> Result<LevelTableModel> {
+        let mut schema = rows.schema().clone();
         let mut ranks: HashMap<usize, HashMap<&String, u32>> = HashMap::new();
         for (column, order) in &self.orders {
             let column = schema.position(column.clone())?;
@@ -77,7 +78,7 @@ impl Ordinal {
             }
             Ok(LevelTable { column, values })
         };
-        let tables = level_weights(x, weights)?.into_iter().map(table).collect::<Result<_>>()?;
+        let tables = level_weights(rows)?.into_iter().map(table).collect::<Result<_>>()?;
         LevelTableModel::new(&schema, tables, &[], self.refuse_unseen)
     }
 }

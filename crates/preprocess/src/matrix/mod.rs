@@ -9,7 +9,7 @@ use fitwright_models::steps::{ELEMENTS_PER_TASK, elements_per_task};
 pub(crate) use fitwright_models::steps::{RowReader, dense_rows, is_f32, shaped, sparse_rows};
 pub(crate) use join::side_by_side;
 pub(crate) use map::{Mapped, map_dense, map_elements, map_sparse};
-pub(crate) use order_statistics::{heaviest, map_columns};
+pub(crate) use order_statistics::{heaviest, map_columns, totals_by_value};
 pub(crate) use summary::{Summary, moments, summaries};
 
 /// The weight of a row.

@@ -18,18 +18,25 @@ impl Column<'_> {
         Sample::new(self.values, self.weights.as_deref()).with_lightest(self.lightest)
     }
 
-    /// The value with the most weight. The smallest wins a tie.
-    pub(crate) fn most_frequent(self) -> Option<f64> {
+    /// Each value that is there and has weight, with that weight.
+    pub(crate) fn present(&self) -> impl Iterator<Item = (f64, f64)> {
         // Adding zero makes −0 and 0 one value.
         let elements = self.values.iter().enumerate();
         let elements =
             elements.map(|(row, value)| (value + 0.0, weight(self.weights.as_deref(), row)));
-        let mut elements: Vec<_> =
-            elements.filter(|element| element.1 > 0.0 && !element.0.is_nan()).collect();
-        elements.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let runs = elements.chunk_by(|a, b| a.0 == b.0);
-        heaviest(runs.map(|run| (run[0].0, run.iter().map(|element| element.1).sum())))
+        elements.filter(|element| element.1 > 0.0 && !element.0.is_nan())
     }
+
+    pub(crate) fn totals(self) -> Vec<(f64, f64)> {
+        totals_by_value(self.present().collect())
+    }
+}
+
+/// The distinct values in ascending order, each with its total weight.
+pub(crate) fn totals_by_value(mut elements: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
+    elements.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let runs = elements.chunk_by(|a, b| a.0 == b.0);
+    runs.map(|run| (run[0].0, run.iter().map(|element| element.1).sum())).collect()
 }
 
 /// The first of the values with the most weight, if any has some.
@@ -38,11 +45,11 @@ pub(crate) fn heaviest(totals: impl Iterator<Item = (f64, f64)>) -> Option<f64> 
     best.filter(|best| best.1 > 0.0).map(|best| best.0)
 }
 
-/// The result of `job` on each numeric column, and `None` for each category.
+/// The result of `job` on each numeric column with its position, and `None` for each category.
 pub(crate) fn map_columns<R: Send>(
     x: &Features<'_>,
     weights: Option<&[f64]>,
-    job: impl Fn(Column<'_>) -> Option<R> + Sync,
+    job: impl Fn(usize, Column<'_>) -> Option<R> + Sync,
 ) -> Result<Vec<Option<R>>> {
     let present = || (0..x.n_rows()).map(|row| weight(weights, row)).filter(|&w| w > 0.0);
     let (n_present, total, lightest) =
@@ -74,7 +81,7 @@ pub(crate) fn map_columns<R: Send>(
         .with_min_len(ELEMENTS_PER_TASK.div_ceil(x.n_rows().max(1)))
         .map(|column| match x.schema().levels(column) {
             Some(_) => Ok(None),
-            None => read(column).map(&job),
+            None => read(column).map(|values| job(column, values)),
         })
         .collect()
 }

@@ -2,6 +2,7 @@
 
 mod plan;
 
+use fitwright_core::partitioned::Partitioned;
 use fitwright_core::spec::{Construct, SettingInfo};
 use fitwright_core::view::StepView;
 use fitwright_core::{
@@ -15,7 +16,7 @@ use plan::Plan;
 ///
 /// The steps follow from the columns and from what the estimator [needs](Fit::needs). They are
 /// learnt from the training rows, again in each fold if the estimator has folds, and are part of
-/// the model.
+/// the model. Over partitions, text stays a category and no categories are crossed.
 ///
 /// ```
 /// # use fitwright_preprocess::prelude::*;
@@ -76,7 +77,10 @@ impl<T: Task, E: Fit<T>> Fit<T> for Prepared<E> {
         {
             steps = AnyTransform::identity(schema.clone());
         }
-        Ok(PipelineModel::new(plan.guard(steps, self.estimator.needs(), data)?, model))
+        Ok(PipelineModel::new(
+            plan.guard(steps, self.estimator.needs(), |imputer| imputer.fit(data))?,
+            model,
+        ))
     }
 
     fn needs(&self) -> Needs {
@@ -103,6 +107,33 @@ impl<T: Task, E: Fit<T>> Fit<T> for Prepared<E> {
 
     fn check_spreads(&self) -> Result<()> {
         self.estimator.check_spreads()
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        self.estimator.check_partitioned()
+    }
+
+    fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<Self::Model> {
+        let needs = self.estimator.needs();
+        let plan = Plan::of_partitions(self.options, needs, data, cx)?;
+        let (steps, model) = self.estimator.fit_prepared_partitioned(&plan, data, cx)?.into_parts();
+        let steps = plan.guard(steps, needs, |imputer| imputer.fit_partitioned(data, cx))?;
+        Ok(PipelineModel::new(steps, model))
+    }
+
+    fn fit_prepared_partitioned(
+        &self,
+        prepare: &dyn Prepare<T>,
+        data: &Partitioned<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+        if self.refits(prepare.learns(Needs::AS_GIVEN)) {
+            let steps = Planned { options: self.options, needs: self.estimator.needs() };
+            return steps.then(&self.estimator).fit_prepared_partitioned(prepare, data, cx);
+        }
+        let outer = prepare.fit_partitioned(Needs::AS_GIVEN, data, cx)?;
+        let model = self.fit_partitioned(&data.transformed(&outer)?, cx)?;
+        Ok(PipelineModel::new(outer, model))
     }
 
     fn own_metric(&self) -> Option<Spec> {
@@ -137,6 +168,12 @@ impl<T: Task> FitTransform<T> for Planned {
         Ok(self.fit_transform(data, cx)?.0)
     }
 
+    fn fit_partitioned(&self, data: &Partitioned<'_, T>, cx: &Context<'_>) -> Result<AnyTransform> {
+        let plan = Plan::of_partitions(self.options, self.needs, data, cx)?;
+        let steps = plan.fit_partitioned(self.needs, data, cx)?;
+        plan.guard(steps, self.needs, |imputer| imputer.fit_partitioned(data, cx))
+    }
+
     fn fit_transform<'a>(
         &self,
         data: &Dataset<'a, T>,
@@ -144,6 +181,9 @@ impl<T: Task> FitTransform<T> for Planned {
     ) -> Result<(AnyTransform, Features<'a>)> {
         let plan = Plan::new(self.options, data)?;
         let (steps, prepared) = plan.fit(self.needs, &data.without_validation(), cx)?;
-        Ok((plan.guard(steps, self.needs, data)?, prepared.features().clone()))
+        Ok((
+            plan.guard(steps, self.needs, |imputer| imputer.fit(data))?,
+            prepared.features().clone(),
+        ))
     }
 }

@@ -1,14 +1,16 @@
 //! Which steps a table gets, for an estimator with given needs.
 
+use fitwright_core::partitioned::Partitioned;
 use fitwright_core::{
     AnyStep, AnyTransform, Context, Dataset, FeatureKind, FitTransform, Learns, Needs,
-    PipelineModel, Prepare, Result, Step, Task,
+    PipelineModel, Prepare, Result, Schema, Step, Task,
 };
 
 use super::Options;
 use crate::text::kind_of_column;
 use crate::{
-    Crosses, DateParts, Imputer, OneHot, PerColumn, StandardScaler, TextEncoder, TextKind, Tfidf,
+    Crosses, DateParts, Imputer, ImputerModel, OneHot, PerColumn, StandardScaler, TextEncoder,
+    TextKind, Tfidf,
 };
 
 /// With fewer rows, the statistics of a cross are mostly noise.
@@ -19,6 +21,7 @@ const MOST_CROSSED: (usize, usize) = (48, 40_000_000);
 const MOST_TERMS: usize = 20_000;
 
 /// What the training rows hold. It is decided once, so that every fold gets the same steps.
+#[derive(Default)]
 pub(super) struct Plan {
     scale: bool,
     n_rows: usize,
@@ -52,8 +55,7 @@ impl Plan {
             n_columns: data.n_columns(),
             has_missing: data.features().has_missing(),
             n_categories: schema.categories().len(),
-            has_dates: settings.derive
-                && (0..data.n_columns()).any(|at| schema.kind(at) == FeatureKind::Date),
+            has_dates: settings.derive && has_dates(schema),
             free_text,
             phrases,
             max_crosses: if may_cross {
@@ -64,19 +66,46 @@ impl Plan {
         })
     }
 
+    /// The plan for partitions. It reads no words and crosses no categories, since both need
+    /// statistics of the targets in folds.
+    pub(super) fn of_partitions<T: Task>(
+        settings: Options,
+        needs: Needs,
+        data: &Partitioned<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<Self> {
+        let (schema, mut n_incomplete) = (data.schema(), [0]);
+        if needs.imputing {
+            data.for_each(cx, |_, rows| {
+                n_incomplete[0] += u64::from(rows.features().has_missing());
+                Ok(())
+            })?;
+            data.workers().sum(&mut n_incomplete)?;
+        }
+        Ok(Self {
+            scale: settings.scale,
+            n_rows: data.n_rows(),
+            n_columns: schema.n_columns(),
+            has_missing: n_incomplete != [0],
+            n_categories: schema.categories().len(),
+            has_dates: settings.derive && has_dates(schema),
+            ..Self::default()
+        })
+    }
+
     /// Lets a model that was fitted on complete rows take incomplete ones. That imputer changes
     /// no training row, so it has no need to be in any fold.
-    pub(super) fn guard<T: Task>(
+    pub(super) fn guard(
         &self,
         steps: AnyTransform,
         needs: Needs,
-        data: &Dataset<'_, T>,
+        fit: impl FnOnce(Imputer) -> Result<ImputerModel>,
     ) -> Result<AnyTransform> {
         if self.has_missing || !needs.imputing {
             return Ok(steps);
         }
         let text = if needs.fixed_columns { &[][..] } else { &self.free_text };
-        let imputer = Imputer::mean().fit(data)?.passing_text(text)?;
+        let imputer = fit(Imputer::mean())?.passing_text(text)?;
         Ok(AnyTransform::new(PipelineModel::new(imputer, steps)))
     }
 
@@ -133,6 +162,10 @@ impl Plan {
     }
 }
 
+fn has_dates(schema: &Schema) -> bool {
+    (0..schema.n_columns()).any(|at| schema.kind(at) == FeatureKind::Date)
+}
+
 impl<T: Task> Prepare<T> for Plan {
     fn fit<'a>(
         &self,
@@ -158,6 +191,18 @@ impl<T: Task> Prepare<T> for Plan {
         }
         let (fitted, prepared) = branches.fit_dataset(data, cx)?;
         Ok((AnyTransform::new(fitted.passing_text(&self.free_text)?), prepared))
+    }
+
+    fn fit_partitioned(
+        &self,
+        needs: Needs,
+        data: &Partitioned<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<AnyTransform> {
+        match self.dense_steps::<T>(needs) {
+            Some(steps) => FitTransform::fit_partitioned(&steps, data, cx),
+            None => Ok(AnyTransform::identity(data.schema().clone())),
+        }
     }
 
     /// Text scores and crosses use the targets, but each row gets them from the other folds alone,

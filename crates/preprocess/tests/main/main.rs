@@ -7,6 +7,7 @@ mod crosses;
 mod dates;
 mod formula;
 mod numbers;
+mod partitions;
 mod projections;
 mod references;
 mod selection;

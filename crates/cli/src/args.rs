@@ -46,7 +46,7 @@ pub(crate) enum Command {
 
 #[derive(Debug, Args)]
 pub(crate) struct FitArgs {
-    /// The model to fit [default: auto]
+    /// The model to fit [default: auto, or boost with --batches]
     #[arg(long, short, value_parser = models::names())]
     pub(crate) model: Option<String>,
     /// The most time that `auto` takes; Ctrl-C keeps what it has so far [default: 30]
@@ -58,7 +58,7 @@ pub(crate) struct FitArgs {
     /// A setting of the model, by the name of its builder method; repeatable. An unknown key lists them all
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
     pub(crate) set: Vec<(String, String)>,
-    /// Read the file a batch at a time and keep only its bins, for data that does not fit in memory; for --model boost
+    /// Read the file a batch at a time, for data that does not fit in memory; for boosting and linear models
     #[arg(long, conflicts_with_all = ["report", "predictions"])]
     pub(crate) batches: bool,
     #[command(flatten)]

@@ -38,7 +38,8 @@ impl FitArgs {
                     Setting("model"),
                     "with --exposure, --offset or --formula, name the model, as in --model glm"
                 );
-                Spec::new(self.model.as_deref().unwrap_or("auto"))
+                let usual = if self.batches { "boost" } else { "auto" };
+                Spec::new(self.model.as_deref().unwrap_or(usual))
             }
         };
         let options = spec.remove("experiment");

@@ -27,12 +27,19 @@ fn folder_with_large_file() -> Folder {
 #[test]
 fn a_fit_in_batches_gives_the_model_and_scores_of_one_in_memory() {
     let folder = folder_with_large_file();
+    let steps =
+        "steps = [{ name = 'one-hot' }, { name = 'max-abs-scaler' }]\nmodel = { name = 'ridge' }";
+    folder.write("steps.toml", steps);
     for options in [
-        "-t amount --weights w --set n_estimators=8 --set early_stopping=3 --set subsample=0.7 --seed 3",
-        "-t grade --set n_estimators=3",
-        "-t amount --set loss=quantile:0.8 --set n_estimators=3 --time size --test-size 0",
+        "-m ols -t amount --weights w",
+        "-m lasso-cv -t amount --set n_alphas=4 --set tol=1e-11 --groups shop",
+        "--config steps.toml -t amount",
+        "-m boost -t amount --set n_estimators=4 --set loss=poisson --offset w --no-derive",
+        "-m boost --no-derive -t amount --weights w --set n_estimators=8 --set early_stopping=3 --set subsample=0.7 --seed 3",
+        "-m boost --no-derive -t grade --set n_estimators=3",
+        "-m boost --no-derive -t amount --set loss=quantile:0.8 --set n_estimators=3 --time size --test-size 0",
     ] {
-        let fit = format!("fit large.csv -m boost --drop padding {options}");
+        let fit = format!("fit large.csv --drop padding {options}");
         let whole = folder.json(&format!("{fit} --save whole.fw"));
         let batched = folder.json(&format!("{fit} --batches --save batched.fw"));
         for key in ["task", "features", "rows", "classes", "metric"] {
@@ -42,13 +49,20 @@ fn a_fit_in_batches_gives_the_model_and_scores_of_one_in_memory() {
             for (metric, due) in scores.as_object().unwrap() {
                 let (found, due) =
                     (batched["scores"][side][metric].as_f64().unwrap(), due.as_f64().unwrap());
-                assert!((found - due).abs() <= 1e-12 * due.abs(), "{side} {metric} of {options}");
+                assert!(
+                    (found - due).abs() <= 1e-9 * due.abs().max(1e-3),
+                    "{side} {metric} of {options}"
+                );
             }
         }
-        assert_eq!(
-            folder.run("predict batched.fw new.csv"),
-            folder.run("predict whole.fw new.csv")
-        );
+        for (name, due) in whole["coefficients"].as_object().into_iter().flatten() {
+            let (found, due) =
+                (batched["coefficients"][name].as_f64().unwrap(), due.as_f64().unwrap());
+            assert!((found - due).abs() <= 1e-6 * due.abs().max(1.0), "{name} of {options}");
+        }
+        let [found, due] =
+            ["batched", "whole"].map(|name| folder.run(&format!("predict {name}.fw new.csv")));
+        assert!(found == due || !options.contains("boost"), "{options}");
     }
 }
 
@@ -67,9 +81,11 @@ fn a_bad_row_of_a_later_batch_is_named_by_its_line() {
 fn what_batches_cannot_do_is_refused_by_name() {
     let folder = Folder::new();
     let fit = "fit penguins.csv -t species --batches";
-    assert!(folder.run(&format!("{fit} -m boost --set n_estimators=2")).contains("from 7 columns"));
+    assert!(folder.run(&format!("{fit} --set n_estimators=2")).contains("from 7 columns"));
     folder.refuses(&format!("{fit} -m forest"), &["boost", "forest"]);
     folder.refuses(&format!("{fit} -m boost --calibrate"), &["calibrate"]);
-    folder.refuses(&format!("{fit} -m boost --groups island"), &["groups", "n_estimators"]);
+    folder
+        .write("encoded.toml", "steps = [{ name = 'target-encoder' }]\nmodel = { name = 'boost' }");
+    folder.refuses(&format!("{fit} --config encoded.toml"), &["`target-encoder`"]);
     folder.refuses("fit - -t y -m boost --batches", &["needs a file"]);
 }

@@ -127,8 +127,9 @@ impl ExperimentOptions {
             let task = if of_numbers { TaskKind::Regression } else { TaskKind::Classification };
             (of_numbers != of_classes).then_some(task)
         });
-        let (n_values, n_rows) = (column.n_distinct(), column.n_rows() - column.n_missing());
-        let are_few = column.is_whole() && n_values <= FEW && 2 * n_values <= n_rows;
+        let n_values = if column.is_whole() { column.n_distinct() } else { usize::MAX };
+        let n_rows = column.n_rows() - column.n_missing();
+        let are_few = n_values <= FEW && 2 * n_values <= n_rows;
         Ok(match (by_model, column.kind(), by_option.chain(by_metric).next()) {
             (Some((_, task)), ..) => (task, None),
             (_, ColumnKind::Text | ColumnKind::Boolean, _) => (TaskKind::Classification, None),

@@ -6,8 +6,8 @@ use std::fmt;
 use fitwright_core::ndarray::aview1;
 use fitwright_core::text::{TextTable, rounded};
 use fitwright_core::view::{Adjustment, ModelRef, StepRef, StepView, View};
-use fitwright_core::{AnyModel, Dataset, FitTransform, Predict, Result, Schema, Task};
-use fitwright_preprocess::{Imputer, StandardScaler};
+use fitwright_core::{AnyModel, Dataset, FitTransform, Predict, Result, Schema, Task, Transform};
+use fitwright_preprocess::{Imputer, ImputerModel, ScalerModel, StandardScaler};
 
 /// One term of a model, with a value for each of the [outputs](Coefficients::outputs).
 #[derive(Debug, Clone, PartialEq)]
@@ -31,11 +31,45 @@ pub struct Coefficients {
     still_scaled: bool,
 }
 
+/// The means and deviations of the columns that a model was given, which may be scaled.
+pub(super) struct Spread {
+    columns: Schema,
+    means: Vec<f64>,
+    deviations: Vec<f64>,
+}
+
+impl Spread {
+    /// A scaler does not centre sparse columns, whose means then come from an imputer.
+    pub(super) fn new(
+        scaler: &ScalerModel,
+        imputer: impl FnOnce() -> Result<ImputerModel>,
+    ) -> Result<Self> {
+        let means = match scaler.offsets().iter().all(|&offset| offset == 0.0) {
+            true => imputer()?.fills().to_vec(),
+            false => scaler.offsets().to_vec(),
+        };
+        Ok(Self { columns: scaler.schema().clone(), means, deviations: scaler.scales().to_vec() })
+    }
+}
+
 impl Coefficients {
     pub(super) fn of<T: Task>(
         model: &AnyModel<T>,
         train: &Dataset<'_, T>,
         target: &str,
+    ) -> Result<Self> {
+        Self::with_spread(model, target, || {
+            let x = model.final_input(train.features())?;
+            let given = train.without_validation().map_features(x, |x| Ok(x.clone()))?;
+            Spread::new(&StandardScaler::new().fit(&given)?, || Imputer::mean().fit(&given))
+        })
+    }
+
+    /// The coefficients, given a way to find the `spread` of the final model's training columns.
+    pub(super) fn with_spread<T: Task>(
+        model: &AnyModel<T>,
+        target: &str,
+        spread: impl FnOnce() -> Result<Spread>,
     ) -> Result<Self> {
         let whole = ModelRef::new(model);
         let View::Linear(linear) = whole.final_model().view() else { return Ok(Self::default()) };
@@ -50,21 +84,14 @@ impl Coefficients {
             classes => classes[classes.len().saturating_sub(intercepts.len())..].to_vec(),
         };
 
-        // The means and deviations of the columns that the model was given, which may be scaled.
-        let x = model.final_input(train.features())?;
-        let given = train.without_validation().map_features(x.clone(), |x| Ok(x.clone()))?;
-        let spread = StandardScaler::new().fit(&given)?;
-        let means = match x.is_sparse() {
-            true => Imputer::mean().fit(&given)?.fills().to_vec(),
-            false => spread.offsets().to_vec(),
-        };
-        let standardized = &slopes * &aview1(spread.scales());
+        let Spread { columns, means, deviations } = spread()?;
+        let standardized = &slopes * &aview1(&deviations);
         let at_means = slopes.dot(&aview1(&means)) + aview1(&intercepts);
 
         let (mut original, mut at_zero) = (slopes, aview1(&intercepts).to_owned());
         let (undone, still_scaled) = scalers(whole);
         let positions: HashMap<_, usize> =
-            (0..x.n_columns()).map(|at| (x.schema().name(at), at)).collect();
+            (0..columns.n_columns()).map(|at| (columns.name(at), at)).collect();
         for (schema, offsets, scales) in undone {
             for (column, (&offset, &scale)) in offsets.iter().zip(scales).enumerate() {
                 let Some(&at) = positions.get(&schema.name(column)) else { continue };
@@ -76,8 +103,8 @@ impl Coefficients {
         let (name, standardized_intercept) = ("(intercept)".to_owned(), at_means.to_vec());
         let mut terms =
             vec![Term { name, original: at_zero.to_vec(), standardized: standardized_intercept }];
-        terms.extend((0..x.n_columns()).map(|column| Term {
-            name: x.schema().name(column).into_owned(),
+        terms.extend((0..columns.n_columns()).map(|column| Term {
+            name: columns.name(column).into_owned(),
             original: original.column(column).to_vec(),
             standardized: standardized.column(column).to_vec(),
         }));

@@ -145,8 +145,12 @@ impl ExperimentOptions {
         if self.exposure.is_none() && self.offset.is_none() {
             return fitter;
         }
-        let wrapper = self.exposure.iter().fold(WithOffsets::new(fitter), WithOffsets::exposure);
-        Fitter::new(self.offset.iter().fold(wrapper, WithOffsets::offset))
+        Fitter::new(self.reading_offsets(fitter))
+    }
+
+    pub(super) fn reading_offsets<E>(&self, estimator: E) -> WithOffsets<E> {
+        let wrapper = self.exposure.iter().fold(WithOffsets::new(estimator), WithOffsets::exposure);
+        self.offset.iter().fold(wrapper, WithOffsets::offset)
     }
 }
 

@@ -112,7 +112,7 @@ impl<T: TableTask> TrainTest<T> {
     /// An error from the side that starts at `first` in [`rows`](Self::rows), with its row named as
     /// the table names it: by its line, if it came from a file.
     pub(super) fn in_table(&self, error: Error, first: usize) -> Error {
-        self.placed(error, &self.rows[first..])
+        if self.rows.is_empty() { error } else { self.placed(error, &self.rows[first..]) }
     }
 
     fn refitting(&self, error: Error) -> Error {

@@ -2,11 +2,11 @@
 
 use fitwright_core::select::{CvScores, SearchResults};
 use fitwright_core::view::LeaderboardEntry;
-use fitwright_core::{Dataset, Error, Predict, Result, Spec};
+use fitwright_core::{Dataset, Error, Predict, Result, Spec, Task};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::{Leaderboard, Run, ScoreTable, TableTask, Term, TrainTest};
+use super::{Coefficients, Leaderboard, Run, ScoreTable, TableTask, Term, TrainTest};
 
 impl<T: TableTask> Serialize for Run<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -29,23 +29,7 @@ fn run<T: TableTask>(run: &Run<T>) -> Result<Value> {
     object["fit_seconds"] = json!(run.fit_seconds());
     object["scores"] = scores(run.scores(), run.split().test().is_some());
 
-    for (name, value) in run.settings() {
-        object[name] = if name == "n_estimators" { json!(value as u64) } else { json!(value) };
-    }
-    if let Some(intercept) = run.coefficients().intercept() {
-        let is_regression = run.model().task().class_names().is_empty();
-        type Values = fn(&Term) -> &[f64];
-        let units: [(&str, Values); 2] =
-            [("", |term| &term.original), ("standardized_", |term| &term.standardized)];
-        for (prefix, values) in units {
-            let value =
-                |term| if is_regression { json!(values(term)[0]) } else { json!(values(term)) };
-            object[format!("{prefix}intercept")] = value(intercept);
-            let slopes = run.coefficients().slopes().iter();
-            object[format!("{prefix}coefficients")] =
-                slopes.map(|term| (&term.name, value(term))).collect();
-        }
-    }
+    add_fitted(&mut object, &run.settings(), run.coefficients(), run.model().task());
     run.add_summary_to_json(&mut object);
     if let Some(importances) = run.importances() {
         object["importances"] = importances.shares().iter().cloned().collect();
@@ -62,6 +46,32 @@ fn run<T: TableTask>(run: &Run<T>) -> Result<Value> {
         object["leaderboard"] = board.entries.iter().map(row).collect();
     }
     Ok(object)
+}
+
+/// Adds the settings that fitting used or chose, and any coefficients.
+pub(super) fn add_fitted(
+    object: &mut Value,
+    settings: &[(&str, f64)],
+    coefficients: &Coefficients,
+    task: &impl Task,
+) {
+    for &(name, value) in settings {
+        object[name] = if name == "n_estimators" { json!(value as u64) } else { json!(value) };
+    }
+    if let Some(intercept) = coefficients.intercept() {
+        let is_regression = task.class_names().is_empty();
+        type Values = fn(&Term) -> &[f64];
+        let units: [(&str, Values); 2] =
+            [("", |term| &term.original), ("standardized_", |term| &term.standardized)];
+        for (prefix, values) in units {
+            let value =
+                |term| if is_regression { json!(values(term)[0]) } else { json!(values(term)) };
+            object[format!("{prefix}intercept")] = value(intercept);
+            let slopes = coefficients.slopes().iter();
+            object[format!("{prefix}coefficients")] =
+                slopes.map(|term| (&term.name, value(term))).collect();
+        }
+    }
 }
 
 pub(super) fn scores(scores: &ScoreTable, has_test: bool) -> Value {

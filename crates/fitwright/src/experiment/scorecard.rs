@@ -1,8 +1,9 @@
 //! Which metrics a model is scored by, and what each is called.
 
 use fitwright_calibrate::PredictIntervals;
-use fitwright_core::metric::{AnyMetric, Direction, Evaluation, Metrics};
-use fitwright_core::{AnyModel, Dataset, ErrorKind, Registry, Result, Spec, Task, bail};
+use fitwright_core::metric::{AnyMetric, Direction, Evaluation, Metrics, score_partitions};
+use fitwright_core::partitioned::{Partitions, Workers};
+use fitwright_core::{AnyModel, Context, Dataset, ErrorKind, Registry, Result, Spec, Task, bail};
 
 use super::decisions::with_intervals;
 use super::{ExperimentOptions, TableTask};
@@ -96,8 +97,7 @@ impl<T: TableTask> Scorecard<T> {
         data: &Dataset<'_, T>,
     ) -> Result<Vec<Outcome>> {
         let (mut evaluation, mut outcomes) = (Evaluation::new(model, data), Vec::new());
-        let all: AnyMetric<T> = self.metrics.iter().map(|(_, metric)| metric.clone()).collect();
-        let scores = all.measure_all(&mut evaluation);
+        let scores = self.all().measure_all(&mut evaluation);
         for ((key, _), score) in self.metrics.iter().zip(scores) {
             match score {
                 Err(e) if ![ErrorKind::Undefined, ErrorKind::Unsupported].contains(&e.kind()) => {
@@ -117,6 +117,21 @@ impl<T: TableTask> Scorecard<T> {
             outcomes.push(("interval_width".into(), Ok(width / total)));
         }
         Ok(outcomes)
+    }
+
+    /// [`outcomes`](Self::outcomes) for rows that are read a partition at a time.
+    pub(super) fn outcomes_of_partitions(
+        &self,
+        model: &AnyModel<T>,
+        partitions: &dyn Partitions<T>,
+        cx: &Context<'_>,
+    ) -> Result<Vec<Outcome>> {
+        let scores = score_partitions(model, &self.all(), partitions, Workers::ALONE, cx)?;
+        Ok(self.metrics.iter().map(|(key, _)| key.clone()).zip(scores).collect())
+    }
+
+    fn all(&self) -> AnyMetric<T> {
+        self.metrics.iter().map(|(_, metric)| metric.clone()).collect()
     }
 
     /// Which way the main metric improves.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use fitwright_core::metric::Direction;
 use fitwright_core::text::{TextTable, brief};
-use fitwright_core::{AnyModel, Error, ErrorKind, Result};
+use fitwright_core::{AnyModel, Dataset, Error, ErrorKind, Result};
 
 use super::scorecard::Outcome;
 use super::{Scorecard, TableTask, TrainTest};
@@ -33,11 +33,22 @@ impl ScoreTable {
         card: &Scorecard<T>,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
+        Self::of(|data, _| card.outcomes(model, data), &split.baseline(model)?, split, card, notes)
+    }
+
+    /// The same, given the `outcomes` on a side, which is told whether it is the test.
+    pub(super) fn of<T: TableTask>(
+        outcomes: impl Fn(&Dataset<'static, T>, bool) -> Result<Vec<Outcome>>,
+        baseline: &AnyModel<T>,
+        split: &TrainTest<T>,
+        card: &Scorecard<T>,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
         let mut measure = |data, side: &str, first_row: usize| {
             let locate = |error: Error| {
                 split.in_table(error, first_row).within(format_args!("scoring the {side} rows"))
             };
-            let outcomes = card.outcomes(model, data).map_err(locate)?;
+            let outcomes = outcomes(data, first_row > 0).map_err(locate)?;
             // A model that flags no row has no precision, which its recall of 0 says already.
             let errors = outcomes
                 .iter()
@@ -54,7 +65,7 @@ impl ScoreTable {
         };
         let train = measure(split.train(), "training", 0)?;
         let test = split.test().map(|test| measure(test, "test", split.train().n_rows()));
-        let mut baseline = card.outcomes(&split.baseline(model)?, split.judged())?;
+        let mut baseline = card.outcomes(baseline, split.judged())?;
         if split.train().offsets().is_none()
             && let Some((key, model)) =
                 T::special_baseline(split.train(), &split.options, card.own.as_ref())?

@@ -1,5 +1,6 @@
 //! Turning the table into training and test datasets.
 
+use fitwright_core::ndarray::Array2;
 use fitwright_core::split::{Fold, Holdout};
 use fitwright_core::{Dataset, Features, Result, bail, ensure};
 use fitwright_table::{Column, ColumnKind, Table};
@@ -16,7 +17,8 @@ pub struct TrainTest<T: TableTask> {
     test: Option<Dataset<'static, T>>,
     /// Both sides together, if the model is to be refitted on them.
     pub(super) all: Option<Dataset<'static, T>>,
-    /// The position in the table of each training row, and then of each test row.
+    /// The position in the table of each training row, and then of each test row. A fit in batches
+    /// keeps none, and no target column.
     pub(super) rows: Vec<usize>,
     /// Which rows are the test, as a phrase.
     basis: Option<String>,
@@ -66,13 +68,6 @@ impl<T: TableTask> TrainTest<T> {
         format!("Task: {} from {columns}, with {}.", self.task_phrase(), self.split_phrase())
     }
 
-    /// The same training and test rows, with other features.
-    pub(super) fn with_features(self, [train, test]: [Features<'static>; 2]) -> Result<Self> {
-        let replace = |rows: &Dataset<'static, T>, x| rows.map_features(x, |x| Ok(x.clone()));
-        let test = self.test.as_ref().map(|rows| replace(rows, test)).transpose()?;
-        Ok(Self { train: replace(&self.train, train)?, test, ..self })
-    }
-
     pub(super) fn task_phrase(&self) -> String {
         let positive = self.positive().map(|class| format!(" (positive class `{class}`)"));
         format!("{} of `{}`{}", T::NAME, self.options.target, positive.unwrap_or_default())
@@ -93,6 +88,91 @@ impl<T: TableTask> TrainTest<T> {
     }
 }
 
+/// The rows of an experiment before they are split.
+pub(super) struct UsableRows<T: TableTask> {
+    data: Dataset<'static, T>,
+    /// The position of each in the table.
+    kept: Vec<usize>,
+    /// The test rows, if a column names them.
+    given_test: Option<Vec<usize>>,
+    time: Option<String>,
+    has_dates: bool,
+    notes: Vec<String>,
+}
+
+impl<T: TableTask> UsableRows<T> {
+    /// The split with no feature columns, and for each of the table's `n_rows` whether it is a test
+    /// row, unless it is left out. Each list is freed before the next is made.
+    pub(super) fn split_without_features(
+        mut self,
+        options: ExperimentOptions,
+        n_rows: usize,
+    ) -> Result<(TrainTest<T>, Vec<Option<bool>>)> {
+        let mut parts = vec![None; n_rows];
+        std::mem::take(&mut self.kept).into_iter().for_each(|row| parts[row] = Some(false));
+        let fold = self.draw(&options)?;
+        let mut tested = fold.iter().flat_map(Fold::test).peekable();
+        for (row, is_test) in parts.iter_mut().flatten().enumerate() {
+            *is_test = tested.next_if_eq(&&row).is_some();
+        }
+        let no_columns = Features::from(Array2::<f32>::zeros((self.data.n_rows(), 0)));
+        self.data = self.data.map_features(no_columns, |x| Ok(x.clone()))?;
+        Ok((self.divide(options, fold.as_ref())?, parts))
+    }
+
+    fn is_shuffled(&self, options: &ExperimentOptions) -> bool {
+        let is_drawn = options.split_column.is_none() && options.test_size != Some(0.0);
+        is_drawn && self.time.is_none() && options.groups.is_none()
+    }
+
+    /// The test rows, if there are any.
+    fn draw(&mut self, options: &ExperimentOptions) -> Result<Option<Fold>> {
+        let (rows, n_rows) = (self.data.rows(), self.data.n_rows());
+        let n_copies = if self.is_shuffled(options) { rows.n_copies() } else { 0 };
+        if n_copies > n_rows / 100 {
+            self.notes
+                .push(format!("{n_copies} rows are copies of others, and stay on their side."));
+        }
+        match (self.given_test.take(), options.test_size) {
+            (Some(test), _) => (!test.is_empty()).then(|| Fold::testing(n_rows, test)).transpose(),
+            (None, Some(0.0)) => Ok(None),
+            (None, size) => {
+                let fold = Holdout::new(size.unwrap_or(0.25)).seed(options.seed).fold(&rows);
+                fold.map(Some).map_err(|e| e.within("test size"))
+            }
+        }
+    }
+
+    /// The two sides, which do not yet know their places in the table.
+    fn divide(self, options: ExperimentOptions, fold: Option<&Fold>) -> Result<TrainTest<T>> {
+        let Self { data, time, has_dates, notes, .. } = self;
+        let (train, test) = match fold {
+            None => (data, None),
+            Some(fold) => data.into_fold(fold).map(|(train, test)| (train, Some(test)))?,
+        };
+        let basis = fold.map(|_| match (&options.split_column, &time, &options.groups) {
+            (Some(name), ..) => format!("as `{name}` says"),
+            (_, Some(time), None) => format!("the latest by `{time}`"),
+            (_, Some(time), Some(groups)) => format!("the latest groups of `{groups}` by `{time}`"),
+            (_, None, Some(groups)) => format!("whole groups of `{groups}`"),
+            (None, None, None) => "drawn at random".to_owned(),
+        });
+        let (target_column, rows) = (Column::from_numbers(&options.target, []), Vec::new());
+        Ok(TrainTest {
+            options,
+            target_column,
+            train,
+            test,
+            all: None,
+            rows,
+            basis,
+            time,
+            has_dates,
+            notes,
+        })
+    }
+}
+
 impl<T: TableTask> Experiment<'_, T> {
     /// The datasets that [`fit`](Self::fit) would use.
     pub fn split(&self) -> Result<TrainTest<T>> {
@@ -100,6 +180,35 @@ impl<T: TableTask> Experiment<'_, T> {
     }
 
     fn split_rows(&self) -> Result<TrainTest<T>> {
+        let (table, mut usable) = self.usable()?;
+        let (options, kept) = (&self.options, std::mem::take(&mut usable.kept));
+        let fold = usable.draw(options)?;
+        let is_shuffled = usable.is_shuffled(options);
+        let all = (options.refit && fold.is_some()).then(|| usable.data.clone());
+        let mut split = usable.divide(options.clone(), fold.as_ref())?;
+        let train_rows = fold.as_ref().map_or_else(|| (0..kept.len()).collect(), Fold::train);
+        split.all = all;
+        if let Some(name) = &options.fold_column {
+            let column = table.column(name)?;
+            split.train = split.train.with_folds(labels(column, &train_rows)?)?;
+            // Test rows that have no fold make one of their own.
+            split.all = split.all.map(|all| all.with_folds(column.text()?.codes())).transpose()?;
+        }
+
+        let mut cautions = Vec::from_iter(leaks::giveaways(&split.train, &options.target)?);
+        if is_shuffled {
+            let is_free = options.has_no_role(&table)?;
+            cautions.extend(leaks::repeated_subject(&table, &train_rows, &split.train, is_free));
+        }
+        let rows = train_rows.iter().chain(fold.iter().flat_map(Fold::test));
+        split.rows = rows.map(|&row| kept[row]).collect();
+        split.target_column = self.table.column(&options.target)?.clone();
+        split.notes.splice(..0, cautions);
+        Ok(split)
+    }
+
+    /// The rows that can be used, as a table and as one dataset.
+    pub(super) fn usable(&self) -> Result<(Table, UsableRows<T>)> {
         let (options, mut notes) = (&self.options, Vec::new());
         let is_plain = options.test_size.is_none() || options.split_column.is_none();
         ensure!(is_plain, Setting("test_size"), "give a test size or a split column, not both");
@@ -113,65 +222,15 @@ impl<T: TableTask> Experiment<'_, T> {
         let given_sides = options.split_column.as_ref().map(|name| sides(table.column(name)?));
         let given_sides = given_sides.transpose()?;
         let time = options.time_column(&table, given_sides.as_ref())?;
-        let data = self.dataset(&table, features, time)?;
-
-        let is_drawn = given_sides.is_none() && options.test_size != Some(0.0);
-        let is_shuffled = is_drawn && time.is_none() && options.groups.is_none();
-        let n_copies = if is_shuffled { data.rows().n_copies() } else { 0 };
-        if n_copies > data.n_rows() / 100 {
-            notes.push(format!("{n_copies} rows are copies of others, and stay on their side."));
-        }
-        let (train_rows, test_rows) = match (given_sides, options.test_size) {
-            (Some(sides), _) => sides,
-            (None, Some(0.0)) => ((0..data.n_rows()).collect(), Vec::new()),
-            (None, size) => {
-                let fold = Holdout::new(size.unwrap_or(0.25)).seed(options.seed).fold(&data.rows());
-                fold.map(|fold| (fold.train(), fold.test().to_vec()))
-                    .map_err(|e| e.within("test size"))?
-            }
-        };
-        let mut all = (options.refit && !test_rows.is_empty()).then(|| data.clone());
-        let (mut train, test) = match test_rows.is_empty() {
-            true => (data, None),
-            false => {
-                let fold = Fold::testing(data.n_rows(), test_rows.clone())?;
-                data.into_fold(&fold).map(|(train, test)| (train, Some(test)))?
-            }
-        };
-        if let Some(name) = &options.fold_column {
-            let column = table.column(name)?;
-            train = train.with_folds(labels(column, &train_rows)?)?;
-            // Test rows that have no fold make one of their own.
-            all = all.map(|all| all.with_folds(column.text()?.codes())).transpose()?;
-        }
-
-        let mut cautions = Vec::from_iter(leaks::giveaways(&train, &options.target)?);
-        if is_shuffled {
-            let is_free = options.has_no_role(&table)?;
-            cautions.extend(leaks::repeated_subject(&table, &train_rows, &train, is_free));
-        }
-        let basis = match (&options.split_column, time, &options.groups) {
-            _ if test.is_none() => None,
-            (Some(name), ..) => Some(format!("as `{name}` says")),
-            (_, Some(time), None) => Some(format!("the latest by `{}`", time.name())),
-            (_, Some(time), Some(groups)) => {
-                Some(format!("the latest groups of `{groups}` by `{}`", time.name()))
-            }
-            (_, None, Some(groups)) => Some(format!("whole groups of `{groups}`")),
-            (None, None, None) => Some("drawn at random".to_owned()),
-        };
-        Ok(TrainTest {
-            options: options.clone(),
-            target_column: self.table.column(&options.target)?.clone(),
-            all,
-            train,
-            test,
-            rows: train_rows.iter().chain(&test_rows).map(|&row| kept[row]).collect(),
-            basis,
+        let usable = UsableRows {
+            data: self.dataset(&table, features, time)?,
+            kept,
+            given_test: given_sides.map(|(_, test)| test),
             time: time.map(|column| column.name().to_owned()),
-            notes: [cautions, notes].concat(),
             has_dates: time.is_some_and(|column| column.kind() == ColumnKind::Date),
-        })
+            notes,
+        };
+        Ok((table, usable))
     }
 
     /// All the rows of `table`, with whatever travels beside the features.

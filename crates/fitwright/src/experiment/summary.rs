@@ -11,7 +11,7 @@ use super::{Run, TableTask};
 
 const MOST_NOTES: usize = 10;
 const MOST_CANDIDATES: usize = 10;
-const MOST_TERMS: usize = 25;
+pub(super) const MOST_TERMS: usize = 25;
 const MOST_IMPORTANCES: usize = 15;
 /// More classes than this make a confusion matrix wider than a screen.
 const MOST_CLASSES: usize = 12;
@@ -36,9 +36,7 @@ impl<T: TableTask> Run<T> {
 
     /// The settings that fitting used or chose, as `alpha 0.1, l1_ratio 0.5`.
     pub(super) fn settings_phrase(&self) -> Option<String> {
-        let named = |(name, value): &(&str, f64)| format!("{name} {}", rounded(*value));
-        let settings: Vec<String> = self.settings().iter().map(named).collect();
-        (!settings.is_empty()).then(|| settings.join(", "))
+        settings_phrase(&self.settings())
     }
 
     fn classes_text(&self) -> Result<Option<String>> {
@@ -61,6 +59,12 @@ impl<T: TableTask> Run<T> {
         }
         Ok(Some(format!("On the {side} rows, commonest first:\n{}", table.truncated(MOST_CLASSES))))
     }
+}
+
+pub(super) fn settings_phrase(settings: &[(&str, f64)]) -> Option<String> {
+    let named = |(name, value): &(&str, f64)| format!("{name} {}", rounded(*value));
+    let settings: Vec<String> = settings.iter().map(named).collect();
+    (!settings.is_empty()).then(|| settings.join(", "))
 }
 
 impl<T: TableTask> fmt::Display for Run<T> {

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use fitwright_core::ndarray::Array2;
 use fitwright_core::partitioned::{Partitions, Visit};
 use fitwright_core::split::GatheredRows;
 use fitwright_core::{
-    Context, Dataset, Error, FeatureKind, Features, InputColumn, IntoFeatures, Levels, Predict,
-    Progress, Result, Schema, Task, check_memory, ensure,
+    Context, Dataset, FeatureKind, Features, InputColumn, IntoFeatures, Levels, Progress, Result,
+    Schema, Task, check_memory, ensure,
 };
 use fitwright_table::{Column, ReadOptions, Table};
 
@@ -48,11 +47,13 @@ impl<'a> File<'a> {
             // New levels are listed after the known ones, so every level keeps its code.
             let x = seen.align(x)?;
             seen = x.schema().clone();
-            check_memory::<[f64; 8]>("the targets and the split", &[hashes.len() + x.n_rows()])?;
+            check_memory::<[f64; 5]>("the targets and the split", &[hashes.len() + x.n_rows()])?;
             let of_rows = GatheredRows::hashes(&x.take_columns(&of_features)?);
-            hashes.extend(of_rows.into_iter().map(|hash| (hash >> 11) as f64));
+            append(&mut hashes, of_rows.into_iter().map(|hash| (hash >> 11) as f64));
             let mut columns = values.iter_mut().zip(&positions);
-            columns.try_for_each(|(all, &at)| x.column(at).map(|values| all.extend(values)))
+            columns.try_for_each(|(all, &at)| {
+                x.column(at).map(|values| append(all, values.into_iter()))
+            })
         })?;
         let columns = positions.iter().zip(values).map(|(&at, values)| column(&seen, at, values));
         let table = Table::new(columns.chain([Column::from_numbers(ROW_HASH, hashes)]))?;
@@ -90,37 +91,14 @@ impl<'a> File<'a> {
         ensure!(is_same, Data, "{} changed while it was being fitted", self.path.display());
         Ok(())
     }
-
-    /// For each of two lists of ascending rows, a model's number or probabilities for each row.
-    pub(super) fn outputs<M: Predict>(
-        &self,
-        model: &M,
-        sides: [&[usize]; 2],
-    ) -> Result<[Features<'static>; 2]> {
-        let width = model.task().class_names().len().max(1);
-        check_memory::<f64>("a table of predictions", &[self.n_rows, width])?;
-        let mut outputs = sides.map(|rows| Vec::<f64>::with_capacity(rows.len() * width));
-        self.reread(|first, _, x| {
-            let all = match model.task().class_names() {
-                [] => M::Task::as_numbers(&model.compute(x)?).unwrap_or_default().to_vec(),
-                _ => model.compute_proba(x)?.into_iter().collect(),
-            };
-            for (outputs, rows) in outputs.iter_mut().zip(sides) {
-                let rows = &rows[within(rows, first, x.n_rows())];
-                outputs.extend(rows.iter().flat_map(|row| &all[(row - first) * width..][..width]));
-            }
-            Ok(())
-        })?;
-        let [train, test] = outputs.map(|all| {
-            Array2::from_shape_vec((all.len() / width, width), all).map_err(Error::other)
-        });
-        Ok([train?.into(), test?.into()])
-    }
 }
 
-/// The places in `rows`, which ascend, of those among the `count` from `first` on.
-fn within(rows: &[usize], first: usize, count: usize) -> std::ops::Range<usize> {
-    rows.partition_point(|&row| row < first)..rows.partition_point(|&row| row < first + count)
+/// Grows by an eighth, since doubling would waste as much as the values take.
+fn append(all: &mut Vec<f64>, more: impl ExactSizeIterator<Item = f64>) {
+    if all.len() + more.len() > all.capacity() {
+        all.reserve_exact(more.len().max(all.len() / 8));
+    }
+    all.extend(more);
 }
 
 /// A column of a table, from its values as features hold them.
@@ -162,33 +140,37 @@ fn as_written(first: &Schema, column: usize) -> InputColumn {
     InputColumn { kind: first.kind(column), notation, ..InputColumn::default() }
 }
 
-/// Some of a file's rows, as partitions to fit.
+/// The training rows or the test rows of a file, as partitions.
+#[derive(Clone, Copy)]
 pub(super) struct Side<'a, T: Task> {
     pub(super) file: &'a File<'a>,
     /// All that those rows have but their features.
     pub(super) data: &'a Dataset<'static, T>,
-    /// Their positions in the file, in ascending order.
-    pub(super) rows: &'a [usize],
+    /// For each row of the file, whether it is a test row, unless it is left out.
+    pub(super) parts: &'a [Option<bool>],
+    pub(super) is_test: bool,
 }
 
 impl<T: Task> Partitions<T> for Side<'_, T> {
     fn for_each(&self, visit: &mut Visit<'_, T>) -> Result<()> {
-        let mut positions = 0..;
+        let mut places = 0..0;
         self.file.reread(|first, table, x| {
-            let (position, places) =
-                (positions.next().unwrap_or_default(), within(self.rows, first, x.n_rows()));
+            let is_own = |row: &usize| self.parts.get(first + row) == Some(&Some(self.is_test));
+            let rows = Vec::from_iter((0..x.n_rows()).filter(is_own));
+            places = places.end..places.end + rows.len();
             if places.clone().all(|place| self.data.weight(place) == 0.0) {
                 return Ok(());
             }
-            let rows = Vec::from_iter(self.rows[places.clone()].iter().map(|row| row - first));
-            let data = self.data.take_rows(&Vec::from_iter(places))?;
+            let data = self.data.take_rows(&Vec::from_iter(places.clone()))?;
             let data = data.map_features(x.take_rows(&rows)?, |x| Ok(x.clone()))?;
-            visit(position, &data).map_err(|error| {
-                match error.row().and_then(|row| rows.get(row)) {
-                    Some(&row) => error.with_row_called(table.describe_row(row)),
-                    None => error,
-                }
+            visit(first, &data).map_err(|error| match error.row().and_then(|row| rows.get(row)) {
+                Some(&row) => error.with_row_called(table.describe_row(row)),
+                None => error,
             })
         })
+    }
+
+    fn numbers_groups_alike(&self) -> bool {
+        true
     }
 }

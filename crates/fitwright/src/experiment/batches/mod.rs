@@ -1,38 +1,35 @@
 //! An experiment on a file that does not fit in memory.
 //!
 //! The start of the file says what its columns are. One pass then keeps the few that have a role,
-//! such as the target, and these are split as any experiment's rows are. The booster reads the
-//! features from the file, a batch at a time.
+//! such as the target, and these are split as any experiment's rows are. The estimator and the
+//! metrics read the features from the file, a batch at a time.
 
 mod file;
-mod replay;
+mod job;
+mod run;
 
-use std::fmt;
 use std::path::Path;
 
-use fitwright_boost::{BoostClassifier, BoostRegressor};
-use fitwright_core::partitioned::{Partitions, Workers};
-use fitwright_core::spec::{Configure, Construct};
 use fitwright_core::{
-    AnyModel, AnyTransform, Context, Fit, PipelineModel, Predict, Record, Registry, Result, Spec,
-    Stopwatch, bail, ensure,
+    AnyEstimator, Context, Error, Fit, Registry, Regression, Result, Spec, Task, bail, ensure,
 };
 use fitwright_table::{ReadOptions, Table};
-use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
+pub use run::BatchRun;
 
-use self::file::{File, ROW_HASH, Side};
-use self::replay::Replay;
-use super::{Experiment, ExperimentOptions, ScoreTable, Scorecard, TableTask, TaskKind};
+use self::file::{File, ROW_HASH};
+use self::job::Job;
+use super::{Classes, ExperimentOptions, TaskKind};
 use crate::SavedModel;
 
 /// The options that a fit in batches follows. Any other is refused.
-const FOLLOWED: [&str; 17] = [
+const FOLLOWED: [&str; 19] = [
     "target",
     "task",
     "features",
     "drop",
     "weights",
+    "exposure",
+    "offset",
     "missing_markers",
     "scale",
     "derive",
@@ -47,57 +44,13 @@ const FOLLOWED: [&str; 17] = [
     "notes",
 ];
 
-/// What [`ExperimentOptions::fit_in_batches`] gives. It prints and serialises as a
-/// [`Run`](super::Run) does, with the task, the scores and the notes.
-#[derive(Debug, Clone)]
-pub struct BatchRun {
-    model: SavedModel,
-    headline: String,
-    scores: ScoreTable,
-    notes: Vec<String>,
-    json: Value,
-}
-
-impl BatchRun {
-    /// The fitted model.
-    pub fn model(&self) -> &SavedModel {
-        &self.model
-    }
-
-    /// Its scores.
-    pub fn scores(&self) -> &ScoreTable {
-        &self.scores
-    }
-
-    /// Saves the model.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        match &self.model {
-            SavedModel::Regressor(model) => model.save(path),
-            SavedModel::Classifier(model) => model.save(path),
-        }
-    }
-}
-
-impl fmt::Display for BatchRun {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}", self.headline)?;
-        self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
-        write!(f, "\n{}", self.scores)
-    }
-}
-
-impl Serialize for BatchRun {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.json.serialize(serializer)
-    }
-}
-
 impl ExperimentOptions {
-    /// Fits and scores the booster that `spec` names on a file or folder of any size, which is read
+    /// Fits and scores the estimator that `spec` names on a file or folder of any size, which is read
     /// several times. `start` is what [`ReadOptions::read_start`] gives for it.
     ///
     /// # Errors
-    /// For any other model, and for options that put something around it, such as `calibrate`.
+    /// For a model or step that needs all rows in memory, and for options that put something
+    /// around the model, such as `calibrate`.
     pub fn fit_in_batches(
         &self,
         (path, reading): (&Path, &ReadOptions),
@@ -106,12 +59,11 @@ impl ExperimentOptions {
         registry: &Registry,
         cx: &Context<'_>,
     ) -> Result<BatchRun> {
-        let name = spec.name();
-        ensure!(
-            name == BoostRegressor::NAME,
-            Unsupported,
-            "only `boost` can be fitted in batches, not `{name}`"
-        );
+        let spec = registry.seeded(spec, self.seed);
+        // The task is not yet known, but what neither can do is refused before the file is read.
+        check::<Regression>(&spec, registry)
+            .or(check::<Classes>(&spec, registry))
+            .unwrap_or(Ok(()))?;
         let (given, usual) = (Spec::of(self)?, Spec::of(&Self::default())?);
         let is_refused = |(key, value): &&(String, _)| {
             !FOLLOWED.contains(&&**key) && usual.get(key) != Some(value)
@@ -142,32 +94,17 @@ impl ExperimentOptions {
             time: Some(time.unwrap_or("none").to_owned()),
             ..self.clone()
         };
-        let (task, _) = for_split.find_task(&roles, std::slice::from_ref(spec), registry)?;
-        let job = Job { options: self, for_split, file, roles, notes, registry };
-        let spec = registry.seeded(spec, self.seed);
+        let (task, _) = for_split.find_task(&roles, std::slice::from_ref(&spec), registry)?;
+        let job = Job { options: self, for_split, file, roles, notes, registry, cx };
         match task {
-            TaskKind::Regression => {
-                let booster = BoostRegressor::from_spec(&spec, registry)?;
-                job.run(
-                    &booster,
-                    |rows| booster.fit_partitions(rows, Workers::ALONE, cx),
-                    SavedModel::Regressor,
-                )
-            }
-            TaskKind::Classification => {
-                let booster = BoostClassifier::from_spec(&spec, registry)?;
-                job.run(
-                    &booster,
-                    |rows| booster.fit_partitions(rows, Workers::ALONE, cx),
-                    SavedModel::Classifier,
-                )
-            }
+            TaskKind::Regression => job.run(&spec, SavedModel::Regressor),
+            TaskKind::Classification => job.run(&spec, SavedModel::Classifier),
         }
     }
 
     /// The usual features, but for free text, whose levels would be as large as the file.
     fn batch_features(&self, start: &Table, notes: &mut Vec<String>) -> Result<Vec<String>> {
-        let mut features = self.feature_names(start, notes)?;
+        let mut features = self.model_columns(start, notes)?;
         for column in start.columns().iter().filter(|column| column.is_free_text()) {
             let (name, before) = (column.name(), features.len());
             features.retain(|feature| feature != name || self.features.is_some());
@@ -180,60 +117,11 @@ impl ExperimentOptions {
     }
 }
 
-/// What fitting needs, once the file has been surveyed.
-struct Job<'a> {
-    options: &'a ExperimentOptions,
-    for_split: ExperimentOptions,
-    file: File<'a>,
-    /// The columns that have a role, and the hash of the features, in every row.
-    roles: Table,
-    notes: Vec<String>,
-    registry: &'a Registry,
-}
-
-impl Job<'_> {
-    fn run<T: TableTask, E: Fit<T>>(
-        self,
-        booster: &E,
-        fit: impl FnOnce(&dyn Partitions<T>) -> Result<E::Model>,
-        saved: fn(AnyModel<T>) -> SavedModel,
-    ) -> Result<BatchRun>
-    where
-        Replay<T>: Predict<Task = T>,
-    {
-        let Self { options, for_split, file, roles, mut notes, registry } = self;
-        let split = Experiment::<T>::with_options(&roles, for_split).split()?;
-        drop(roles);
-        let card = Scorecard::new(split.train().task(), options, booster.own_metric(), registry)?;
-        let (train_rows, test_rows) = split.rows.split_at(split.train().n_rows());
-        let start = Stopwatch::start();
-        let model = fit(&Side { file: &file, data: split.train(), rows: train_rows })?;
-        let fit_seconds = start.elapsed().as_secs_f64();
-
-        let outputs = file.outputs(&model, [train_rows, test_rows])?;
-        let replay = AnyModel::new(Replay::new(&outputs[0], model.task()));
-        let split = split.with_features(outputs)?;
-        notes.extend_from_slice(split.notes());
-        let scores = ScoreTable::new(&replay, &split, &card, &mut notes)?;
-
-        let mut record = Record::unhashed(booster, split.train()).target(&options.target);
-        record.experiment = Some(Spec::of(options)?);
-        record.notes.clone_from(&options.notes);
-        let mut json = super::json::about(&split);
-        json["features"] = json!(file.schema().names());
-        (json["model"], json["metric"]) =
-            (json!(BoostRegressor::NAME), json!(scores.main_metric()));
-        (json["notes"], json["fit_seconds"]) = (json!(notes), json!(fit_seconds));
-        json["scores"] = super::json::scores(&scores, split.test().is_some());
-        let headline = split.headline_for(file.schema().n_columns());
-        // The first step's schema is what remembers how the file's cells were written.
-        let model = PipelineModel::new(AnyTransform::identity(file.schema().clone()), model);
-        Ok(BatchRun {
-            model: saved(AnyModel::new(record.attach(model))),
-            headline,
-            scores,
-            notes,
-            json,
-        })
-    }
+/// Whether the estimator can be fitted in batches, if the spec names one for this task.
+fn check<T: Task>(spec: &Spec, registry: &Registry) -> Option<Result<()>> {
+    let advise = |error: Error| {
+        let advice = "boosting and linear, logistic and generalized linear models can be";
+        Error::new(error.kind(), format!("{error}; {advice}"))
+    };
+    Some(registry.build::<AnyEstimator<T>>(spec).ok()?.check_partitioned().map_err(advise))
 }

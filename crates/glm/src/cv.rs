@@ -2,24 +2,23 @@
 
 use std::sync::Arc;
 
-use fitwright_core::metric::{Direction, MetricInfo};
+use fitwright_core::partitioned::{Partitioned, check_splitter};
 use fitwright_core::split::{DefaultFolds, Splitter};
 use fitwright_core::{
     AnyTransform, Classification, Context, Dataset, Fit, Label, Learns, Needs, PipelineModel,
     Prepare, Regression, Result, Spec, Task, bail, ensure, settings,
 };
-use fitwright_kernel::vectorized;
 use fitwright_likelihood::Data;
 use fitwright_numeric::penalty_path::{
     CvModel, Grid, PathProblem, PathSearch, PenaltyName, check_alpha, descending,
 };
-use fitwright_objective::{DerivativesMut, Family};
+use fitwright_objective::Family;
 
 use crate::GlmModel;
+use crate::deviance;
 use crate::encoding::Encoded;
 use crate::settings::Settings;
-use crate::training::{Training, targets};
-use fitwright_models::glm::Coefficients;
+use crate::training::Training;
 
 /// A fitted [`GlmCv`], or for classes a [`GlmCvClassifier`]. Its metric is the mean deviance.
 pub type GlmCvModel<T = Regression> = CvModel<GlmModel<T>>;
@@ -152,13 +151,8 @@ impl Tuning {
         self.check(settings)?;
         let encoded = Encoded::new(settings, true, prepared, cx)?;
         let whole = Training::new(settings, &encoded.encoder, Data::Whole(&encoded.data))?;
-        let metric = MetricInfo {
-            name: "deviance".to_owned(),
-            direction: Direction::Minimize,
-            is_root: false,
-        };
-        let search = PathSearch::new(data, &*self.splitter, cx)?
-            .measuring(PenaltyName::Alpha, vec![metric])?;
+        let search = PathSearch::new(data, &*self.splitter, cx)?;
+        let search = search.measuring(PenaltyName::Alpha, vec![deviance::metric()])?;
         search.run(&whole, &self.grids(&whole)?, |k, grids| {
             let (train, test) = search.fold_rows(k, steps)?;
             let (train, test) = (Encoded::new(settings, true, &train, cx)?, test.present_rows()?);
@@ -167,40 +161,51 @@ impl Tuning {
             let mut deviances = Vec::new();
             for grid in grids {
                 let fits = fold.fit_grid(grid, cx)?.into_iter();
-                deviances.extend(fits.map(|fit| Ok(vec![mean_deviance(settings, &fit?, &test)?])));
+                let mean = |fit: Result<_>| deviance::mean(deviance::sums(settings, &fit?, &test)?);
+                deviances.extend(fits.map(mean));
             }
             Ok(deviances)
         })
     }
-}
 
-/// The weighted mean deviance of a fit on encoded rows.
-fn mean_deviance<T: Task>(
-    settings: &Settings,
-    fit: &Coefficients,
-    rows: &Dataset<'_, T>,
-) -> Result<f64> {
-    let (y, mut scores) = (targets(rows), fit.scores(rows.features())?.into_raw_vec_and_offset().0);
-    scores
-        .iter_mut()
-        .zip(rows.offsets().unwrap_or_default())
-        .for_each(|(score, offset)| *score += offset);
-    let [mut losses, mut gradients, mut hessians] = [(); 3].map(|()| vec![0.0; y.len()]);
-    let out =
-        DerivativesMut { losses: &mut losses, gradients: &mut gradients, hessians: &mut hessians };
-    vectorized(
-        #[inline(always)]
-        || settings.family.evaluate(settings.link(), &y, &scores, out),
-    );
-    let weighted = losses.iter().enumerate().map(|(row, loss)| (rows.weight(row), loss));
-    let (weight, loss) =
-        weighted.fold((0.0, 0.0), |(total, sum), (w, loss)| (total + w, sum + w * loss));
-    ensure!(
-        !loss.is_nan(),
-        Undefined,
-        "a held-out row's mean is one that the family does not allow"
-    );
-    Ok(2.0 * loss / weight)
+    /// [`choose`](Self::choose) for partitions, one fold after another.
+    fn choose_partitioned<T: Task>(
+        &self,
+        settings: &Settings,
+        data: &Partitioned<'_, T>,
+        steps: Option<(&dyn Prepare<T>, Needs)>,
+        prepared: &Partitioned<'_, T>,
+        cx: &Context<'_>,
+    ) -> Result<GlmCvModel<T>> {
+        self.check(settings)?;
+        let encoded = Encoded::of_partitions(settings, true, prepared, cx)?;
+        let whole =
+            Training::new(settings, &encoded.encoder, Data::Partitioned(&encoded.data, cx))?;
+        let search = PathSearch::<T>::on_folds(data.folds(&*self.splitter, cx)?, cx);
+        let search = search.measuring(PenaltyName::Alpha, vec![deviance::metric()])?;
+        search.run_in_turn(&whole, &self.grids(&whole)?, |k, grids| {
+            let (train, test) = search.fold_partitions(k, data, steps)?;
+            let train = Encoded::of_partitions(settings, true, &train, cx)?;
+            let fold = Training::new(settings, &train.encoder, Data::Partitioned(&train.data, cx))?;
+            let mut fits = Vec::new();
+            for grid in grids {
+                fits.extend(fold.fit_grid(grid, cx)?);
+            }
+            let mut totals = vec![[0.0; 2]; fits.len()];
+            train.like(test)?.for_each(cx, |_, rows| {
+                let rows = rows.present_rows()?;
+                for (fit, [weight, loss]) in fits.iter().zip(&mut totals) {
+                    let Ok(fit) = fit else { continue };
+                    let more = deviance::sums(settings, fit, &rows)?;
+                    (*weight, *loss) = (*weight + more[0], *loss + more[1]);
+                }
+                Ok(())
+            })?;
+            data.workers().sum_f64(totals.as_flattened_mut())?;
+            let outcomes = fits.into_iter().zip(totals);
+            Ok(outcomes.map(|(fit, sums)| fit.and_then(|_| deviance::mean(sums))).collect())
+        })
+    }
 }
 
 /// `Default`, `l1_ratio` and `Fit` of an estimator with the fields `settings` and `tuning`.
@@ -245,6 +250,26 @@ macro_rules! cross_validated {
                 let (step, prepared) = prepare.fit(needs, data, cx)?;
                 let steps = Some((prepare, needs));
                 Ok(PipelineModel::new(step, self.tuning.choose(&self.settings, data, steps, &prepared, cx)?))
+            }
+
+            fn check_partitioned(&self) -> Result<()> {
+                check_splitter(&*self.tuning.splitter)
+            }
+
+            fn fit_partitioned(&self, data: &Partitioned<'_, $task>, cx: &Context<'_>) -> Result<Self::Model> {
+                self.tuning.choose_partitioned(&self.settings, data, None, data, cx)
+            }
+
+            fn fit_prepared_partitioned(
+                &self,
+                prepare: &dyn Prepare<$task>,
+                data: &Partitioned<'_, $task>,
+                cx: &Context<'_>,
+            ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+                let (settings, needs) = (&self.settings, self.settings.needs(true));
+                let step = prepare.fit_partitioned(needs, data, cx)?;
+                let (steps, prepared) = (Some((prepare, needs)), data.transformed(&step)?);
+                Ok(PipelineModel::new(step, self.tuning.choose_partitioned(settings, data, steps, &prepared, cx)?))
             }
 
             fn own_metric(&self) -> Option<Spec> {

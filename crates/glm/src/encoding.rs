@@ -75,4 +75,12 @@ impl<'a, T: Task> Encoded<Partitioned<'a, T>> {
         let encoder = one_hot.fit_partitioned(data, cx)?;
         Ok(Self { data: data.transformed(&encoder)?, encoder: Some(Arc::new(encoder)) })
     }
+
+    /// Other rows, encoded as these were.
+    pub(crate) fn like<'b>(&self, rows: Partitioned<'b, T>) -> Result<Partitioned<'b, T>> {
+        match &self.encoder {
+            Some(encoder) => rows.transformed(&**encoder),
+            None => Ok(rows),
+        }
+    }
 }

@@ -19,6 +19,7 @@
 //! ```
 
 mod cv;
+mod deviance;
 mod encoding;
 mod estimator;
 mod settings;

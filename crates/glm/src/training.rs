@@ -112,10 +112,12 @@ impl<T: Task> PathProblem for Training<'_, T> {
     }
 
     fn fit_grid(&self, grid: &Grid, cx: &Context<'_>) -> Result<Fits<Self::Model>> {
-        let (mut latest, l1_ratio) = (None, grid.l1_ratio.unwrap_or(0.0));
-        let fits =
-            grid.alphas.iter().map(|&alpha| self.fit(alpha, l1_ratio, &mut latest, cx)).collect();
-        cx.check().map(|()| fits)
+        let l1_ratio = grid.l1_ratio.unwrap_or(0.0);
+        self.problem.along_path(
+            &grid.alphas,
+            |alpha, latest| self.fit(alpha, l1_ratio, latest, cx),
+            cx,
+        )
     }
 }
 

@@ -1,6 +1,6 @@
 //! Fitting a problem, and reading its optimum in the user's units.
 
-use fitwright_core::{Context, Result};
+use fitwright_core::{Context, ErrorKind, Result};
 use fitwright_numeric::dot;
 
 use crate::solver::minimize;
@@ -30,6 +30,25 @@ impl Problem<'_> {
     ) -> Result<Optimum> {
         let start = start.map_or_else(|| self.initial_coefficients(), |s| s.coefficients.clone());
         Ok(minimize(self, &self.penalty(strength, l1_ratio), start, options, cx)?.optimum())
+    }
+
+    /// The outcome of `fit` at each penalty in turn, which starts from the latest optimum.
+    ///
+    /// # Errors
+    /// If it is cancelled. Over partitions, also on any error that the other workers may not share.
+    pub fn along_path<R>(
+        &self,
+        penalties: &[f64],
+        mut fit: impl FnMut(f64, &mut Option<Optimum>) -> Result<R>,
+        cx: &Context<'_>,
+    ) -> Result<Vec<Result<R>>> {
+        let mut latest = None;
+        let is_shared = |kind| matches!(kind, ErrorKind::Convergence | ErrorKind::Unsupported);
+        let outcome = |&penalty: &f64| match fit(penalty, &mut latest) {
+            Err(error) if self.shape.is_partitioned && !is_shared(error.kind()) => Err(error),
+            outcome => cx.check().map(|()| outcome),
+        };
+        penalties.iter().map(outcome).collect()
     }
 
     /// The slopes and the intercept of one output, for the columns as the user gave them.

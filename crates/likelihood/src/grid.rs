@@ -19,10 +19,12 @@ impl Problem<'_> {
         // The curvature about each column's mean, which does not depend on the design's origin.
         let mut curvatures = self.hessian_diagonal(&null)?;
         curvatures.truncate(n_slopes);
-        for (column, entries) in curvatures.chunks_exact_mut(self.outputs).enumerate() {
-            let mean = self.constant * self.sums[column] / self.targets.weight;
-            let share = 1.0 - mean * self.sums[column] / self.squares[column];
-            entries.iter_mut().for_each(|entry| *entry *= share);
+        if self.constant != 0.0 {
+            let with_intercept = self.hessian_with_intercepts(&null)?;
+            for (j, curvature) in curvatures.iter_mut().enumerate() {
+                let mean = with_intercept[j] / with_intercept[n_slopes + j % self.outputs];
+                *curvature -= mean * with_intercept[j];
+            }
         }
         curvatures.retain(|&curvature| curvature > 0.0);
         let largest = curvatures.iter().copied().fold(0.0, f64::max);

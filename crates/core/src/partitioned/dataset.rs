@@ -251,3 +251,10 @@ impl<T: Task> fmt::Debug for Partitioned<'_, T> {
         write!(f, "{} rows, {} of them on {:?}", self.n_rows, self.n_own_rows(), self.workers)
     }
 }
+
+/// Each partition's position is the number of its first row.
+impl<T: Task> Partitions<T> for Partitioned<'_, T> {
+    fn for_each(&self, visit: &mut Visit<'_, T>) -> Result<()> {
+        self.source.for_each(visit)
+    }
+}

@@ -3,6 +3,7 @@
 mod conformance;
 mod cross_validation;
 mod hard_data;
+mod partitions;
 mod references;
 
 use fitwright_glm::prelude::*;

@@ -13,7 +13,13 @@ const CHUNK: usize = 768;
 
 impl Rows<'_> {
     pub(crate) fn hessian_diagonal(&self, at: &Iterate) -> Vec<f64> {
-        self.sum_squares(self.outputs, &|block, to| {
+        self.curvature_sums(at, Entries::Squared)
+    }
+
+    /// For each coefficient, the sum of its column's `entries` times the weighted curvatures.
+    pub(super) fn curvature_sums(&self, at: &Iterate, entries: Entries) -> Vec<f64> {
+        let pass = Pass { outputs: self.outputs, scores: None, sums: true, entries };
+        self.run_in_parallel(pass, &|block, to| {
             self.weigh_curvatures(at, block, &self.weights[block], to)
         })
     }

@@ -5,11 +5,18 @@ use fitwright_numeric::Cholesky;
 use ndarray::Array2;
 
 use super::curvature::{columns_of, places};
-use super::{Iterate, Problem, Rows};
+use super::{Entries, Iterate, Problem, Rows};
 
 impl Problem<'_> {
     pub(crate) fn hessian_diagonal(&self, at: &Iterate) -> Result<Vec<f64>> {
         self.source.sum_at(at, self.n_coefficients(), |rows, at| Ok(rows.hessian_diagonal(at)))
+    }
+
+    /// The second derivative by each coefficient and by the intercept of its output.
+    pub(crate) fn hessian_with_intercepts(&self, at: &Iterate) -> Result<Vec<f64>> {
+        self.source.sum_at(at, self.n_coefficients(), |rows, at| {
+            Ok(rows.curvature_sums(at, Entries::Plain))
+        })
     }
 
     /// The exact Hessian of these coefficients, which ascend.

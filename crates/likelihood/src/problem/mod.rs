@@ -81,8 +81,6 @@ pub struct Problem<'a> {
     /// The size of the terms that cancel in the loss.
     pub(crate) cancelled_size: f64,
     pub(crate) wording: Wording,
-    /// The weighted sum of each column.
-    pub(crate) sums: Vec<f64>,
     /// The weighted sum of squares of each column. A column without any is left at zero.
     pub(crate) squares: Vec<f64>,
     means: Arc<[f64]>,
@@ -221,7 +219,6 @@ impl<'a> Problem<'a> {
             weight_unit,
             targets,
             wording,
-            sums,
             squares,
             outliers: Vec::new(),
             row_space: OnceCell::new(),

@@ -102,7 +102,7 @@ impl Rows<'_> {
         moments
     }
 
-    fn run_in_parallel(
+    pub(super) fn run_in_parallel(
         &self,
         pass: Pass<'_>,
         factors: &(dyn Fn(usize, &mut [BlockValues]) + Sync),

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::LogisticCvModel;
-use fitwright_core::metric::{AnyMetric, Metrics};
+use fitwright_core::metric::{AnyMetric, Metrics, score_partitions};
+use fitwright_core::partitioned::{Partitioned, check_splitter};
 use fitwright_core::spec::{Construct, SettingInfo, Value};
 use fitwright_core::split::{DefaultFolds, Splitter};
 use fitwright_core::{
@@ -151,6 +152,39 @@ impl<M> LogisticCv<M> {
             fold.scores(grids, &test, &self.metric, cx)
         })
     }
+
+    /// [`choose`](Self::choose) for partitions, one fold after another.
+    fn choose_partitioned<L: Label>(
+        &self,
+        data: &Partitioned<'_, Classification<L>>,
+        steps: Option<(&dyn Prepare<Classification<L>>, Needs)>,
+        prepared: &Partitioned<'_, Classification<L>>,
+        cx: &Context<'_>,
+    ) -> Result<LogisticCvModel<L>>
+    where
+        M: Metrics<LogisticModel<L>>,
+    {
+        self.check()?;
+        let (base, cs) = (&self.base, self.cs.as_deref().unwrap_or_default());
+        let whole = LogisticPath {
+            base,
+            cs,
+            training: Training::new(base, Data::Partitioned(prepared, cx))?,
+        };
+        let search = PathSearch::on_folds(data.folds(&*self.splitter, cx)?, cx)
+            .measuring(PenaltyName::C, self.metric.describe())?;
+        search.run_in_turn(&whole, &self.grids(&whole.training)?, |k, grids| {
+            let (train, test) = search.fold_partitions(k, data, steps)?;
+            let fold = LogisticPath {
+                base,
+                cs,
+                training: Training::new(base, Data::Partitioned(&train, cx))?,
+            };
+            fold.scores_by(grids, cx, &|model| {
+                score_partitions(model, &self.metric, &test, test.workers(), cx)
+            })
+        })
+    }
 }
 
 /// Rows that are ready to be fitted along a grid.
@@ -169,14 +203,12 @@ impl<L: Label> PathProblem for LogisticPath<'_, L> {
     }
 
     fn fit_grid(&self, grid: &Grid, cx: &Context<'_>) -> Result<Fits<Self::Model>> {
-        let mut latest = None;
-        let fit = |&alpha: &f64| {
+        let fit = |alpha: f64, latest: &mut _| {
             let c = self.cs.iter().copied().find(|c| c.recip() == alpha).unwrap_or(alpha.recip());
             let settings = self.base.clone().c(c).l1_ratio(grid.l1_ratio.unwrap_or(0.0));
-            Ok(self.training.fit(&settings, &mut latest, cx)?.fitted)
+            Ok(self.training.fit(&settings, latest, cx)?.fitted)
         };
-        let fits = grid.alphas.iter().map(fit).collect();
-        cx.check().map(|()| fits)
+        self.training.problem.along_path(&grid.alphas, fit, cx)
     }
 }
 
@@ -211,6 +243,30 @@ impl<L: Label, M: Metrics<LogisticModel<L>>> Fit<Classification<L>> for Logistic
             step,
             self.choose(data, Some((prepare, Needs::PENALIZED)), &prepared, cx)?,
         ))
+    }
+
+    fn check_partitioned(&self) -> Result<()> {
+        Fit::<Classification<L>>::check_partitioned(&self.base)?;
+        check_splitter(&*self.splitter)
+    }
+
+    fn fit_partitioned(
+        &self,
+        data: &Partitioned<'_, Classification<L>>,
+        cx: &Context<'_>,
+    ) -> Result<Self::Model> {
+        self.choose_partitioned(data, None, data, cx)
+    }
+
+    fn fit_prepared_partitioned(
+        &self,
+        prepare: &dyn Prepare<Classification<L>>,
+        data: &Partitioned<'_, Classification<L>>,
+        cx: &Context<'_>,
+    ) -> Result<PipelineModel<AnyTransform, Self::Model>> {
+        let step = prepare.fit_partitioned(Needs::PENALIZED, data, cx)?;
+        let (steps, prepared) = (Some((prepare, Needs::PENALIZED)), data.transformed(&step)?);
+        Ok(PipelineModel::new(step, self.choose_partitioned(data, steps, &prepared, cx)?))
     }
 
     fn spec(&self) -> Result<Spec> {

@@ -5,6 +5,7 @@ mod cv;
 mod errors;
 mod optimality;
 mod outliers;
+mod partitions;
 mod reference_values;
 mod studies;
 mod summary;

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fitwright_core::metric::{Evaluation, MetricInfo, Metrics};
+use fitwright_core::partitioned::Partitioned;
 use fitwright_core::split::{Fold, Splitter};
 use fitwright_core::{
     Context, Dataset, Error, Needs, Predict, Prepare, Progress, Result, Task, bail, check_memory,
@@ -22,6 +23,9 @@ pub type FoldScores = Vec<Result<Vec<f64>>>;
 
 /// Gives the scores of every fold along these grids.
 type ScoreFolds<'a> = &'a dyn Fn(&[Grid]) -> Result<Vec<FoldScores>>;
+
+/// Gives a model's score by each metric.
+type Measure<'a, M> = &'a dyn Fn(&M) -> Result<Vec<Result<f64>>>;
 
 /// Training rows that are ready to be fitted along any grid.
 pub trait PathProblem {
@@ -63,14 +67,28 @@ pub trait PathProblem {
         metrics: &dyn Metrics<Self::Model>,
         cx: &Context<'_>,
     ) -> Result<FoldScores> {
+        self.scores_by(grids, cx, &|model| {
+            Ok(metrics.measure_all(&mut Evaluation::new(model, test)))
+        })
+    }
+
+    /// Fits each grid, and lets `measure` score every model. An error of its own ends the fold.
+    fn scores_by(
+        &self,
+        grids: &[Grid],
+        cx: &Context<'_>,
+        measure: Measure<'_, Self::Model>,
+    ) -> Result<FoldScores> {
         let (template, mut scores) = (self.template(), Vec::new());
         for grid in grids {
             for (&alpha, fit) in grid.alphas.iter().zip(self.fit_grid(grid, cx)?) {
                 cx.check()?;
-                scores.push(fit.and_then(|fit| {
-                    let model = template.with_fit(alpha, grid.l1_ratio, &fit);
-                    metrics.measure_all(&mut Evaluation::new(&model, test)).into_iter().collect()
-                }));
+                scores.push(match fit {
+                    Ok(fit) => measure(&template.with_fit(alpha, grid.l1_ratio, &fit))?
+                        .into_iter()
+                        .collect(),
+                    Err(error) => Err(error),
+                });
             }
         }
         Ok(scores)
@@ -139,6 +157,19 @@ impl<'a, T: Task> PathSearch<'a, T> {
             Some((prepare, needs)) => prepare.fit_fold(needs, &data, fold, self.cx),
             None => data.take_fold(fold),
         }
+    }
+
+    /// [`fold_rows`](Self::fold_rows) for the partitions whose folds these are. It exchanges.
+    pub fn fold_partitions<'d>(
+        &'d self,
+        k: usize,
+        data: &Partitioned<'d, T>,
+        steps: Option<(&dyn Prepare<T>, Needs)>,
+    ) -> Result<(Partitioned<'d, T>, Partitioned<'d, T>)> {
+        let fold = &self.folds[k];
+        let Some((prepare, needs)) = steps else { return data.take_fold(fold) };
+        data.transformed(&prepare.fit_fold_partitioned(needs, data, fold, self.cx)?)?
+            .take_fold(fold)
     }
 
     /// Scores the grids in every fold, and fits the `whole` of the rows along the best one.

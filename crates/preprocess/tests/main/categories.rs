@@ -120,3 +120,28 @@ fn a_long_sparse_encoding_with_zeros_is_the_dense_one() -> Result<()> {
     assert!(encoded(true)?.to_array()? == encoded(false)?.to_array()?);
     Ok(())
 }
+
+#[test]
+fn hundreds_of_levels_stay_sparse_for_linear_models_and_change_no_prediction() -> Result<()> {
+    use fitwright_linear::{Lasso, Ols, Ridge};
+
+    let mut random = fitwright_core::Random::new(0, 0);
+    let x = ndarray::Array2::from_shape_fn((900, 3), |(row, column)| match column {
+        0 => (row % 150) as f64,
+        1 => random.below(40) as f64,
+        _ => 2000.0 + random.normal(),
+    });
+    let y =
+        Vec::from_iter(x.outer_iter().map(|x| x[0].sin() + x[1].cos() + x[2] + random.normal()));
+    let data = Dataset::new(x, y)?.with_categories([0, 1])?;
+    for estimator in [Ols::new().boxed(), Ridge::new().boxed(), Lasso::new().alpha(1e-3).boxed()] {
+        let (steps, model) = Prepared::new(&estimator).scale(false).fit(&data)?.into_parts();
+        let encoded = steps.transform(&data)?;
+        assert!(encoded.is_sparse());
+        let dense = Dataset::new(encoded.to_array()?, data.y())?;
+        let expected = estimator.fit(&dense)?.predict(&dense)?;
+        let agree = |(a, b): (&f64, &f64)| (a - b).abs() < 1e-6;
+        assert!(model.predict(&encoded)?.iter().zip(&expected).all(agree));
+    }
+    Ok(())
+}

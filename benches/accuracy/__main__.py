@@ -16,6 +16,7 @@ from accuracy.peers import PEERS, Outputs
 from accuracy.tables import TABLES, Table
 
 CACHE = Path(__file__).with_name("peers.json")
+MODELS = ["boost", "auto"]
 
 
 def loss(table: Table, truth: pd.Series, outputs: Outputs) -> float:
@@ -70,6 +71,9 @@ def main() -> None:
     parser.add_argument("--development", action="store_true", help="the other tables instead")
     parser.add_argument("--seconds", default="30", help="the budget of auto; inf for no clock")
     parser.add_argument(
+        "--models", nargs="*", default=MODELS, choices=MODELS, help="which of ours to run"
+    )
+    parser.add_argument(
         "--run", nargs="+", default=[], choices=PEERS, help="peers to measure where not cached"
     )
     given = parser.parse_args()
@@ -83,7 +87,7 @@ def main() -> None:
         print(table.name, file=sys.stderr)
         rows = table.load()
         losses[table.name] = {
-            **{name: ours(given.command, options, table, rows) for name, options in models.items()},
+            **{name: ours(given.command, models[name], table, rows) for name in given.models},
             **{peer: theirs(peer, table, rows, peer in given.run) for peer in PEERS},
         }
     print(report(pd.DataFrame(losses).T))

@@ -7,11 +7,11 @@ use fitwright_core::{
 use fitwright_preprocess::Prepared;
 
 use crate::AutoModel;
+use crate::candidate::Members;
 use crate::clock::Budget;
-use crate::portfolio::Members;
 use crate::search::Search;
 
-/// The blend of boosters and linear models that has the least held-out squared error.
+/// The blend of boosters, neural networks and linear models that has the least held-out squared error.
 ///
 /// It takes a raw table, as [`Prepared`] does. What it gets through depends on the machine, but the
 /// model's [spec](AutoModel::spec) fits the same bits with no clock.

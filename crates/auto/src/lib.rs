@@ -12,14 +12,17 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod candidate;
 mod clock;
 mod estimator;
+mod interrupt;
 mod portfolio;
 mod search;
 
 pub use estimator::{AutoClassifier, AutoRegressor};
 use fitwright_core::{Label, Registry};
 pub use fitwright_models::ensemble::AutoModel;
+pub use interrupt::Interruption;
 
 /// The two estimators.
 pub mod prelude {
@@ -27,7 +30,7 @@ pub mod prelude {
 }
 
 /// Adds the two estimators, for classes of type `L`. Their members come from the crates for
-/// preprocessing, ensembles, boosting, and linear and logistic models, which a registry
+/// preprocessing, ensembles, boosting, networks, and linear and logistic models, which a registry
 /// needs too in order to load a model.
 #[must_use]
 pub fn register<L: Label>(registry: Registry) -> Registry {

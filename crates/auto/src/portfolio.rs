@@ -1,101 +1,73 @@
 //! The candidates, in the order in which they are tried.
+//!
+//! The order is that of their gain to a blend on the development tables of `benches/accuracy`.
 
-use fitwright_boost::{BoostClassifier, BoostRegressor};
-use fitwright_core::{AnyEstimator, Classification, Dataset, Fit, Label, Regression, Step, Task};
-use fitwright_linear::RidgeCv;
-use fitwright_logistic::LogisticCv;
-use fitwright_preprocess::{Imputer, OneHot, StandardScaler};
+use fitwright_core::{Dataset, Matrix, Task};
 
-/// The most rounds of any booster.
-const MOST_ROUNDS: usize = 5000;
+use crate::candidate::{Candidate, Kind, Layers, Trees};
+
 /// The histogram updates of a second, roughly, for each thread. It only picks learning rates.
 const UPDATES_PER_SECOND: f64 = 4e8;
+/// A fold of fewer rows than this is too noisy to stop on.
+const LEAST_ROWS_TO_VALIDATE: usize = 400;
+/// From so many rows on the default booster has large trees, all alike.
+const LARGE_ROWS: usize = 100_000;
+/// The most columns for a network, whose first layer grows with them.
+const MOST_COLUMNS: usize = 1000;
 
-/// The settings of a booster. Defaults that depend on `n_estimators` are all overridden.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Trees {
-    learning_rate: f64,
-    max_leaves: usize,
-    min_samples_leaf: usize,
-    max_features: f64,
-    subsample: f64,
-    random_thresholds: bool,
-    /// Its default follows the weights alone.
-    l2: Option<f64>,
-}
-
-const USUAL: Trees = Trees {
+/// The trees of the default booster.
+const VARIED: Trees = Trees {
+    rounds: 5000,
     learning_rate: 0.04,
-    max_leaves: 24,
+    max_leaves: 48,
+    vary_trees: true,
+    random_thresholds: None,
     min_samples_leaf: 5,
     max_features: 0.45,
     subsample: 1.0,
-    random_thresholds: false,
-    l2: None,
+    l2: 4.0,
+    path_smoothing: 20.0,
+    category_penalty: 0.7,
+    has_arithmetic: false,
 };
-const LARGE: Trees = Trees { max_leaves: 63, min_samples_leaf: 20, max_features: 0.7, ..USUAL };
-const SMOOTH: Trees = Trees { max_leaves: 10, max_features: 0.4, random_thresholds: true, ..USUAL };
-const DEEP_SMOOTH: Trees = Trees { max_leaves: 80, max_features: 0.6, subsample: 0.8, ..SMOOTH };
-const SHALLOW: Trees = Trees { learning_rate: 0.06, max_leaves: 4, subsample: 0.8, ..USUAL };
-const SHALLOW_SMOOTH: Trees =
-    Trees { learning_rate: 0.08, max_leaves: 4, max_features: 0.3, subsample: 0.7, ..SMOOTH };
-const REGULARIZED: Trees = Trees {
-    max_leaves: 12,
-    min_samples_leaf: 40,
-    max_features: 0.25,
-    subsample: 0.6,
-    l2: Some(20.0),
-    ..USUAL
+const SHARP: Trees =
+    Trees { max_leaves: 24, vary_trees: false, l2: 1.0, path_smoothing: 0.0, ..VARIED };
+const LARGE: Trees = Trees { max_leaves: 63, min_samples_leaf: 20, max_features: 0.7, ..SHARP };
+const LARGE_VARIED: Trees = Trees { max_leaves: 200, min_samples_leaf: 20, ..VARIED };
+const WARY: Trees = Trees { category_penalty: 1.5, l2: 15.0, ..SHARP };
+const SMOOTH: Trees = Trees { max_leaves: 16, random_thresholds: Some(true), ..VARIED };
+const DEEP_SMOOTH: Trees =
+    Trees { max_leaves: 64, random_thresholds: Some(true), subsample: 0.8, ..SHARP };
+
+const NETWORK: Layers = Layers {
+    epochs: 60,
+    width: 64,
+    depth: 3,
+    knots: 32,
+    learning_rate: 0.008,
+    weight_decay: 0.1,
+    dropout: 0.15,
 };
-const DEEP: Trees =
-    Trees { max_leaves: 128, min_samples_leaf: 20, max_features: 0.3, subsample: 0.75, ..USUAL };
-const GREEDY: Trees =
-    Trees { max_leaves: 16, min_samples_leaf: 2, max_features: 1.0, subsample: 0.6, ..USUAL };
+const SMOOTH_NETWORK: Layers = Layers {
+    depth: 2,
+    knots: 4,
+    learning_rate: 0.005,
+    weight_decay: 0.5,
+    dropout: 0.25,
+    ..NETWORK
+};
+const WIDE_NETWORK: Layers = Layers { epochs: 100, width: 128, knots: 16, ..NETWORK };
 
-#[derive(Debug, Clone, Copy)]
-enum Kind {
-    /// A booster that stops early on its fold's test rows.
-    Booster(Trees),
-    /// The default booster, which chooses its rounds and the size of its trees on inner folds.
-    DefaultBooster,
-    Linear,
-}
-
-/// One entry of the portfolio.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Candidate {
-    pub(crate) name: &'static str,
-    /// The least time that it is likely to take, as a multiple of the first candidate's.
-    pub(crate) cost: f64,
-    kind: Kind,
-    seed: u64,
-}
-
-impl Candidate {
-    /// Whether it stops early on the rows that it is judged on.
-    pub(crate) fn validates(&self) -> bool {
-        matches!(self.kind, Kind::Booster(_))
-    }
-
-    /// The estimator. `rounds` is the most for a booster that [validates](Self::validates).
-    pub(crate) fn estimator<T: Members>(&self, rounds: Option<usize>) -> AnyEstimator<T> {
-        match self.kind {
-            Kind::Booster(trees) => {
-                T::booster(Some((trees, rounds.unwrap_or(MOST_ROUNDS))), self.seed)
-            }
-            Kind::DefaultBooster => T::booster(None, self.seed),
-            Kind::Linear => {
-                let one_hot = OneHot::new().min_count(2).max_levels(200);
-                let steps =
-                    StandardScaler::new().then(one_hot).then(Imputer::mean().indicators(true));
-                Fit::boxed(steps.then(T::linear()))
-            }
-        }
-    }
-
-    /// The default booster, which needs no folds.
-    pub(crate) fn default_booster(seed: u64) -> Self {
-        Self { name: "boost", cost: 1.0, kind: Kind::DefaultBooster, seed }
+/// The default booster, which needs no folds.
+pub(crate) fn default_booster<T: Task>(data: &Dataset<'_, T>, seed: u64) -> Candidate {
+    let is_rate = data.exposure().is_some();
+    Candidate {
+        name: "boost",
+        kind: Kind::DefaultBooster,
+        cost: 1.0,
+        validates: false,
+        is_rate,
+        seed,
     }
 }
 
@@ -103,7 +75,7 @@ impl Candidate {
 pub(crate) fn portfolio<T: Task>(data: &Dataset<'_, T>, seconds: f64, seed: u64) -> Vec<Candidate> {
     let (n_rows, n_classes) = (data.n_rows(), data.task().class_names().len());
     let per_row = match data.features().matrix() {
-        fitwright_core::Matrix::Sparse(x) => x.values().len() / n_rows,
+        Matrix::Sparse(x) => x.values().len() / n_rows,
         _ => data.n_columns(),
     };
     let updates =
@@ -111,80 +83,76 @@ pub(crate) fn portfolio<T: Task>(data: &Dataset<'_, T>, seconds: f64, seed: u64)
     // A booster needs some 60 / rate rounds, so few rounds call for a higher rate.
     let rounds = seconds * rayon::current_num_threads() as f64 * UPDATES_PER_SECOND / updates;
     let least_rate = [0.06, 0.1, 0.15, 0.2].into_iter().rev().find(|rate| rounds < 90.0 / rate);
+    let unit = typical_weight(data).min(1.0);
     let booster = |name, cost, trees: Trees| {
         let learning_rate = trees.learning_rate.max(least_rate.unwrap_or(0.0));
         let min_samples_leaf = (n_rows / 20).clamp(1, trees.min_samples_leaf);
-        (name, cost, Kind::Booster(Trees { learning_rate, min_samples_leaf, ..trees }))
+        let trees = Trees { learning_rate, min_samples_leaf, l2: trees.l2 * unit, ..trees };
+        (name, cost, Kind::Booster(trees))
     };
-    let usual = booster("boost", 1.0, if n_rows < 100_000 { USUAL } else { LARGE });
-    let smooth = booster("boost, smooth", 0.7, SMOOTH);
+    let (usual, varied) =
+        if n_rows < LARGE_ROWS { (VARIED, VARIED) } else { (LARGE, LARGE_VARIED) };
+    let arithmetic =
+        booster("boost with arithmetic", 1.0, Trees { has_arithmetic: true, ..varied });
     let deep_smooth = booster("boost, deep and smooth", 1.2, DEEP_SMOOTH);
-    let shallow = booster("boost, shallow", 0.6, SHALLOW);
-    let deep = booster("boost, deep", 1.2, DEEP);
-    let greedy = booster("boost, all columns", 0.8, GREEDY);
-    let linear = ("linear", 0.2, Kind::Linear);
-    let regularized = booster("boost, regularized", 0.6, REGULARIZED);
-    let shallow_smooth = booster("boost, shallow and smooth", 0.5, SHALLOW_SMOOTH);
-    let entries = match n_rows {
-        // A fold of so few rows is too noisy to stop on, and inner folds cost little.
-        ..400 if updates < 1e5 && rounds > 1e5 => {
-            vec![("boost", 1.0, Kind::DefaultBooster), linear]
-        }
-        ..10_000 => {
-            vec![usual, regularized, linear, smooth, shallow, deep_smooth, shallow_smooth, greedy]
-        }
-        10_000..100_000 => {
-            vec![usual, deep_smooth, regularized, deep, smooth, linear, shallow, greedy]
-        }
-        _ => vec![usual, deep, deep_smooth, greedy, smooth],
+    let wary = booster("boost, wary of categories", 0.8, WARY);
+    let smooth = booster("boost, smooth", 0.7, SMOOTH);
+    let sharp = booster("boost, sharp", 0.7, SHARP);
+    let network = ("network", 0.0, Kind::Network(NETWORK));
+    let smooth_network = ("network, smooth", 0.0, Kind::Network(SMOOTH_NETWORK));
+    let wide_network = ("network, wide", 0.0, Kind::Network(WIDE_NETWORK));
+    let (linear, usual) = (("linear", 0.2, Kind::Linear), booster("boost", 1.0, usual));
+    // On few rows, inner folds cost little.
+    let is_small = n_rows < LEAST_ROWS_TO_VALIDATE && updates < 1e5 && rounds > 1e5;
+    let mut entries = match n_rows {
+        _ if is_small => vec![("boost", 1.0, Kind::DefaultBooster), linear, smooth_network],
+        ..10_000 => vec![
+            usual,
+            network,
+            arithmetic,
+            smooth_network,
+            linear,
+            wary,
+            wide_network,
+            smooth,
+            deep_smooth,
+            sharp,
+        ],
+        10_000..LARGE_ROWS => vec![
+            usual,
+            network,
+            arithmetic,
+            wary,
+            linear,
+            smooth_network,
+            wide_network,
+            deep_smooth,
+            sharp,
+            smooth,
+        ],
+        _ => vec![usual, arithmetic, network, deep_smooth, wary, wide_network],
     };
+    let (is_dense, has_offsets) = (!data.features().is_sparse(), data.offsets().is_some());
+    entries.retain(|(.., kind)| match kind {
+        Kind::Booster(trees) => is_dense || !trees.has_arithmetic,
+        Kind::DefaultBooster => true,
+        Kind::Network(_) => is_dense && data.n_columns() <= MOST_COLUMNS && !has_offsets,
+        Kind::Linear => !has_offsets,
+    });
     let candidate = |((name, cost, kind), offset)| Candidate {
         name,
-        cost,
         kind,
-        seed: seed.wrapping_add(offset),
+        cost,
+        validates: !is_small && matches!(kind, Kind::Booster(_) | Kind::Network(_)),
+        ..default_booster(data, seed.wrapping_add(offset))
     };
     entries.into_iter().zip(0..).map(candidate).collect()
 }
 
-/// A task's estimators.
-pub(crate) trait Members: Task {
-    /// A booster with these trees and most rounds, or else the default one.
-    fn booster(settings: Option<(Trees, usize)>, seed: u64) -> AnyEstimator<Self>;
-    fn linear() -> AnyEstimator<Self>;
-}
-
-macro_rules! booster {
-    ($booster:ident) => {
-        fn booster(settings: Option<(Trees, usize)>, seed: u64) -> AnyEstimator<Self> {
-            let booster = $booster::new().seed(seed);
-            let Some((trees, rounds)) = settings else { return booster.boxed() };
-            let booster = trees.l2.into_iter().fold(booster, $booster::l2);
-            booster
-                .n_estimators(rounds)
-                .learning_rate(trees.learning_rate)
-                .max_leaves(trees.max_leaves)
-                .min_samples_leaf(trees.min_samples_leaf)
-                .max_features(trees.max_features)
-                .subsample(trees.subsample)
-                .random_thresholds(trees.random_thresholds)
-                .boxed()
-        }
-    };
-}
-
-impl Members for Regression {
-    booster!(BoostRegressor);
-
-    fn linear() -> AnyEstimator<Self> {
-        RidgeCv::new().n_alphas(20).boxed()
-    }
-}
-
-impl<L: Label> Members for Classification<L> {
-    booster!(BoostClassifier);
-
-    fn linear() -> AnyEstimator<Self> {
-        LogisticCv::new().cs([0.01, 0.1, 1.0, 10.0]).boxed()
-    }
+/// The median of the weights that are not zero.
+fn typical_weight<T: Task>(data: &Dataset<'_, T>) -> f64 {
+    let mut weights = data.weights().unwrap_or(&[1.0]).to_vec();
+    weights.retain(|&weight| weight > 0.0);
+    let middle = weights.len() / 2;
+    *weights.select_nth_unstable_by(middle, f64::total_cmp).1
 }

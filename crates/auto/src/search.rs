@@ -1,35 +1,45 @@
 //! Working through the portfolio, and blending the best.
 //!
 //! Every candidate is a bag over the same folds, whose test rows give the blend its weights. The
-//! bags themselves are the members, so nothing is fitted twice. Rows with times are the exception:
-//! no fold trains on the latest of them, so the members are fitted again on all rows.
+//! bags themselves are the members, so nothing is fitted twice. Rows with times are an exception:
+//! no fold trains on the latest of them, so the members are fitted again on all rows. So are classes
+//! with offsets, which a mean of probabilities cannot take: one member is fitted on all rows.
 
-use std::sync::Arc;
+use std::ops::ControlFlow;
+use std::sync::{Arc, OnceLock};
 
 use fitwright_core::split::{Fold, KFold, PredefinedFolds, Splitter};
 use fitwright_core::view::{Leaderboard, LeaderboardEntry};
 use fitwright_core::{
-    AnyEstimator, AnyModel, Context, Dataset, Fit, Needs, Predict, Progress, Result, map_bounded,
+    AnyEstimator, AnyModel, Context, Dataset, Fit, Needs, Predict, Progress, Result, Stopwatch,
+    map_bounded,
 };
 use fitwright_ensemble::{Bagged, Blend, BlendModel, Selection};
+use fitwright_models::ensemble::Choice;
 use fitwright_preprocess::Prepared;
 
 use crate::AutoModel;
+use crate::candidate::{Candidate, Kind, Members};
 use crate::clock::{Budget, Overrun, Timer};
 use crate::estimator::Settings;
-use crate::portfolio::{Candidate, Members, portfolio};
-use fitwright_models::ensemble::Choice;
+use crate::interrupt::CANDIDATES;
+use crate::portfolio::{default_booster, portfolio};
 
 /// The share of the time in which fits run. The rest is for the last of them to wind up.
 const FITTING: f64 = 0.93;
 /// That share where the members are yet to be fitted on all rows.
-const BEFORE_REFITTING: f64 = 0.55;
+const BEFORE_REFITTING: f64 = 0.4;
 /// The rounds of greedy selection, and so the least weight, and the most members.
-const ROUNDS: usize = 16;
-const MOST_MEMBERS: usize = 5;
+const ROUNDS: usize = 20;
+const MOST_MEMBERS: usize = 6;
 /// The search ends once so many candidates in a row have each lowered the loss by less than this.
 const PATIENCE: usize = 4;
 const LEAST_GAIN: f64 = 5e-4;
+/// The share of the time left that a network's epochs may fill, and the rows that they are timed on.
+const FOR_A_NETWORK: f64 = 0.65;
+const TIMED_ROWS: usize = 6144;
+/// A network is left out unless it has time for so many epochs, or to see so many rows.
+const LEAST_TRAINING: (usize, usize) = (12, 1_000_000);
 /// Of folds that go forward in time, only the latest are like the rows to come.
 const MOST_FORWARD_FOLDS: usize = 3;
 
@@ -45,8 +55,8 @@ struct Entry<T: Members> {
     /// What fits `model` again.
     estimator: AnyEstimator<T>,
     model: AnyModel<T>,
-    /// The rounds that a booster kept in the latest fold.
-    rounds: Option<usize>,
+    /// The rounds or epochs that the latest fold kept.
+    kept: Option<usize>,
     loss: f64,
 }
 
@@ -62,6 +72,7 @@ struct Run<'a, T: Members> {
     /// The folds in use, the latest first.
     folds: Vec<Fold>,
     progress: Progress,
+    most_members: usize,
 }
 
 impl<T: Members> Fit<T> for Search {
@@ -70,30 +81,37 @@ impl<T: Members> Fit<T> for Search {
     fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<AutoModel<T>> {
         let (seed, has_times) = (self.settings.seed, data.rows().times.is_some());
         let Some(splitter) = splitter(data, seed) else {
-            let estimator = Candidate::default_booster(seed).estimator(None);
+            let estimator = default_booster(data, seed).estimator();
             let members = vec![(estimator.clone(), estimator.fit_with(data, cx)?, 1.0)];
             return self.finish(members, Leaderboard::default(), false);
         };
-        let budget = self.budget.share(if has_times { BEFORE_REFITTING } else { FITTING });
-        let mut candidates =
-            portfolio(data, self.settings.seconds * if has_times { 0.5 } else { 1.0 }, seed);
+        let takes_one = data.offsets().is_some() && !data.task().class_names().is_empty();
+        let refits = has_times || takes_one;
+        let share = if refits { BEFORE_REFITTING } else { FITTING };
+        let mut candidates = portfolio(data, self.settings.seconds * share / FITTING, seed);
         candidates.truncate(self.settings.max_candidates.unwrap_or(usize::MAX));
-        let progress = Progress::new("candidates", 0, candidates.len());
-        let mut run = Run { data, cx, budget, splitter, folds: Vec::new(), progress };
-        run.folds = run
-            .bag(&candidates[0], None, if has_times { MOST_FORWARD_FOLDS } else { usize::MAX })
-            .member_folds(data)?;
+        let mut run = Run {
+            data,
+            cx,
+            budget: self.budget.share(share),
+            splitter,
+            folds: Vec::new(),
+            progress: Progress::new(CANDIDATES, 0, candidates.len()),
+            most_members: if takes_one { 1 } else { MOST_MEMBERS },
+        };
+        let most_folds = if has_times { MOST_FORWARD_FOLDS } else { usize::MAX };
+        run.folds = run.bag(&candidates[0], most_folds).member_folds(data)?;
 
         let (mut entries, selection, was_cut_short) = run.try_all(&candidates)?;
-        let (counts, loss) = selection.choose(ROUNDS, MOST_MEMBERS);
+        let (counts, loss) = selection.choose(ROUNDS, run.most_members);
         let mut weights: Vec<f64> = counts.into_iter().map(|count| count as f64).collect();
-        if has_times {
+        if refits {
             run.budget = self.budget.share(FITTING);
             run.refit(&mut entries, &mut weights);
         }
         // The search is over, so it no longer matters whether the caller wants to stop.
-        _ = cx.report(Progress::new("candidates", candidates.len(), candidates.len()));
-        let leaderboard = leaderboard(data, &entries, &weights, loss);
+        _ = cx.report(Progress::new(CANDIDATES, candidates.len(), candidates.len()));
+        let leaderboard = leaderboard(&selection, &entries, &weights, loss);
         let chosen = entries.into_iter().zip(weights).filter(|(_, weight)| *weight > 0.0);
         let members = chosen.map(|(entry, weight)| (entry.estimator, entry.model, weight));
         self.finish(members.collect(), leaderboard, was_cut_short)
@@ -134,14 +152,9 @@ fn splitter<T: Members>(data: &Dataset<'_, T>, seed: u64) -> Option<Arc<dyn Spli
 }
 
 impl<T: Members> Run<'_, T> {
-    fn bag(
-        &self,
-        candidate: &Candidate,
-        rounds: Option<usize>,
-        n_folds: usize,
-    ) -> Bagged<AnyEstimator<T>> {
-        let bag = Bagged::new(candidate.estimator(rounds)).folds(self.splitter.clone());
-        bag.max_folds(n_folds).validate(candidate.validates())
+    fn bag(&self, candidate: &Candidate, n_folds: usize) -> Bagged<AnyEstimator<T>> {
+        let bag = Bagged::new(candidate.estimator()).folds(self.splitter.clone());
+        bag.max_folds(n_folds).validate(candidate.validates)
     }
 
     fn timer(&self, overrun: Overrun) -> Timer<'_> {
@@ -154,10 +167,10 @@ impl<T: Members> Run<'_, T> {
         folds: &[Fold],
         timer: &Timer<'_>,
     ) -> Vec<Result<FoldFit<T>>> {
-        let (bag, cx) = (self.bag(candidate, None, folds.len()), Context::observed_by(timer));
+        let (bag, cx) = (self.bag(candidate, folds.len()), Context::observed_by(timer));
         map_bounded(folds.len(), |k| {
             let (model, test) = bag.fit_member(self.data, &folds[k], &cx)?;
-            let predictions = Selection::predictions(&model, test.features(), test.y())?;
+            let predictions = Selection::predictions(&model, &test)?;
             Ok((model, predictions))
         })
     }
@@ -165,7 +178,7 @@ impl<T: Members> Run<'_, T> {
     /// Fits the first candidate, whose first fold shows how many folds the time allows. It gives
     /// the rounds at which that fold was cut short, if it was.
     fn fit_first(&mut self, candidate: &Candidate) -> Result<(Vec<FoldFit<T>>, Option<usize>)> {
-        let overrun = if candidate.validates() { Overrun::Finish } else { Overrun::Allow };
+        let overrun = if candidate.validates { Overrun::Finish } else { Overrun::Allow };
         let (start, timer) = (self.budget.spent(), self.timer(overrun));
         let mut fits = vec![self.fit_folds(candidate, &self.folds[..1], &timer).swap_remove(0)?];
         let cut_short = timer.finished_at();
@@ -188,20 +201,57 @@ impl<T: Members> Run<'_, T> {
 
     fn enter(
         &self,
-        candidate: &Candidate,
-        fits: Vec<FoldFit<T>>,
-        rounds: Option<usize>,
+        candidate: Candidate,
+        mut fits: Vec<FoldFit<T>>,
         selection: &mut Selection,
     ) -> Result<Entry<T>> {
-        let (models, predictions): (Vec<_>, Vec<_>) = fits.into_iter().unzip();
-        let kept = || Some(models[0].diagnostics().history?.kept);
+        let predictions = fits.iter_mut().flat_map(|fit| std::mem::take(&mut fit.1));
+        let loss = selection.add(predictions.collect())?;
+        // Where only one model will do, the first stands in until all rows are fitted.
+        fits.truncate(if self.most_members == 1 { 1 } else { fits.len() });
+        let models: Vec<_> = fits.into_iter().map(|fit| fit.0).collect();
         Ok(Entry {
-            candidate: *candidate,
-            estimator: self.bag(candidate, rounds, models.len()).boxed(),
-            rounds: if self.data.rows().times.is_some() { kept() } else { None },
+            candidate,
+            estimator: self.bag(&candidate, models.len()).boxed(),
+            kept: models[0].diagnostics().history.map(|history| history.kept),
             model: AnyModel::new(BlendModel::mean(models)?),
-            loss: selection.add(predictions.concat())?,
+            loss,
         })
+    }
+
+    /// The candidate as the time left allows it, if at all. A network gets fewer epochs.
+    fn affordable(&self, candidate: Candidate, first_seconds: f64) -> Option<Candidate> {
+        let (left, n_rows) = (self.budget.left(), self.data.n_rows());
+        let Kind::Network(layers) = candidate.kind else {
+            return (candidate.cost * first_seconds <= left).then_some(candidate);
+        };
+        if left.is_infinite() {
+            return Some(candidate);
+        }
+        let waves = self.folds.len().div_ceil(fitwright_core::thread_budget());
+        let per_epoch = self.seconds_per_row(candidate)? * (n_rows * waves) as f64;
+        // Reading the rows and scoring them take about two epochs more.
+        let epochs = ((FOR_A_NETWORK * left / per_epoch - 2.0) as usize).min(layers.epochs);
+        (epochs >= LEAST_TRAINING.0.min(LEAST_TRAINING.1.div_ceil(n_rows)))
+            .then(|| candidate.lasting(epochs))
+    }
+
+    /// The time that a network's second epoch takes for each row, on some of the rows.
+    fn seconds_per_row(&self, network: Candidate) -> Option<f64> {
+        let rows = self.data.take_rows(&Vec::from_iter(0..self.data.n_rows().min(TIMED_ROWS)));
+        let (rows, second_epoch) = (rows.ok()?.without_validation(), OnceLock::new());
+        let (timer, seconds) = (self.timer(Overrun::Cancel), OnceLock::new());
+        let observer = |progress: &Progress| {
+            let elapsed = second_epoch.get_or_init(Stopwatch::start).elapsed().as_secs_f64();
+            let is_timed = progress.done == 2 && seconds.set(elapsed).is_ok();
+            if is_timed || timer.is_over() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        _ = network.estimator().fit_with(&rows, &Context::observed_by(&observer));
+        Some(seconds.get()? / rows.n_rows() as f64)
     }
 
     /// Fits candidates while there is time and they help. It also tells whether the first was cut short.
@@ -212,25 +262,25 @@ impl<T: Members> Run<'_, T> {
         let first_seconds = self.budget.spent() - start;
         let rows = self.folds.iter().map(Fold::test).collect::<Vec<_>>().concat();
         let mut selection = Selection::new(self.data, &rows);
-        let mut entries = vec![self.enter(&candidates[0], fits, cut_short, &mut selection)?];
+        let first = cut_short.map_or(candidates[0], |rounds| candidates[0].lasting(rounds));
+        let mut entries = vec![self.enter(first, fits, &mut selection)?];
         let (mut loss, mut stalled) = (entries[0].loss, 0);
-        for (done, candidate) in candidates.iter().enumerate().skip(1) {
-            self.progress = Progress::new("candidates", done, candidates.len())
-                .with_loss(reported(self.data, loss));
+        for (done, &candidate) in candidates.iter().enumerate().skip(1) {
+            self.progress = Progress::new(CANDIDATES, done, candidates.len())
+                .with_loss(selection.reported(loss));
             if self.cx.report(self.progress).is_err()
                 || self.timer(Overrun::Cancel).is_over()
                 || stalled == PATIENCE
             {
                 break;
             }
-            if candidate.cost * first_seconds > self.budget.left() {
-                continue;
-            }
+            let Some(candidate) = self.affordable(candidate, first_seconds) else { continue };
             // A candidate that runs out of time, or cannot take these rows, is left out.
-            let fits = self.fit_folds(candidate, &self.folds, &self.timer(Overrun::Cancel));
+            let fits = self.fit_folds(&candidate, &self.folds, &self.timer(Overrun::Cancel));
             let fits = fits.into_iter().collect::<Result<_>>();
-            entries.extend(fits.and_then(|fits| self.enter(candidate, fits, None, &mut selection)));
-            let before = std::mem::replace(&mut loss, selection.choose(ROUNDS, MOST_MEMBERS).1);
+            entries.extend(fits.and_then(|fits| self.enter(candidate, fits, &mut selection)));
+            let before =
+                std::mem::replace(&mut loss, selection.choose(ROUNDS, self.most_members).1);
             stalled = if loss < before * (1.0 - LEAST_GAIN) { 0 } else { stalled + 1 };
         }
         Ok((entries, selection, cut_short.is_some()))
@@ -245,9 +295,7 @@ impl<T: Members> Run<'_, T> {
         let cx = Context::observed_by(&timer);
         for &at in &chosen {
             let entry = &mut entries[at];
-            // All rows bear a little more fitting than those of the latest fold.
-            let estimator =
-                entry.candidate.estimator(entry.rounds.map(|rounds| 1 + rounds + rounds / 8));
+            let estimator = entry.candidate.for_all_rows(entry.kept);
             match cx.check().and_then(|()| estimator.fit_with(self.data, &cx)) {
                 Ok(model) => (entry.estimator, entry.model) = (estimator, model),
                 Err(_) => late.push(at),
@@ -259,13 +307,8 @@ impl<T: Members> Run<'_, T> {
     }
 }
 
-/// A loss as users know it: the root of a squared error.
-fn reported<T: Members>(data: &Dataset<'_, T>, loss: f64) -> f64 {
-    if data.task().class_names().is_empty() { loss.sqrt() } else { loss }
-}
-
 fn leaderboard<T: Members>(
-    data: &Dataset<'_, T>,
+    selection: &Selection,
     entries: &[Entry<T>],
     weights: &[f64],
     loss: f64,
@@ -273,11 +316,10 @@ fn leaderboard<T: Members>(
     let total: f64 = weights.iter().sum();
     let entry = |(entry, weight): (&Entry<T>, &f64)| LeaderboardEntry {
         name: entry.candidate.name.to_owned(),
-        loss: reported(data, entry.loss),
+        loss: selection.reported(entry.loss),
         weight: weight / total,
     };
     let mut entries: Vec<_> = entries.iter().zip(weights).map(entry).collect();
     entries.sort_by(|a, b| a.loss.total_cmp(&b.loss));
-    let metric = if data.task().class_names().is_empty() { "rmse" } else { "log_loss" };
-    Leaderboard { metric: metric.to_owned(), loss: reported(data, loss), entries }
+    Leaderboard { metric: selection.metric().to_owned(), loss: selection.reported(loss), entries }
 }

@@ -33,6 +33,8 @@ pub(crate) struct Settings {
     pub(crate) subsample: f64,
     pub(crate) max_features: Option<MaxFeatures>,
     pub(crate) random_thresholds: Option<bool>,
+    pub(crate) vary_trees: Option<bool>,
+    pub(crate) path_smoothing: Option<f64>,
     pub(crate) category_penalty: f64,
     pub(crate) max_bins: usize,
     pub(crate) monotone: Vec<(ColumnRef, Monotone)>,
@@ -55,6 +57,8 @@ impl Default for Settings {
             subsample: 1.0,
             max_features: None,
             random_thresholds: None,
+            vary_trees: None,
+            path_smoothing: None,
             category_penalty: 0.7,
             max_bins: 255,
             monotone: Vec::new(),
@@ -84,6 +88,7 @@ impl Settings {
             ("l1", self.l1),
             ("l2", self.l2.unwrap_or(0.0)),
             ("min_gain", self.min_gain),
+            ("path_smoothing", self.path_smoothing.unwrap_or(0.0)),
             ("category_penalty", self.category_penalty),
         ] {
             let is_valid = (0.0..f64::INFINITY).contains(&amount);
@@ -161,8 +166,8 @@ settings! {
         /// The penalty `l1·|v|` on each leaf value `v`. The default is 0. For the absolute,
         /// Huber and quantile losses it only discourages splits.
         l1: f64 => settings.l1;
-        /// The penalty `l2·v²/2` on each leaf value `v`. The default is 1, or the median
-        /// weight if that is less.
+        /// The penalty `l2·v²/2` on each leaf value `v`. The default is 1, or without
+        /// `n_estimators` and `max_depth` up to 4, times the median weight if that is under 1.
         l2: f64 => settings.l2;
         /// The gain that a split must exceed. The default is 0.
         min_gain: f64 => settings.min_gain;
@@ -173,6 +178,14 @@ settings! {
         /// Whether a split tries one random threshold in each column instead of all, which
         /// gives smoother predictions. With `n_estimators` it is off by default.
         random_thresholds: bool => settings.random_thresholds;
+        /// Whether the trees start small and then take turns at four sizes up to `max_leaves`,
+        /// two of them with random thresholds unless that is set. It is off by default if
+        /// `n_estimators`, `max_leaves`, `max_depth` or `l2` is given.
+        vary_trees: bool => settings.vary_trees;
+        /// A split of a node with `n` rows moves its children's values only `n / (n + this)` of
+        /// the way from its own. The default is up to 20, but 0 with `n_estimators`, `max_depth`
+        /// or `l2`.
+        path_smoothing: f64 => settings.path_smoothing;
         /// What a split on a category must gain for each level beyond two, in units of what a
         /// random split gains. Levels that are pure noise gain about 0.64 each. The default
         /// is 0.7. It counts rows, not weights; 0 gives the textbook split.

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
+use fitwright::auto::Interruption;
 use fitwright::prelude::*;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -16,9 +17,7 @@ pub(crate) const INTERRUPTED: u8 = 130;
 static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::no_length);
 static WRITING: AtomicBool = AtomicBool::new(false);
 static INTERRUPT: LazyLock<Context<'static>> = LazyLock::new(Context::new);
-/// Whether `auto` is trying candidates, and whether it has been asked to finish.
-static SEARCHING: AtomicBool = AtomicBool::new(false);
-static FINISH: AtomicBool = AtomicBool::new(false);
+static SEARCH: Interruption = Interruption::new();
 
 /// Makes Ctrl-C and SIGTERM end the program within a second, but for the first Ctrl-C in `auto`.
 pub(crate) fn handle_interrupts() -> Result<()> {
@@ -33,10 +32,10 @@ pub(crate) fn handle_interrupts() -> Result<()> {
         })?;
     }
     let interrupt = || {
-        if !SEARCHING.load(Ordering::SeqCst) || FINISH.swap(true, Ordering::SeqCst) {
+        if !SEARCH.finish() {
             stop(INTERRUPTED.into());
         }
-        BAR.suspend(|| tell("note: finishing with the models so far; Ctrl-C again ends at once"));
+        BAR.suspend(|| tell(Interruption::NOTE));
     };
     ctrlc::set_handler(interrupt).map_err(Error::other)
 }
@@ -90,9 +89,8 @@ struct Watcher {
 impl fitwright::core::Observer for Watcher {
     fn observe(&self, progress: &Progress) -> ControlFlow<()> {
         let stage = progress.stage;
-        if stage == "candidates" {
-            SEARCHING.store(Some(progress.done) != progress.total, Ordering::SeqCst);
-        } else if stage == "fits" {
+        SEARCH.observe(progress);
+        if stage == "fits" {
             self.fits.get_or_init(|| stage);
         }
         if self.draws
@@ -105,9 +103,8 @@ impl fitwright::core::Observer for Watcher {
         ControlFlow::Continue(())
     }
 
-    /// Any fit after the search runs its full course.
     fn finishes(&self) -> bool {
-        SEARCHING.load(Ordering::SeqCst) && FINISH.load(Ordering::SeqCst)
+        SEARCH.finishes()
     }
 }
 

@@ -32,6 +32,7 @@ mod interval;
 mod link;
 mod memory;
 pub mod metric;
+pub mod network;
 mod observe;
 mod offset;
 mod output;

@@ -63,6 +63,11 @@ impl<E> Blend<E> {
             );
             return Ok(weights.clone());
         }
+        ensure!(
+            data.offsets().is_none(),
+            Unsupported,
+            "a blend cannot choose its weights on rows with an offset or exposure; give `weights`"
+        );
         let HeldOut { rows, outputs } =
             HeldOut::new(&self.estimators, &*self.splitter, prepare, data, cx)?;
         let classes =

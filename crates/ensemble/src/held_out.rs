@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fitwright_core::split::{Fold, Splitter};
 use fitwright_core::{
-    Context, Dataset, Error, Fit, Needs, Predict, Prepare, Progress, Result, Task, check_memory,
-    ensure, map_bounded,
+    Context, Dataset, Error, Fit, Needs, Prepare, Progress, Result, Task, check_memory, ensure,
+    map_bounded,
 };
 pub(crate) use fitwright_models::ensemble::outputs;
 use ndarray::{Array2, Axis, concatenate};

@@ -1,6 +1,7 @@
 //! Greedy ensemble selection (Caruana, Niculescu-Mizil, Crew and Ksikes, 2004).
 
-use fitwright_core::{Dataset, Features, Predict, Result, Task, ensure};
+use fitwright_core::{Dataset, OffsetUse, Predict, Result, Task, ensure};
+use fitwright_objective::Family;
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -11,12 +12,14 @@ const LEAST_PROBABILITY: f64 = 1e-15;
 
 /// Chooses the weights of a blend from its members' outputs for held-out rows.
 ///
-/// The loss is the weighted mean squared error, or the log loss. Both depend on one number for
-/// each row, the prediction or the true class's probability, so a member is a list of those.
+/// The loss is the weighted mean squared error, the Poisson deviance where rows have an exposure, or
+/// the log loss. Each depends on one number for each row, the prediction or the true class's
+/// probability, so a member is a list of those.
 #[derive(Debug, Clone)]
 pub struct Selection {
     /// The targets, in regression.
     targets: Option<Vec<f64>>,
+    has_exposure: bool,
     /// Each row's share of the weight.
     shares: Vec<f64>,
     members: Vec<Vec<f64>>,
@@ -28,18 +31,44 @@ impl Selection {
         let total: f64 = rows.iter().map(|&row| data.weight(row)).sum();
         Self {
             targets: T::as_numbers(data.y()).map(|y| rows.iter().map(|&row| y[row]).collect()),
+            has_exposure: data.exposure().is_some(),
             shares: rows.iter().map(|&row| data.weight(row) / total).collect(),
             members: Vec::new(),
         }
     }
 
-    /// What the loss needs of a model's outputs for `x`, whose targets are `y`.
-    pub fn predictions<M: Predict>(
-        model: &M,
-        x: &Features<'_>,
-        y: &[fitwright_core::Code<M>],
-    ) -> Result<Vec<f64>> {
-        Ok(of_truth(&outputs(model, x)?, M::Task::as_classes(y)))
+    /// What the loss needs of a model's outputs for these rows, with any offsets that they have.
+    pub fn predictions<M: Predict>(model: &M, rows: &Dataset<'_, M::Task>) -> Result<Vec<f64>> {
+        let (x, classes) = (rows.features(), M::Task::as_classes(rows.y()));
+        let Some(offsets) = rows.offsets() else {
+            return Ok(of_truth(&outputs(model, x)?, classes));
+        };
+        let OffsetUse::Added(link) = model.offset_use() else {
+            fitwright_core::bail!(Unsupported, "this model cannot use an offset or exposure")
+        };
+        let scores = match classes {
+            Some(_) => model.compute_scores(&model.schema().align(x)?)?,
+            None => outputs(model, x)?.mapv(|prediction| link.score_of(prediction)),
+        };
+        let shifted = |(row, (score, offset)): (usize, (&f64, &f64))| {
+            let output = link.prediction(score + offset);
+            if classes.is_some_and(|classes| classes[row] == 0) { 1.0 - output } else { output }
+        };
+        Ok(scores.iter().zip(offsets).enumerate().map(shifted).collect())
+    }
+
+    /// The name of the metric that [`reported`](Self::reported) gives.
+    pub fn metric(&self) -> &'static str {
+        match self.targets {
+            None => "log_loss",
+            Some(_) if self.has_exposure => "deviance",
+            Some(_) => "rmse",
+        }
+    }
+
+    /// A loss as users know it, which for a squared error is its root.
+    pub fn reported(&self, loss: f64) -> f64 {
+        if self.targets.is_some() && !self.has_exposure { loss.sqrt() } else { loss }
     }
 
     /// Adds a member with these [`predictions`](Self::predictions) for the rows, and gives its loss.
@@ -86,6 +115,9 @@ impl Selection {
     fn loss_of(&self, prediction: impl Fn(usize) -> f64) -> f64 {
         let rows = self.shares.iter().enumerate().filter(|(_, share)| **share > 0.0);
         match &self.targets {
+            Some(y) if self.has_exposure => rows
+                .map(|(row, share)| share * Family::Poisson.deviance(y[row], prediction(row)))
+                .sum(),
             Some(y) => rows.map(|(row, share)| share * (prediction(row) - y[row]).powi(2)).sum(),
             None => {
                 rows.map(|(row, share)| -share * prediction(row).max(LEAST_PROBABILITY).ln()).sum()

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use fitwright_core::spec::{Construct, SettingInfo};
 use fitwright_core::split::{DefaultFolds, Splitter};
 use fitwright_core::{
-    AnyEstimator, AnyTransform, Context, Dataset, Fit, Learns, Needs, PipelineModel, Predict,
-    Prepare, Registry, Result, Spec, Task, Transform, ensure, settings,
+    AnyEstimator, AnyTransform, Context, Dataset, Fit, Learns, Needs, PipelineModel, Prepare,
+    Registry, Result, Spec, Task, Transform, ensure, settings,
 };
 use fitwright_models::ensemble::{Members, StackModel, as_columns};
 

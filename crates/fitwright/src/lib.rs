@@ -15,7 +15,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `linear`, `logistic`, `tree`, `boost`, `neighbors` | That family of estimators. All are on by default |
+//! | `linear`, `logistic`, `tree`, `boost`, `mlp`, `neighbors` | That family of estimators. All are on by default |
 //! | `auto`, `ensemble`, `decompose` | The best blend in a given time; bags, blends and stacks; PCA and `Prepared`. On by default |
 //! | `datasets`, `table`, `plot`, `experiment` | Bundled data, CSV files, pictures, and `Experiment`. On by default |
 //! | `inspect`, `calibrate`, `onnx`, `import` | Explanations, calibration, export, and models from LightGBM and XGBoost. On by default |
@@ -54,6 +54,8 @@ pub use fitwright_linear as linear;
 #[cfg(feature = "logistic")]
 pub use fitwright_logistic as logistic;
 pub use fitwright_metrics as metrics;
+#[cfg(feature = "mlp")]
+pub use fitwright_mlp as mlp;
 #[cfg(feature = "neighbors")]
 pub use fitwright_neighbors as neighbors;
 #[cfg(feature = "onnx")]
@@ -94,6 +96,8 @@ pub mod prelude {
     #[cfg(feature = "logistic")]
     pub use fitwright_logistic::prelude::*;
     pub use fitwright_metrics::prelude::*;
+    #[cfg(feature = "mlp")]
+    pub use fitwright_mlp::prelude::*;
     #[cfg(feature = "neighbors")]
     pub use fitwright_neighbors::prelude::*;
     #[cfg(feature = "onnx")]

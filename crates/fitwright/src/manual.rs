@@ -23,6 +23,7 @@ pages! {
     metrics: "docs/metrics.md",
     model_files: "docs/model-files.md",
     neighbors: "docs/neighbors.md",
+    networks: "docs/networks.md",
     onnx: "docs/onnx.md",
     pictures: "docs/pictures.md",
     raw_tables: "docs/raw-tables.md",

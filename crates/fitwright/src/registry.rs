@@ -32,6 +32,8 @@ pub fn registry_for<L: Label + DeserializeOwned>() -> Registry {
         fitwright_tree::register::<L>,
         #[cfg(feature = "boost")]
         fitwright_boost::register::<L>,
+        #[cfg(feature = "mlp")]
+        fitwright_mlp::register::<L>,
         #[cfg(feature = "neighbors")]
         fitwright_neighbors::register::<L>,
         #[cfg(feature = "calibrate")]

@@ -21,6 +21,7 @@ pub mod glm;
 mod imported;
 pub mod linear;
 pub mod logistic;
+pub mod mlp;
 pub mod penalty_path;
 pub mod steps;
 pub mod tree;
@@ -52,6 +53,8 @@ pub fn register<L: Label + DeserializeOwned>(registry: Registry) -> Registry {
         .model::<tree::ForestModel<Classification<L>>>()
         .model::<boost::BoostRegressorModel>()
         .model::<boost::BoostClassifierModel<L>>()
+        .model::<mlp::MlpModel<Regression>>()
+        .model::<mlp::MlpModel<Classification<L>>>()
         .model::<ImportedModel<Regression>>()
         .model::<ImportedModel<Classification<L>>>()
         .transform::<steps::OneHotModel>()

@@ -19,6 +19,8 @@
 //! |---|---|
 //! | `decompose` | Adds `Pca`, `TruncatedSvd`, `TextEncoder` and `Prepared`, whose fitting takes faer. Their models load and predict without it |
 
+mod additive;
+mod arithmetic;
 mod cross;
 mod dates;
 #[cfg(feature = "decompose")]
@@ -45,6 +47,7 @@ mod targets;
 mod text;
 mod training;
 
+pub use arithmetic::ArithmeticModel;
 pub use cross::CrossesModel;
 pub use dates::DatePartsModel;
 pub use encode::{LevelTableModel, OneHotModel};
@@ -67,6 +70,7 @@ pub use target::TransformedTargetModel;
 pub use text::{TextEncoderModel, TextKind, TfidfModel};
 
 mod steps {
+    pub use crate::arithmetic::Arithmetic;
     pub use crate::cross::Crosses;
     pub use crate::dates::DateParts;
     #[cfg(feature = "decompose")]
@@ -108,6 +112,7 @@ pub fn register<L: Label>(registry: Registry) -> Registry {
 pub fn register_fitted(registry: Registry) -> Registry {
     registry
         .model::<TransformedTargetModel<AnyRegressor>>()
+        .transform::<ArithmeticModel>()
         .transform::<ComputedModel>()
         .transform::<CrossesModel>()
         .transform::<DatePartsModel>()
@@ -137,6 +142,7 @@ fn register_steps<T: Task>(registry: Registry) -> Registry {
         .step::<DateParts, T>()
         .step::<Tfidf, T>()
         .step::<Crosses, T>()
+        .step::<Arithmetic, T>()
         .step::<SelectBest, T>()
         .step::<StandardScaler, T>()
         .step::<MinMaxScaler, T>()

@@ -27,6 +27,27 @@ impl<'a> Targets<'a> {
         }
     }
 
+    /// Other numbers as the targets of the same rows.
+    pub(crate) fn replaced<'n>(&'n self, numbers: &'n [f64]) -> Targets<'n> {
+        Targets { numbers: Some(numbers), codes: &[], classes: &[], weights: self.weights }
+    }
+
+    /// Whether each value is 0 or 1, for a class.
+    pub(crate) fn are_classes(&self) -> bool {
+        self.numbers.is_none()
+    }
+
+    /// At most `most` columns, those of the commonest classes, in ascending order.
+    pub(crate) fn commonest(&self, most: usize) -> Vec<usize> {
+        let mut totals = vec![0.0; self.width()];
+        (0..self.codes.len()).for_each(|row| totals[self.of(row).0] += self.weight(row));
+        let mut outputs: Vec<usize> = (0..self.width()).collect();
+        outputs.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
+        outputs.truncate(most);
+        outputs.sort_unstable();
+        outputs
+    }
+
     pub(crate) fn width(&self) -> usize {
         self.classes.len().max(1)
     }

@@ -9,7 +9,10 @@ use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use fitwright::auto::Interruption;
+use fitwright::core::{Observer, Stopwatch};
 use fitwright::prelude::*;
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -32,6 +35,47 @@ pub(crate) struct Job(Option<isize>, Option<Py<PyAny>>);
 /// The default [`Job`] as Python holds it, for unpickling.
 pub(crate) type Unwatched = (Option<isize>, Option<bool>);
 
+/// Watches one call.
+struct Watcher {
+    /// The progress that is yet to be shown, if any is wanted.
+    latest: Option<Mutex<Option<Progress>>>,
+    search: Interruption,
+}
+
+impl Observer for Watcher {
+    fn observe(&self, progress: &Progress) -> ControlFlow<()> {
+        self.search.observe(progress);
+        if let Some(latest) = &self.latest {
+            *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(*progress);
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn finishes(&self) -> bool {
+        self.search.finishes()
+    }
+}
+
+impl Watcher {
+    /// Lets Ctrl-C end `auto`'s search with the models so far, instead of raising. Another soon after
+    /// does raise, even in the next fit, so that a loop of fits can be stopped.
+    fn absorb(&self, py: Python<'_>, raised: PyErr) -> PyResult<()> {
+        const SOON: Duration = Duration::from_secs(2);
+        static LAST: Mutex<Option<Stopwatch>> = Mutex::new(None);
+        let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_repeated = last().is_some_and(|last| last.elapsed() < SOON);
+        if is_repeated || !raised.is_instance_of::<PyKeyboardInterrupt>(py) || !self.search.finish()
+        {
+            return Err(raised);
+        }
+        *last() = Some(Stopwatch::start());
+        let note = format!("{}\n", Interruption::NOTE);
+        // With no standard error there is nobody to tell.
+        _ = py.import("sys").and_then(|sys| sys.getattr("stderr")?.call_method1("write", (note,)));
+        Ok(())
+    }
+}
+
 impl Job {
     /// Runs `work` in the pool. If Python raises meanwhile, as on Ctrl-C, the work is cancelled.
     pub(crate) fn run<R: Send>(
@@ -39,19 +83,25 @@ impl Job {
         py: Python<'_>,
         work: impl FnOnce(&Context<'_>) -> Result<R> + Send,
     ) -> PyResult<R> {
-        let (pool, latest) = (pool(self.n_threads()).map_err(exception)?, Mutex::new(None));
-        let observer = |progress: &Progress| {
-            *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(*progress);
-            ControlFlow::Continue(())
+        let pool = pool(self.n_threads()).map_err(exception)?;
+        let watcher = Watcher {
+            latest: self.1.as_ref().map(|_| Mutex::new(None)),
+            search: Interruption::new(),
         };
-        let cx = if self.1.is_some() { Context::observed_by(&observer) } else { Context::new() };
+        let cx = Context::observed_by(&watcher);
         let poll = |py: Python<'_>| {
-            let progress: Option<Progress> =
-                latest.lock().unwrap_or_else(PoisonError::into_inner).take();
-            if let (Some(show), Some(p)) = (&self.1, progress) {
-                show.call1(py, (p.stage, p.done, p.total, p.loss))?;
-            }
-            py.check_signals()
+            let latest = watcher.latest.as_ref();
+            let progress =
+                latest.and_then(|all| all.lock().unwrap_or_else(PoisonError::into_inner).take());
+            let shown = self
+                .1
+                .as_ref()
+                .zip(progress)
+                .map(|(show, p)| show.call1(py, (p.stage, p.done, p.total, p.loss)));
+            shown
+                .transpose()
+                .and_then(|_| py.check_signals())
+                .or_else(|raised| watcher.absorb(py, raised))
         };
         let (mut outcome, mut raised) = (None, None);
         py.detach(|| {

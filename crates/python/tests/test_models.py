@@ -72,6 +72,20 @@ def test_the_export_predicts_alike():
     np.testing.assert_allclose(exported.ravel(), model.predict(x), atol=1e-9)
 
 
+def test_a_network_after_arithmetic_exports_alike():
+    import onnxruntime
+
+    rng = np.random.default_rng(0)
+    x = np.c_[rng.normal(size=(1500, 2)), rng.integers(2, size=1500)]
+    y = x[:, 0] * x[:, 1] + x[:, 2]
+    x[::9, 0] = np.nan
+    model = fw.Pipeline([fw.Arithmetic()], fw.MlpRegressor(width=8, epochs=3)).fit(x, y)
+    session = onnxruntime.InferenceSession(model.to_onnx())
+    new = np.r_[3 * x[:200], np.zeros((1, 3))]
+    exported = session.run(None, {session.get_inputs()[0].name: new})[0]
+    np.testing.assert_allclose(exported.ravel(), model.predict(new), atol=1e-9)
+
+
 def test_intervals_cover_their_share():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(6000, 2))

@@ -33,6 +33,7 @@ def examples(entry):
         {"cv": 2} if "Conformal" in cls.__name__ else {}
     )
     small |= {"n_alphas": 10, "n_cs": 4, "n_iter": 2, "max_candidates": 1, "n_components": 2}
+    small |= {"width": 8, "depth": 1, "epochs": 30}
     for task in entry["tasks"] if entry["role"] == "estimator" else entry["tasks"][:1]:
         inner = fw.Ridge() if task == "regression" else fw.Logistic()
         space = {"alpha" if task == "regression" else "C": [0.5, 2.0]}
@@ -51,7 +52,7 @@ def examples(entry):
 
 def expected_failures(estimator):
     name, failures = type(estimator).__name__, {}
-    if name.startswith(("Boost", "Forest", "Knn", "Auto", "LassoCv", "ElasticNetCv")):
+    if name.startswith(("Boost", "Forest", "Knn", "Auto", "Mlp", "LassoCv", "ElasticNetCv")):
         counts_rows = "samples, leaves, neighbours and the length of a grid count rows, not weights"
         failures["check_sample_weight_equivalence_on_dense_data"] = counts_rows
         failures["check_sample_weight_equivalence_on_sparse_data"] = counts_rows

@@ -64,3 +64,17 @@ with threadpoolctl.threadpool_limits({limit}, "fitwright"):
     print(len(os.listdir("/proc/self/task")) - before)
 """
     assert int(subprocess.check_output([sys.executable, "-c", program])) == due
+
+
+def test_ctrl_c_keeps_what_auto_has_done(capsys):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    pressed = []
+
+    def press_once(stage, done, total, loss):
+        if stage == "candidates" and not pressed:
+            pressed.append(done)
+            _thread.interrupt_main()
+
+    model = fw.AutoRegressor(seconds=float("inf"), verbose=press_once).fit(X, Y)
+    assert "models so far" in capsys.readouterr().err
+    assert model.predict(X).shape == Y.shape

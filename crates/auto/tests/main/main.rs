@@ -17,6 +17,7 @@ fn registry() -> Registry {
         fitwright_ensemble::register::<String>,
         fitwright_linear::register,
         fitwright_logistic::register::<String>,
+        fitwright_mlp::register::<String>,
         fitwright_preprocess::register::<String>,
     ];
     crates.iter().fold(Registry::new(), |registry, register| register(registry))
@@ -145,8 +146,53 @@ fn a_classifier_takes_a_raw_table() -> Result<()> {
     let model = AutoClassifier::new().seconds(f64::INFINITY).fit(&train)?;
     let right = model.predict(&test)?.iter().zip(test.targets()).filter(|(a, b)| *a == b).count();
     assert!(right as f64 > 0.95 * test.n_rows() as f64);
-    assert_eq!(model.leaderboard().entries.len(), 2);
+    assert_eq!(model.leaderboard().entries.len(), 3);
     let error = AutoClassifier::new().seconds(0.0).fit(&train).unwrap_err();
     assert_eq!(error.setting(), Some("seconds"));
+    Ok(())
+}
+
+#[test]
+fn with_an_exposure_the_model_predicts_a_rate() -> Result<()> {
+    // Counts of events in up to 40 trials, at a rate of 0.1 or 0.3. The trials follow the other column.
+    let mut random = Random::new(1, 0);
+    let x: Vec<[f64; 2]> =
+        (0..800).map(|_| [random.below(2), random.below(4)].map(|n| n as f64)).collect();
+    let trials: Vec<f64> = x.iter().map(|x| 10.0 * (1.0 + x[1])).collect();
+    let count = |(x, &n): (&[f64; 2], &f64)| {
+        (0..n as usize).filter(|_| random.uniform() < 0.1 + 0.2 * x[0]).count() as f64
+    };
+    let counts: Vec<f64> = x.iter().zip(&trials).map(count).collect();
+    let data = Dataset::new(&x, counts)?.with_exposure(trials)?;
+    let model = unhurried().max_candidates(2).fit(&data)?;
+    let rates = model.predict([[0.0, 0.0], [0.0, 3.0], [1.0, 0.0], [1.0, 3.0]])?;
+    assert!(rates.iter().zip([0.1, 0.1, 0.3, 0.3]).all(|(a, b)| (a - b).abs() < 0.03), "{rates}");
+    let board = model.leaderboard();
+    assert!(board.metric == "deviance" && (0.7..1.1).contains(&board.loss), "{board}");
+    assert_refits(&model, &data);
+    Ok(())
+}
+
+#[test]
+fn offsets_are_added_for_numbers_and_for_two_classes() -> Result<()> {
+    let (data, mut random) = (rows(600, 1), Random::new(2, 0));
+    let offsets: Vec<f64> = (0..600).map(|_| 20.0 * random.normal()).collect();
+    let y: Vec<f64> = data.y().iter().zip(&offsets).map(|(y, offset)| y + offset).collect();
+    let numbers = data.with_targets(y.clone())?.with_offsets(offsets.clone())?;
+    let model = unhurried().max_candidates(2).fit(&numbers)?;
+    assert!(model.leaderboard().loss < 1.2 && rmse(&model, &rows(500, 2)) < 1.2);
+
+    let classes: Vec<bool> = y.iter().map(|&y| y > 0.0).collect();
+    let data = data.with_targets(classes.clone())?.with_offsets(offsets)?;
+    let model = AutoClassifier::new().seconds(f64::INFINITY).max_candidates(2).fit(&data)?;
+    let right = model.predict_rows(&data)?.iter().zip(&classes).filter(|(a, b)| a == b).count();
+    assert!(model.leaderboard().loss < 0.1 && right > 570, "{}", model.leaderboard());
+    Ok(())
+}
+
+#[test]
+fn it_stops_when_more_candidates_would_not_help() -> Result<()> {
+    let data = rows(400, 1).with_targets(vec![1.0; 400])?;
+    assert_eq!(unhurried().fit(&data)?.leaderboard().entries.len(), 5);
     Ok(())
 }

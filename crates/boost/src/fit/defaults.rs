@@ -17,23 +17,41 @@ const CHEAP_ROUND: usize = 2_500_000;
 /// Rounds times learning rate, beyond which a table has more detail than small trees can hold.
 pub(super) const SLOW_FIT: f64 = 50.0;
 
+/// The rows from which trees are large, and all alike.
+const LARGE_ROWS: usize = 100_000;
+/// The fewest rows whose trees vary.
+const LEAST_ROWS_TO_VARY: usize = 200;
+/// The `l2` and `path_smoothing` of presets that shrink, and the rows from which they apply in full.
+const SHRINKAGE: (f64, f64, usize) = (4.0, 20.0, 500);
+
 /// The defaults that go together.
 #[derive(Debug, Clone, Copy)]
 struct Preset {
+    /// It is doubled if the trees vary, since most of those are smaller than the limit.
     max_leaves: usize,
     min_samples_leaf: usize,
     max_features: f64,
     random_thresholds: bool,
+    varies: bool,
+    shrinks: bool,
 }
 
 /// With a given number of rounds nothing is random, as in the textbook.
-const PLAIN: Preset =
-    Preset { max_leaves: 31, min_samples_leaf: 20, max_features: 1.0, random_thresholds: false };
-const USUAL: Preset = Preset { max_leaves: 24, min_samples_leaf: 5, max_features: 0.45, ..PLAIN };
+const PLAIN: Preset = Preset {
+    max_leaves: 31,
+    min_samples_leaf: 20,
+    max_features: 1.0,
+    random_thresholds: false,
+    varies: false,
+    shrinks: false,
+};
 const LARGE: Preset = Preset { max_leaves: 63, max_features: 0.7, ..PLAIN };
-/// Small tables mostly do better with small trees whose steps are scattered, and so blur.
+/// For a target with next to no noise, which shrinking and random thresholds would only blur.
+const SHARP: Preset = Preset { max_leaves: 24, min_samples_leaf: 5, max_features: 0.45, ..PLAIN };
+const USUAL: Preset = Preset { varies: true, shrinks: true, ..SHARP };
+/// Small tables often do better with small trees whose steps are scattered, and so blur.
 const SMOOTH: Preset =
-    Preset { max_leaves: 10, max_features: 0.4, random_thresholds: true, ..USUAL };
+    Preset { max_leaves: 10, max_features: 0.4, random_thresholds: true, varies: false, ..USUAL };
 const NEARLY_ADDITIVE: Preset = Preset { max_leaves: 4, ..SMOOTH };
 
 #[derive(Debug)]
@@ -82,7 +100,24 @@ impl<'a> Defaults<'a> {
             1..8 if given.n_estimators.is_none() => 0.06,
             _ => 0.1,
         };
-        let max_leaves = if given.max_depth.is_some() { usize::MAX } else { preset.max_leaves };
+        // One who sets the penalty or the depth gets those trees, and nothing besides.
+        let is_free = given.l2.is_none() && given.max_depth.is_none();
+        let may_vary = preset.varies
+            && is_free
+            && given.max_leaves.is_none()
+            && self.n_rows >= LEAST_ROWS_TO_VARY;
+        let varies = given.vary_trees.unwrap_or(may_vary);
+        let max_leaves = match given.max_depth {
+            Some(depth) if varies => 2_usize.saturating_pow(depth.min(64) as u32),
+            Some(_) => usize::MAX,
+            None => preset.max_leaves * if varies { 2 } else { 1 },
+        };
+        let (l2, smoothing, enough) = SHRINKAGE;
+        let shrinkage = if preset.shrinks && is_free {
+            self.n_rows.min(enough) as f64 / enough as f64
+        } else {
+            0.0
+        };
         let min_samples_leaf = (self.n_rows / 20).clamp(1, preset.min_samples_leaf);
         TreeSettings {
             learning_rate: given.learning_rate.unwrap_or(rate),
@@ -92,13 +127,15 @@ impl<'a> Defaults<'a> {
                 .min_samples_leaf
                 .map_or(min_samples_leaf, |rows| rows.of(self.n_rows)),
             l1: given.l1,
-            l2: given.l2.unwrap_or(self.unit),
+            l2: given.l2.unwrap_or(self.unit * (shrinkage * l2).max(1.0)),
             min_gain: given.min_gain,
             subsample: given.subsample,
             max_features: given
                 .max_features
                 .map_or(preset.max_features, |given| given.share_of(self.n_columns)),
-            random_thresholds: given.random_thresholds.unwrap_or(preset.random_thresholds),
+            random_thresholds: given.random_thresholds.or(preset.random_thresholds.then_some(true)),
+            varies,
+            path_smoothing: given.path_smoothing.unwrap_or(shrinkage * smoothing),
             category_penalty: given.category_penalty,
             directions: self.directions.clone(),
             is_weighted: self.is_weighted,
@@ -109,9 +146,15 @@ impl<'a> Defaults<'a> {
     pub(super) fn usual(&self) -> TreeSettings {
         self.tree_settings(match self.settings.n_estimators {
             Some(_) => PLAIN,
-            None if self.n_rows < 100_000 => USUAL,
+            None if self.n_rows < LARGE_ROWS => USUAL,
             None => LARGE,
         })
+    }
+
+    /// The defaults to try on the same folds if the usual ones leave next to no loss.
+    pub(super) fn sharp(&self) -> Option<TreeSettings> {
+        let is_usual = self.settings.n_estimators.is_none() && self.n_rows < LARGE_ROWS;
+        Some(self.tree_settings(SHARP)).filter(|sharp| is_usual && *sharp != self.usual())
     }
 
     /// Ever simpler defaults to try on the same folds, where there is time.

@@ -107,6 +107,14 @@ impl Problem<'_> {
         if n_folds > folds.least {
             chosen = trial(usual, n_folds)?;
         }
+        if chosen.is_nearly_exact()
+            && let Some(sharp) = defaults.sharp()
+        {
+            let sharp = trial(sharp, n_folds)?;
+            if sharp.is_exact || sharp.beats(&chosen) {
+                chosen = sharp;
+            }
+        }
         for settings in defaults.alternatives() {
             // Each is simpler than the last, which is no help where the fit is exact or slow.
             if chosen.is_exact || chosen.best as f64 * settings.learning_rate > SLOW_FIT {

@@ -95,11 +95,11 @@ impl<'a> Run<'a> {
 
     fn grow(&mut self) -> Result<()> {
         let Problem { matrix, training, .. } = self.problem;
-        let (objective, settings) = (&training.objective, &self.tree_settings);
-        let context = GrowContext { matrix, objective, settings };
         let round = self.start.n_rounds() + self.rounds();
+        let (objective, settings) = (&training.objective, &*self.tree_settings.of_round(round));
+        let context = GrowContext { matrix, objective, settings };
         let is_random =
-            settings.subsample.min(settings.max_features) < 1.0 || settings.random_thresholds;
+            settings.subsample.min(settings.max_features) < 1.0 || settings.has_random_thresholds();
         let key = if is_random { Random::new(settings.seed, round as u64).bits() } else { 0 };
         let (roles, numbers) = (self.monitor.roles(), matrix.rows.numbers.as_deref());
         let bag = Bag { roles, numbers, share: settings.subsample, key };

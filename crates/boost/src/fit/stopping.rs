@@ -96,6 +96,11 @@ impl Trial {
         }
     }
 
+    /// Whether under 1% of the loss is left.
+    pub(super) fn is_nearly_exact(&self) -> bool {
+        self.is_exact || (0.0..0.01 * self.losses[0]).contains(&self.losses[self.best])
+    }
+
     pub(super) fn beats(&self, other: &Self) -> bool {
         self.losses[self.best] < other.losses[other.best]
     }

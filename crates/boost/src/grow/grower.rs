@@ -57,6 +57,9 @@ impl Grower {
         } else {
             leaves.newton_values()
         };
+        if settings.path_smoothing > 0.0 {
+            values = leaves.smoothed(&values, settings.path_smoothing);
+        }
         let limit = longest_step(objective.link());
         values.iter_mut().for_each(|v| *v = (*v * settings.learning_rate).clamp(-limit, limit));
         leaves.add_to(scores, shard_size, &values);

@@ -110,6 +110,19 @@ impl<'g, 'a> Leaves<'g, 'a> {
         Ok(values.iter().zip(bounds).map(|(&value, bounds)| bounds.clamp(value)).collect())
     }
 
+    /// Hierarchical shrinkage (Agarwal et al., 2022): the fewer rows a node has, the less its split
+    /// moves the values. A leaf's is then a weighted mean along its path, so constraints still hold.
+    pub(super) fn smoothed(&self, values: &[f64], smoothing: f64) -> Vec<f64> {
+        let mut smoothed = values.to_vec();
+        for (node, children) in self.splits() {
+            let share = self.rows(node) as f64 / (self.rows(node) as f64 + smoothing);
+            for child in children {
+                smoothed[child] = smoothed[node] + share * (values[child] - values[node]);
+            }
+        }
+        smoothed
+    }
+
     pub(super) fn add_to(&self, scores: &mut [f64], shard_size: usize, values: &[f64]) {
         let work = 2 * scores.len();
         threads::map(

@@ -205,7 +205,7 @@ impl<'a> NodeSearch<'a> {
         feature: &Feature,
         totals: Cumulative<'t>,
     ) -> (usize, Cumulative<'t>) {
-        if !self.settings.random_thresholds {
+        if !self.settings.has_random_thresholds() {
             return (0, totals);
         }
         let (criterion, rows) = (&self.criterion, |&hc: &u64| {

@@ -86,7 +86,9 @@ impl Diagnostics {
     pub fn from_view(model: &impl crate::Predict) -> Self {
         let schema = model.schema();
         match model.view() {
-            View::Opaque | View::Constant(_) | View::Linear(_) => Self::default(),
+            View::Opaque | View::Constant(_) | View::Linear(_) | View::Network { .. } => {
+                Self::default()
+            }
             View::Trees { ensemble, .. } => {
                 Self { importances: Some(named(schema, ensemble.importances())), ..Self::default() }
             }
@@ -105,24 +107,26 @@ impl Diagnostics {
         }
     }
 
-    /// The members' cautions, and the weighted mean of their importances if all have them.
+    /// The members' cautions, and the weighted mean of the importances of those that have any.
     fn of_blend(schema: &Schema, members: &[(f64, ModelRef<'_>)]) -> Self {
-        let total: f64 = members.iter().map(|(weight, _)| weight.abs()).sum();
-        let (mut all, mut means) = (Self::default(), Some(vec![0.0; schema.n_columns()]));
+        let (mut all, mut sums, mut total) = (Self::default(), vec![0.0; schema.n_columns()], 0.0);
         for &(weight, member) in members {
             let own = member.diagnostics();
-            means = means.and_then(|means| {
-                let shares = shares_by_column(&own, member)?;
-                let sources = Sources::through(schema, &[])?.aligned_to(member.schema())?;
-                let terms = means.into_iter().zip(sources.add_up(shares));
-                Some(terms.map(|(mean, share)| mean + share * weight.abs() / total).collect())
-            });
+            if let Some(shares) = shares_by_column(&own, member)
+                && let Some(sources) = Sources::through(schema, &[])
+                && let Some(sources) = sources.aligned_to(member.schema())
+            {
+                let terms = sums.iter_mut().zip(sources.add_up(shares));
+                terms.for_each(|(sum, share)| *sum += share * weight.abs());
+                total += weight.abs();
+            }
             for caution in own.cautions {
                 if !all.cautions.contains(&caution) {
                     all.cautions.push(caution);
                 }
             }
         }
+        let means = (total > 0.0).then(|| sums.into_iter().map(|sum| sum / total).collect());
         Self { importances: means.map(|means| named(schema, means)), ..all }
     }
 }

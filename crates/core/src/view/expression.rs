@@ -38,6 +38,20 @@ pub enum Operator {
     Power,
 }
 
+impl Operator {
+    /// The two numbers, combined.
+    #[inline]
+    pub fn apply(self, a: f64, b: f64) -> f64 {
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            Self::Power => a.powf(b),
+        }
+    }
+}
+
 /// A function that is a cubic polynomial between its knots, and a straight line beyond them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Spline {
@@ -77,14 +91,7 @@ impl Expression {
             Self::Exp(inner) => inner.evaluate(row).exp(),
             Self::Spline(spline, inner) => spline.at(inner.evaluate(row)),
             Self::Arithmetic(operator, both) => {
-                let (a, b) = (both[0].evaluate(row), both[1].evaluate(row));
-                match operator {
-                    Operator::Add => a + b,
-                    Operator::Subtract => a - b,
-                    Operator::Multiply => a * b,
-                    Operator::Divide => a / b,
-                    Operator::Power => a.powf(b),
-                }
+                operator.apply(both[0].evaluate(row), both[1].evaluate(row))
             }
         }
     }

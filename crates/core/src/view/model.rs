@@ -6,12 +6,13 @@ use std::borrow::Cow;
 use ndarray::{ArrayView2, Axis, aview1};
 
 use super::{Adjustment, ModelRef, StepRef};
+use crate::network::Network;
 use crate::trees::Ensemble;
 use crate::{Link, Predict, Transform};
 
 /// How a model computes its *outputs*: a regressor's prediction, or a classifier's probabilities.
 ///
-/// A linear model or a sum of trees computes *scores*, and its [`Link`] makes those into outputs.
+/// A linear model, a sum of trees or a network computes *scores*, and its [`Link`] makes those into outputs.
 /// A regressor has one score. A classifier has one for the second of two classes under
 /// [`Link::Logit`], or one a class: under [`Link::Softmax`], or under [`Link::Identity`] if the
 /// scores are the probabilities themselves.
@@ -28,6 +29,13 @@ pub enum View<'m> {
         /// The trees.
         ensemble: &'m Ensemble,
         /// How their scores become outputs.
+        link: Link,
+    },
+    /// Scores that a neural network computes.
+    Network {
+        /// The embeddings and layers.
+        network: &'m Network,
+        /// How its scores become outputs.
         link: Link,
     },
     /// A step, whose output goes to a model.

@@ -87,6 +87,8 @@ pub enum Derivation<'s> {
         /// The column that it is subtracted from.
         to: usize,
     },
+    /// Arithmetic on numbers. A result that is not finite is missing.
+    Arithmetic(&'s super::Expression),
     /// A row of a table for each combination of the levels of one or two categories.
     Combination {
         /// The categories.
@@ -105,6 +107,7 @@ impl Derivation<'_> {
         match *self {
             Self::DatePart { column, .. } => vec![vec![column]],
             Self::Difference { from, to } => vec![vec![from, to]],
+            Self::Arithmetic(expression) => vec![expression.columns()],
             Self::Combination { columns, values, .. } => vec![columns.to_vec(); values.ncols()],
         }
     }

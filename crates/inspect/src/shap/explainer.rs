@@ -1,5 +1,6 @@
 //! A model made ready to explain rows.
 
+use fitwright_core::network::Network;
 use fitwright_core::view::{ModelRef, Sources, StepRef, View};
 use fitwright_core::{
     AnyTransform, Context, Dataset, Features, IntoFeatures, Link, Predict, Progress, Result,
@@ -58,6 +59,7 @@ enum Method {
     Constant,
     Linear(LinearShap),
     Trees(TreeShap),
+    Network(Network),
     Blend(Blend),
 }
 
@@ -67,7 +69,7 @@ impl Explainer {
     ///
     /// # Errors
     /// [`Unsupported`](fitwright_core::ErrorKind::Unsupported) unless the model's
-    /// [view](Predict::view) leads to linear models or trees.
+    /// [view](Predict::view) leads to linear models, trees or networks.
     pub fn new(model: &impl Predict) -> Result<Self> {
         let mut explainer = Self::for_batches(ModelRef::new(model), None)?;
         explainer.prepare_single_rows();
@@ -111,13 +113,20 @@ impl Explainer {
                 let (method, base) = TreeShap::new(ensemble, background, classes.len() == 2);
                 (Method::Trees(method), link, base)
             }
+            View::Network { network, link } => {
+                let mut network = network.clone();
+                network.validate(last.schema(), network.intercepts.len())?;
+                background.inspect(|usual| network.centre_on(usual.x, |row| usual.weight(row)));
+                let base = network.base();
+                (Method::Network(network), link, base)
+            }
             View::Blend(members) => {
                 let (method, base) = Blend::new(last, &members, background)?;
                 (Method::Blend(method), Link::Identity, base)
             }
             View::Opaque | View::Pipeline { .. } | View::Wrapper(_) => bail!(
                 Unsupported,
-                "SHAP values need a linear model or trees, and the model `{}` shows neither; \
+                "SHAP values need a linear model, trees or a network, and the model `{}` shows none; \
                  permutation importance and partial dependence take any model",
                 last.name()
             ),
@@ -154,7 +163,7 @@ impl Explainer {
 
     pub(super) fn prepare_single_rows(&mut self) {
         match &mut self.method {
-            Method::Constant | Method::Linear(_) => {}
+            Method::Constant | Method::Linear(_) | Method::Network(_) => {}
             Method::Trees(trees) => trees.prepare_single_rows(),
             Method::Blend(blend) => blend.prepare_single_rows(),
         }
@@ -166,6 +175,11 @@ impl Explainer {
             + match &self.method {
                 Method::Constant | Method::Linear(_) => 0,
                 Method::Trees(trees) => trees.work_per_row(),
+                Method::Network(network) => {
+                    let weights = network.layers.iter().map(|layer| layer.weights().len());
+                    // Matrix products do some sixteen multiplications in the time of one.
+                    weights.sum::<usize>() * (1 + self.base.len()) / 16
+                }
                 Method::Blend(blend) => blend.work_per_row(),
             }
     }
@@ -298,6 +312,7 @@ impl Explainer {
             Method::Constant => {}
             Method::Linear(linear) => linear.fill(x, out),
             Method::Trees(trees) => trees.fill(x, out, cx)?,
+            Method::Network(network) => network.add_contributions(x, out),
             Method::Blend(blend) => blend.fill(x, out, cx)?,
         }
         Ok(())

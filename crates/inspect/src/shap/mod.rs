@@ -50,7 +50,7 @@ impl Background<'_> {
 ///
 /// # Errors
 /// [`Unsupported`](fitwright_core::ErrorKind::Unsupported) unless the model's
-/// [view](Predict::view) leads to linear models or trees that predict as the model does.
+/// [view](Predict::view) leads to linear models, trees or networks that predict as the model does.
 pub fn shap_values<'x>(model: &impl Predict, x: impl IntoFeatures<'x>) -> Result<ShapValues> {
     let explainer = Explainer::for_batches(ModelRef::new(model), None)?;
     once(model, &explainer, &x.into_aligned(model.schema())?)

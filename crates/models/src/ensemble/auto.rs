@@ -2,7 +2,7 @@
 
 use fitwright_core::view::{Diagnostics, Leaderboard, View};
 use fitwright_core::{
-    AnyModel, Classification, DecisionScores, Features, FromPart, Label, Part, Predict,
+    AnyModel, Classification, DecisionScores, Features, FromPart, Label, OffsetUse, Part, Predict,
     PredictProba, Registry, Result, Schema, Spec, Task,
 };
 use ndarray::Array2;
@@ -63,6 +63,10 @@ impl<T: Task> Predict for AutoModel<T> {
 
     fn compute_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
         self.model.compute_scores(x)
+    }
+
+    fn offset_use(&self) -> OffsetUse {
+        self.model.offset_use()
     }
 
     fn view(&self) -> View<'_> {

@@ -2,8 +2,8 @@
 
 use fitwright_core::view::View;
 use fitwright_core::{
-    Code, DecisionScores, Features, FromPart, Load, Part, Predict, PredictProba, Registry, Result,
-    Schema, Task, ensure, most_likely,
+    Code, DecisionScores, Features, FromPart, Link, Load, OffsetUse, Part, Predict, PredictProba,
+    Registry, Result, Schema, Task, ensure, most_likely,
 };
 use ndarray::Array2;
 
@@ -105,6 +105,16 @@ impl<M: Predict> Predict for BlendModel<M> {
         }
         let proba = self.compute_proba(x)?;
         Ok(if proba.ncols() == 2 { proba.select(ndarray::Axis(1), &[1]) } else { proba })
+    }
+
+    /// An offset moves a mean as it moves each member only if it adds to the prediction, or
+    /// multiplies it.
+    fn offset_use(&self) -> OffsetUse {
+        let first = self.members[0].offset_use();
+        let passes = self.members.len() == 1
+            || matches!(first, OffsetUse::Added(Link::Identity | Link::Log));
+        let are_alike = self.members.iter().all(|member| member.offset_use() == first);
+        if passes && are_alike { first } else { OffsetUse::Refused }
     }
 
     fn view(&self) -> View<'_> {

@@ -2,6 +2,7 @@
 
 mod calibration;
 mod linear;
+mod network;
 mod trees;
 
 use fitwright_core::view::{Adjustment, ModelRef, View, Wrapper};
@@ -40,6 +41,15 @@ pub(crate) fn outputs<'g>(model: ModelRef<'_>, rows: &Rows<'g>) -> Result<Output
             ensemble.n_outputs(),
             link,
         ),
+        View::Network { network, link } => {
+            network.validate(model.schema(), network.intercepts.len())?;
+            linked(
+                model,
+                network::scores(network, model.schema(), x),
+                network.intercepts.len(),
+                link,
+            )
+        }
         View::Pipeline { step, model } if step.steps().is_empty() => {
             outputs(model, &rows.take_for(model.schema())?)
         }

@@ -85,7 +85,12 @@ pub(super) fn combination<'g>(
 }
 
 /// A column of each row's entry. The run fails on those that are `refused`.
-fn entries<'g>(x: Value<'g>, schema: &Schema, column: usize, refused: &[bool]) -> Value<'g> {
+pub(crate) fn entries<'g>(
+    x: Value<'g>,
+    schema: &Schema,
+    column: usize,
+    refused: &[bool],
+) -> Value<'g> {
     let (codes, n_levels) = (x.columns([column]), schema.levels(column).map_or(0, Levels::len));
     let mut entries = codes.map("IsNaN").select(n_levels as f64, codes);
     if refused.contains(&true) {

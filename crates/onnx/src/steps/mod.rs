@@ -5,6 +5,7 @@ mod dates;
 mod expressions;
 mod numbers;
 
+pub(crate) use categories::entries;
 use fitwright_core::view::{Derivation, NamedFunction, StepRef, StepView};
 use fitwright_core::{Result, bail, ensure};
 
@@ -41,6 +42,10 @@ pub(crate) fn apply<'g>(step: StepRef<'_>, rows: &Rows<'g>) -> Result<Rows<'g>> 
                     dates::part(x.columns([column]), part) - offset
                 }
                 Derivation::Difference { from, to } => x.columns([to]) - x.columns([from]),
+                Derivation::Arithmetic(expression) => {
+                    let value = expressions::value(x, expression, &mut rounded_by);
+                    value.is_finite().select(value, f64::NAN)
+                }
                 Derivation::Combination { columns, keys, values } => {
                     categories::combination(x, schema, columns, keys, values)
                 }

@@ -1,19 +1,20 @@
 //! Choosing the crosses that tell something new on held-out rows.
 
 use fitwright_core::{Context, Dataset, Result, Schema, Task};
-use ndarray::{Array1, Array2};
+use ndarray::ArrayView1;
 use rayon::prelude::*;
 
 use super::Crosses;
-use super::statistics::{Combinations, Statistics};
+use super::statistics::{Combinations, Order, Statistics};
+use crate::additive::{Additive, descending};
 use crate::targets::{Targets, sample};
 
 /// Only this many categories are paired, those with the most levels.
 const MOST_PAIRED: usize = 14;
 /// The most rows that judge the candidates.
 const MOST_ROWS: usize = 50_000;
-/// The t statistic that a cross must reach. Held-out means of pure noise give about half of it.
-const LEAST_T: f64 = 4.5;
+/// The t statistic that a cross must reach.
+const LEAST_T: f64 = 4.0;
 
 /// The single categories and the pairs that could have `min_levels` combinations.
 pub(super) fn candidates(schema: &Schema, min_levels: usize) -> Vec<Vec<usize>> {
@@ -34,79 +35,75 @@ pub(super) fn candidates(schema: &Schema, min_levels: usize) -> Vec<Vec<usize>> 
 
 impl Crosses {
     /// The best of the candidates that pass the test, in their own order.
+    ///
+    /// A single category must predict the target. A pair must predict what all the columns leave
+    /// over when each acts alone, or it would only give the trees more noise to split on.
     pub(super) fn choose<T: Task>(
         &self,
         candidates: Vec<Vec<usize>>,
         data: &Dataset<'_, T>,
-        folds: &[u32],
         cx: &Context<'_>,
     ) -> Result<Vec<Vec<usize>>> {
-        let rows = sample(data.n_rows(), MOST_ROWS);
-        let folds: Vec<u32> = rows.iter().map(|&row| folds[row]).collect();
-        let data = if rows.len() < data.n_rows() { data.take_rows(&rows)? } else { data.clone() };
-        let y = Targets::new(&data);
-        let held_out = |columns: &[usize]| -> Result<(usize, Array2<f64>)> {
-            cx.check()?;
-            let combinations = Combinations::of(data.features(), columns)?;
-            let statistics = Statistics::new(&combinations, &y, &folds, self.smoothing)?;
-            Ok((combinations.keys.len(), statistics.held_out()))
-        };
+        let mut data = data.without_validation().present_rows()?;
+        if data.n_rows() > MOST_ROWS {
+            data = data.take_rows(&sample(data.n_rows(), MOST_ROWS))?;
+        }
+        let (x, y, order) = (data.features(), Targets::new(&data), Order::new(&data)?);
         let mut paired: Vec<usize> =
             candidates.iter().filter(|c| c.len() > 1).flatten().copied().collect();
         paired.sort_unstable();
         paired.dedup();
-        let singles =
-            paired.par_iter().map(|&column| held_out(&[column])).collect::<Result<Vec<_>>>()?;
+        let count = |&column: &usize| Ok(Combinations::of(x, &[column])?.keys.len());
+        let counts = paired.par_iter().map(count).collect::<Result<Vec<_>>>()?;
+        let residuals = match paired.is_empty() {
+            true => Vec::new(),
+            false => Additive::fit(&data, &paired, cx)?.residuals.by_output,
+        };
 
         let judge = |columns: &Vec<usize>| {
-            let (count, means) = held_out(columns)?;
-            let parts = columns.iter().filter(|_| columns.len() > 1);
-            let parts: Vec<_> =
-                parts.map(|column| &singles[paired.partition_point(|c| c < column)]).collect();
+            cx.check()?;
+            let combinations = Combinations::of(x, columns)?;
+            let count = combinations.keys.len();
             // Where one column all but decides the other, the pair is that column again.
-            if count < self.min_levels || parts.iter().any(|part| 10 * count < 11 * part.0) {
+            let is_as_fine =
+                |column: &usize| 10 * count < 11 * counts[paired.partition_point(|c| c < column)];
+            if count < self.min_levels || (columns.len() > 1 && columns.iter().any(is_as_fine)) {
                 return Ok(0.0);
             }
-            let t = |output| partial_t(&y, output, &means, parts.iter().map(|part| &part.1));
-            Ok((0..y.width()).map(t).sum::<f64>() / (y.width() as f64).sqrt())
+            let targets = match columns.len() {
+                1 => vec![Targets::new(&data)],
+                _ => residuals.iter().map(|own| y.replaced(own)).collect(),
+            };
+            let mut ts = Vec::new();
+            for y in &targets {
+                let means = Statistics::new(&combinations, y, &order, self.smoothing)?.of_rows;
+                ts.extend(
+                    (0..y.width()).map(|output| t_statistic(y, output, means.column(output))),
+                );
+            }
+            Ok(ts.iter().sum::<f64>() / (ts.len() as f64).sqrt())
         };
         let ts = candidates.par_iter().map(judge).collect::<Result<Vec<f64>>>()?;
-        let mut chosen: Vec<usize> = (0..ts.len()).filter(|&at| ts[at] >= LEAST_T).collect();
-        chosen.sort_by(|&a, &b| ts[b].total_cmp(&ts[a]));
-        chosen.truncate(self.max_crosses);
+        let passed = descending(&ts).into_iter().filter(|&at| ts[at] >= LEAST_T);
+        let mut chosen: Vec<usize> = passed.take(self.max_crosses).collect();
         chosen.sort_unstable();
         Ok(chosen.into_iter().map(|at| candidates[at].clone()).collect())
     }
 }
 
-/// The t statistic of `means` in a weighted regression of one column of the targets on them and on
-/// the `known` means. It is 0 where it is undefined.
-fn partial_t<'a>(
-    y: &Targets<'_>,
-    output: usize,
-    means: &Array2<f64>,
-    known: impl Iterator<Item = &'a Array2<f64>>,
-) -> f64 {
-    let roots = Array1::from_shape_fn(means.nrows(), |row| y.weight(row).sqrt());
-    let mut basis: Vec<Array1<f64>> = Vec::new();
-    let unit_residual = |basis: &[Array1<f64>], mut column: Array1<f64>| {
-        let before = column.dot(&column);
-        for unit in basis {
-            let along = column.dot(unit);
-            column.scaled_add(-along, unit);
-        }
-        let after = column.dot(&column);
-        column * if after > 1e-20 * before { after.sqrt().recip() } else { 0.0 }
+/// The t statistic of the weighted correlation of `means` with one column of the targets. It is 0
+/// where it is undefined.
+fn t_statistic(y: &Targets<'_>, output: usize, means: ArrayView1<'_, f64>) -> f64 {
+    let sum = |term: &dyn Fn(usize) -> f64| {
+        (0..means.len()).map(|row| y.weight(row) * term(row)).sum::<f64>()
     };
-    for column in
-        [roots.clone()].into_iter().chain(known.map(|means| &roots * &means.column(output)))
-    {
-        basis.push(unit_residual(&basis, column));
-    }
-    let targets = Array1::from_shape_fn(roots.len(), |row| roots[row] * y.value(row, output));
-    let correlation =
-        unit_residual(&basis, targets).dot(&unit_residual(&basis, &roots * &means.column(output)));
+    let total = sum(&|_| 1.0);
+    let centres = (sum(&|row| means[row]) / total, sum(&|row| y.value(row, output)) / total);
+    let (a, b) = (|row| means[row] - centres.0, |row| y.value(row, output) - centres.1);
+    let norms = sum(&|row| a(row) * a(row)).sqrt() * sum(&|row| b(row) * b(row)).sqrt();
     // Kish's effective number of rows.
-    let n_rows = roots.dot(&roots).powi(2) / roots.iter().map(|root| root.powi(4)).sum::<f64>();
-    Some(correlation * n_rows.sqrt()).filter(|t| t.is_finite()).unwrap_or(0.0)
+    let n_rows = total / sum(&|row| y.weight(row) / total);
+    Some(sum(&|row| a(row) * b(row)) / norms * n_rows.sqrt())
+        .filter(|t| t.is_finite())
+        .unwrap_or(0.0)
 }

@@ -11,24 +11,22 @@ use fitwright_core::{
 use model::Cross;
 pub use model::CrossesModel;
 use rayon::prelude::*;
-use statistics::{Combinations, Statistics};
+use statistics::{Combinations, Order, Statistics};
 
 use crate::derived::Layout;
-use crate::targets::{Targets, fold_of_each_row, partition};
-
-/// The folds that keep a training row's target out of its features.
-const N_FOLDS: usize = 8;
+use crate::targets::Targets;
 
 /// Adds target statistics for those pairs of categories, and single categories, that predict the
 /// target. Trees cannot find such an effect by themselves where there are many levels.
 ///
 /// A cross `a×b` adds `mean(a×b)`, the smoothed mean target of the rows with both levels as a
 /// [`TargetEncoder`](crate::TargetEncoder) has it, and `share(a×b)`, those rows' share of the
-/// weight. A pair is chosen if, on held-out rows, its mean tells something that the means of `a`
-/// and of `b` do not. The categories themselves stay.
+/// weight. A pair is chosen if, on held-out rows, its mean tells something that the columns
+/// do not when each acts alone. The categories themselves stay.
 ///
 /// In a pipeline, and in [`fit_transform`](FitTransform::fit_transform), each training row is
-/// encoded from the other folds alone, so that its features do not reveal its target.
+/// encoded from the rows before it, in order of time or else at random, so that its features do not
+/// reveal its target.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Crosses {
     max_crosses: usize,
@@ -38,7 +36,7 @@ pub struct Crosses {
 
 impl Default for Crosses {
     fn default() -> Self {
-        Self { max_crosses: 24, min_levels: 64, smoothing: 5.0 }
+        Self { max_crosses: 24, min_levels: 64, smoothing: 2.0 }
     }
 }
 
@@ -49,7 +47,7 @@ settings! {
         /// The fewest combinations of levels that a cross must have. The default is 64, below
         /// which trees find the effect unaided.
         min_levels: usize => min_levels;
-        /// The weight of the overall mean in each combination's, in rows. The default is 5.
+        /// The weight of the overall mean in each combination's, in rows. The default is 2.
         smoothing: f64 => smoothing;
     }
 }
@@ -99,21 +97,22 @@ impl<T: Task> FitTransform<T> for Crosses {
             "smoothing must be finite and not negative, but is {smoothing}"
         );
         let candidates = choose::candidates(x.schema(), self.min_levels);
-        let (mut chosen, mut folds) = (Vec::new(), Vec::new());
-        if !candidates.is_empty() {
-            folds = fold_of_each_row(&partition(data, N_FOLDS).map_err(|e| e.within("Crosses"))?);
-            chosen = self.choose(candidates, data, &folds, cx)?;
-        }
-        let learn = |columns: Vec<usize>| {
-            cx.check()?;
-            let combinations = Combinations::of(x, &columns)?;
-            let statistics = Statistics::new(&combinations, &y, &folds, smoothing)?;
-            let held_out = Features::from(statistics.held_out());
-            let table = statistics.table();
-            Ok((Cross::new(columns, &combinations.keys, &table), held_out))
+        let chosen = match candidates.is_empty() {
+            true => Vec::new(),
+            false => self.choose(candidates, data, cx).map_err(|e| e.within("Crosses"))?,
         };
-        let (crosses, added): (Vec<Cross>, Vec<_>) =
-            chosen.into_par_iter().map(learn).collect::<Result<_>>()?;
+        let (mut crosses, mut added): (Vec<Cross>, Vec<_>) = Default::default();
+        if !chosen.is_empty() {
+            let order = Order::new(data)?;
+            let learn = |columns: Vec<usize>| {
+                cx.check()?;
+                let combinations = Combinations::of(x, &columns)?;
+                let Statistics { of_rows, table } =
+                    Statistics::new(&combinations, &y, &order, smoothing)?;
+                Ok((Cross::new(columns, &combinations.keys, &table), Features::from(of_rows)))
+            };
+            (crosses, added) = chosen.into_par_iter().map(learn).collect::<Result<_>>()?;
+        }
         let names = crosses.iter().flat_map(|cross| {
             let name =
                 cross.columns.iter().map(|&at| x.schema().name(at)).collect::<Vec<_>>().join("×");

@@ -1,12 +1,20 @@
-//! The mean target and the weight of each combination of levels, with and without each fold.
+//! The mean target and the weight of each combination of levels, from all rows and from earlier ones.
+//!
+//! A training row gets its mean from the rows before it in some order, as in CatBoost (Prokhorenkova
+//! et al., 2018). A mean over all other folds would fall as the targets of the row's own fold rise,
+//! and trees learn to read those back from it.
 
-use fitwright_core::{Features, Levels, Result, check_memory};
+use fitwright_core::{Dataset, Features, Levels, Result, Task, check_memory};
 use foldhash::HashMap;
 use ndarray::Array2;
+use rayon::prelude::*;
 
-use super::N_FOLDS;
 use crate::encode::entry;
-use crate::targets::Targets;
+use crate::matrix::shaped;
+use crate::targets::{Targets, fold_of_each_row, partition};
+
+/// The most blocks that the rows are put in order by.
+const N_BLOCKS: usize = 64;
 
 /// For each row, one number for its levels in these columns. `schema` has the fitted levels.
 pub(super) fn keys(
@@ -45,103 +53,111 @@ impl Combinations {
     }
 }
 
-/// Sums of the weighted targets, and then of the weights, by combination and fold.
-pub(super) struct Statistics<'a> {
-    combinations: &'a Combinations,
-    folds: &'a [u32],
-    smoothing: f64,
-    /// The columns of the targets, and one for the weight.
-    width: usize,
-    sums: Vec<f64>,
-    /// The same sums over all combinations.
-    totals: Vec<f64>,
+/// The rows in blocks, each of which is encoded from those before it.
+pub(super) struct Order {
+    blocks: Vec<Vec<usize>>,
+    /// Whether later blocks are the future, of which not even the counts are known.
+    is_of_time: bool,
 }
 
-impl<'a> Statistics<'a> {
+impl Order {
+    /// The order of time if there is one. Otherwise it is random, with groups and copies whole.
+    pub(super) fn new<T: Task>(data: &Dataset<'_, T>) -> Result<Self> {
+        let mut blocks = vec![Vec::new(); N_BLOCKS];
+        if let Some(times) = data.rows().times {
+            let mut rows: Vec<usize> = (0..times.len()).collect();
+            rows.par_sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+            let mut before = 0;
+            for alike in rows.chunk_by(|&a, &b| times[a] == times[b]) {
+                blocks[before * N_BLOCKS / rows.len()].extend(alike);
+                before += alike.len();
+            }
+            blocks.retain(|block| !block.is_empty());
+            if blocks.len() > 1 {
+                return Ok(Self { blocks, is_of_time: true });
+            }
+            blocks = vec![Vec::new(); N_BLOCKS];
+        }
+        let block_of = fold_of_each_row(&partition(data, N_BLOCKS)?);
+        block_of.into_iter().enumerate().for_each(|(row, block)| blocks[block as usize].push(row));
+        blocks.retain(|block| !block.is_empty());
+        Ok(Self { blocks, is_of_time: false })
+    }
+}
+
+/// The smoothed means of the targets and then the share of the weight.
+pub(super) struct Statistics {
+    /// For each training row, without its own block.
+    pub(super) of_rows: Array2<f64>,
+    /// For each combination from all rows, and then for an unseen one.
+    pub(super) table: Array2<f64>,
+}
+
+impl Statistics {
     pub(super) fn new(
-        combinations: &'a Combinations,
+        combinations: &Combinations,
         y: &Targets<'_>,
-        folds: &'a [u32],
+        order: &Order,
         smoothing: f64,
     ) -> Result<Self> {
-        let (width, count) = (y.width() + 1, combinations.keys.len());
+        let (last, count) = (y.width(), combinations.keys.len());
+        let (width, of_row) = (last + 1, |row: usize| combinations.of_row[row] as usize);
         check_memory::<f64>(
             "a table of target statistics",
-            &[count * N_FOLDS + folds.len(), width],
+            &[2 * count + combinations.of_row.len(), width],
         )?;
-        let (mut sums, mut totals) =
-            (vec![0.0; count * N_FOLDS * width], vec![0.0; N_FOLDS * width]);
-        for (row, (&combination, &fold)) in combinations.of_row.iter().zip(folds).enumerate() {
+        let add = |sums: &mut [f64], row: usize| {
             let ((output, value), weight) = (y.of(row), y.weight(row));
-            let own = &mut sums[combination as usize * N_FOLDS * width..];
-            for sums in [own, &mut totals[..]] {
-                sums[fold as usize * width + output] += weight * value;
-                sums[fold as usize * width + width - 1] += weight;
+            sums[output] += weight * value;
+            sums[last] += weight;
+        };
+        let encode = |sums: &[f64], prior: &[f64], out: &mut [f64]| {
+            let total = prior[last].max(f64::MIN_POSITIVE);
+            for ((out, sum), prior) in out.iter_mut().zip(sums).zip(&prior[..last]) {
+                let mean = prior / total;
+                *out = if sums[last] > 0.0 {
+                    (sum + smoothing * mean) / (sums[last] + smoothing)
+                } else {
+                    mean
+                };
+            }
+            out[last] = sums[last] / total;
+        };
+        let (mut sums, mut totals) = (vec![0.0; (count + 1) * width], vec![0.0; width]);
+        let mut of_rows = vec![0.0; combinations.of_row.len() * width];
+        for (at, block) in order.blocks.iter().enumerate() {
+            // With no weight before it, a block gets the overall mean of those after it.
+            let mut prior = totals.clone();
+            if totals[last] == 0.0 {
+                order.blocks[at + 1..].iter().flatten().for_each(|&row| add(&mut prior, row));
+            }
+            for &row in block {
+                encode(
+                    &sums[of_row(row) * width..][..width],
+                    &prior,
+                    &mut of_rows[row * width..][..width],
+                );
+            }
+            for &row in block {
+                add(&mut sums[of_row(row) * width..], row);
+                add(&mut totals, row);
             }
         }
-        Ok(Self { combinations, folds, smoothing, width, sums, totals })
-    }
-
-    /// Adds up the folds but one. Taking a fold from the total would leave its targets behind in
-    /// the rounding.
-    #[inline]
-    fn add_folds(&self, by_fold: &[f64], left_out: usize, out: &mut [f64]) {
-        out.fill(0.0);
-        for (fold, sums) in by_fold.chunks_exact(self.width).take(N_FOLDS).enumerate() {
-            if fold != left_out {
-                out.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+        // Weights give no target away, so a share may count the later blocks too.
+        let mut own = vec![0.0; count];
+        for block in order.blocks.iter().filter(|_| !order.is_of_time) {
+            block.iter().for_each(|&row| own[of_row(row)] += y.weight(row));
+            for &row in block {
+                let others = sums[of_row(row) * width + last] - own[of_row(row)];
+                of_rows[row * width + last] = others.max(0.0) / totals[last];
             }
+            block.iter().for_each(|&row| own[of_row(row)] = 0.0);
         }
-    }
-
-    /// The overall means and weight without a fold.
-    fn prior(&self, left_out: usize) -> Vec<f64> {
-        let mut prior = vec![0.0; self.width];
-        self.add_folds(&self.totals, left_out, &mut prior);
-        let weight = prior[self.width - 1].max(f64::MIN_POSITIVE);
-        prior.iter_mut().for_each(|sum| *sum /= weight);
-        prior[self.width - 1] = weight;
-        prior
-    }
-
-    /// The smoothed means of a combination, and its share of the weight.
-    #[inline]
-    fn encode(&self, combination: usize, left_out: usize, prior: &[f64], out: &mut [f64]) {
-        self.add_folds(&self.sums[combination * N_FOLDS * self.width..], left_out, out);
-        let (last, weight) = (self.width - 1, out[self.width - 1]);
-        for (sum, &mean) in out[..last].iter_mut().zip(prior) {
-            *sum = if weight > 0.0 {
-                (*sum + self.smoothing * mean) / (weight + self.smoothing)
-            } else {
-                mean
-            };
+        let mut table = vec![0.0; sums.len()];
+        for (sums, out) in sums.chunks_exact(width).zip(table.chunks_exact_mut(width)) {
+            encode(sums, &totals, out);
         }
-        out[last] = weight / prior[last];
-    }
-
-    /// For each row, the statistics of the other folds.
-    pub(super) fn held_out(&self) -> Array2<f64> {
-        let priors: Vec<_> = (0..N_FOLDS).map(|fold| self.prior(fold)).collect();
-        let mut all = Array2::zeros((self.folds.len(), self.width));
-        let rows = all.as_slice_mut().unwrap_or_default().chunks_exact_mut(self.width);
-        for ((out, &combination), &fold) in rows.zip(&self.combinations.of_row).zip(self.folds) {
-            self.encode(combination as usize, fold as usize, &priors[fold as usize], out);
-        }
-        all
-    }
-
-    /// For each combination the statistics of all rows, and then those of an unseen one.
-    pub(super) fn table(&self) -> Array2<f64> {
-        let (prior, count) = (self.prior(N_FOLDS), self.combinations.keys.len());
-        let mut all = Array2::zeros((count + 1, self.width));
-        for (at, out) in
-            all.as_slice_mut().unwrap_or_default().chunks_exact_mut(self.width).enumerate()
-        {
-            match at < count {
-                true => self.encode(at, N_FOLDS, &prior, out),
-                false => out[..self.width - 1].copy_from_slice(&prior[..self.width - 1]),
-            }
-        }
-        all
+        let in_rows = |values: Vec<f64>| shaped((values.len() / width, width), values);
+        Ok(Self { of_rows: in_rows(of_rows)?, table: in_rows(table)? })
     }
 }

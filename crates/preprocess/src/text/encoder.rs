@@ -8,7 +8,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::corpus::{Corpus, levels};
-use super::encoder_model::Embedding;
+use super::encoder_model::{COUNTS, Embedding};
 use super::vocabulary::joined;
 use super::{KINDS, TextEncoderModel, Tfidf, ridge, without_levels};
 use crate::decompose::Decomposition;
@@ -20,16 +20,19 @@ use crate::targets::{Targets, fold_of_each_row, partition, sample};
 const ALL_ROWS: usize = LANES - 1;
 /// The penalty of the ridge regression, in rows of mean weight, for each vocabulary.
 const PENALTY: f64 = 1.0;
+/// That of a second regression, which follows rare words and near copies closely.
+const LIGHT_PENALTY: f64 = 0.15;
 /// Each class takes a regression, so only this many of the commonest get one.
 const MOST_SCORES: usize = 12;
 
 /// Replaces each column of text by a few numbers, for trees and other models that do badly on
 /// thousands of sparse columns.
 ///
-/// From the [`Tfidf`] vectors of a column's words and characters come `length(name)`, the leading
-/// singular directions `name:svd1`, `name:svd2`, ..., and `score(name)`, a ridge regression's
-/// prediction of the target. With more than two classes there is a `score(name):class` for each of
-/// the twelve commonest.
+/// First come `length(name)`, `words(name)`, `digits(name)`, and the shares `capitals(name)` and
+/// `punctuation(name)`. From the [`Tfidf`] vectors of its words and characters come the leading
+/// singular directions `name:svd1`, `name:svd2`, ..., and two ridge regressions' predictions of the
+/// target: `score(name)`, and with a lighter penalty `close_score(name)`. With more than two classes
+/// there is instead a `score(name):class` for each of the twelve commonest.
 ///
 /// In a pipeline, and in [`fit_transform`](FitTransform::fit_transform), each training row is
 /// scored from the other folds alone, so that its features do not reveal its target.
@@ -69,7 +72,6 @@ settings! {
 
 /// A linear function of a TF-IDF vector in each lane.
 struct Score {
-    output: usize,
     intercepts: Lanes,
     slopes: Vec<Lanes>,
 }
@@ -114,25 +116,39 @@ impl TextEncoder {
                 svd.of(&vectors, Some(&weights), cx).map(|found| found.components)
             }
         };
-        let outputs = if self.scores { commonest_outputs(&y, x.n_rows()) } else { Vec::new() };
-        let penalty = PENALTY * vocabularies.len() as f64 * corpus.weight / x.n_rows() as f64;
-        let score = |&output: &usize| training.score(output, &corpus, &vectors, penalty, cx);
+        let (name, mut wanted) = (x.schema().name(column), Vec::new());
+        if self.scores {
+            let names = y.names(&format!("score({name})"));
+            wanted.extend(
+                y.commonest(MOST_SCORES).into_iter().map(|at| (at, PENALTY, names[at].clone())),
+            );
+            wanted.extend(
+                (y.width() == 1).then(|| (0, LIGHT_PENALTY, format!("close_score({name})"))),
+            );
+        }
+        let unit = vocabularies.len() as f64 * corpus.weight / x.n_rows() as f64;
+        let score = |&(output, penalty, _): &(usize, f64, String)| {
+            training.score(output, &corpus, &vectors, penalty * unit, cx)
+        };
         let (components, scores) =
-            rayon::join(components, || outputs.par_iter().map(score).collect::<Result<Vec<_>>>());
+            rayon::join(components, || wanted.par_iter().map(score).collect::<Result<Vec<_>>>());
         let (components, scores) = (components?, scores?);
 
-        let (name, mut slopes) = (x.schema().name(column), Vec::new());
+        let mut slopes = Vec::new();
         for term in 0..n_terms {
             slopes.extend(components.column(term).iter().map(|&slope| slope as f32));
             slopes.extend(scores.iter().flat_map(|score| score.slopes[term]).map(|s| s as f32));
         }
         let mut intercepts = vec![0.0; n_components];
         intercepts.extend(scores.iter().flat_map(|score| score.intercepts));
-        let mut names = vec![format!("length({name})")];
+        let mut names = COUNTS.map(|count| format!("{count}({name})")).to_vec();
         names.extend((1..=n_components).map(|number| format!("{name}:svd{number}")));
-        let score_names = y.names(&format!("score({name})"));
-        names.extend(scores.iter().map(|score| score_names[score.output].clone()));
-        Ok((Embedding { column, vocabularies, intercepts, slopes }, names, n_components))
+        names.extend(wanted.into_iter().map(|(.., name)| name));
+        Ok((
+            Embedding { column, vocabularies, intercepts, slopes, has_counts: true },
+            names,
+            n_components,
+        ))
     }
 }
 
@@ -162,23 +178,8 @@ impl<T: Task> Training<'_, T> {
         for (sums, weights) in sums.iter_mut().zip(&weights) {
             (0..LANES).for_each(|lane| sums[lane] -= weights[lane] * intercepts[lane]);
         }
-        Ok(Score {
-            output,
-            intercepts,
-            slopes: ridge::slopes(vectors, &weights, &sums, penalty, cx)?,
-        })
+        Ok(Score { intercepts, slopes: ridge::slopes(vectors, &weights, &sums, penalty, cx)? })
     }
-}
-
-/// The columns of the targets that get a score, in ascending order.
-fn commonest_outputs(y: &Targets<'_>, n_rows: usize) -> Vec<usize> {
-    let mut totals = vec![0.0; y.width()];
-    (0..n_rows).for_each(|row| totals[y.of(row).0] += y.weight(row));
-    let mut outputs: Vec<usize> = (0..y.width()).collect();
-    outputs.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
-    outputs.truncate(MOST_SCORES);
-    outputs.sort_unstable();
-    outputs
 }
 
 /// The first `n_plain` of the values, and then one lane of each run of lanes after them.
@@ -245,7 +246,7 @@ impl<T: Task> FitTransform<T> for TextEncoder {
             let by_row = by_row.as_slice().unwrap_or_default().chunks_exact(embedding.width());
             let held_out = by_row
                 .zip(&folds)
-                .flat_map(|(row, &fold)| in_lane(row, 1 + n_components, fold as usize));
+                .flat_map(|(row, &fold)| in_lane(row, COUNTS.len() + n_components, fold as usize));
             let shape = (data.n_rows(), own_names.len());
             added.push(crate::matrix::shaped(shape, held_out.collect::<Vec<f64>>())?.into());
 

@@ -16,7 +16,8 @@ use crate::derived::Layout;
 /// The texts whose vectors one thread holds at a time.
 const TEXTS_PER_TASK: usize = 512;
 
-/// How the texts of one column become numbers: their length, and then the linear functions.
+/// How the texts of one column become numbers: their length, any counts, and then the linear
+/// functions.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Embedding {
     pub(super) column: usize,
@@ -25,16 +26,37 @@ pub(super) struct Embedding {
     pub(super) intercepts: Vec<f64>,
     /// For each term in turn, its slope in each function. Single precision halves the file.
     pub(super) slopes: Vec<f32>,
+    /// Whether the [`counts`] follow the length.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) has_counts: bool,
+}
+
+/// The names of a text's [`counts`].
+pub(super) const COUNTS: [&str; 5] = ["length", "words", "digits", "capitals", "punctuation"];
+
+/// The characters, words and digits of a text, and its shares of capitals and of punctuation.
+/// N-grams are blind to most of these.
+fn counts(text: &str) -> [f64; COUNTS.len()] {
+    let count = |is: fn(char) -> bool| text.chars().filter(|&c| is(c)).count() as f64;
+    let (length, words) = (text.chars().count() as f64, text.split_whitespace().count() as f64);
+    let marks = count(|c| !c.is_alphanumeric() && !c.is_whitespace());
+    let shares = [count(char::is_uppercase), marks].map(|count| count / length.max(1.0));
+    [length, words, count(char::is_numeric), shares[0], shares[1]]
 }
 
 impl Embedding {
+    /// The columns before the linear functions.
+    pub(super) fn n_counts(&self) -> usize {
+        if self.has_counts { COUNTS.len() } else { 1 }
+    }
+
     pub(super) fn width(&self) -> usize {
-        1 + self.intercepts.len()
+        self.n_counts() + self.intercepts.len()
     }
 
     /// A row for each text.
     pub(super) fn embed(&self, texts: &[&str]) -> Result<Array2<f64>> {
-        let (width, n_functions) = (self.width(), self.intercepts.len());
+        let (width, n_counts, n_functions) = (self.width(), self.n_counts(), self.intercepts.len());
         if texts.len() > TEXTS_PER_TASK {
             check_memory::<[f64; 2]>("a matrix of encoded texts", &[texts.len(), width])?;
         }
@@ -42,8 +64,8 @@ impl Embedding {
         let tasks = all.as_slice_mut().unwrap_or_default().par_chunks_mut(TEXTS_PER_TASK * width);
         tasks.zip(texts.par_chunks(TEXTS_PER_TASK)).for_each(|(out, texts)| {
             for (out, text) in out.chunks_exact_mut(width).zip(texts) {
-                out[0] = text.chars().count() as f64;
-                out[1..].copy_from_slice(&self.intercepts);
+                out[..n_counts].copy_from_slice(&counts(text)[..n_counts]);
+                out[n_counts..].copy_from_slice(&self.intercepts);
             }
             let mut slopes = &self.slopes[..];
             for vocabulary in &self.vocabularies {
@@ -55,7 +77,7 @@ impl Embedding {
                             let (terms, values) = vectors.get(text);
                             for (&term, &value) in terms.iter().zip(values) {
                                 let slopes = &slopes[term as usize * n_functions..][..n_functions];
-                                let terms = out[1..].iter_mut().zip(slopes);
+                                let terms = out[n_counts..].iter_mut().zip(slopes);
                                 terms.for_each(|(sum, &slope)| *sum += value * f64::from(slope));
                             }
                         }

@@ -59,6 +59,7 @@ fn steps_that_derive_or_choose_columns_pass_the_conformance_kit() {
         .exempt(Check::RepeatedRows, "the penalty counts rows, whatever the unit of the weights")
         .assert();
     step(Crosses::new().min_levels(2)).assert();
+    step(Arithmetic::new()).assert();
     step(Pca::new(2)).assert();
     step(TruncatedSvd::new(2)).assert();
     step(SelectBest::new(2)).assert();

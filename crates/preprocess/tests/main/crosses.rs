@@ -34,7 +34,7 @@ fn a_cross_is_the_smoothed_mean_of_its_rows() -> Result<()> {
         .collect();
     let count = alike.len() as f64;
     let encoded = Crosses::new().fit(&data)?.transform([[3.0, 4.0, 0.0], [3.0, 99.0, 0.0]])?;
-    let due = [(alike.iter().sum::<f64>() + 5.0 * mean) / (count + 5.0), count / 2000.0, mean, 0.0];
+    let due = [(alike.iter().sum::<f64>() + 2.0 * mean) / (count + 2.0), count / 2000.0, mean, 0.0];
     assert_elements(encoded.take_columns(&[3, 4]), due);
     Ok(())
 }
@@ -48,5 +48,48 @@ fn a_training_row_is_encoded_without_its_own_target() -> Result<()> {
         |data| Crosses::new().fit_transform(&data, &Context::new())?.1.column("mean(x0×x1)");
     let (after, before) = (encoded(data.with_targets(y)?)?, encoded(data)?);
     assert!(before[0] == after[0] && before != after);
+    Ok(())
+}
+
+#[test]
+fn a_pair_that_only_stands_for_a_number_is_not_crossed() -> Result<()> {
+    let data = table(|a, b| ((a + b) % 2) as f64);
+    let mut x = data.features().to_array()?;
+    x.outer_iter_mut().for_each(|mut row| row[2] = (row[0] + row[1]) % 2.0);
+    let data = Dataset::new(x, data.targets())?.with_categories(0..2)?;
+    assert_eq!(Crosses::new().fit(&data)?.crosses().len(), 0);
+    Ok(())
+}
+
+#[test]
+fn with_times_a_row_is_encoded_from_the_past_alone() -> Result<()> {
+    let data = table(|a, b| 5.0 * ((a + b) % 2) as f64);
+    let data = data.with_times((0..2000).map(|row| f64::from(row / 100)).collect::<Vec<_>>())?;
+    let encoded = Crosses::new().fit_transform(&data, &Context::new())?.1.to_array()?;
+    let (x, y) = (data.features().to_array()?, data.y());
+    for row in [100, 777, 1999] {
+        let past = 0..row / 100 * 100;
+        let mean = y[past.clone()].iter().sum::<f64>() / past.len() as f64;
+        let is_alike = |&other: &usize| (0..2).all(|at| x[[other, at]] == x[[row, at]]);
+        let alike: Vec<f64> = past.clone().filter(is_alike).map(|other| y[other]).collect();
+        let (sum, count) = (alike.iter().sum::<f64>(), alike.len() as f64);
+        assert!((encoded[[row, 3]] - (sum + 2.0 * mean) / (count + 2.0)).abs() < 1e-12);
+        assert_eq!(encoded[[row, 4]], count / past.len() as f64);
+    }
+    Ok(())
+}
+
+#[test]
+fn arithmetic_finds_a_ratio_and_adds_nothing_to_a_sum_of_curves() -> Result<()> {
+    let mut random = Random::new(1, 0);
+    let x = Array2::from_shape_simple_fn((2000, 3), || 1.0 + 9.0 * random.uniform());
+    let mut fit = |effect: fn(f64, f64) -> f64| {
+        let y = x.outer_iter().map(|x| effect(x[0], x[2]) + random.normal());
+        Arithmetic::new().max_columns(1).fit(&Dataset::new(x.clone(), y.collect::<Vec<_>>())?)
+    };
+    assert_eq!(fit(|a, b| a.ln() + b.sin())?.transform([[1.0; 3]])?.n_columns(), 3);
+    let model = fit(|a, b| 2.0 * f64::from((0.8..1.25).contains(&(a / b))))?;
+    let added = model.transform([[2.0, 1.0, 4.0], [0.0, 1.0, 0.0]])?.column(3)?;
+    assert!([0.5, 2.0].contains(&added[0]) && added[1].is_nan(), "{added:?}");
     Ok(())
 }

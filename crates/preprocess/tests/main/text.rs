@@ -128,3 +128,12 @@ fn no_training_text_stays_in_front_of_a_model_that_reads_text_itself() -> Result
     assert!(model.predict(&texts(&reviews(1, 2), &[]))?[0].is_finite());
     Ok(())
 }
+
+#[test]
+fn the_encoder_counts_what_n_grams_miss() -> Result<()> {
+    let model = TextEncoder::new().scores(false).fit(&texts(&reviews(20, 1), &[]))?;
+    let encoded = model.transform(&texts(&["WIN 25 Éclairs!!", ""], &[]))?;
+    let due = [16.0, 3.0, 2.0, 0.25, 0.125, 0.0, 0.0, 0.0, 0.0, 0.0];
+    assert_elements(encoded.take_columns(&[0, 1, 2, 3, 4]), due);
+    Ok(())
+}

@@ -137,7 +137,8 @@ pub trait Fit<T: Task>: Send + Sync + Sized {
 
     /// Fits with other `workers`, which all call this with the same settings and the same rows.
     /// A search deals out its fits among them, and a forest its trees. All get the model of
-    /// [`fit_with`](Self::fit_with).
+    /// [`fit_with`](Self::fit_with), though candidates that start from each other's solutions, as
+    /// lassos do, have the same scores only to their tolerance.
     ///
     /// # Errors
     /// As `fit_with`, and as [`check_spreads`](Self::check_spreads).

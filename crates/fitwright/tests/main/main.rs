@@ -13,6 +13,7 @@ mod raw_tables;
 mod refitting;
 mod selection;
 mod specs;
+mod spreading;
 
 use fitwright::prelude::*;
 

@@ -134,7 +134,13 @@ impl Ensemble {
 
     /// The outputs for each row, in row-major order.
     pub fn predict(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        self.predict_range(x, 0..self.n_trees())
+        if x.n_rows() != 1 || x.is_sparse() {
+            return self.predict_range(x, 0..self.n_trees());
+        }
+        let (mut row, mut outputs) = (vec![0.0; x.n_columns()], vec![0.0; self.n_outputs()]);
+        x.copy_row(0, &mut row);
+        self.predict_row(&row, &mut outputs)?;
+        Array2::from_shape_vec((1, outputs.len()), outputs).map_err(Error::other)
     }
 
     /// What an ensemble of only these trees predicts.

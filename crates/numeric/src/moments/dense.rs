@@ -7,6 +7,7 @@
 //! The lower triangle is kept in upright stripes. With many columns, threads share the packed
 //! blocks and take a stripe each, so that memory does not grow with their number.
 
+use fitwright_core::Matrix;
 use fitwright_kernel::{prefer_huge_pages, prefetch_row, vectorized};
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
@@ -143,8 +144,12 @@ impl<S: Simd> Packer<'_, S> {
     #[inline(always)]
     fn pack(self, block: &[usize], panels: &mut [f64], buffer: &mut Vec<f64>) -> f64 {
         let Self { simd, subset, origin, height, centre } = self;
-        let targets = subset.y.map(|y| (y, block));
-        copy_in(simd, panels, height, &subset.read_rows(block, buffer), targets, origin);
+        if let Some(columns) = columns_of(subset, block) {
+            copy_columns_in::<S>(panels, height, &columns, origin);
+        } else {
+            let targets = subset.y.map(|y| (y, block));
+            copy_in(simd, panels, height, &subset.read_rows(block, buffer), targets, origin);
+        }
         let (mut weight, mut roots) = (block.len() as f64, Vec::new());
         if let Some(weights) = subset.weights {
             weight = block.iter().map(|&row| weights[row]).sum();
@@ -196,6 +201,28 @@ fn aligned_zeros(storage: &mut Vec<f64>, count: usize) -> &mut [f64] {
     prefer_huge_pages(storage);
     let start = storage.as_ptr().align_offset(LINE * size_of::<f64>()).min(LINE);
     &mut storage[start..][..count]
+}
+
+/// Each column of a block and then its targets, if they lie in runs, as a data frame's do.
+fn columns_of<'a>(subset: &Subset<'a>, block: &[usize]) -> Option<Vec<&'a [f64]>> {
+    let Matrix::F64(x) = subset.x.matrix() else { return None };
+    let (entries, rows) = (x.reversed_axes().to_slice()?, block[0]..block[0] + block.len());
+    let column = |at: usize| subset.columns.map_or(at, |columns| columns[at]);
+    let starts = (0..subset.n_columns()).map(|at| &entries[column(at) * x.nrows()..]);
+    let is_run = block.iter().copied().eq(rows.clone());
+    is_run.then(|| starts.chain(subset.y).map(|values| &values[rows.clone()]).collect())
+}
+
+/// Writes the columns, less the origin, into the panels, with no row-major copy in between.
+#[inline(always)]
+fn copy_columns_in<S: Simd>(panels: &mut [f64], height: usize, columns: &[&[f64]], origin: &[f64]) {
+    let lanes = S::F64_LANES;
+    for (at, (column, &origin)) in columns.iter().zip(origin).enumerate() {
+        let panel = &mut panels[at / lanes * lanes * height..][..lanes * height];
+        for (entries, &value) in panel.chunks_exact_mut(lanes).zip(*column) {
+            entries[at % lanes] = value - origin;
+        }
+    }
 }
 
 /// Writes the rows and their targets, less the origin, into the panels.

@@ -4,6 +4,8 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +15,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 
 from . import _fitwright, _inputs
-from ._inputs import Array, Data, Rows
+from ._inputs import Array, Data, Rows, is_dask
 from ._results import results
 from ._specs import Configured, to_json
 from ._threads import Job, Progress, job
@@ -26,6 +28,8 @@ class Learner(Configured):
 
     n_jobs: int | None = None
     n_features_in_: int
+    # Whether it is the copy that is given the partitions of a Dask collection.
+    _reads_partitions_ = False
 
     def _job(self) -> Job:
         return job(self.n_jobs)
@@ -50,13 +54,21 @@ class Learner(Configured):
 
     def _rows(self, x: Any, bare_numbers: bool) -> Rows:
         self._check_fitted()
-        rows = _inputs.rows(x, bare_numbers)
+        rows = (_inputs.partition_rows if self._reads_partitions_ else _inputs.rows)(
+            x, bare_numbers
+        )
         if (width := _inputs.width(rows)) not in (None, self.n_features_in_):
             raise ValueError(
                 f"X has {width} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
         return rows
+
+    def _lazily(self, method: str, x: Any, labels: Any = (), **columns: Any) -> Any:
+        from ._dask.lazy import by_partition
+
+        self._check_fitted()
+        return by_partition(self, method, x, labels, **columns)
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -80,6 +92,29 @@ def _has_log_odds(estimator: "Estimator") -> bool:
     return estimator.__sklearn_is_fitted__() and estimator._model_.has_log_odds()
 
 
+@dataclass
+class _Training:
+    """The arguments of `fit` as they were given, in which form they can be sent to a worker."""
+
+    classifies: bool
+    x: Any
+    columns: dict[str, Any]
+    validation: tuple[Any, Any, Any]
+
+    def read(self) -> tuple[Data, Data | None, Array | None]:
+        """The training rows, any validation rows, and a classifier's classes."""
+        data, classes = _inputs.labelled(_inputs.rows(self.x), self.classifies, **self.columns)
+        x, y, weights = self.validation
+        if x is None:
+            return data, None, classes
+        return data, _inputs.labelled(_inputs.rows(x), self.classifies, y, weights)[0], classes
+
+
+def _fit_spread(spec: str, training: _Training, threads: Job, member: Any) -> _fitwright.Model:
+    data, held_out, _ = training.read()
+    return _fitwright.fit(spec, data, held_out, threads, member)
+
+
 class Estimator(Learner):
     """A regressor, a classifier, or a wrapper that is whichever its estimator is."""
 
@@ -100,12 +135,13 @@ class Estimator(Learner):
         X_val: Any = None,
         y_val: Any = None,
         sample_weight_val: Any = None,
+        client: Any = None,
     ) -> Self:
         """Fits the model.
 
         Parameters
         ----------
-        X : array, sparse matrix, or pandas, Polars or Arrow table
+        X : array, sparse matrix, pandas, Polars or Arrow table, or Dask array or data frame
             A table's categories, text, dates and missing values are prepared as the model needs.
         y : array
             The targets.
@@ -119,6 +155,9 @@ class Estimator(Learner):
             For a GLM or a booster: an addition to each row's score, or a factor on its mean.
         X_val, y_val, sample_weight_val : optional
             Held-out rows for early stopping.
+        client : distributed.Client, optional
+            For a Dask collection, the cluster that holds it, if that is not the current one. For
+            rows in memory, a cluster over which a search or a forest spreads its work.
         """
         self._forget()
         if y is None:
@@ -127,15 +166,31 @@ class Estimator(Learner):
             )
         if (X_val is None) != (y_val is None) or (X_val is None and sample_weight_val is not None):
             raise ValueError("validation rows need both X_val and y_val")
-        data, classes = self._data(X, y, sample_weight)
-        data.add_rows(groups=groups, times=times)
-        data.add_offsets(offset, exposure)
         if X_val is not None and (offset is not None or exposure is not None):
             raise ValueError("validation rows have no offsets; use `WithOffsets` and a column")
-        held_out = None if X_val is None else self._data(X_val, y_val, sample_weight_val)[0]
+        columns = {"y": y, "sample_weight": sample_weight, "groups": groups, "times": times}
+        columns |= {"offset": offset, "exposure": exposure}
+        threads, classifies = job(self.n_jobs, self.verbose), self._classifies()
+        if is_dask(X):
+            from ._dask import partitions
+
+            spec = to_json(self, (X, y, groups))
+            _fitwright.check_partitioned(spec, "classification" if classifies else "regression")
+            if X_val is not None:
+                raise ValueError("a Dask collection takes no X_val; set validation_fraction")
+            work = partial(_fitwright.fit_partitions, spec)
+            return self._holding(*partitions.run(work, X, columns, classifies, client, threads))
+        _inputs.refuse_dask(X_val=X_val, y_val=y_val, sample_weight_val=sample_weight_val)
+        training = _Training(classifies, X, columns, (X_val, y_val, sample_weight_val))
+        data, held_out, classes = training.read()
         spec = to_json(self, (X, y, groups))
         with self._explaining(data):
-            model = _fitwright.fit(spec, data, held_out, job(self.n_jobs, self.verbose))
+            if client is None:
+                return self._holding(_fitwright.fit(spec, data, held_out, threads, None), classes)
+            from ._dask import cluster
+
+            _fitwright.check_spreads(spec, classifies)
+            model = cluster.on_all(client, partial(_fit_spread, spec), training, threads)
         return self._holding(model, classes)
 
     @contextmanager
@@ -154,14 +209,6 @@ class Estimator(Learner):
         if self._name == "tuned-threshold":
             return getattr(self, "positive", None) is None
         return "family" in self._settings
-
-    def _data(self, x: Any, y: Any, weights: Any) -> tuple[Data, Array | None]:
-        data = Data(_inputs.rows(x))
-        data.add_rows(weights)
-        if self._classifies():
-            return data, data.add_labels(y)
-        data.add_numbers(y)
-        return data, None
 
     def _holding(self, model: _fitwright.Model, classes: Array | None) -> Self:
         self._model_, self._bare_numbers_ = model, model.takes_bare_numbers()
@@ -183,33 +230,42 @@ class Estimator(Learner):
 
     def predict(
         self, X: Any, *, offset: Any = None, exposure: Any = None, allow_changed: Iterable[str] = ()
-    ) -> Array:
+    ) -> Any:
         """A number or a class for each row. A table's columns are matched by name.
 
         With no `offset` or `exposure`, a model that was fitted with them predicts a rate. A column
         that is empty or recoded as a whole is an error, unless it is in `allow_changed`.
+        A Dask collection gives a lazy one, here and in the other methods that predict.
         """
+        if is_dask(X):
+            return self._lazily("predict", X, offset=offset, exposure=exposure)
         arguments = self._input(X, allow_changed)
         if offset is not None or exposure is not None:
-            (data := Data(arguments[0])).add_offsets(offset, exposure)
+            data, _ = _inputs.labelled(arguments[0], False, offset=offset, exposure=exposure)
             return self._model_.predict_rows(data, self._job())
         predicted = self._model_.predict(*arguments)
         return self.classes_[predicted] if "classes_" in vars(self) else predicted
 
     @available_if(_classifies)  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any, *, allow_changed: Iterable[str] = ()) -> Array:
+    def predict_proba(self, X: Any, *, allow_changed: Iterable[str] = ()) -> Any:
         """For each row, the probability of each of `classes_`."""
+        if is_dask(X):
+            return self._lazily("predict_proba", X, vars(self).get("classes_"))
         arguments = self._input(X, allow_changed)
         return self._model_.probabilities(*arguments)
 
     @available_if(_has_log_odds)  # type: ignore[untyped-decorator]
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Any) -> Any:
         """The log odds of the second class, or with more classes a score for each."""
+        if is_dask(X):
+            return self._lazily("decision_function", X, self.classes_)
         scores = self._model_.scores(*self._input(X))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict_interval(self, X: Any) -> Array:
+    def predict_interval(self, X: Any) -> Any:
         """A lower and an upper bound for each row, from a regressor inside `Conformal`."""
+        if is_dask(X):
+            return self._lazily("predict_interval", X, ["lower", "upper"])
         arguments = self._input(X)
         return self._model_.intervals(*arguments)
 
@@ -222,8 +278,22 @@ class Estimator(Learner):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy for a classifier, and R² for a regressor."""
+        if y is None:
+            raise ValueError("a score needs y, but it is None")
+        if is_dask(X):
+            return self._score_partitions(X, {"y": y, "sample_weight": sample_weight})
+        _inputs.refuse_dask(y=y, sample_weight=sample_weight)
         mixin = ClassifierMixin if self._classifies() else RegressorMixin
         return float(mixin.score(self, X, y, sample_weight))
+
+    def _score_partitions(self, x: Any, columns: dict[str, Any]) -> float:
+        from ._dask import partitions
+
+        self._check_fitted()
+        metric = json.dumps({"name": "accuracy" if self._classifies() else "r2"})
+        work = partial(_fitwright.score_partitions, self._model_, metric)
+        arguments = self._classifies(), None, self._job(), self._bare_numbers_
+        return float(partitions.run(work, x, columns, *arguments)[0])
 
     def shap_values(self, X: Any) -> Array:
         """SHAP values by row and input column, and with more than two classes by class."""
@@ -298,6 +368,7 @@ class Regressor(RegressorMixin, Estimator):
     """A model of numbers."""
 
     _tasks = ("regression",)
+    score = Estimator.score
     __sklearn_tags__ = Estimator.__sklearn_tags__
 
 
@@ -305,4 +376,5 @@ class Classifier(ClassifierMixin, Estimator):
     """A model of classes."""
 
     _tasks = ("classification",)
+    score = Estimator.score
     __sklearn_tags__ = Estimator.__sklearn_tags__

@@ -102,6 +102,7 @@ class Experiment:
 
     def __init__(self, data: Any, target: str, **options: Any) -> None:
         self.__signature__.bind(data, target, **options)
+        _inputs.refuse_dask(data=data)
         given = {_KEYS[name]: plain(value) for name, value in options.items() if value is not None}
         source = (
             data if isinstance(data, str | os.PathLike) else _inputs.rows(data, bare_numbers=False)

@@ -34,12 +34,12 @@ class Data:
     exposure: Array | None = None
 
     def add_numbers(self, y: Any) -> None:
-        self.target = _name_of(y)
+        self.target = name_of(y)
         self.numbers = floats(_one_column(y))
 
     def add_labels(self, y: Any) -> Array:
         """Gives the classes, in ascending order."""
-        self.target = _name_of(y)
+        self.target = name_of(y)
         classes, self.codes = encode(y if _is_pandas_text(y) else _one_column(y))
         if classes.dtype.kind == "f" and not np.isfinite(classes).all():
             raise ValueError("the target y contains NaN or infinity, which are not classes")
@@ -70,6 +70,49 @@ class Data:
             )
 
 
+def labelled(
+    x: Rows,
+    classifies: bool,
+    y: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    times: Any = None,
+    offset: Any = None,
+    exposure: Any = None,
+) -> tuple[Data, Array | None]:
+    """The rows with all that goes with them, and a classifier's classes."""
+    refuse_dask(
+        y=y,
+        sample_weight=sample_weight,
+        groups=groups,
+        times=times,
+        offset=offset,
+        exposure=exposure,
+    )
+    data, classes = Data(x), None
+    data.add_rows(sample_weight, groups, times)
+    if classifies:
+        classes = data.add_labels(y)
+    elif y is not None:
+        data.add_numbers(y)
+    data.add_offsets(offset, exposure)
+    return data, classes
+
+
+def is_dask(value: Any) -> bool:
+    return hasattr(type(value), "__dask_graph__")
+
+
+def refuse_dask(**arguments: Any) -> None:
+    """NumPy would gather a Dask collection into this process, whatever its size."""
+    for name, value in arguments.items():
+        if is_dask(value):
+            raise TypeError(
+                f"{name} is a Dask collection, which this call cannot use where it lies; "
+                f"pass {name}.compute() if it fits in memory"
+            )
+
+
 def floats(values: Any) -> Array:
     if np.iscomplexobj(values := np.asarray(values)):
         raise ValueError("Complex data not supported")
@@ -81,7 +124,7 @@ def _one_column(y: Any) -> Array:
     return values if values.ndim == 1 else np.asarray(column_or_1d(values, warn=True))
 
 
-def _name_of(y: Any) -> str | None:
+def name_of(y: Any) -> str | None:
     name = getattr(y, "name", None)
     return name if isinstance(name, str) and name else None
 
@@ -110,6 +153,8 @@ def encode(labels: Any) -> tuple[Array, Array]:
 
 def label_name(label: Any) -> str:
     """A class or level as a table spells it."""
+    if type(label) is str:
+        return label
     if isinstance(label, bool | np.bool_):
         return str(label).lower()
     return str(
@@ -117,17 +162,20 @@ def label_name(label: Any) -> str:
     )
 
 
-def rows(x: Any, bare_numbers: bool = True) -> Rows:
+def rows(x: Any, bare_numbers: bool = True, fewest: int = 1) -> Rows:
     """`bare_numbers` lets a frame of numbers pass as a matrix, which spares it a copy."""
     if type(x) is np.ndarray and x.ndim == 2 and x.size and x.dtype in _FLOATS and x.flags.aligned:
         return _FLOATS[x.dtype], (x, None)
+    refuse_dask(X=x)
     if hasattr(x, "iloc") and x.ndim == 2:
-        return _pandas_rows(x, bare_numbers)
+        return _pandas_rows(x, bare_numbers, fewest)
     if hasattr(x, "__arrow_c_stream__") and hasattr(x, "schema"):
         return "stream", x.__arrow_c_stream__()
     if np.ma.isMaskedArray(x):
         x = np.ma.filled(x.astype(np.float64), np.nan)
-    x = check_array(x, accept_sparse="csr", dtype=list(_FLOATS)[::-1], ensure_all_finite=False)
+    x = check_array(
+        x, "csr", dtype=list(_FLOATS)[::-1], ensure_all_finite=False, ensure_min_samples=fewest
+    )
     if not sparse.issparse(x):
         return _FLOATS[x.dtype], (np.require(x, requirements="A"), None)
     if not x.has_canonical_format:
@@ -139,6 +187,12 @@ def rows(x: Any, bare_numbers: bool = True) -> Rows:
     return "sparse", (x.shape[1], x.indptr.astype(np.uintp), indices, floats(x.data[: x.nnz]))
 
 
+def partition_rows(x: Any, bare_numbers: bool) -> Rows:
+    """A partition may have no rows, and a column that is empty in it need not be in the whole."""
+    tag, content = found = rows(x, bare_numbers, fewest=0)
+    return ("changed", (found, [name for name, *_ in content])) if tag == "columns" else found
+
+
 def width(x: Rows) -> int | None:
     """The number of columns, unless they are matched by name."""
     if x[0] == "sparse":
@@ -146,27 +200,53 @@ def width(x: Rows) -> int | None:
     return x[1][0].shape[1] if x[0] in _FLOATS.values() and x[1][1] is None else None
 
 
-def _pandas_rows(frame: Any, bare_numbers: bool) -> Rows:
-    names = frame.columns.tolist()
+def is_bare_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _pandas_rows(frame: Any, bare_numbers: bool, fewest: int) -> Rows:
+    names, arrays = frame.columns.tolist(), _column_arrays(frame)
     has_names = all(isinstance(name, str) for name in names)
-    kinds = set(frame.dtypes.tolist())
-    if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds) and (
-        bare_numbers or not has_names or not names
+    if (bare_numbers or not has_names or not names) and all(
+        is_bare_number(array.dtype) for array in arrays
     ):
-        tag, (values, _) = rows(frame.to_numpy(np.float32 if kinds == {np.dtype("f4")} else float))
+        are_single = {array.dtype for array in arrays} == {np.dtype("f4")}
+        tag, (values, _) = rows(frame.to_numpy(np.float32 if are_single else float), fewest=fewest)
         return tag, (values, names if has_names else None)
-    if hasattr(frame, "sparse"):
-        return rows(frame.sparse.to_coo())
-    return "columns", [(str(name), *_pandas_column(column)) for name, column in frame.items()]
+    if all(hasattr(array, "sp_values") for array in arrays):
+        return rows(frame.sparse.to_coo(), fewest=fewest)
+    return "columns", [
+        (str(name), *(_plain_column(array) or pandas_column(frame.iloc[:, at])))
+        for at, (name, array) in enumerate(zip(names, arrays, strict=True))
+    ]
 
 
-def _pandas_column(column: Any) -> tuple[str, Any]:
+def _column_arrays(frame: Any) -> list[Any]:
+    """pandas has no public way to a column but a series, which costs more than a prediction."""
+    if hasattr(frame, "_iter_column_arrays"):
+        return list(frame._iter_column_arrays())
+    return [column.values for _, column in frame.items()]
+
+
+def _plain_column(array: Any) -> tuple[str, Any] | None:
+    """`pandas_column` for the kinds that need no series."""
+    if type(array) is np.ndarray and array.flags.aligned:
+        if tag := _FLOATS.get(array.dtype):
+            return tag, array
+        if array.dtype.kind in "bi":
+            return "booleans" if array.dtype.kind == "b" else "integers", np.asarray(array, "i8")
+    if hasattr(array, "categories"):
+        levels = [label_name(level) for level in array.categories.tolist()]
+        return "category", (array.codes.astype(np.int32), levels)
+    return None
+
+
+def pandas_column(column: Any) -> tuple[str, Any]:
     if column.dtype == object:
         column = column.infer_objects() if column.notna().all() else column.convert_dtypes()
+    if plain := _plain_column(column.values):
+        return plain
     dtype = column.dtype
-    if hasattr(dtype, "categories"):
-        levels = [label_name(level) for level in dtype.categories]
-        return "category", (column.cat.codes.to_numpy(np.int32), levels)
     if dtype.kind == "f":
         tag = "float32" if dtype.itemsize == 4 else "float64"
         return tag, column.to_numpy(tag, na_value=np.nan)

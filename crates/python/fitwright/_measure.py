@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 
 from . import _fitwright
 from ._generate import Entry, docstring, entries, parameters
-from ._inputs import Array, encode, floats, label_name
+from ._inputs import Array, encode, floats, label_name, refuse_dask
 from ._specs import plain
 from ._threads import job
 
@@ -67,6 +67,7 @@ def _function(entry: Entry) -> Callable[..., float]:
 
     def measure(*args: Any, **kwargs: Any) -> float:
         given = signature.bind(*args, **kwargs).arguments
+        refuse_dask(**given)
         arrays, classes = _arrays(
             kind, given.pop("y_true"), given.pop("y_pred"), given.pop("labels", None)
         )

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from ._inputs import label_name
+from ._inputs import label_name, refuse_dask
 
 # Where scikit-learn has a word for a setting, Python uses it.
 _WORDS = {
@@ -77,6 +77,7 @@ def _setting(key: str, value: Any, kind: dict[str, Any], split_on: tuple[Any, ..
         if hasattr(value, "split"):
             if split_on is None:
                 return "default-folds"
+            refuse_dask(X=split_on[0])
             value = value.split(*split_on)
         if isinstance(value, Iterable):
             trains, tests = zip(*value, strict=True)
@@ -122,6 +123,7 @@ def plain(value: Any, split_on: tuple[Any, ...] | None = None) -> Any:
         name = {key: label_name(key) if isinstance(key, float) else plain(key) for key in value}
         return [[name[key], plain(item, split_on)] for key, item in value.items()]
     if isinstance(value, Iterable):
+        refuse_dask(setting=value)
         return [plain(item, split_on) for item in value]
     raise TypeError(
         f"{value!r} cannot be a setting: only plain values and fitwright's own objects can"

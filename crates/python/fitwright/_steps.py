@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
 
 from . import _fitwright, _inputs
 from ._estimators import Learner
-from ._inputs import Array, Data
+from ._inputs import Array, Data, is_dask
 from ._outputs import columns_of, table_like
 from ._specs import Configured, to_json
 from ._threads import job
@@ -24,6 +26,7 @@ _UNNAMED = re.compile(r"\bx(\d+)\b")
 def _data(x: Any, y: Any, weights: Any = None, groups: Any = None) -> Data:
     """The kind of `y` decides the task: up to ten integers, or two whole floats, are classes."""
     data = Data(_inputs.rows(x))
+    _inputs.refuse_dask(y=y, sample_weight=weights, groups=groups)
     data.add_rows(weights, groups)
     if y is not None:
         values = np.asarray(y)
@@ -47,7 +50,8 @@ class Step(TransformerMixin, Learner):
         self, X: Any, y: Any = None, sample_weight: Any = None, *, groups: Any = None
     ) -> Any:
         """Learns from the rows and transforms them, so that none reveals its own target."""
-        return self._output(X, self._fit(X, y, sample_weight, groups, transform=True))
+        output = self._fit(X, y, sample_weight, groups, transform=True)
+        return self.transform(X) if is_dask(X) else self._output(X, output)
 
     def _fit(self, x: Any, y: Any, weights: Any, groups: Any, transform: bool) -> Any:
         self._forget()
@@ -56,6 +60,8 @@ class Step(TransformerMixin, Learner):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
+        if is_dask(x):
+            return self._fit_partitions(x, {"sample_weight": weights, "groups": groups})
         data = _data(x, y if reads_targets else None, weights, groups)
         spec = to_json(self, (x, y, groups))
         self._step_, output = _fitwright.fit_step(spec, data, transform, self._job())
@@ -63,8 +69,32 @@ class Step(TransformerMixin, Learner):
         self._bare_numbers_ = data.x[0] not in ("columns", "stream")
         return output
 
+    def _fit_partitions(self, x: Any, columns: dict[str, Any]) -> None:
+        from ._dask import partitions
+
+        spec = to_json(self, (x, None, columns["groups"]))
+        _fitwright.check_partitioned(spec, "step")
+        if self._needs()[1]:
+            raise ValueError(
+                f"{type(self).__name__} reads the targets, so it takes a Dask collection only "
+                "inside `fitwright.Pipeline`"
+            )
+        work = partial(_fitwright.fit_step_partitions, spec)
+        (self._step_, self._bare_numbers_), _ = partitions.run(
+            work, x, columns, False, None, self._job()
+        )
+        self._remember_inputs(*self._step_.inputs())
+
     def transform(self, X: Any) -> Any:
-        """An array, or a sparse matrix. While any column is a category or a date, it is a table."""
+        """An array, or a sparse matrix. While any column is a category or a date, it is a table.
+
+        A Dask array gives a lazy array, and a Dask data frame a lazy frame, unless it is sparse.
+        """
+        if is_dask(X):
+            chosen = vars(self).get("_sklearn_output_config", {}).get("transform")
+            if (chosen or get_config()["transform_output"]) != "default":
+                raise TypeError("`set_output` would gather the rows of a Dask collection")
+            return self._lazily("transform", X, self.get_feature_names_out())
         rows = self._rows(X, vars(self).get("_bare_numbers_", True))
         return self._output(X, self._step_.transform(rows, self._job()))
 

@@ -1,6 +1,7 @@
 //! The arguments of `fit` as a dataset.
 
-use fitwright::core::{IntoFeatures, Schema, Task};
+use fitwright::core::partitioned::MergeTask;
+use fitwright::core::{IntoFeatures, Schema};
 use fitwright::experiment::Classes;
 use fitwright::prelude::*;
 use numpy::PyReadonlyArray1;
@@ -40,6 +41,10 @@ pub(crate) struct Parts<'a> {
 }
 
 impl Data<'_> {
+    pub(crate) fn is_table(&self) -> bool {
+        matches!(self.x, Input::Arrow(..))
+    }
+
     pub(crate) fn parts(&self) -> PyResult<Parts<'_>> {
         fn slice<'a, V: numpy::Element>(column: &'a Column<'_, V>) -> PyResult<Option<&'a [V]>> {
             Ok(column.as_ref().map(|column| column.as_slice()).transpose()?)
@@ -59,7 +64,7 @@ impl Data<'_> {
 }
 
 /// A task whose targets [`Parts`] can hold.
-pub(crate) trait Targets: Task {
+pub(crate) trait Targets: MergeTask {
     fn dataset<'a>(x: Features<'a>, parts: &Parts<'a>) -> Result<Dataset<'a, Self>>;
 }
 
@@ -84,7 +89,7 @@ impl Targets for Classes {
 }
 
 impl<'a> Parts<'a> {
-    /// Validation rows are read as the training rows' `schema` says.
+    /// Validation rows and partitions are read as a `schema` says.
     pub(crate) fn dataset<T: Targets>(mut self, schema: Option<&Schema>) -> Result<Dataset<'a, T>> {
         let x = std::mem::replace(&mut self.x, Rows::Arrow(&[], &[]));
         let x = match schema {

@@ -4,8 +4,12 @@ use fitwright::prelude::*;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
-/// The exception for an error. It has the attributes `setting`, `column` and `row`.
+/// The exception for an error. It has the attributes `setting`, `column` and `row`, unless
+/// it was Python that raised it.
 pub(crate) fn exception(error: Error) -> PyErr {
+    if let Some(raised) = error.downcast_ref::<PyErr>() {
+        return Python::attach(|py| raised.clone_ref(py));
+    }
     let message = error.to_string();
     let exception = match (error.kind(), error.downcast_ref::<std::io::Error>()) {
         (ErrorKind::TooLarge, _) => PyMemoryError::new_err(message),

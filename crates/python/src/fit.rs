@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use fitwright::SavedModel;
+use fitwright::core::partitioned::Workers;
 use fitwright::core::split::Splitter;
 use fitwright::core::view::StepRef;
-use fitwright::core::{AnyStep, AnyTransform, FeatureKind, FromPart, Part, Record};
+use fitwright::core::{AnyStep, AnyTransform, FeatureKind, FromPart, Part, Record, Schema};
 use fitwright::experiment::Classes;
 use fitwright::prelude::*;
 use numpy::{IntoPyArray, PyArray1};
@@ -15,6 +16,7 @@ use crate::REGISTRY;
 use crate::data::{Data, Parts, Targets};
 use crate::errors::{exception, parse_spec};
 use crate::input::Input;
+use crate::member::{Member, run_as};
 use crate::model::Model;
 use crate::output::{Output, output};
 use crate::threads::{Job, Unwatched};
@@ -22,7 +24,7 @@ use crate::threads::{Job, Unwatched};
 /// Above this many values, a record has no hash: the pass would show beside a least-squares fit.
 const MAX_HASHED: usize = 1 << 22;
 
-/// Fits the estimator of a spec.
+/// Fits the estimator of a spec. A `member` shares the work with others that have the same rows.
 #[pyfunction]
 pub(crate) fn fit(
     py: Python<'_>,
@@ -30,6 +32,7 @@ pub(crate) fn fit(
     data: Data<'_>,
     validation: Option<Data<'_>>,
     job: Job,
+    member: Option<Member>,
 ) -> PyResult<Model> {
     let (spec, parts) = (parse_spec(spec)?, data.parts()?);
     let validation = validation.as_ref().map(Data::parts).transpose()?;
@@ -38,18 +41,49 @@ pub(crate) fn fit(
         (record.target, record.classes_are_text) = (target, classes_are_text);
         record
     };
-    let saved = job.run(py, |cx| match parts.codes {
-        Some(_) => fit_task(&spec, parts, validation, describe, cx).map(SavedModel::Classifier),
-        None => fit_task(&spec, parts, validation, describe, cx).map(SavedModel::Regressor),
-    });
+    let work = |workers: Workers<'_>, cx: &Context<'_>| {
+        let rows = (parts, validation);
+        match rows.0.codes {
+            Some(_) => fit_task(&spec, rows, describe, workers, cx).map(SavedModel::Classifier),
+            None => fit_task(&spec, rows, describe, workers, cx).map(SavedModel::Regressor),
+        }
+    };
+    let saved = match &member {
+        Some(member) => run_as(py, Some(member), &job, &job.own_pool()?, work),
+        None => job.run(py, |cx| work(Workers::ALONE, cx)),
+    };
     saved.map(Model)
+}
+
+/// Refuses by name an estimator that has no work to spread over a cluster.
+#[pyfunction]
+pub(crate) fn check_spreads(spec: &str, classifies: bool) -> PyResult<()> {
+    ensure_spreads(&parse_spec(spec)?, classifies).map_err(exception)
+}
+
+pub(crate) fn ensure_spreads(spec: &Spec, classifies: bool) -> Result<()> {
+    match classifies {
+        true => REGISTRY.build::<AnyEstimator<Classes>>(spec)?.check_spreads(),
+        false => REGISTRY.build::<AnyEstimator<Regression>>(spec)?.check_spreads(),
+    }
+}
+
+pub(crate) fn holds_numbers(schema: &Schema) -> bool {
+    let mut kinds = (0..schema.n_columns()).map(|column| schema.kind(column));
+    kinds.all(|kind| matches!(kind, FeatureKind::Number | FeatureKind::Boolean))
+}
+
+/// A frame's columns are prepared as in an experiment, but never rescaled: a penalty then means
+/// what it means on an array.
+pub(crate) fn prepared<T: Targets>(estimator: AnyEstimator<T>) -> AnyEstimator<T> {
+    Prepared::new(estimator).scale(false).boxed()
 }
 
 fn fit_task<'a, T: Targets>(
     spec: &Spec,
-    parts: Parts<'a>,
-    validation: Option<Parts<'a>>,
+    (parts, validation): (Parts<'a>, Option<Parts<'a>>),
     describe: impl FnOnce(Record) -> Record,
+    workers: Workers<'_>,
     cx: &Context<'_>,
 ) -> Result<AnyModel<T>> {
     let mut estimator: AnyEstimator<T> = REGISTRY.build(spec)?;
@@ -60,20 +94,20 @@ fn fit_task<'a, T: Targets>(
         data = data.with_validation(&validation)?;
     }
     let x = data.features();
-    let is_number =
-        |column| matches!(x.schema().kind(column), FeatureKind::Number | FeatureKind::Boolean);
+    let fit = |estimator: &AnyEstimator<T>| match workers.is_alone() {
+        true => estimator.fit_with(&data, cx),
+        false => estimator.fit_spread(&data, workers, cx),
+    };
     // Missing values are looked for only once the estimator objects, to spare a pass over the rows.
-    let as_given = (0..x.n_columns()).all(is_number).then(|| estimator.fit_with(&data, cx));
+    let as_given = holds_numbers(x.schema()).then(|| fit(&estimator));
     let needs_steps = |error: &Error| {
         error.kind() == ErrorKind::Data && x.schema().names().is_some() && x.has_missing()
     };
     let model = match as_given.filter(|fitted| !fitted.as_ref().is_err_and(needs_steps)) {
         Some(fitted) => fitted?,
-        // A frame's columns are prepared as in an experiment, but never rescaled: a penalty then
-        // means what it means on an array.
         None => {
-            estimator = Prepared::new(estimator).scale(false).boxed();
-            estimator.fit_with(&data, cx)?
+            estimator = prepared(estimator);
+            fit(&estimator)?
         }
     };
     let is_small = data.n_rows().saturating_mul(data.n_columns()) <= MAX_HASHED;
@@ -113,7 +147,7 @@ pub(crate) fn fit_step(
 
 /// A fitted preprocessing step.
 #[pyclass(frozen, module = "fitwright._fitwright")]
-pub(crate) struct FittedStep(AnyTransform);
+pub(crate) struct FittedStep(pub(crate) AnyTransform);
 
 #[pymethods]
 impl FittedStep {

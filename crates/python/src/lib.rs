@@ -9,8 +9,11 @@ mod experiment;
 mod fit;
 mod input;
 mod measure;
+mod member;
 mod model;
 mod output;
+mod partitioned;
+mod share;
 mod threads;
 
 use std::ffi::OsString;
@@ -43,6 +46,12 @@ fn _fitwright(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(entries::needs, module)?)?;
     module.add_function(wrap_pyfunction!(fit::fit, module)?)?;
     module.add_function(wrap_pyfunction!(fit::fit_step, module)?)?;
+    module.add_function(wrap_pyfunction!(fit::check_spreads, module)?)?;
+    module.add_class::<share::TableSchema>()?;
+    module.add_function(wrap_pyfunction!(partitioned::check_partitioned, module)?)?;
+    module.add_function(wrap_pyfunction!(partitioned::fit_partitions, module)?)?;
+    module.add_function(wrap_pyfunction!(partitioned::fit_step_partitions, module)?)?;
+    module.add_function(wrap_pyfunction!(partitioned::score_partitions, module)?)?;
     module.add_function(wrap_pyfunction!(fit::folds, module)?)?;
     module.add_function(wrap_pyfunction!(measure::measure, module)?)
 }

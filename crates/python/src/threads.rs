@@ -83,7 +83,24 @@ impl Job {
         py: Python<'_>,
         work: impl FnOnce(&Context<'_>) -> Result<R> + Send,
     ) -> PyResult<R> {
-        let pool = pool(self.n_threads()).map_err(exception)?;
+        self.run_in(py, &*pool(self.n_threads()).map_err(exception)?, &|_| Ok(()), work)
+    }
+
+    /// Threads for work that waits for other workers or for Dask. In a pool that is shared, it
+    /// could keep the very work that it waits for from starting.
+    pub(crate) fn own_pool(&self) -> PyResult<ThreadPool> {
+        let pool = ThreadPoolBuilder::new().thread_name(|_| "fitwright-dask".to_owned());
+        pool.num_threads(self.n_threads()).build().map_err(|error| exception(Error::other(error)))
+    }
+
+    /// Like [`run`](Self::run), in a given pool. The work is also cancelled if `check` raises.
+    pub(crate) fn run_in<R: Send>(
+        &self,
+        py: Python<'_>,
+        pool: &ThreadPool,
+        check: &(dyn Fn(Python<'_>) -> PyResult<()> + Sync),
+        work: impl FnOnce(&Context<'_>) -> Result<R> + Send,
+    ) -> PyResult<R> {
         let watcher = Watcher {
             latest: self.1.as_ref().map(|_| Mutex::new(None)),
             search: Interruption::new(),
@@ -102,6 +119,7 @@ impl Job {
                 .transpose()
                 .and_then(|_| py.check_signals())
                 .or_else(|raised| watcher.absorb(py, raised))
+                .and_then(|()| check(py))
         };
         let (mut outcome, mut raised) = (None, None);
         py.detach(|| {

@@ -34,24 +34,27 @@ pub fn multinomial<const N: usize>(
     classes: &[u32; N],
     count: usize,
 ) -> [f64; N] {
-    let (rows, mut top) = (0..count.min(N), [f64::MIN; N]);
-    for scores in &*scores {
+    // With the true class's score picked up in the loop of exponentials, that loop gets masked
+    // stores and takes four times as long.
+    let (rows, mut top, mut own_score) = (0..count.min(N), [f64::MIN; N], [0.0; N]);
+    for (class, scores) in (0..).zip(&*scores) {
         for i in rows.clone() {
             top[i] = if scores[i] > top[i] { scores[i] } else { top[i] };
+            own_score[i] += if classes[i] == class { scores[i] } else { 0.0 };
         }
     }
-    let (mut losses, mut own, mut others) = ([0.0; N], [0.0; N], [0.0; N]);
+    let (mut own, mut others) = ([0.0; N], [0.0; N]);
     for (class, scores) in (0..).zip(&mut *scores) {
         for i in rows.clone() {
-            losses[i] += if classes[i] == class { top[i] - scores[i] } else { 0.0 };
             scores[i] = exp(scores[i] - top[i]);
             own[i] += if classes[i] == class { scores[i] } else { 0.0 };
             others[i] += if classes[i] == class { 0.0 } else { scores[i] };
         }
     }
-    let mut share = [0.0; N];
+    let (mut losses, mut share, n_classes) = ([0.0; N], [0.0; N], scores.len() as u32);
     for i in rows.clone() {
-        losses[i] += ln_1p(others[i] + (own[i] - 1.0));
+        let shortfall = (top[i] - own_score[i]) * f64::from(classes[i] < n_classes);
+        losses[i] = shortfall + ln_1p(others[i] + (own[i] - 1.0));
         share[i] = 1.0 / (own[i] + others[i]);
     }
     for (class, scores) in (0..).zip(scores) {

@@ -6,7 +6,7 @@ use fitwright_objective::log_loss::{curvature, probability};
 use ndarray::{Array2, Axis, s};
 use rayon::prelude::*;
 
-use super::{BLOCK, Design, Entries, Iterate, Pass, Rows};
+use super::{BLOCK, BlockValues, Design, Entries, Iterate, Pass, Rows, add};
 
 /// Rows whose products with the probabilities are held at a time.
 const CHUNK: usize = 768;
@@ -77,20 +77,26 @@ impl Rows<'_> {
 
     /// The Gram matrix of these columns under the classes' mean curvature in each row.
     pub(super) fn pooled_gram(&self, at: &Iterate, columns: &[usize]) -> Array2<f64> {
-        let total =
-            |row| (0..self.outputs).map(|k| curvature(self.residual(at, row, k))).sum::<f64>();
-        self.weighted_gram(columns, &|row| total(row) / self.outputs as f64)
+        let share = (self.outputs as f64).recip();
+        let of_block = |by_output: &[BlockValues]| {
+            let mut means = [0.0; BLOCK];
+            by_output.iter().for_each(|per_row| add(&mut means, share, &per_row.map(curvature)));
+            means
+        };
+        let means: Vec<_> = at.residuals.chunks_exact(self.outputs).map(of_block).collect();
+        self.weighted_gram(columns, &|row| means.as_flattened()[row])
     }
 
     /// Each output's total curvature.
     pub(super) fn total_curvatures(&self, at: &Iterate) -> Vec<f64> {
-        let mut totals = vec![f64::MIN_POSITIVE; self.outputs];
+        // A sum for each place in a block, so that the additions are vector code.
+        let mut totals = vec![[f64::MIN_POSITIVE; BLOCK]; self.outputs];
         for (by_output, weights) in at.residuals.chunks_exact(self.outputs).zip(&self.weights) {
-            for (total, per_row) in totals.iter_mut().zip(by_output) {
-                *total += per_row.iter().zip(weights).map(|(&r, w)| w * curvature(r)).sum::<f64>();
+            for (totals, per_row) in totals.iter_mut().zip(by_output) {
+                (0..BLOCK).for_each(|i| totals[i] += weights[i] * curvature(per_row[i]));
             }
         }
-        totals
+        totals.iter().map(|totals| totals.iter().sum()).collect()
     }
 
     /// Those of these ascending columns that are stored, which all but the intercept's are.

@@ -12,11 +12,17 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import log_loss, root_mean_squared_error
 
+from accuracy import large
 from accuracy.peers import PEERS, Outputs
 from accuracy.tables import TABLES, Table
 
 CACHE = Path(__file__).with_name("peers.json")
-MODELS = ["boost", "auto"]
+MODELS = {
+    "plain": ["--model", "boost", "--no-derive", "--set", "l2=1"],
+    "boost": ["--model", "boost"],
+    "auto": [],
+}
+"""Our options. The plain booster has no derived columns, and trees that neither vary nor shrink."""
 
 
 def loss(table: Table, truth: pd.Series, outputs: Outputs) -> float:
@@ -25,8 +31,10 @@ def loss(table: Table, truth: pd.Series, outputs: Outputs) -> float:
     return float(measure(truth, outputs))
 
 
-def ours(command: Path, options: list[str], table: Table, rows: pd.DataFrame) -> float:
-    """The loss of the command's predictions for the test rows, which it reads from a CSV file."""
+def ours(
+    command: Path, options: list[str], table: Table, rows: pd.DataFrame
+) -> tuple[float, float]:
+    """The command's loss on the test rows, which it reads from a CSV file, and its time to fit."""
     with tempfile.TemporaryDirectory() as folder:
         data, predictions = Path(folder, "data.csv"), Path(folder, "predictions.csv")
         rows.to_csv(data, index=False)
@@ -34,10 +42,9 @@ def ours(command: Path, options: list[str], table: Table, rows: pd.DataFrame) ->
         arguments += ["--time", table.time or "none", "--predictions", str(predictions), "--json"]
         printed = subprocess.check_output([command, "fit", data, *arguments, *options])
         test = pd.read_csv(predictions).query("split == 'test'")
-    print(f"  {' '.join(options)}: {json.loads(printed)['fit_seconds']:.1f} s", file=sys.stderr)
     proba = test.filter(like="proba_").sort_index(axis=1)
     outputs = test["prediction"] if table.task == "regression" else proba
-    return loss(table, test["target"], outputs.to_numpy())
+    return loss(table, test["target"], outputs.to_numpy()), json.loads(printed)["fit_seconds"]
 
 
 def theirs(peer: str, table: Table, rows: pd.DataFrame, may_run: bool) -> float:
@@ -53,11 +60,11 @@ def theirs(peer: str, table: Table, rows: pd.DataFrame, may_run: bool) -> float:
 
 
 def report(losses: pd.DataFrame) -> str:
-    """A Markdown table. Its last row compares with the last peer that has every result."""
+    """A Markdown table. Its last row compares with the last column that has every result."""
     losses = losses.dropna(axis=1, how="all")
     lines = [["Table", *losses.columns], ["---"] * (1 + losses.shape[1])]
     lines += [[str(name), *(f"{v:.5g}" for v in row)] for name, row in losses.iterrows()]
-    complete = [peer for peer in losses.dropna(axis=1).columns if peer in PEERS]
+    complete = list(losses.dropna(axis=1).columns)
     if complete:
         ratios = np.exp(np.log(losses.div(losses[complete[-1]], axis=0)).mean(skipna=False))
         lines.append([f"Over {complete[-1]}, geometric mean", *(f"{r:.3f}" for r in ratios)])
@@ -69,9 +76,11 @@ def main() -> None:
     parser.add_argument("--command", type=Path, required=True, help="the built command")
     parser.add_argument("tables", nargs="*", help="by default, those that are kept for judging")
     parser.add_argument("--development", action="store_true", help="the other tables instead")
+    parser.add_argument("--rows", type=int, help="train on only so many rows, without the peers")
+    parser.add_argument("--large", action="store_true", help="five million generated rows instead")
     parser.add_argument("--seconds", default="30", help="the budget of auto; inf for no clock")
     parser.add_argument(
-        "--models", nargs="*", default=MODELS, choices=MODELS, help="which of ours to run"
+        "--models", nargs="*", default=list(MODELS), choices=MODELS, help="which of ours to run"
     )
     parser.add_argument(
         "--run", nargs="+", default=[], choices=PEERS, help="peers to measure where not cached"
@@ -80,17 +89,28 @@ def main() -> None:
     if unknown := set(given.tables) - {table.name for table in TABLES}:
         parser.error(f"no table {', '.join(unknown)}; there are {[t.name for t in TABLES]}")
     names = given.tables or [t.name for t in TABLES if t.judges != given.development]
-    models = {"boost": ["--model", "boost"], "auto": ["--seconds", given.seconds]}
+    options = MODELS | {"auto": ["--seconds", given.seconds]}
+    if given.large:
+        large.compare(given.command, {name: options[name] for name in given.models})
+        return
 
-    losses = {}
+    peers = [] if given.rows else list(PEERS)
+    losses, seconds = {}, {}
     for table in (table for table in TABLES if table.name in names):
         print(table.name, file=sys.stderr)
         rows = table.load()
+        if given.rows:
+            train, test = (rows[rows["split"] == side] for side in ("train", "test"))
+            rows = pd.concat([train.tail(given.rows), test])
+        own = {name: ours(given.command, options[name], table, rows) for name in given.models}
+        seconds[table.name] = {name: result[1] for name, result in own.items()}
         losses[table.name] = {
-            **{name: ours(given.command, models[name], table, rows) for name in given.models},
-            **{peer: theirs(peer, table, rows, peer in given.run) for peer in PEERS},
+            **{name: result[0] for name, result in own.items()},
+            **{peer: theirs(peer, table, rows, peer in given.run) for peer in peers},
         }
     print(report(pd.DataFrame(losses).T))
+    if given.models:
+        print(f"\nSeconds to fit\n{pd.DataFrame(seconds).T.round(2).to_string()}")
 
 
 main()

@@ -32,6 +32,8 @@ const BEFORE_REFITTING: f64 = 0.4;
 /// The rounds of greedy selection, and so the least weight, and the most members.
 const ROUNDS: usize = 20;
 const MOST_MEMBERS: usize = 6;
+/// Under so many rows, the selection is often wrong.
+const FEW_ROWS: usize = 200;
 /// The search ends once so many candidates in a row have each lowered the loss by less than this.
 const PATIENCE: usize = 4;
 const LEAST_GAIN: f64 = 5e-4;
@@ -103,8 +105,13 @@ impl<T: Members> Fit<T> for Search {
         run.folds = run.bag(&candidates[0], most_folds).member_folds(data)?;
 
         let (mut entries, selection, was_cut_short) = run.try_all(&candidates)?;
-        let (counts, loss) = selection.choose(ROUNDS, run.most_members);
+        let (counts, _) = selection.choose(ROUNDS, run.most_members);
         let mut weights: Vec<f64> = counts.into_iter().map(|count| count as f64).collect();
+        if (has_times || data.n_rows() < FEW_ROWS) && !takes_one {
+            // Few rows, or a few past periods, are weak evidence, so the first booster keeps half.
+            weights[0] += weights.iter().sum::<f64>();
+        }
+        let loss = selection.loss(&weights);
         if refits {
             run.budget = self.budget.share(FITTING);
             run.refit(&mut entries, &mut weights);

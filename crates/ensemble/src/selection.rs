@@ -112,6 +112,12 @@ impl Selection {
         best.unwrap_or((counts, f64::INFINITY))
     }
 
+    /// The loss of the blend whose members are in proportion to these weights.
+    pub fn loss(&self, weights: &[f64]) -> f64 {
+        let (total, members) = (weights.iter().sum::<f64>(), self.members.iter().zip(weights));
+        self.loss_of(|row| members.clone().map(|(own, w)| w / total * own[row]).sum())
+    }
+
     fn loss_of(&self, prediction: impl Fn(usize) -> f64) -> f64 {
         let rows = self.shares.iter().enumerate().filter(|(_, share)| **share > 0.0);
         match &self.targets {

@@ -119,6 +119,8 @@ fn with_times_the_members_learn_from_the_latest_rows() -> Result<()> {
     let data = data.with_times(times)?;
     let model = unhurried().max_candidates(3).fit(&data)?;
     assert!(!model.spec().to_string().contains("bagged"), "{}", model.spec());
+    let entries = &model.leaderboard().entries;
+    assert!(entries.iter().any(|entry| entry.name == "boost" && entry.weight >= 0.5));
     assert_refits(&model, &data);
     Ok(())
 }

@@ -16,7 +16,7 @@ class Peer:
 
     name: str
     work: Callable[[Run], Arrays]
-    environment: Literal["current", "legacy"] = "current"
+    environment: Literal["current", "legacy", "compilers"] = "current"
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ mod package;
 mod peers;
 mod python;
 mod references;
+mod serving;
 mod shell;
 mod wheel;
 
@@ -47,6 +48,9 @@ enum Task {
     NewEstimator {
         /// The estimator's name, such as `KernelRidge`.
         name: String,
+        /// Starts from a classifier, instead of a regressor.
+        #[arg(long)]
+        classifier: bool,
         /// A new folder outside the workspace to write it in, instead of crates/.
         #[arg(long)]
         path: Option<PathBuf>,
@@ -57,6 +61,12 @@ enum Task {
     PackageCheck,
     /// Lints each crate with no features, and with each one alone.
     FeatureCheck,
+    /// Counts the crates that a service compiles, and runs one as WebAssembly under Node.
+    ServingCheck {
+        /// A command that starts a cargo with the target wasm32-unknown-unknown.
+        #[arg(allow_hyphen_values = true, default_value = "cargo")]
+        cargo: Vec<OsString>,
+    },
     /// Exports each kind of model to ONNX, and checks that onnxruntime predicts as we do.
     OnnxCheck,
     /// Builds the Python wheel, installs it outside the checkout, and runs its tests.
@@ -79,10 +89,15 @@ fn main() -> Result<()> {
         Task::Peers { arguments } => peers::run(&arguments),
         Task::Accuracy { arguments } => accuracy::run(&arguments),
         Task::References { names } => references::run(&names),
-        Task::NewEstimator { name, path } => new_estimator::run(&name, path.as_deref()),
+        Task::NewEstimator { name, classifier, path } => {
+            let kind =
+                if classifier { new_estimator::CLASSIFIER } else { new_estimator::REGRESSOR };
+            new_estimator::run(&name, &kind, path.as_deref())
+        }
         Task::OutsideCheck => outside::run(),
         Task::PackageCheck => package::run(),
         Task::FeatureCheck => features::run(),
+        Task::ServingCheck { cargo } => serving::run(&cargo),
         Task::OnnxCheck => onnx::run(),
         Task::WheelCheck => wheel::check(),
         Task::PythonStubs => wheel::stubs(),

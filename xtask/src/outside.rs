@@ -13,9 +13,22 @@ const TUTORIAL_LINES: usize = 60;
 
 pub(crate) fn run() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let generated = folder.path().join("generated");
-    new_estimator::run("MySmoother", Some(&generated))?;
-    shell::run(cargo(&generated)?.args(["test", "--all-targets"]))?;
+    let penguins = shell::root().join("crates/datasets/data/penguins.csv");
+    for (name, kind) in
+        [("MySmoother", new_estimator::REGRESSOR), ("MyVote", new_estimator::CLASSIFIER)]
+    {
+        let generated = folder.path().join(name);
+        new_estimator::run(name, &kind, Some(&generated))?;
+        let mut test = cargo(&generated)?;
+        if name == "MyVote" {
+            test.env("DATA", &penguins).envs([
+                ("TARGET", "sex"),
+                ("CATEGORIES", "year"),
+                ("GROUPS", "flipper_length_mm"),
+            ]);
+        }
+        shell::run(test.args(["test", "--all-targets"]))?;
+    }
 
     let user = folder.path().join("user");
     let crates = shell::root().join("crates").display().to_string();

@@ -18,6 +18,8 @@ pub(crate) enum Environment {
     Legacy,
     /// AutoGluon, which has pins of its own.
     Autogluon,
+    /// The compilers of trees, which need an older LLVM.
+    Compilers,
 }
 
 impl Environment {
@@ -27,6 +29,7 @@ impl Environment {
             Self::Current => ("current", "FITWRIGHT_PYTHON"),
             Self::Legacy => ("legacy", "FITWRIGHT_PYTHON_LEGACY"),
             Self::Autogluon => ("autogluon", "FITWRIGHT_PYTHON_AUTOGLUON"),
+            Self::Compilers => ("compilers", "FITWRIGHT_PYTHON_COMPILERS"),
         };
         let interpreter = match std::env::var_os(variable) {
             Some(existing) => existing.into(),

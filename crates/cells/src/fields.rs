@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt;
 
+use fitwright_core::text::strict_json;
 use fitwright_core::{Error, ErrorKind, FeatureKind, Result};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -58,9 +59,10 @@ pub fn fields_of(record: &impl Serialize, each: &mut dyn FnMut(&str, Cell<'_>)) 
     })
 }
 
-/// Hands each field of a JSON object to `each`, with its name.
+/// Hands each field of a JSON object to `each`, with its name. A bare `NaN` is a null.
 pub fn fields_of_json(json: &[u8], each: &mut dyn FnMut(&str, Cell<'_>)) -> Result<()> {
-    let mut reader = serde_json::Deserializer::from_slice(json);
+    let json = if json.contains(&b'N') { strict_json(json, None) } else { json.into() };
+    let mut reader = serde_json::Deserializer::from_slice(&json);
     let read = reader.deserialize_map(Record(each)).and_then(|()| reader.end());
     read.map_err(|error| Error::wrap(ErrorKind::Format, error).within("invalid JSON"))
 }

@@ -112,6 +112,20 @@ impl Link {
         }
     }
 
+    /// The probabilities of two classes, from the score of the second. Each keeps its digits where
+    /// the other is all but certain.
+    #[inline]
+    pub fn both_probabilities(self, score: f64) -> [f64; 2] {
+        let second = self.prediction(score);
+        match self {
+            Self::Logit | Self::Probit => [self.prediction(-score), second],
+            Self::Cloglog => [(-score.exp()).exp(), second],
+            Self::Identity | Self::Log | Self::Softmax | Self::Inverse | Self::Sqrt => {
+                [1.0 - second, second]
+            }
+        }
+    }
+
     /// The derivative of the [`prediction`](Self::prediction) by the score.
     #[inline]
     pub fn slope(self, score: f64) -> f64 {

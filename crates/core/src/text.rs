@@ -1,5 +1,6 @@
 //! Values as text: aligned tables, rounded numbers, and the spellings of a missing value.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use unicode_width::UnicodeWidthStr;
@@ -142,4 +143,30 @@ pub fn closest<'a>(
     let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
     let best = scored.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
     (best.0 >= CLOSE).then_some(best.1)
+}
+
+/// Replaces the `NaN` that Python and XGBoost write, and JSON lacks, by `null`, and `Infinity` by
+/// whatever is given for it.
+#[doc(hidden)]
+pub fn strict_json<'a>(bytes: &'a [u8], infinity: Option<&str>) -> Cow<'a, [u8]> {
+    let (mut strict, mut copied, mut at, mut is_quoted) = (Vec::new(), 0, 0, false);
+    while let Some(rest @ [first, ..]) = bytes.get(at..) {
+        let (length, replacement) = match first {
+            b'\\' => (2, None),
+            b'N' if !is_quoted && rest.starts_with(b"NaN") => (3, Some("null")),
+            b'I' if !is_quoted && rest.starts_with(b"Infinity") => (8, infinity),
+            _ => (1, None),
+        };
+        is_quoted ^= *first == b'"';
+        if let Some(replacement) = replacement {
+            strict.extend([&bytes[copied..at], replacement.as_bytes()].into_iter().flatten());
+            copied = at + length;
+        }
+        at += length;
+    }
+    if copied == 0 {
+        return bytes.into();
+    }
+    strict.extend(&bytes[copied..]);
+    strict.into()
 }

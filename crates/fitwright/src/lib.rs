@@ -19,7 +19,7 @@
 //! | `auto`, `ensemble`, `decompose` | The best blend in a given time; bags, blends and stacks; PCA and `Prepared`. On by default |
 //! | `datasets`, `table`, `plot`, `experiment` | Bundled data, CSV files, pictures, and `Experiment`. On by default |
 //! | `inspect`, `calibrate`, `onnx`, `import` | Explanations, calibration, export, and models from LightGBM and XGBoost. On by default |
-//! | `serve` | A scorer of single requests, which needs no CSV reader. On by default |
+//! | `serve` | A scorer of single requests. On by default; a service can depend on `fitwright-serve` alone |
 //! | `arrow`, `parquet`, `polars` | Tables from those sources |
 //! | `lapack` | Factorisations on the system's OpenBLAS instead of faer |
 

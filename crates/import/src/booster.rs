@@ -62,6 +62,8 @@ pub(crate) struct RawSplit {
     pub(crate) column: usize,
     pub(crate) test: Test,
     pub(crate) missing_left: bool,
+    /// Whether the split shows that its column had missing values in training.
+    pub(crate) saw_missing: bool,
     pub(crate) gain: f64,
     pub(crate) children: [usize; 2],
 }
@@ -95,6 +97,9 @@ impl Booster {
         }
         let is_finite = self.base.iter().all(|score| score.is_finite());
         ensure!(is_finite, Format, "the base score is out of its objective's range");
+        let splits = self.trees.iter().flat_map(|tree| &tree.nodes).flat_map(|node| &node.split);
+        let incomplete: BTreeSet<_> =
+            splits.filter(|split| split.saw_missing).map(|split| split.column).collect();
         let mut ensemble = Ensemble::new(self.n_columns, Combine::Sum, self.base.clone());
         for (position, raw) in std::mem::take(&mut self.trees).into_iter().enumerate() {
             let added = raw.build(&schema, &codes).and_then(|tree| ensemble.push(tree, raw.output));
@@ -107,7 +112,7 @@ impl Booster {
                 "the model is a regressor, and has no classes"
             );
             return self
-                .finish(Signature { schema, task: Regression }, ensemble)
+                .finish(Signature { schema, task: Regression }, ensemble, incomplete)
                 .map(Imported::Regressor);
         }
         let numbered = || (0..self.n_classes).map(|class| class.to_string()).collect();
@@ -119,14 +124,25 @@ impl Booster {
             "the model has {due} classes, but {given} were named"
         );
         let task = Classification::new(classes)?;
-        self.finish(Signature { schema, task }, ensemble).map(Imported::Classifier)
+        self.finish(Signature { schema, task }, ensemble, incomplete).map(Imported::Classifier)
     }
 
-    fn finish<T: Task>(self, signature: Signature<T>, ensemble: Ensemble) -> Result<AnyModel<T>>
+    fn finish<T: Task>(
+        self,
+        signature: Signature<T>,
+        ensemble: Ensemble,
+        incomplete: BTreeSet<usize>,
+    ) -> Result<AnyModel<T>>
     where
         ImportedModel<T>: Predict<Task = T>,
     {
-        let model = ImportedModel::new(signature, ensemble, self.link, self.origin)?;
+        let model = ImportedModel::new(
+            signature,
+            ensemble,
+            self.link,
+            self.origin,
+            Vec::from_iter(incomplete),
+        )?;
         Ok(match self.zero_as_missing {
             Some(tolerance) => {
                 let step = ZeroAsMissing::new(model.schema().clone(), tolerance);

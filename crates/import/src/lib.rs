@@ -110,7 +110,9 @@ impl Import {
         let booster = match bytes.trim_ascii_start() {
             [b'{', b'L' | b'l' | b'I' | b'i' | b'U' | b'#', ..] => xgboost::from_ubjson(bytes)?,
             [b'{', ..] => xgboost::from_json(bytes)?,
-            [b't', b'r', b'e', b'e', b'\r' | b'\n', ..] => lightgbm::from_text(bytes)?,
+            [b't', b'r', b'e', b'e', b'\r' | b'\n' | b' ' | b'\t', ..] => {
+                lightgbm::from_text(bytes)?
+            }
             [0x80, 2..=5, ..] => {
                 bail!(Unsupported, "this is a Python pickle; write the model with its `save_model`")
             }

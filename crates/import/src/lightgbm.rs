@@ -23,7 +23,10 @@ struct Block<'a>(&'a str);
 
 impl<'a> Block<'a> {
     fn get(self, key: &str) -> Option<&'a str> {
-        self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))
+        self.0
+            .lines()
+            .find_map(|line| line.strip_prefix(key)?.strip_prefix('='))
+            .map(str::trim_ascii_end)
     }
 
     /// The values of a key, of which there must be `count`.
@@ -81,7 +84,7 @@ pub(crate) fn from_text(bytes: &[u8]) -> Result<Booster> {
         "the LightGBM model lacks trees: it has {n_trees}"
     );
     // A random forest.
-    if header.0.lines().any(|line| line == "average_output") {
+    if header.0.lines().any(|line| line.trim_ascii_end() == "average_output") {
         trees.iter_mut().for_each(|tree| tree.factor /= (n_trees / n_outputs) as f64);
     }
     ensure!(
@@ -196,7 +199,14 @@ fn nodes(block: Block<'_>, missing_kinds: &mut u8) -> Result<Vec<RawNode>> {
         nodes.push(node(
             0.0,
             rows,
-            Some(RawSplit { column: columns[at], test, missing_left, gain: gains[at], children }),
+            Some(RawSplit {
+                column: columns[at],
+                test,
+                missing_left,
+                saw_missing: missing_kind != 0,
+                gain: gains[at],
+                children,
+            }),
         ));
     }
     let leaves = values.into_iter().zip(block.list("leaf_count", n_leaves)?);
@@ -236,7 +246,8 @@ fn level_sets(block: Block<'_>) -> Result<Vec<Option<Vec<u32>>>> {
 fn categories(infos: &[String], tail: &str) -> Result<(BTreeMap<usize, Category>, usize)> {
     let line = |start: &str| tail.lines().find_map(|line| line.strip_prefix(start));
     // A column that training found useless is a category only in the parameters.
-    let declared = line("[categorical_feature: ").unwrap_or_default().trim_end_matches(']');
+    let declared =
+        line("[categorical_feature: ").unwrap_or_default().trim_end_matches([']', ' ', '\t']);
     let mut columns: BTreeSet<usize> = declared
         .split(',')
         .filter_map(|at| at.parse().ok())

@@ -1,9 +1,9 @@
 //! XGBoost's model schema, which JSON and UBJSON share.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
+use fitwright_core::text::strict_json;
 use fitwright_core::{Error, ErrorKind, Levels, Link, Result, bail, ensure};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -123,7 +123,8 @@ enum Flag {
 }
 
 pub(crate) fn from_json(bytes: &[u8]) -> Result<Booster> {
-    booster(serde_json::from_slice(&strict_json(bytes)).map_err(damaged)?)
+    // This is infinite in single precision.
+    booster(serde_json::from_slice(&strict_json(bytes, Some("1e99"))).map_err(damaged)?)
 }
 
 pub(crate) fn from_ubjson(bytes: &[u8]) -> Result<Booster> {
@@ -132,31 +133,6 @@ pub(crate) fn from_ubjson(bytes: &[u8]) -> Result<Booster> {
 
 fn damaged(error: impl std::error::Error + Send + Sync + 'static) -> Error {
     Error::wrap(ErrorKind::Format, error).within("this is no whole XGBoost model")
-}
-
-/// Replaces the `NaN` and `Infinity` that XGBoost writes, and JSON lacks.
-fn strict_json(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let (mut strict, mut copied, mut at, mut is_quoted) = (Vec::new(), 0, 0, false);
-    while let Some(rest @ [first, ..]) = bytes.get(at..) {
-        let (length, replacement) = match first {
-            b'\\' => (2, None),
-            b'N' if !is_quoted && rest.starts_with(b"NaN") => (3, Some("null")),
-            // This is infinite in single precision.
-            b'I' if !is_quoted && rest.starts_with(b"Infinity") => (8, Some("1e99")),
-            _ => (1, None),
-        };
-        is_quoted ^= *first == b'"';
-        if let Some(replacement) = replacement {
-            strict.extend([&bytes[copied..at], replacement.as_bytes()].into_iter().flatten());
-            copied = at + length;
-        }
-        at += length;
-    }
-    if copied == 0 {
-        return bytes.into();
-    }
-    strict.extend(&bytes[copied..]);
-    strict.into()
 }
 
 fn number<T: FromStr>(key: &str, text: &str) -> Result<T> {
@@ -317,6 +293,7 @@ impl Nodes {
                     column,
                     test: Test::OneOf(set),
                     missing_left: !missing_left,
+                    saw_missing: false,
                     gain,
                     children: [right, left],
                 },
@@ -324,6 +301,8 @@ impl Nodes {
                     column,
                     test: Test::AtMost(last_below(condition)),
                     missing_left,
+                    // With histograms, that side is tried only where values are missing.
+                    saw_missing: missing_left,
                     gain,
                     children: [left, right],
                 },

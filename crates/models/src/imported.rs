@@ -18,6 +18,9 @@ pub struct ImportedModel<T> {
     ensemble: Ensemble,
     link: Link,
     origin: String,
+    /// The columns that the file shows to have had missing values, in ascending order.
+    #[serde(default)]
+    incomplete: Vec<usize>,
 }
 
 fitwright_core::validated!(ImportedModel<T: Task>);
@@ -29,14 +32,21 @@ impl<T: Task> ImportedModel<T> {
         ensemble: Ensemble,
         link: Link,
         origin: String,
+        incomplete: Vec<usize>,
     ) -> Result<Self> {
-        let model = Self { signature, ensemble, link, origin };
+        let model = Self { signature, ensemble, link, origin, incomplete };
         model.check().map(|()| model)
     }
 
     /// The library and its objective, as in `LightGBM binary`.
     pub fn origin(&self) -> &str {
         &self.origin
+    }
+
+    /// The positions of the columns that had missing values in training, as far as the splits on
+    /// them show.
+    pub fn incomplete_columns(&self) -> &[usize] {
+        &self.incomplete
     }
 
     /// The trees, with their nodes.

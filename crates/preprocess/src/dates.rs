@@ -87,8 +87,8 @@ impl Spread {
         let (first, last) =
             days.iter().fold((f64::MAX, f64::MIN), |(a, b), &d| (a.min(d), b.max(d)));
         let shared = |unit: Unit| {
-            let part = unit.of(*days.first()?);
-            Some((unit, days.iter().all(|&day| unit.of(day) == part).then_some(part)))
+            let part = unit.part().of(*days.first()?);
+            Some((unit, days.iter().all(|&day| unit.part().of(day) == part).then_some(part)))
         };
         let parts = Unit::ALL.into_iter().filter_map(shared).collect();
         Ok(Self { count: days.len(), first, last, parts })
@@ -161,40 +161,6 @@ impl Unit {
     fn levels(self) -> Option<Levels> {
         self.range().map(|(first, last)| Levels::Numbers((first..=last).map(f64::from).collect()))
     }
-
-    #[inline]
-    fn of(self, days: f64) -> f64 {
-        if days.is_nan() || days.abs() >= DatePart::MOST_DAYS {
-            return f64::NAN;
-        }
-        let seconds =
-            ((days - FeatureKind::UNIX_EPOCH_DAY) * 86_400.0 + DatePart::SLACK).floor() as i64;
-        let (day, second) = (seconds.div_euclid(86_400), seconds.rem_euclid(86_400));
-        (match self {
-            Self::Month => civil(day).0,
-            Self::Day => civil(day).1,
-            Self::DayOfYear => civil(day).2,
-            Self::Weekday => (day + 3).rem_euclid(7) + 1,
-            Self::Hour => second / 3600,
-            Self::Minute => second / 60 % 60,
-        }) as f64
-    }
-}
-
-/// The month, day and day of the year of a day since 1970, by Hinnant's `civil_from_days`. Its
-/// years start in March, which puts the leap day last.
-#[inline]
-fn civil(day: i64) -> (i64, i64, i64) {
-    let of_era = (day + 719_468).rem_euclid(146_097);
-    let year = (of_era - of_era / 1460 + of_era / 36_524 - of_era / 146_096) / 365;
-    let from_march = of_era - (365 * year + year / 4 - year / 100);
-    let month = (5 * from_march + 2) / 153;
-    let day = from_march - (153 * month + 2) / 5 + 1;
-    let is_leap = year % 4 == 0 && (year % 100 != 0 || year == 0);
-    match month {
-        ..10 => (month + 3, day, from_march + 60 + i64::from(is_leap)),
-        _ => (month - 9, day, from_march - 305),
-    }
 }
 
 /// A column that is added.
@@ -254,7 +220,7 @@ impl Transform for DatePartsModel {
         let write = |(): &mut (), row: usize, out: &mut [f64]| {
             for ((out, derived), first) in out.iter_mut().zip(&self.added).zip(&first_levels) {
                 *out = match derived {
-                    Derived::Part { column, unit } => unit.of(dates[column][row]) - first,
+                    Derived::Part { column, unit } => unit.part().of(dates[column][row]) - first,
                     Derived::Difference { from, to } => dates[to][row] - dates[from][row],
                 };
             }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use fitwright_cells::{
     Cell, Level, LevelReader, Markers, ValueReader, fields_of, fields_of_json, fold_into, folded,
-    shortened,
+    is_usual_marker, shortened,
 };
 use fitwright_core::ndarray::Array2;
 use fitwright_core::{Error, ErrorKind, Features, Levels, Result, Schema, bail};
@@ -35,7 +35,7 @@ impl<B: AsRef<[u8]>> Request for Json<B> {
 }
 
 /// The code in a [`Row`] of a level that training did not have. It is beyond any list of levels.
-pub(crate) const UNSEEN: f64 = (1 << 30) as f64;
+const UNSEEN: f64 = (1 << 30) as f64;
 
 /// A request's features. Its memory goes back to the thread, for the next request.
 #[derive(Debug, Default)]
@@ -96,7 +96,6 @@ enum CellReader {
 struct Field {
     name: String,
     reader: CellReader,
-    may_be_absent: bool,
 }
 
 /// Reads requests for one model.
@@ -130,8 +129,7 @@ impl RequestReader {
                     known.iter().copied().map(bits).zip(0..).collect(),
                 ),
             };
-            let may_be_absent = input.is_some_and(|input| input.summary.missing > 0);
-            Field { name: schema.name(column).into_owned(), reader, may_be_absent }
+            Field { name: schema.name(column).into_owned(), reader }
         };
         let fields: Vec<Field> = (0..schema.n_columns()).map(field).collect();
         let mut loose = HashMap::default();
@@ -148,7 +146,7 @@ impl RequestReader {
         }
     }
 
-    pub(crate) fn read(&self, request: &dyn Request) -> Result<Row> {
+    pub(crate) fn read(&self, request: &dyn Request, may_be_absent: &[bool]) -> Result<Row> {
         let (mut row, mut outcome) = (Row::new(self.fields.len()), Ok(()));
         let (mut next, mut n_given, mut has_others) = (0, 0, false);
         request.fields(&mut |name, cell| {
@@ -175,8 +173,11 @@ impl RequestReader {
             })?;
         }
         outcome?;
-        let mut absent = self.fields.iter().zip(&row.is_given).filter(|(_, is_given)| !**is_given);
-        if let Some((Field { name, .. }, _)) = absent.find(|(field, _)| !field.may_be_absent) {
+        let is_wanting = |&column: &usize| !row.is_given[column] && !may_be_absent[column];
+        if n_given < self.fields.len()
+            && let Some(column) = (0..self.fields.len()).find(is_wanting)
+        {
+            let name = &self.fields[column].name;
             bail!(
                 Column(name),
                 "the request has no field `{name}`; send null if its value is missing"
@@ -210,6 +211,8 @@ impl RequestReader {
                     _ if is_typed && spelling.is_empty() => f64::NAN,
                     Level::Missing => f64::NAN,
                     Level::Known(code) => code.into(),
+                    // A file's reader knows these, even for a model with no record of its table.
+                    Level::Unseen(level) if is_usual_marker(&level) => f64::NAN,
                     Level::Unseen(level) => unseen(level.into_owned()),
                 })
             }

@@ -8,9 +8,11 @@ use std::sync::{Arc, OnceLock};
 use fitwright_calibrate::PredictIntervals;
 use fitwright_core::view::{Adjustment, ModelRef, StepView, View};
 use fitwright_core::{
-    AnyModel, AnyRegressor, Features, Interval, Levels, Predict, Result, Task, bail,
+    AnyModel, AnyRegressor, Classification, ColumnRef, Features, Interval, Levels, Predict,
+    Regression, Result, Task, bail,
 };
 use fitwright_inspect::{Explainer, Reason};
+use fitwright_models::ImportedModel;
 use serde::Serialize;
 
 use crate::plan::Plan;
@@ -80,11 +82,19 @@ impl<T: Task> Served for AnyModel<T> {
 /// fields are ignored. An absent one is a missing value if training had some there, and otherwise
 /// an error.
 #[derive(Clone)]
-pub struct Scorer(Arc<Prepared>);
+pub struct Scorer {
+    prepared: Arc<Prepared>,
+    /// For each column, whether a request may leave it out.
+    may_be_absent: Arc<[bool]>,
+}
+
+/// A file can claim millions of columns in a few bytes, and a reader takes memory for each.
+const MAX_FIELDS: usize = 1 << 20;
 
 struct Prepared {
     served: Box<dyn Served>,
-    reader: RequestReader,
+    /// `None` beyond [`MAX_FIELDS`].
+    reader: Option<RequestReader>,
     classes: Vec<String>,
     plan: Option<Plan>,
     /// The class that is predicted above a probability, and that probability.
@@ -110,22 +120,42 @@ impl Scorer {
             },
             _ => None,
         });
-        Self(Arc::new(Prepared {
-            reader: RequestReader::new(model.schema(), markers),
+        let is_narrow = model.schema().n_columns() <= MAX_FIELDS;
+        let may_be_absent = if is_narrow { may_be_absent(model).into() } else { Arc::default() };
+        let prepared = Arc::new(Prepared {
+            reader: is_narrow.then(|| RequestReader::new(model.schema(), markers)),
             classes: model.class_names().to_vec(),
-            plan: Plan::of(model),
+            plan: is_narrow.then(|| Plan::of(model)).flatten(),
             threshold,
             has_intervals: served
                 .as_regressor()
                 .is_some_and(|model| model.interval_coverage().is_some()),
             explainer: OnceLock::new(),
             served,
-        }))
+        });
+        Self { prepared, may_be_absent }
+    }
+
+    /// Lets requests leave out these fields too, as missing values. It is for a model that was
+    /// fitted on a matrix, and so has no record of where training had some.
+    ///
+    /// # Errors
+    /// If the model has no such column.
+    pub fn allow_absent(
+        mut self,
+        fields: impl IntoIterator<Item = impl Into<ColumnRef>>,
+    ) -> Result<Self> {
+        self.prepared.reader()?;
+        for field in fields {
+            let column = self.prepared.served.model().schema().position(field)?;
+            Arc::make_mut(&mut self.may_be_absent)[column] = true;
+        }
+        Ok(self)
     }
 
     /// The classes, in the order of the [probabilities](Scored::probabilities). A regressor has none.
     pub fn classes(&self) -> &[String] {
-        &self.0.classes
+        &self.prepared.classes
     }
 
     /// The prediction for one request.
@@ -138,13 +168,38 @@ impl Scorer {
 
     /// [`predict`](Self::predict), keeping the row to ask more of it.
     pub fn score(&self, request: &impl Request) -> Result<Scored<'_>> {
-        self.0.score(request)
+        self.prepared.score(request, &self.may_be_absent)
     }
 }
 
+/// For each column, whether training is known to have had missing values in it.
+fn may_be_absent(model: ModelRef<'_>) -> Vec<bool> {
+    let (schema, last) = (model.schema(), model.final_model());
+    let had_missing = |column| schema.input(column).is_some_and(|input| input.summary.missing > 0);
+    let mut all: Vec<bool> = (0..schema.n_columns()).map(had_missing).collect();
+    let imported = (last
+        .find::<ImportedModel<Regression>>()
+        .map(ImportedModel::incomplete_columns))
+    .or_else(|| Some(last.find::<ImportedModel<Classification<String>>>()?.incomplete_columns()));
+    for &column in imported.filter(|_| last.schema() == schema).unwrap_or_default() {
+        all.get_mut(column).into_iter().for_each(|may| *may = true);
+    }
+    all
+}
+
 impl Prepared {
-    fn score(&self, request: &dyn Request) -> Result<Scored<'_>> {
-        let mut row = self.reader.read(request)?;
+    fn reader(&self) -> Result<&RequestReader> {
+        let Some(reader) = &self.reader else {
+            bail!(
+                TooLarge,
+                "a request has at most {MAX_FIELDS} fields; give this model sparse rows"
+            )
+        };
+        Ok(reader)
+    }
+
+    fn score(&self, request: &dyn Request, may_be_absent: &[bool]) -> Result<Scored<'_>> {
+        let mut row = self.reader()?.read(request, may_be_absent)?;
         let planned = self.planned(&mut row.values);
         let prediction = match planned {
             Some(prediction) => prediction,
@@ -164,7 +219,7 @@ impl Prepared {
         let (n_columns, n_outputs) = (values.len(), self.classes.len().max(1));
         let plan =
             self.plan.as_ref().filter(|_| !values.iter().any(|value| value.is_infinite()))?;
-        plan.run(values, 0..n_columns, n_outputs)?;
+        plan.run(values, 0..n_columns, n_outputs, 0.0)?;
         let outputs = Some(&values[values.len() - n_outputs..])
             .filter(|all| all.iter().all(|one| one.is_finite()))?;
         // The first wins a tie.
@@ -231,13 +286,18 @@ impl<'s> Scored<'s> {
         let explainer =
             explainer.get_or_init(|| served.explainer()).as_ref().map_err(Clone::clone)?;
         let schema = served.model().schema();
-        // A bare row has no room for a new level, and gives numbered ones by their number.
-        let is_bare = self.row.unseen.is_empty()
-            && schema.categories().all(|(_, levels)| matches!(levels, Levels::Text(_)));
-        match is_bare {
-            true => explainer.reasons_one(&self.row.values[..schema.n_columns()], count),
-            false => Ok(explainer.reasons(self.scorer.features(&self.row)?, count)?.concat()),
+        let Some(mut reasons) =
+            explainer.reasons_of_codes(&self.row.values[..schema.n_columns()], count)
+        else {
+            return Ok(explainer.reasons(self.scorer.features(&self.row)?, count)?.concat());
+        };
+        for (column, level) in &self.row.unseen {
+            if let Some(reason) = reasons.iter_mut().find(|reason| reason.column == *column) {
+                reason.value = schema.levels(*column).map_or(0, Levels::len) as f64;
+                reason.level = Some(level.clone());
+            }
         }
+        Ok(reasons)
     }
 }
 

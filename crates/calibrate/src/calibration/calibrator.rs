@@ -105,40 +105,48 @@ impl Calibrator {
         let n_classes = self.possible.len();
         let cells = outputs.as_slice_mut().unwrap_or_default();
         cells.par_chunks_mut(rows_per_block(n_classes) * n_classes).for_each(|cells| {
-            match &self.map {
-                Map::Sigmoid(maps) => self.map_each_class(
-                    cells,
-                    maps,
-                    #[inline(always)]
-                    |map, z| map.chances(z),
-                ),
-                Map::Isotonic(maps) => self.map_each_class(cells, maps, Isotonic::chances),
-                Map::Temperature(temperature) => self.cool(cells, *temperature),
-            }
-            // A length that is known unrolls the loops.
-            match self.possible[..] {
-                [first, second] => normalize(cells, &[first, second]),
-                _ => normalize(cells, &self.possible),
-            }
+            self.apply_to_rows(cells, &mut vec![0.0; cells.len() / n_classes * n_maps(n_classes)]);
         });
         outputs
+    }
+
+    /// Turns a few rows of outputs into probabilities where they lie. `scratch` has room for as many.
+    #[doc(hidden)]
+    pub fn apply_to_rows(&self, cells: &mut [f64], scratch: &mut [f64]) {
+        match &self.map {
+            Map::Sigmoid(maps) => self.map_each_class(
+                cells,
+                scratch,
+                maps,
+                #[inline(always)]
+                |map, z| map.chances(z),
+            ),
+            Map::Isotonic(maps) => self.map_each_class(cells, scratch, maps, Isotonic::chances),
+            Map::Temperature(temperature) => self.cool(cells, *temperature),
+        }
+        // A length that is known unrolls the loops.
+        match self.possible[..] {
+            [first, second] => normalize(cells, &[first, second]),
+            _ => normalize(cells, &self.possible),
+        }
     }
 
     /// `chances` gives the probabilities of the rest and of a class.
     fn map_each_class<M>(
         &self,
         cells: &mut [f64],
+        scratch: &mut [f64],
         maps: &[M],
         chances: impl Fn(&M, f64) -> [f64; 2],
     ) {
         let n_classes = self.possible.len();
-        let mut z = vec![0.0; cells.len() / n_classes * maps.len()];
-        self.reading.log_odds(cells, n_classes, &mut z);
+        let z = &mut scratch[..cells.len() / n_classes * maps.len()];
+        self.reading.log_odds(cells, n_classes, z);
         vectorized(
             #[inline(always)]
             || {
                 if let [map] = maps {
-                    for (row, &z) in cells.as_chunks_mut().0.iter_mut().zip(&z) {
+                    for (row, &z) in cells.as_chunks_mut().0.iter_mut().zip(&*z) {
                         *row = chances(map, z);
                     }
                     return;

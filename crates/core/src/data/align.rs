@@ -75,8 +75,13 @@ impl Schema {
             match levels {
                 _ if value.is_nan() => {}
                 Levels::Numbers(known) => {
-                    let code = known.iter().position(|&level| level == value);
-                    row.to_mut()[column] = code.unwrap_or(known.len()) as f64;
+                    // Levels are most often 0, 1, 2 and so on, and nearly always in order.
+                    if f64::from(value as u32) != value || known.get(value as usize) != Some(&value)
+                    {
+                        let code = (known.binary_search_by(|level| level.total_cmp(&value)).ok())
+                            .or_else(|| known.iter().position(|&level| level == value));
+                        row.to_mut()[column] = code.unwrap_or(known.len()) as f64;
+                    }
                 }
                 Levels::Text(known) => ensure!(
                     f64::from(value as u32) == value && value < known.len() as f64,

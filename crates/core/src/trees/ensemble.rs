@@ -182,14 +182,19 @@ impl Ensemble {
         Array2::from_shape_vec(shape, leaves).map_err(Error::other)
     }
 
-    /// Writes the outputs for one row into `out`, without allocating.
+    /// Writes the outputs for one row into `out`. It allocates only on its first call on a thread.
     pub fn predict_row(&self, row: &[f64], out: &mut [f64]) -> Result<()> {
         self.check_width(row.len())?;
         self.check_room(out.len(), 1)?;
         out.copy_from_slice(&self.base);
-        engine::accumulate_row(&self.members, row, out);
+        self.engine.accumulate_row(&self.members, row, out);
         self.finish(self.n_trees(), out);
         Ok(())
+    }
+
+    /// Lays the trees out for single rows now, so that the first [row](Self::predict_row) need not.
+    pub fn prepare_single_rows(&self) {
+        self.engine.single_rows(&self.members, self.n_columns);
     }
 
     /// Calls `read` with the outputs for one row. Up to 64 outputs are kept on the stack.

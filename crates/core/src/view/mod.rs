@@ -31,21 +31,26 @@
 //! ```
 
 mod adjustment;
+mod date_part;
 mod diagnostics;
 mod expression;
 mod leaderboard;
 mod model;
 mod model_ref;
+mod row_steps;
 mod step;
 mod step_ref;
 
 pub use adjustment::{Adjustment, CalibrationMap, NamedFunction};
+pub use date_part::DatePart;
 pub use diagnostics::{CoefficientPaths, Diagnostics, LossHistory, TuningCurve};
 pub use expression::{Expression, Operator, Spline, SplinePiece};
 pub use leaderboard::{Leaderboard, LeaderboardEntry};
 pub use model::{Likelihood, Linear, View, Wrapper};
 pub use model_ref::ModelRef;
-pub use step::{DatePart, Derivation, LevelTable, OneHotColumn, StepView};
+#[doc(hidden)]
+pub use row_steps::{RowSteps, level_entry};
+pub use step::{Derivation, LevelTable, OneHotColumn, StepView};
 pub use step_ref::{Sources, StepRef};
 
 /// A type's name without its path or parameters.

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::{NamedFunction, StepRef};
+use super::{DatePart, NamedFunction, StepRef};
 
 /// What a fitted step does to a row.
 #[derive(Debug, Clone)]
@@ -111,30 +111,6 @@ impl Derivation<'_> {
             Self::Combination { columns, values, .. } => vec![columns.to_vec(); values.ncols()],
         }
     }
-}
-
-/// A calendar part of a date.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum DatePart {
-    /// From 1 to 12.
-    Month,
-    /// The day of the month, from 1.
-    Day,
-    /// From 1 to 366.
-    DayOfYear,
-    /// From 1 for Monday to 7.
-    Weekday,
-    /// From 0 to 23.
-    Hour,
-    /// From 0 to 59.
-    Minute,
-}
-
-impl DatePart {
-    /// A date has no parts if its size, in days, is this or more: some 270,000 years.
-    pub const MOST_DAYS: f64 = 1e8;
-    /// The seconds that are added before rounding down, since 10:00 may be stored a hair early.
-    pub const SLACK: f64 = 1e-4;
 }
 
 /// What one-hot encoding does with one column.

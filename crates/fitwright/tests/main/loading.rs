@@ -40,3 +40,25 @@ fn a_closure_is_refused_before_a_file_is_touched() -> Result<()> {
     assert_eq!(folder.path().read_dir()?.count(), 0);
     Ok(())
 }
+
+#[test]
+fn a_service_loads_every_kind_but_neighbours() {
+    let (all, served) = (fitwright::registry().kinds(), fitwright::serve::registry().kinds());
+    assert_eq!(Vec::from_iter(all.difference(&served)), [&"knn_classifier", &"knn_regressor"]);
+}
+
+/// LightGBM fitted these two, and the stored predictions are its own.
+#[test]
+fn imported_models_of_format_2_predict_as_they_did() -> Result<()> {
+    let new = crate::bundled("penguins").filter(|row| row % 40 == 3);
+    let (regressor, classifier) =
+        ("tests/formats/2/regression-imported", "tests/formats/2/classification-imported");
+    let due = |stem: &str, column: &str| {
+        Ok::<_, Error>(Table::read(format!("{stem}.csv"))?.column(column)?.numbers()?.to_vec())
+    };
+    let masses = AnyRegressor::load(format!("{regressor}.fw"))?.predict(&new)?;
+    crate::assert_close(&masses.to_vec(), &due(regressor, "prediction")?, 1e-12);
+    let shares = AnyClassifier::<String>::load(format!("{classifier}.fw"))?.predict_proba(&new)?;
+    crate::assert_close(&shares.column(2).to_vec(), &due(classifier, "proba_Gentoo")?, 1e-12);
+    Ok(())
+}

@@ -182,6 +182,7 @@ fn files_from_other_versions_and_systems_are_read_alike() -> Result<()> {
     let part = |text: &str| Import::new().from_bytes(text.as_bytes())?.classifier()?.to_part();
     let text = std::fs::read_to_string(folder().join("lightgbm-binary.txt"))?;
     assert_eq!(part(&format!("\u{feff}{}", text.replace('\n', "\r\n")))?, part(&text)?);
+    assert_eq!(part(&text.replace('\n', " \t\n"))?, part(&text)?);
 
     let text = std::fs::read_to_string(folder().join("xgboost-binary.json"))?;
     let mut older = text.clone();

@@ -5,12 +5,14 @@
 //! that link first, by the link's mean slope between the base and the row's score. That is the
 //! rescale rule of DeepLIFT: the result adds up to the output, but only approximates Shapley's.
 
-use fitwright_core::view::{ModelRef, Sources};
+use std::ops::Range;
+
+use fitwright_core::view::{ModelRef, RowSteps, Sources};
 use fitwright_core::{Context, Features, Link, Result, bail, ensure};
 use ndarray::{Array2, ArrayViewMut2, ArrayViewMut3, Axis, aview1};
 use rayon::prelude::*;
 
-use super::explainer::add_by_source;
+use super::explainer::{add_by_source, add_row_by_source};
 use super::quadrature::gauss_legendre;
 use super::{Background, Explainer};
 
@@ -29,6 +31,8 @@ struct Member {
     explainer: Explainer,
     /// Where its columns are among the blend's.
     columns: Sources,
+    /// The way to those columns for one row.
+    row_steps: Option<RowSteps>,
 }
 
 impl Blend {
@@ -57,7 +61,8 @@ impl Blend {
             explainer.scale.apply(&mut own);
             base.resize(own.len(), 0.0);
             base.iter_mut().zip(own).for_each(|(sum, own)| *sum += weight * own);
-            members.push(Member { weight, explainer, columns });
+            let row_steps = RowSteps::new(blend.schema(), &[], model.schema());
+            members.push(Member { weight, explainer, columns, row_steps });
         }
         Ok((Self { members, quadrature: gauss_legendre(SOFTMAX_POINTS) }, base))
     }
@@ -76,18 +81,44 @@ impl Blend {
         mut out: ArrayViewMut3<'_, f64>,
         cx: &Context<'_>,
     ) -> Result<()> {
-        for Member { weight, explainer, columns } in &self.members {
+        for Member { weight, explainer, columns, .. } in &self.members {
             let mut values = explainer.by_input(&explainer.schema.align(x)?, cx)?;
             if !explainer.scale.is_identity() {
                 let rows = values.outer_iter_mut().into_par_iter().with_min_len(64);
-                rows.for_each(|row| match explainer.scale.link {
-                    Link::Softmax => self.through_softmax(&explainer.base, row),
-                    _ => through_link(explainer, row),
-                });
+                rows.for_each(|row| self.to_outputs(explainer, row));
             }
             add_by_source(columns, &values, *weight, out.view_mut());
         }
         Ok(())
+    }
+
+    /// Adds the values of the `row` of the stack to its `out`, which ends it.
+    pub(super) fn add_row(
+        &self,
+        stack: &mut Vec<f64>,
+        row: Range<usize>,
+        out: Range<usize>,
+    ) -> Option<()> {
+        for Member { weight, explainer, columns, row_steps } in &self.members {
+            let own = row_steps.as_ref()?.apply(stack, row.clone())?;
+            let (shape, at) =
+                ((own.len(), explainer.base.len()), explainer.append_row(stack, own)?);
+            let (below, values) = stack[..at.end].split_at_mut(at.start);
+            if !explainer.scale.is_identity() {
+                self.to_outputs(explainer, ArrayViewMut2::from_shape(shape, &mut *values).ok()?);
+            }
+            add_row_by_source(columns, values, shape.1, *weight, &mut below[out.clone()]);
+            stack.truncate(out.end);
+        }
+        Some(())
+    }
+
+    /// Turns a member's values for one row from its scores into its outputs.
+    fn to_outputs(&self, explainer: &Explainer, values: ArrayViewMut2<'_, f64>) {
+        match explainer.scale.link {
+            Link::Softmax => self.through_softmax(&explainer.base, values),
+            _ => through_link(explainer, values),
+        }
     }
 
     /// Turns one row's values, by column and class, from scores into probabilities.

@@ -1,12 +1,13 @@
 //! A model made ready to explain rows.
 
-use fitwright_core::network::Network;
-use fitwright_core::view::{ModelRef, Sources, StepRef, View};
+use fitwright_core::network::{Network, RowNetwork};
+use fitwright_core::view::{ModelRef, RowSteps, Sources, StepRef, View};
 use fitwright_core::{
     AnyTransform, Context, Dataset, Features, IntoFeatures, Link, Predict, Progress, Result,
     Schema, Transform, bail, check_memory, ensure,
 };
 use ndarray::{Array3, ArrayViewMut3, Axis, s};
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::blend::Blend;
@@ -47,6 +48,8 @@ pub struct Explainer {
     steps: Vec<(AnyTransform, Schema)>,
     /// The input columns of each column after the steps.
     sources: OnceLock<Option<Sources>>,
+    /// The same steps for one row, once prepared, if their views allow.
+    row_steps: Option<RowSteps>,
     method: Method,
     pub(super) scale: Scale,
     /// For each output, the raw prediction when no column is known.
@@ -59,7 +62,8 @@ enum Method {
     Constant,
     Linear(LinearShap),
     Trees(TreeShap),
-    Network(Network),
+    /// With its form for one row, once prepared.
+    Network(Network, Option<RowNetwork>),
     Blend(Blend),
 }
 
@@ -118,7 +122,7 @@ impl Explainer {
                 network.validate(last.schema(), network.intercepts.len())?;
                 background.inspect(|usual| network.centre_on(usual.x, |row| usual.weight(row)));
                 let base = network.base();
-                (Method::Network(network), link, base)
+                (Method::Network(network, None), link, base)
             }
             View::Blend(members) => {
                 let (method, base) = Blend::new(last, &members, background)?;
@@ -155,6 +159,7 @@ impl Explainer {
             classes: classes.to_vec(),
             steps: steps.collect(),
             sources: OnceLock::new(),
+            row_steps: None,
             method,
             scale: Scale::of(model, link),
             base,
@@ -162,8 +167,11 @@ impl Explainer {
     }
 
     pub(super) fn prepare_single_rows(&mut self) {
+        let steps: Vec<_> = self.steps.iter().map(|(step, _)| StepRef::new(step)).collect();
+        self.row_steps = RowSteps::new(&self.schema, &steps, self.final_schema());
         match &mut self.method {
-            Method::Constant | Method::Linear(_) | Method::Network(_) => {}
+            Method::Constant | Method::Linear(_) => {}
+            Method::Network(network, row) => *row = Some(RowNetwork::new(network)),
             Method::Trees(trees) => trees.prepare_single_rows(),
             Method::Blend(blend) => blend.prepare_single_rows(),
         }
@@ -175,7 +183,7 @@ impl Explainer {
             + match &self.method {
                 Method::Constant | Method::Linear(_) => 0,
                 Method::Trees(trees) => trees.work_per_row(),
-                Method::Network(network) => {
+                Method::Network(network, _) => {
                     let weights = network.layers.iter().map(|layer| layer.weights().len());
                     // Matrix products do some sixteen multiplications in the time of one.
                     weights.sum::<usize>() * (1 + self.base.len()) / 16
@@ -241,24 +249,33 @@ impl Explainer {
         Ok(values)
     }
 
-    /// The values of one row in the order of the model's columns, by input column and output.
-    pub(super) fn one_by_input(&self, row: &[f64]) -> Result<(Vec<f64>, Vec<f64>)> {
-        let cells = self.schema.align_row(row)?.into_owned();
-        let mut values = vec![0.0; cells.len() * self.base.len()];
+    /// Appends the values of the `row` of the stack, by input column and output, and gives their
+    /// place. It gives up on whatever [`RowSteps`] does, and on a row that the model would refuse.
+    pub(super) fn append_row(
+        &self,
+        stack: &mut Vec<f64>,
+        row: Range<usize>,
+    ) -> Option<Range<usize>> {
+        let (n_inputs, n_outputs) = (row.len(), self.base.len());
+        let terms = self.row_steps.as_ref()?.apply(stack, row)?;
+        let own = stack.len()..stack.len() + terms.len() * n_outputs;
+        stack.resize(own.end, 0.0);
+        let (below, out) = stack.split_at_mut(own.start);
+        let cells = &below[terms.clone()];
         match &self.method {
-            Method::Trees(trees)
-                if self.steps.is_empty() && trees.fill_row(&cells, &mut values) => {}
-            Method::Linear(linear)
-                if self.steps.is_empty() && cells.iter().all(|cell| cell.is_finite()) =>
-            {
-                linear.fill_row(&cells, &mut values);
+            Method::Constant => {}
+            Method::Linear(linear) => {
+                cells.iter().all(|cell| cell.is_finite()).then(|| linear.fill_row(cells, out))?;
             }
-            _ => {
-                let x = self.schema.align(&Features::from_row(row))?;
-                values = self.by_input(&x, &Context::new())?.into_raw_vec_and_offset().0;
-            }
+            Method::Trees(trees) => trees.fill_row(cells, out).then_some(())?,
+            Method::Network(_, row) => row.as_ref()?.add_contributions(stack, terms, own.clone()),
+            Method::Blend(blend) => blend.add_row(stack, terms, own.clone())?,
         }
-        Ok((cells, values))
+        let Some(sources) = self.sources().ok()? else { return Some(own) };
+        stack.resize(own.end + n_inputs * n_outputs, 0.0);
+        let (below, out) = stack.split_at_mut(own.end);
+        add_row_by_source(sources, &below[own.clone()], n_outputs, 1.0, out);
+        Some(own.end..stack.len())
     }
 
     fn final_schema(&self) -> &Schema {
@@ -312,7 +329,7 @@ impl Explainer {
             Method::Constant => {}
             Method::Linear(linear) => linear.fill(x, out),
             Method::Trees(trees) => trees.fill(x, out, cx)?,
-            Method::Network(network) => network.add_contributions(x, out),
+            Method::Network(network, _) => network.add_contributions(x, out),
             Method::Blend(blend) => blend.fill(x, out, cx)?,
         }
         Ok(())
@@ -367,12 +384,25 @@ pub(super) fn add_by_source(
     weight: f64,
     mut out: ArrayViewMut3<'_, f64>,
 ) {
-    for (terms, mut out) in terms.outer_iter().zip(out.outer_iter_mut()) {
-        for (term, list) in sources.lists().iter().enumerate() {
-            for &column in list {
-                for output in 0..terms.ncols() {
-                    out[[column, output]] += terms[[term, output]] * weight / list.len() as f64;
-                }
+    const ORDER: &str = "tables of values are in row-major order";
+    for (terms, out) in terms.outer_iter().zip(out.outer_iter_mut()) {
+        let (n_outputs, out) = (terms.ncols(), out.into_slice().expect(ORDER));
+        add_row_by_source(sources, terms.to_slice().expect(ORDER), n_outputs, weight, out);
+    }
+}
+
+/// [`add_by_source`] for one row, whose values are by column and output.
+pub(super) fn add_row_by_source(
+    sources: &Sources,
+    terms: &[f64],
+    n_outputs: usize,
+    weight: f64,
+    out: &mut [f64],
+) {
+    for (terms, list) in terms.chunks_exact(n_outputs).zip(sources.lists()) {
+        for &column in list {
+            for (out, term) in out[column * n_outputs..].iter_mut().zip(terms) {
+                *out += term * weight / list.len() as f64;
             }
         }
     }

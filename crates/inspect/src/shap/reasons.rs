@@ -1,6 +1,8 @@
 //! The few columns that raise a row's prediction most.
 
-use fitwright_core::{Context, IntoFeatures, Levels, Link, Result, Schema};
+use std::cell::Cell;
+
+use fitwright_core::{Context, Features, IntoFeatures, Levels, Link, Result, Schema};
 use rayon::prelude::*;
 
 use super::Explainer;
@@ -46,8 +48,9 @@ impl Explainer {
     /// [`reasons`](Self::reasons) for one row, given as to
     /// [`predict_one`](fitwright_core::Predict::predict_one).
     pub fn reasons_one(&self, row: &[f64], count: usize) -> Result<Vec<Reason<'_>>> {
-        let (cells, values) = self.one_by_input(row)?;
-        let mut reasons = self.strongest(&self.schema, &cells, &values, count);
+        let Some(mut reasons) = self.reasons_of_codes(&self.schema.align_row(row)?, count) else {
+            return Ok(self.reasons(Features::from_row(row), count)?.concat());
+        };
         for reason in &mut reasons {
             // The model's own levels lack a number that training did not see.
             if let (Some(Levels::Numbers(_)), false) =
@@ -57,6 +60,21 @@ impl Explainer {
             }
         }
         Ok(reasons)
+    }
+
+    /// The reasons for one aligned row, unless it has to be explained as a matrix. A code beyond a
+    /// category's levels is an unseen level, and its reason has no `level`.
+    #[doc(hidden)]
+    pub fn reasons_of_codes(&self, row: &[f64], count: usize) -> Option<Vec<Reason<'_>>> {
+        thread_local!(static STACK: Cell<Vec<f64>> = const { Cell::new(Vec::new()) });
+        self.schema.check_width(row.len()).ok()?;
+        let mut stack = STACK.try_with(Cell::take).unwrap_or_default();
+        stack.clear();
+        stack.extend_from_slice(row);
+        let values = self.append_row(&mut stack, 0..row.len());
+        let reasons = values.map(|at| self.strongest(&self.schema, row, &stack[at], count));
+        _ = STACK.try_with(|kept| kept.set(stack));
+        reasons
     }
 
     /// `values` are by column and output.

@@ -115,11 +115,7 @@ impl<T: Task> Predict for LinearScores<T> {
     }
 
     fn compute_proba(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        let both = |score: f64| match self.link {
-            // The first class keeps its digits where the second is all but certain.
-            Link::Cloglog => [(-score.exp()).exp(), self.link.prediction(score)],
-            symmetric => [symmetric.prediction(-score), symmetric.prediction(score)],
-        };
+        let both = |score| self.link.both_probabilities(score);
         Ok(Array2::from(self.compute_scores(x)?.into_iter().map(both).collect::<Vec<_>>()))
     }
 

@@ -1,19 +1,6 @@
-//! Looking up the level of a category.
-//!
-//! An encoder keeps a list with an entry for every fitted level, then one for a missing value, and
-//! then one for any level that is new.
+//! Levels that an encoder refuses.
 
 use fitwright_core::{Error, ErrorKind, Features};
-
-/// The entry for an element of a category that was fitted with `n_levels`.
-#[inline]
-pub fn entry(code: f64, n_levels: usize) -> usize {
-    match code as u32 as usize {
-        _ if code.is_nan() => n_levels,
-        level if level < n_levels => level,
-        _ => n_levels + 1,
-    }
-}
 
 /// The error for a level that an encoder refuses.
 #[cold]

@@ -7,7 +7,8 @@ mod read;
 mod zeros;
 
 pub use build::{SparseBuilder, dense_rows, elements_per_task, shaped, sparse_rows};
-pub use levels::{entry, unseen};
+pub use fitwright_core::view::level_entry as entry;
+pub use levels::unseen;
 pub use one_hot::OneHotModel;
 pub use read::{RowReader, is_f32};
 pub use zeros::ZeroAsMissing;

@@ -2,10 +2,14 @@
 
 use fitwright_boost::prelude::*;
 use fitwright_calibrate::prelude::*;
-use fitwright_core::{Random, Task};
+use fitwright_core::{FromPart, Random, Task};
+use fitwright_ensemble::prelude::*;
+use fitwright_glm::prelude::*;
+use fitwright_import::Import;
 use fitwright_inspect::Explainer;
 use fitwright_linear::prelude::*;
 use fitwright_logistic::prelude::*;
+use fitwright_mlp::prelude::*;
 use fitwright_neighbors::prelude::*;
 use fitwright_preprocess::prelude::*;
 use fitwright_serve::{Json, Prediction, Scorer};
@@ -70,6 +74,8 @@ fn assert_agrees<T: Task>(estimator: impl Fit<T>, data: &Dataset<'_, T>) -> Resu
     use fitwright_core::IntoFeatures;
     let (model, requests) = (estimator.fit(data)?, requests());
     let (scorer, x) = (Scorer::new(&model), table(&requests).into_aligned(model.schema())?);
+    let explainer = Explainer::new(&model).ok();
+    let reasons = explainer.as_ref().map(|all| all.reasons(&x, x.n_columns())).transpose()?;
     let (codes, outputs) =
         (model.compute(&x)?, fitwright_core::view::ModelRef::new(&model).outputs(&x)?);
     for (row, request) in requests.iter().enumerate() {
@@ -89,6 +95,12 @@ fn assert_agrees<T: Task>(estimator: impl Fit<T>, data: &Dataset<'_, T>) -> Resu
                 found.len() == outputs.ncols() && found.iter().zip(outputs.row(row)).all(is_near),
                 "{request}"
             );
+            for due in reasons.iter().flat_map(|all| &all[row]) {
+                let all = scored.reasons(x.n_columns())?;
+                let found = all.iter().find(|reason| reason.name == due.name).unwrap();
+                assert!(is_near((&found.effect, &due.effect)), "{found:?} {due:?}");
+                assert_eq!(found.level, due.level, "{request}");
+            }
         }
     }
     Ok(())
@@ -106,6 +118,19 @@ fn regressors_score_a_request_as_they_do_a_row_of_a_file() -> Result<()> {
     assert_agrees(Ordinal::new().then(TreeRegressor::new()), &data)?;
     assert_agrees(Prepared::new(Ols::new()).derive(false), &data)?;
     assert_agrees(Prepared::new(Ridge::new()), &data)?;
+    let logged =
+        PerColumn::new().on(["rate", "day"], Function::Log).on(["zip"], TargetEncoder::new());
+    assert_agrees(logged.then(prepared()).then(Polynomial::new(2)).then(Ridge::new()), &data)?;
+    let derived = DateParts::new().then(Crosses::new().min_levels(2));
+    assert_agrees(derived.then(BoostRegressor::new().n_estimators(20)), &data)?;
+    let members =
+        [Prepared::new(Ridge::new()).boxed(), BoostRegressor::new().n_estimators(20).boxed()];
+    assert_agrees(Blend::new(members), &data)?;
+    assert_agrees(
+        WithOffsets::new(Prepared::new(Glm::new().family(Family::Poisson))).exposure("rate"),
+        &data,
+    )?;
+    assert_agrees(Arithmetic::new().then(MlpRegressor::new()), &data)?;
     let numbered = data.features().clone().with_categories(["size"])?;
     assert_agrees(BoostRegressor::new().n_estimators(20), &Dataset::new(numbered, data.y())?)
 }
@@ -117,7 +142,14 @@ fn classifiers_score_a_request_as_they_do_a_row_of_a_file() -> Result<()> {
         assert_agrees(BoostClassifier::new().n_estimators(10), &data)?;
         assert_agrees(TreeClassifier::new().max_depth(3), &data)?;
         assert_agrees(Prepared::new(Logistic::new()).derive(false), &data)?;
-        assert_agrees(Calibrated::new(TreeClassifier::new().max_depth(3)), &data)?;
+        assert_agrees(Bagged::new(BoostClassifier::new().n_estimators(10)), &data)?;
+        assert_agrees(MlpClassifier::new(), &data)?;
+        for method in [Calibration::Sigmoid, Calibration::Isotonic, Calibration::Temperature] {
+            assert_agrees(
+                Calibrated::new(TreeClassifier::new().max_depth(3)).method(method),
+                &data,
+            )?;
+        }
     }
     Ok(())
 }
@@ -193,8 +225,16 @@ fn a_numeric_request_allocates_nothing_on_any_thread() -> Result<()> {
     let (numbers, classes) =
         (table.drop(["class"])?.regression("y")?, table.drop(["y"])?.classification("class")?);
     let scorers = [
-        Scorer::new(&BoostRegressor::new().n_estimators(5).fit(&numbers)?),
+        Scorer::new(&BoostRegressor::new().n_estimators(15).fit(&numbers)?),
+        Scorer::new(
+            &WithOffsets::new(Prepared::new(Glm::new().family(Family::Poisson)))
+                .exposure("rate")
+                .fit(&numbers)?,
+        ),
+        Scorer::new(&Imputer::mean().then(Polynomial::new(2)).then(Ridge::new()).fit(&numbers)?),
+        Scorer::new(&Calibrated::new(Bagged::new(TreeClassifier::new())).fit(&classes)?),
         Scorer::new(&Prepared::new(Ridge::new()).fit(&numbers)?),
+        Scorer::new(&MlpClassifier::new().fit(&classes)?),
         Scorer::new(&ForestClassifier::new().n_estimators(5).fit(&classes)?),
         Scorer::new(&Prepared::new(Logistic::new()).fit(&classes)?),
     ];
@@ -213,5 +253,69 @@ fn a_numeric_request_allocates_nothing_on_any_thread() -> Result<()> {
     std::thread::scope(|scope| {
         [scope.spawn(warmed), scope.spawn(warmed)].map(|thread| thread.join().unwrap())
     });
+    Ok(())
+}
+
+#[test]
+fn a_field_may_be_absent_where_an_imported_model_saw_missing_values() -> Result<()> {
+    for name in ["lightgbm-binary.txt", "xgboost-binary.ubj"] {
+        let model = Import::new().read(format!("../import/tests/data/{name}"))?.classifier()?;
+        let scorer = Scorer::from_bytes(&model.to_part()?.to_bytes()?)?;
+        let whole =
+            json!({"gappy": null, "whole": null, "spiky": 0, "shop": "shop 38", "zip": 90210});
+        let without = |field| {
+            let mut request = whole.clone();
+            request.as_object_mut().unwrap().remove(field);
+            request
+        };
+        let due = scorer.score(&whole)?.probabilities()?.to_vec();
+        assert_eq!(scorer.score(&without("gappy"))?.probabilities()?, due);
+        assert_eq!(scorer.predict(&without("whole")).unwrap_err().column(), Some("whole"));
+        let lenient = scorer.clone().allow_absent(["whole"])?;
+        assert_eq!(lenient.score(&without("whole"))?.probabilities()?, due);
+        assert!(scorer.predict(&without("whole")).is_err() && lenient.allow_absent(["?"]).is_err());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_file_that_claims_millions_of_columns_takes_no_memory_for_them() -> Result<()> {
+    let text = std::fs::read_to_string("../import/tests/data/xgboost-codes.json")?;
+    let (before, after) = text.rsplit_once(r#""num_feature":""#).unwrap();
+    let text = format!(r#"{before}"num_feature":"600000{after}"#);
+    let model = Import::new().from_bytes(text.as_bytes())?.regressor()?;
+    let used = allocation_counter::measure(|| {
+        assert_eq!(
+            Scorer::new(&model).predict(&json!({})).unwrap_err().kind(),
+            ErrorKind::TooLarge
+        );
+    });
+    assert!(used.bytes_max < 100_000);
+    Ok(())
+}
+
+#[test]
+fn a_kind_that_needs_its_learner_is_refused_by_name_until_it_is_registered() -> Result<()> {
+    let model = KnnRegressor::new().fit(&training().select(["rate", "y"])?.regression("y")?)?;
+    let part = model.to_part()?;
+    let error = Scorer::from_bytes(&part.to_bytes()?).unwrap_err();
+    assert!(error.to_string().starts_with("cannot load a `knn_regressor`"), "{error}");
+    let registry = fitwright_neighbors::register::<String>(fitwright_serve::registry());
+    let scorer = Scorer::from_part(&part, &registry)?;
+    assert_eq!(
+        scorer.predict(&json!({"rate": 6}))?,
+        Prediction::Number(model.predict_one(&[6.0])?)
+    );
+    Ok(())
+}
+
+#[test]
+fn the_nan_that_python_writes_is_a_missing_value() -> Result<()> {
+    let data = training().select(["size", "kind", "y"])?.regression("y")?;
+    let scorer = Scorer::new(&TreeRegressor::new().fit(&data)?);
+    let with = |size: &str| scorer.predict(&Json(format!(r#"{{"size": {size}, "kind": "ash"}}"#)));
+    assert!(
+        with("NaN")? == with("null")? && with("NaN")? != with("3")? && with("Infinity").is_err()
+    );
     Ok(())
 }

@@ -68,7 +68,15 @@ fn plain(ensemble: &Ensemble, x: &Array2<f64>, trees: std::ops::Range<usize>) ->
 
 #[test]
 fn every_path_gives_the_bits_of_a_plain_walk() -> Result<()> {
-    let shapes = [(30, 2, 5), (21, 40, 30), (40, 60, 900), (17, 256, 200), (9, 700, 99)];
+    let shapes = [
+        (30, 2, 5),
+        (21, 40, 30),
+        (40, 60, 900),
+        (17, 256, 200),
+        (9, 700, 99),
+        (140, 30, 900),
+        (12, 300, 99),
+    ];
     for (seed, ((n_trees, max_leaves, n_numbers), n_levels)) in
         (0..).zip(itertools::iproduct!(shapes, [0, 7, 300]))
     {
@@ -78,6 +86,11 @@ fn every_path_gives_the_bits_of_a_plain_walk() -> Result<()> {
         for _ in 0..shape.n_trees {
             let n_values = 1 + random.below(3);
             ensemble.push(tree(random, shape, n_values)?, random.below(4 - n_values))?;
+        }
+        // One output takes a path of its own for single rows.
+        let mut lone = Ensemble::new(COLUMNS, Combine::Sum, vec![0.1]);
+        for (tree, _) in ensemble.trees().filter(|(tree, _)| tree.n_values() == 1) {
+            lone.push(tree.clone(), 0)?;
         }
         // The first batch is too small for the layout of small trees, and the second builds it.
         for (n_rows, has_gaps) in [(300, true), (1100, true), (270, false), (1, true)] {
@@ -101,6 +114,10 @@ fn every_path_gives_the_bits_of_a_plain_walk() -> Result<()> {
                     ensemble.with_outputs(&row.to_vec(), <[f64]>::to_vec)?,
                     expected.to_vec()
                 );
+                let due = lone
+                    .trees()
+                    .fold(0.1, |sum, (tree, _)| sum + tree.leaf(|at| row[at]).value_at(0));
+                assert_eq!(lone.with_outputs(&row.to_vec(), |sums| sums[0])?, due);
             }
         }
     }

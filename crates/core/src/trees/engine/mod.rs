@@ -1,12 +1,19 @@
 //! Taking rows down the trees of an ensemble.
 //!
 //! A processor cannot guess which way a dense row will go, so no path here branches on it. Many
-//! rows [`walk`] down one tree together, as [`keys`] if that pays, or one [`row`] down several
-//! trees. Large batches under small trees do not walk at all: they become [`bytes`], and meet each
-//! node a vector at a time ([`sweep`]). [`sparse`] rows go down as sets. All paths add the trees in
-//! order, and so give the same bits.
+//! rows [`walk`] down one tree together, as [`keys`] if that pays. Large batches under small trees do
+//! not walk at all: they become [`bytes`], and meet each node a vector at a time ([`sweep`]).
+//! [`sparse`] rows go down as sets.
+//!
+//! One row is swept `across` many small trees where the processor can. Otherwise it walks down all
+//! trees of a [`flat`] copy, or if they are few or huge, down the trees as they are ([`row`]).
+//!
+//! All paths add the trees in order, and so give the same bits.
 
+#[cfg(target_arch = "x86_64")]
+mod across;
 mod bytes;
+mod flat;
 mod keys;
 mod row;
 mod sparse;
@@ -23,7 +30,7 @@ use rayon::prelude::*;
 
 use crate::trees::Tree;
 use crate::trees::ensemble::Member;
-pub(crate) use row::accumulate_row;
+use flat::Flat;
 use sweep::Sweep;
 
 /// Building a [`Sweep`] takes about as long as it saves on this many rows.
@@ -40,6 +47,16 @@ type Visit<'a> = dyn FnMut(usize, usize, &[u32]) + 'a;
 pub(crate) struct Engine {
     rows_seen: AtomicUsize,
     sweep: OnceLock<Option<Sweep>>,
+    single_rows: OnceLock<SingleRows>,
+}
+
+/// The way that one row goes.
+#[derive(Debug)]
+pub(super) enum SingleRows {
+    #[cfg(target_arch = "x86_64")]
+    Across(across::Across),
+    Flat(Flat),
+    AsStored,
 }
 
 impl Engine {
@@ -62,6 +79,28 @@ impl Engine {
         });
     }
 
+    /// Adds the values of all `members` to the `sums` of one row.
+    #[inline]
+    pub(crate) fn accumulate_row(&self, members: &[Member], row: &[f64], sums: &mut [f64]) {
+        match self.single_rows(members, row.len()) {
+            #[cfg(target_arch = "x86_64")]
+            SingleRows::Across(across) => across.accumulate(members, row, sums),
+            SingleRows::Flat(flat) => flat.accumulate(members, row, sums),
+            SingleRows::AsStored => row::accumulate_row(members, row, sums),
+        }
+    }
+
+    #[inline]
+    pub(super) fn single_rows(&self, members: &[Member], n_columns: usize) -> &SingleRows {
+        self.single_rows.get_or_init(|| {
+            #[cfg(target_arch = "x86_64")]
+            if let Some(across) = across::Across::new(members) {
+                return SingleRows::Across(across);
+            }
+            Flat::new(members, n_columns).map_or(SingleRows::AsStored, SingleRows::Flat)
+        })
+    }
+
     fn sweep(&self, members: &[Member], n_used: usize, n_rows: usize) -> Option<&Sweep> {
         if self.sweep.get().is_none() {
             let is_most = n_used >= (members.len() / 2).max(4) && n_rows >= sweep::BLOCK / 4;
@@ -73,6 +112,12 @@ impl Engine {
         }
         self.sweep.get_or_init(|| Sweep::new(members)).as_ref()
     }
+}
+
+/// The place of a value in a table for a missing value, each level up to some last one, and all others.
+#[inline(always)]
+fn listed_entry(value: f64, n_entries: usize) -> usize {
+    if value.is_nan() { 0 } else { (value as u32 as usize).min(n_entries - 2) + 1 }
 }
 
 /// Fills `leaves` with the leaf of each row in each tree.

@@ -6,7 +6,7 @@ use crate::trees::ensemble::Member;
 const ABREAST: usize = 8;
 
 /// Adds the value of each tree for one row to `sums`.
-pub(crate) fn accumulate_row(members: &[Member], row: &[f64], sums: &mut [f64]) {
+pub(super) fn accumulate_row(members: &[Member], row: &[f64], sums: &mut [f64]) {
     let mut add = |member: &Member, leaf: usize| {
         member.tree.at(leaf).add_value_to(&mut sums[member.output..]);
     };

@@ -16,7 +16,7 @@ use crate::trees::{Node, Tree};
 /// The rows that are swept together.
 pub(super) const BLOCK: usize = 256;
 /// A leaf's number fits a byte.
-const MAX_LEAVES: usize = 256;
+pub(super) const MAX_LEAVES: usize = 256;
 
 #[derive(Debug, Clone, Copy)]
 struct Move {
@@ -133,7 +133,7 @@ impl Sweep {
 }
 
 /// For each node, the number of the leftmost leaf below it.
-fn first_leaves(tree: &Tree) -> Vec<u8> {
+pub(super) fn first_leaves(tree: &Tree) -> Vec<u8> {
     let (mut n_below, mut first) = (vec![1_u8; tree.n_nodes()], vec![0; tree.n_nodes()]);
     let splits = tree.nodes().filter_map(|node| Some((node.index(), node.children()?[0].index())));
     for (node, left) in splits.clone().rev() {

@@ -15,6 +15,7 @@
 //! product exceeds 1, so depth costs no accuracy.
 
 mod plan;
+mod points;
 mod row;
 mod walk;
 
@@ -119,7 +120,8 @@ impl TreeShap {
     }
 
     pub(super) fn prepare_single_rows(&mut self) {
-        self.single_rows = Some(RowPlan::new(self.trees().collect()));
+        self.single_rows =
+            RowPlan::new(&Vec::from_iter(self.trees()), &self.ensemble, self.first_output);
     }
 
     pub(super) fn work_per_row(&self) -> usize {
@@ -133,7 +135,7 @@ impl TreeShap {
     /// Writes one row's values by column and output, unless single rows were not prepared for.
     pub(super) fn fill_row(&self, cells: &[f64], out: &mut [f64]) -> bool {
         let Some(plan) = &self.single_rows else { return false };
-        plan.fill(&self.ensemble, self.first_output, cells, out);
+        plan.fill(&self.ensemble, cells, out);
         out.iter_mut().for_each(|value| *value /= self.divisor);
         true
     }

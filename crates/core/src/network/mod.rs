@@ -3,9 +3,13 @@
 //! Each column is looked up in one or more [`Embedding`]s. Their outputs stand side by side, and
 //! pass through the [`Layer`]s with the [`activation`] between them.
 
+mod row;
+
 use fitwright_kernel::vectorized;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut3, Axis, NdFloat, aview1};
 use rayon::prelude::*;
+#[doc(hidden)]
+pub use row::RowNetwork;
 use serde::{Deserialize, Serialize};
 
 use crate::{Features, Result, Schema, check_memory, ensure};

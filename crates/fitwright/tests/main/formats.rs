@@ -86,6 +86,10 @@ const NEW_REGRESSORS: &[(&str, &str)] = &[
         "stack",
         r#"{"name": "stack", "estimators": ["ridge", {"name": "bagged", "estimator": "ridge"}], "last": "ridge"}"#,
     ),
+    (
+        "arithmetic",
+        r#"{"steps": ["arithmetic"], "model": {"name": "mlp", "width": 4, "knots": 3, "epochs": 5}}"#,
+    ),
     ("auto", r#"{"name": "auto", "seconds": 0.01}"#),
 ];
 

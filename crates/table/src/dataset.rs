@@ -21,6 +21,12 @@ impl Table {
     /// # Errors
     /// If a column is [unclear](ColumnKind::Unclear), or a target is missing or not a number.
     pub fn regression(&self, target: &str) -> Result<Dataset<'static, Regression>> {
+        self.clone().into_regression(target)
+    }
+
+    /// [`regression`](Self::regression) for a table that is no longer needed. Each column that
+    /// nothing else holds is freed as soon as it is copied.
+    pub fn into_regression(self, target: &str) -> Result<Dataset<'static, Regression>> {
         let column = self.target(target)?;
         let y = column.numbers()?.into_owned();
         if let Some(row) = y.iter().position(|value| !value.is_finite()) {
@@ -35,7 +41,7 @@ impl Table {
             Some(column.kind().feature()).filter(|kind| !kind.has_levels()).unwrap_or_default();
         let input =
             InputColumn { kind, notation: notation(column), summary: summary::of_values(&y) };
-        Dataset::new(self.drop([target])?.features(Some(input))?, y)
+        Dataset::new(self.into_features_for(target, input)?, y)
     }
 
     /// A dataset for predicting the [labels](Column::text) in `target` from all other columns.
@@ -43,17 +49,29 @@ impl Table {
     /// # Errors
     /// If a column is [unclear](ColumnKind::Unclear), or a target is missing.
     pub fn classification(&self, target: &str) -> Result<Dataset<'static, Classification<String>>> {
+        self.clone().into_classification(target)
+    }
+
+    /// [`classification`](Self::classification), which frees columns as
+    /// [`into_regression`](Self::into_regression) does.
+    pub fn into_classification(
+        self,
+        target: &str,
+    ) -> Result<Dataset<'static, Classification<String>>> {
         let column = self.target(target)?;
         let labels = column.text()?;
         let task = Classification::new(labels.levels().iter().cloned())?;
         let summary = Summary { rows: self.n_rows(), ..Summary::default() };
         let input =
             InputColumn { kind: FeatureKind::Category, notation: notation(column), summary };
-        Dataset::from_codes(
-            self.drop([target])?.features(Some(input))?,
-            task,
-            labels.codes().to_vec(),
-        )
+        let codes = labels.codes().to_vec();
+        Dataset::from_codes(self.into_features_for(target, input)?, task, codes)
+    }
+
+    fn into_features_for(self, target: &str, input: InputColumn) -> Result<Features<'static>> {
+        let others = self.drop([target])?;
+        drop(self);
+        others.features(Some(input))
     }
 
     /// The features for a model with this schema, as `predict` takes them, and a note on each column
@@ -70,7 +88,7 @@ impl Table {
         Ok((aligner.read(self)?, aligner.judge()?))
     }
 
-    fn features(&self, target: Option<InputColumn>) -> Result<Features<'static>> {
+    fn features(self, target: Option<InputColumn>) -> Result<Features<'static>> {
         let fits_single = |column: &Column| match &column.values {
             Values::Numeric(_, values) => {
                 values.iter().all(|&v| v.is_nan() || f64::from(v as f32) == v)
@@ -104,7 +122,7 @@ impl Table {
 /// if some columns came so and that loses nothing of the others, and otherwise `f64`.
 impl<'a> IntoFeatures<'a> for &Table {
     fn into_features(self) -> Result<Features<'a>> {
-        self.features(None)
+        self.clone().features(None)
     }
 
     fn into_aligned(self, schema: &Schema) -> Result<Features<'a>> {
@@ -114,12 +132,12 @@ impl<'a> IntoFeatures<'a> for &Table {
 
 /// The whole table, with a record of each column.
 fn features<F: Float + Default>(
-    table: &Table,
+    table: Table,
     target: Option<InputColumn>,
     narrow: impl Fn(f64) -> F + Sync,
 ) -> Result<Features<'static>> {
-    let fill = |column: &Column, out: &mut [F]| -> Result<(InputColumn, Option<Levels>)> {
-        let (kind, mut notation) = (column.feature_kind(), notation(column));
+    let fill = |column: Column, out: &mut [F]| -> Result<(InputColumn, Option<Levels>)> {
+        let (kind, mut notation) = (column.feature_kind(), notation(&column));
         if column.kind() != ColumnKind::Text {
             let values = column.numbers()?;
             out.iter_mut().zip(values.iter()).for_each(|(out, &value)| *out = narrow(value));
@@ -132,16 +150,18 @@ fn features<F: Float + Default>(
         for (out, &code) in out.iter_mut().zip(text.codes()) {
             *out = narrow(if code == Text::MISSING { f64::NAN } else { code.into() });
         }
-        notation.spellings = merged_spellings(column, &text);
+        notation.spellings = merged_spellings(&column, &text);
         let mut summary = summary::of_levels(&text.counts(), out.len());
         if kind == FeatureKind::Text {
             summary.commonest.clear();
         }
         Ok((InputColumn { kind, notation, summary }, Some(text.to_levels())))
     };
-    let (x, columns) = matrix(table.n_rows(), table.columns().iter().collect(), fill)?;
-    let (mut schema, mut inputs) =
-        (Schema::named(table.names())?, Vec::with_capacity(columns.len()));
+    let (n_rows, mut schema, columns) =
+        (table.n_rows(), Schema::named(table.names())?, table.columns().to_vec());
+    drop(table);
+    let (x, columns) = matrix(n_rows, columns, fill)?;
+    let mut inputs = Vec::with_capacity(columns.len());
     for (at, (input, levels)) in columns.into_iter().enumerate() {
         if let Some(levels) = levels {
             schema = schema.with_levels(at, levels)?;

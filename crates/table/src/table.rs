@@ -38,6 +38,13 @@ pub struct Table {
     aligned: Option<Arc<(Schema, Features<'static>)>>,
 }
 
+/// A clone, which shares the cells.
+impl From<&Table> for Table {
+    fn from(table: &Table) -> Self {
+        table.clone()
+    }
+}
+
 impl Table {
     /// A table of these columns, which must have different names and the same length.
     pub fn new(columns: impl IntoIterator<Item = Column>) -> Result<Self> {

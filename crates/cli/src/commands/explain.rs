@@ -55,7 +55,7 @@ fn explain_task<T: TableTask>(args: &ExplainArgs, model: &AnyModel<T>) -> Result
             let table = table.drop_missing([target])?;
             let x = (&table).into_aligned(model.schema())?;
             let data =
-                T::dataset(&table.select([target])?, target)?.map_features(x, |x| Ok(x.clone()))?;
+                T::dataset(table.select([target])?, target)?.map_features(x, |x| Ok(x.clone()))?;
             terminal::watching(|cx| Explanation::of_with(model, &data, cx))?
                 .with_shap(model, data.features())?
         }

@@ -17,15 +17,17 @@ impl Input {
         self.read_with(&self.options(markers))
     }
 
-    /// The table to fit on, without its file's text. Of a large file, only the columns are read that
+    /// The table to fit on, without its file's text. Of a large file or a folder, only the columns are read that
     /// `choose` names from its first rows.
     pub(super) fn read_to_fit(
         &self,
         choose: Option<impl FnOnce(&Table) -> Option<Vec<String>>>,
     ) -> Result<Table> {
         let options = self.options(&[]);
-        let is_large =
-            self.data.metadata().is_ok_and(|file| file.is_file() && file.len() > 32 << 20);
+        let is_large = self
+            .data
+            .metadata()
+            .is_ok_and(|file| file.is_dir() || (file.is_file() && file.len() > 32 << 20));
         // Whatever is wrong with the first rows is reported by the reading of them all.
         let choose = choose.filter(|_| is_large && !self.is_stdin());
         let columns = choose.and_then(|choose| choose(&options.head(&self.data).ok()?));

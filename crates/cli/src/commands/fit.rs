@@ -28,7 +28,7 @@ pub(crate) fn fit(args: &FitArgs, grid: Option<&[(String, String)]>) -> Result<(
     }
     let table = args.experiment.table(configured.as_ref())?;
     let options = args.experiment.options(configured, &table, std::slice::from_ref(&spec))?;
-    let run = terminal::watching(|cx| options.fit(&table, &spec, &fitwright::registry(), cx))?;
+    let run = terminal::watching(|cx| options.fit(table, &spec, &fitwright::registry(), cx))?;
     // The files come first, so that they are written even if the reader of the output has gone. The
     // scores are printed even if a file fails.
     let written = args.outputs.write(&run);

@@ -11,9 +11,7 @@ use fitwright_core::{
 use fitwright_plot::Page;
 use fitwright_table::{ColumnKind, Table};
 
-use super::{
-    Classes, Experiment, ExperimentOptions, Leaderboard, Run, TableTask, TaskKind, TrainTest,
-};
+use super::{Classes, ExperimentOptions, Leaderboard, Run, TableTask, TaskKind, TrainTest};
 
 /// A [`Run`] of either task. It prints and serialises as that does.
 #[derive(Debug, Clone, serde::Serialize)]
@@ -58,15 +56,17 @@ impl fmt::Display for AnyRun {
 }
 
 impl ExperimentOptions {
-    /// Runs the experiment with the estimator that `spec` names.
+    /// Runs the experiment with the estimator that `spec` names. A table that is given by value is
+    /// freed as its columns become features.
     pub fn fit(
         &self,
-        table: &Table,
+        table: impl Into<Table>,
         spec: &Spec,
         registry: &Registry,
         cx: &Context<'_>,
     ) -> Result<AnyRun> {
-        let (kind, _) = self.find_task(table, std::slice::from_ref(spec), registry)?;
+        let table = table.into();
+        let (kind, _) = self.find_task(&table, std::slice::from_ref(spec), registry)?;
         let job = Job { options: self, table, registry, cx };
         match kind {
             TaskKind::Regression => job.fit(spec).map(Box::new).map(AnyRun::Regression),
@@ -84,7 +84,7 @@ impl ExperimentOptions {
         cx: &Context<'_>,
     ) -> Result<Leaderboard> {
         let (kind, _) = self.find_task(table, specs, registry)?;
-        let job = Job { options: self, table, registry, cx };
+        let job = Job { options: self, table: table.clone(), registry, cx };
         match kind {
             TaskKind::Regression => job.compare::<Regression>(specs),
             TaskKind::Classification => job.compare::<Classes>(specs),
@@ -160,7 +160,7 @@ fn only_task(spec: &Spec, registry: &Registry) -> Option<TaskKind> {
 /// What fitting and comparing need, once the task is known.
 struct Job<'a> {
     options: &'a ExperimentOptions,
-    table: &'a Table,
+    table: Table,
     registry: &'a Registry,
     cx: &'a Context<'a>,
 }
@@ -171,11 +171,11 @@ impl Job<'_> {
         self.registry.build(&self.registry.seeded(&spec, self.options.seed))
     }
 
-    fn split<T: TableTask>(&self) -> Result<TrainTest<T>> {
-        Experiment::with_options(self.table, self.options.clone()).split()
+    fn split<T: TableTask>(&mut self) -> Result<TrainTest<T>> {
+        self.options.split(std::mem::take(&mut self.table))
     }
 
-    fn fit<T: TableTask>(&self, spec: &Spec) -> Result<Run<T>> {
+    fn fit<T: TableTask>(mut self, spec: &Spec) -> Result<Run<T>> {
         let entry = self.registry.named::<AnyEstimator<T>>(spec.name());
         let has = |key| entry.is_some_and(|entry| entry.settings().iter().any(|s| s.name == key));
         // An estimator that prepares its own columns is told what the options say of that.
@@ -197,12 +197,13 @@ impl Job<'_> {
         Ok(Run { spec: Some(spec.clone()), ..run })
     }
 
-    fn compare<T: TableTask>(&self, specs: &[Spec]) -> Result<Leaderboard> {
+    fn compare<T: TableTask>(mut self, specs: &[Spec]) -> Result<Leaderboard> {
         let families = T::FAMILIES.iter().copied().map(Spec::new);
         let families =
             families.filter(|spec| self.registry.named::<AnyEstimator<T>>(spec.name()).is_some());
         let specs =
-            match (specs, self.options.completed(self.table)?.families_for_exposure(self.table)?) {
+            match (specs, self.options.completed(&self.table)?.families_for_exposure(&self.table)?)
+            {
                 ([], Some(for_exposure)) => for_exposure,
                 ([], None) => families.collect(),
                 _ => specs.to_vec(),

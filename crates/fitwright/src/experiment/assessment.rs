@@ -126,7 +126,7 @@ impl Assessment {
         let score = |data: Dataset<'_, T>| card.scores(model, &data);
         let scores = || {
             let targets = Table::new([truth])?.take_rows(&rows)?;
-            let data = T::dataset(&targets, &name)?
+            let data = T::dataset(targets.clone(), &name)?
                 .map_features(x.take_rows(&rows)?, |x| Ok(x.clone()))?;
             match options.weights.as_ref().map(|name| (name, table.column(name))) {
                 None => score(data),

@@ -5,6 +5,7 @@ use fitwright_core::split::{Fold, Holdout};
 use fitwright_core::{Dataset, Features, Result, bail, ensure};
 use fitwright_table::{Column, ColumnKind, Table};
 
+use super::identifiers::names_a_subject;
 use super::{Experiment, ExperimentOptions, TableTask, leaks, time};
 
 /// The training and test rows of an [`Experiment`], before any preprocessing.
@@ -176,12 +177,17 @@ impl<T: TableTask> UsableRows<T> {
 impl<T: TableTask> Experiment<'_, T> {
     /// The datasets that [`fit`](Self::fit) would use.
     pub fn split(&self) -> Result<TrainTest<T>> {
-        Self::with_options(self.table, self.options.completed(self.table)?).split_rows()
+        self.options.split(self.table.clone())
     }
+}
 
-    fn split_rows(&self) -> Result<TrainTest<T>> {
-        let (table, mut usable) = self.usable()?;
-        let (options, kept) = (&self.options, std::mem::take(&mut usable.kept));
+impl ExperimentOptions {
+    /// Splits a table, and frees its feature columns unless something else holds them.
+    pub(super) fn split<T: TableTask>(&self, table: Table) -> Result<TrainTest<T>> {
+        let options = &self.completed(&table)?;
+        let target_column = table.column(&options.target).cloned();
+        let (table, mut usable) = options.usable::<T>(table)?;
+        let kept = std::mem::take(&mut usable.kept);
         let fold = usable.draw(options)?;
         let is_shuffled = usable.is_shuffled(options);
         let all = (options.refit && fold.is_some()).then(|| usable.data.clone());
@@ -202,53 +208,57 @@ impl<T: TableTask> Experiment<'_, T> {
         }
         let rows = train_rows.iter().chain(fold.iter().flat_map(Fold::test));
         split.rows = rows.map(|&row| kept[row]).collect();
-        split.target_column = self.table.column(&options.target)?.clone();
+        split.target_column = target_column?;
         split.notes.splice(..0, cautions);
         Ok(split)
     }
 
-    /// The rows that can be used, as a table and as one dataset.
-    pub(super) fn usable(&self) -> Result<(Table, UsableRows<T>)> {
-        let (options, mut notes) = (&self.options, Vec::new());
-        let is_plain = options.test_size.is_none() || options.split_column.is_none();
+    /// The rows that can be used: the columns that have a role or name a subject, and the dataset.
+    pub(super) fn usable<T: TableTask>(&self, mut table: Table) -> Result<(Table, UsableRows<T>)> {
+        let mut notes = Vec::new();
+        let is_plain = self.test_size.is_none() || self.split_column.is_none();
         ensure!(is_plain, Setting("test_size"), "give a test size or a split column, not both");
-        let kept = self.usable_rows(&mut notes)?;
-        let table = if kept.len() == self.table.n_rows() {
-            self.table.clone()
-        } else {
-            self.table.take_rows(&kept)?
-        };
-        let features = options.model_columns(&table, &mut notes)?;
-        let given_sides = options.split_column.as_ref().map(|name| sides(table.column(name)?));
+        let kept = self.usable_rows(&table, &mut notes)?;
+        if kept.len() < table.n_rows() {
+            table = table.take_rows(&kept)?;
+        }
+        let mut columns = self.model_columns(&table, &mut notes)?;
+        let given_sides = self.split_column.as_ref().map(|name| sides(table.column(name)?));
         let given_sides = given_sides.transpose()?;
-        let time = options.time_column(&table, given_sides.as_ref())?;
+        let time = self.time_column(&table, given_sides.as_ref())?.cloned();
+        columns.push(self.target.clone());
+        let of_model = table.select(columns)?;
+        let is_free = self.has_no_role(&table)?;
+        let others = table.columns().iter().filter(|c| !is_free(c.name()) || names_a_subject(c));
+        let others = table.select(others.map(Column::name))?;
+        drop(is_free);
+        drop(table);
+        let time = time.as_ref();
         let usable = UsableRows {
-            data: self.dataset(&table, features, time)?,
+            data: self.dataset(of_model, &others, time)?,
             kept,
             given_test: given_sides.map(|(_, test)| test),
             time: time.map(|column| column.name().to_owned()),
             has_dates: time.is_some_and(|column| column.kind() == ColumnKind::Date),
             notes,
         };
-        Ok((table, usable))
+        Ok((others, usable))
     }
 
-    /// All the rows of `table`, with whatever travels beside the features.
-    fn dataset(
+    /// The features and target `of_model`, with whatever travels beside them in `table`.
+    fn dataset<T: TableTask>(
         &self,
+        of_model: Table,
         table: &Table,
-        mut columns: Vec<String>,
         time: Option<&Column>,
     ) -> Result<Dataset<'static, T>> {
-        let options = &self.options;
-        columns.push(options.target.clone());
-        let data = T::dataset(&table.select(columns)?, &options.target)?;
-        options.check_decisions(T::KIND, data.task().class_names())?;
-        let mut data = T::with_positive(data, options.positive.as_deref())?;
-        if let Some(name) = &options.weights {
+        let data = T::dataset(of_model, &self.target)?;
+        self.check_decisions(T::KIND, data.task().class_names())?;
+        let mut data = T::with_positive(data, self.positive.as_deref())?;
+        if let Some(name) = &self.weights {
             data = data.with_weights(weights(table.column(name)?)?)?;
         }
-        if let Some(name) = &options.groups {
+        if let Some(name) = &self.groups {
             let all: Vec<usize> = (0..data.n_rows()).collect();
             data = data.with_groups(labels(table.column(name)?, &all)?)?;
         }
@@ -259,21 +269,21 @@ impl<T: TableTask> Experiment<'_, T> {
             };
             data = data.with_times(time::times(column)?).map_err(at_line)?;
         }
-        let data = options.designed(data, table)?;
-        Ok(if options.split_copies { data.splitting_copies() } else { data })
+        let data = self.designed(data, table)?;
+        Ok(if self.split_copies { data.splitting_copies() } else { data })
     }
 
     /// The rows that have a target, any side and time that columns give, and a formula's values.
-    fn usable_rows(&self, notes: &mut Vec<String>) -> Result<Vec<usize>> {
-        let mut rows: Vec<usize> = (0..self.table.n_rows()).collect();
+    fn usable_rows(&self, table: &Table, notes: &mut Vec<String>) -> Result<Vec<usize>> {
+        let mut rows: Vec<usize> = (0..table.n_rows()).collect();
         ensure!(!rows.is_empty(), Shape, "the table has 0 rows");
-        let ExperimentOptions { target, split_column, .. } = &self.options;
-        for name in [Some(target), split_column.as_ref(), self.options.named_time()]
+        let ExperimentOptions { target, split_column, .. } = self;
+        for name in [Some(target), split_column.as_ref(), self.named_time()]
             .into_iter()
             .flatten()
-            .chain(&self.options.formula_columns()?)
+            .chain(&self.formula_columns()?)
         {
-            let (column, before) = (self.table.column(name)?, rows.len());
+            let (column, before) = (table.column(name)?, rows.len());
             column.check()?;
             if column.n_missing() > 0 {
                 rows.retain(|&row| !column.is_missing(row));

@@ -17,7 +17,7 @@ pub trait TableTask: Defaults {
     const NAME: &'static str;
 
     /// The dataset for predicting `target` from the table's other columns.
-    fn dataset(table: &Table, target: &str) -> Result<Dataset<'static, Self>>;
+    fn dataset(table: Table, target: &str) -> Result<Dataset<'static, Self>>;
 
     /// Permutation importances by RMSE, or by log loss.
     fn permutation_importances(
@@ -40,8 +40,8 @@ pub trait TableTask: Defaults {
 impl TableTask for Regression {
     const NAME: &'static str = "regression";
 
-    fn dataset(table: &Table, target: &str) -> Result<Dataset<'static, Self>> {
-        table.regression(target)
+    fn dataset(table: Table, target: &str) -> Result<Dataset<'static, Self>> {
+        table.into_regression(target)
     }
 
     fn permutation_importances(
@@ -65,7 +65,7 @@ impl TableTask for Regression {
 impl TableTask for Classes {
     const NAME: &'static str = "classification";
 
-    fn dataset(table: &Table, target: &str) -> Result<Dataset<'static, Self>> {
+    fn dataset(table: Table, target: &str) -> Result<Dataset<'static, Self>> {
         // Up to this many values may be grades on a scale, whatever they look like.
         const FEW: usize = 20;
         let column = table.column(target)?;
@@ -77,7 +77,7 @@ impl TableTask for Classes {
             "the target `{target}` has {n_classes} different values in {n_rows} rows, which are \
              not classes; if it is an amount, use regression"
         );
-        table.classification(target)
+        table.into_classification(target)
     }
 
     fn permutation_importances(

@@ -13,9 +13,7 @@ use super::BatchRun;
 use super::file::{File, Side};
 use crate::SavedModel;
 use crate::experiment::coefficients::Spread;
-use crate::experiment::{
-    Coefficients, Experiment, ExperimentOptions, ScoreTable, Scorecard, TableTask, json,
-};
+use crate::experiment::{Coefficients, ExperimentOptions, ScoreTable, Scorecard, TableTask, json};
 
 pub(super) struct Job<'a> {
     pub(super) options: &'a ExperimentOptions,
@@ -37,9 +35,8 @@ impl Job<'_> {
     ) -> Result<BatchRun> {
         let Self { options, for_split, file, roles, mut notes, registry, cx } = self;
         let estimator: AnyEstimator<T> = registry.build(spec)?;
-        let (_, rows) = Experiment::<T>::with_options(&roles, for_split.clone()).usable()?;
         let n_rows = roles.n_rows();
-        drop(roles);
+        let (_, rows) = for_split.usable::<T>(roles)?;
         let (split, parts) = rows.split_without_features(for_split, n_rows)?;
         let card = Scorecard::new(split.train().task(), options, estimator.own_metric(), registry)?;
         split.check_design(card.own.as_ref())?;

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod malloc;
 mod models;
 mod terminal;
 
@@ -29,6 +30,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn run(cli: Cli) -> Result<()> {
+    malloc::spare_address_space();
     terminal::handle_interrupts()?;
     // Started here, threads that the system refuses are an error and not a panic.
     rayon::ThreadPoolBuilder::new()

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-/// A column's part of a block of memory. The columns of a file share one block, which is large
+/// A column's part of a block of memory. Several columns of a file share a block, which is large
 /// enough for huge pages and is filled by many threads without a copy.
 #[derive(Clone)]
 pub(crate) struct Slots {

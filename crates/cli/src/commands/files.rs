@@ -24,12 +24,8 @@ impl Input {
         choose: Option<impl FnOnce(&Table) -> Option<Vec<String>>>,
     ) -> Result<Table> {
         let options = self.options(&[]);
-        let is_large = self
-            .data
-            .metadata()
-            .is_ok_and(|file| file.is_dir() || (file.is_file() && file.len() > 32 << 20));
         // Whatever is wrong with the first rows is reported by the reading of them all.
-        let choose = choose.filter(|_| is_large && !self.is_stdin());
+        let choose = choose.filter(|_| self.is_large());
         let columns = choose.and_then(|choose| choose(&options.head(&self.data).ok()?));
         let options = options.columns(columns.unwrap_or_default());
         Ok(self.read_with(&options)?.without_text())
@@ -71,6 +67,13 @@ impl Input {
         let start = options.read_start(&self.data)?;
         tell_notes(&start);
         Ok((options, start))
+    }
+
+    /// Whether it is a folder, or a file of over 32 MB.
+    pub(super) fn is_large(&self) -> bool {
+        let is_large =
+            |file: std::fs::Metadata| file.is_dir() || (file.is_file() && file.len() > 32 << 20);
+        !self.is_stdin() && self.data.metadata().is_ok_and(is_large)
     }
 
     fn is_stdin(&self) -> bool {

@@ -16,6 +16,9 @@ pub(crate) fn fit(args: &FitArgs, grid: Option<&[(String, String)]>) -> Result<(
     check_outputs(&inputs.collect::<Vec<_>>(), &args.outputs.paths())?;
     let (spec, configured) = args.spec(grid)?;
     let input = &args.experiment.input;
+    if input.is_large() {
+        crate::malloc::return_freed_blocks();
+    }
     if args.batches {
         let (reading, start) = input.read_start()?;
         let options = args.experiment.options(configured, &start, std::slice::from_ref(&spec))?;

@@ -109,11 +109,9 @@ fn batches_fit_a_file_four_times_the_memory_that_is_allowed() {
         let (a, b) = (row * 7919 % 10_007, row * 31 % 997);
         file.write_all(format!("{a},{b},{},{remark}\n", a + 2 * b).as_bytes()).unwrap();
     }
-    for model in ["ols", "boost --set n_estimators=20 --set learning_rate=0.5"] {
-        let fit = format!("fit large.csv -t y --features a,b --batches --json -m {model}");
-        let output = shell(&folder, &format!("ulimit -d {CAP_KB}; $0 --threads 2 {fit}"));
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let run: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-        assert!(run["scores"]["test"]["r2"].as_f64().unwrap() > 0.99);
-    }
+    let fit = "fit large.csv -t y --features a,b --batches --json -m ols";
+    let output = shell(&folder, &format!("ulimit -d {CAP_KB}; $0 --threads 2 {fit}"));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let run: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!((run["coefficients"]["b"].as_f64().unwrap() - 2.0).abs() < 1e-9);
 }

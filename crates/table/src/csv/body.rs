@@ -14,6 +14,9 @@ use super::records::{Dialect, count_lines, next_line};
 use crate::cells::Conventions;
 use crate::slots::Slots;
 
+/// Columns share blocks of at least 32 MB: enough for huge pages, yet freed before the whole table is.
+const BLOCK_SLOTS: usize = 4 << 20;
+
 const CHUNK_BYTES: usize = 1 << 16;
 
 /// A column to read, by its position in the file.
@@ -56,8 +59,10 @@ impl Body {
         let rooms: Vec<usize> = guesses.par_iter().map(room).collect();
         let height: usize = rooms.iter().sum();
         check_memory::<f64>("a table", &[height, wanted.len()])?;
-        let mut block = vec![0.0; height * wanted.len()];
-        prefer_huge_pages(&mut block);
+        let per_block = BLOCK_SLOTS.div_ceil(height.max(1));
+        let mut blocks =
+            Vec::from_iter(wanted.chunks(per_block).map(|some| vec![0.0; height * some.len()]));
+        blocks.iter_mut().for_each(|block| prefer_huge_pages(block));
 
         let parse = |grid: &mut Grid, range: Range<usize>, slots: &mut [&mut [f64]]| {
             let chunk = grid.cut(text, range, shape)?;
@@ -75,7 +80,7 @@ impl Body {
             let pieces: Vec<Piece> = wanted.iter().zip(slots).map(piece).collect();
             Ok((chunk, pieces))
         };
-        let mut slots = share_out(&mut block, &rooms, height);
+        let mut slots = share_out(&mut blocks, &rooms, height);
         let parsed: Vec<Result<_, Fault>> = (guesses.par_iter().zip(&mut slots))
             .map_init(Grid::default, |grid, (guess, slots)| parse(grid, guess.clone(), slots))
             .collect();
@@ -98,11 +103,13 @@ impl Body {
 
         let n_rows: usize = chunks.iter().map(|chunk| chunk.n_rows).sum();
         if n_rows < height {
-            block.par_chunks_mut(height).for_each(|column| close_gaps(column, &rooms, &chunks));
+            let columns = blocks.par_iter_mut().flat_map(|block| block.par_chunks_mut(height));
+            columns.for_each(|column| close_gaps(column, &rooms, &chunks));
         }
-        let block = Arc::new(block);
+        let blocks = Vec::from_iter(blocks.into_iter().map(Arc::new));
         let column = |(at, whole): (usize, Option<Piece>)| {
-            let slots = Slots::within(&block, at * height..at * height + n_rows);
+            let start = at % per_block * height;
+            let slots = Slots::within(&blocks[at / per_block], start..start + n_rows);
             (whole.unwrap_or(Piece::Missing), slots)
         };
         Ok(Ok(Self { chunks, columns: wholes.into_iter().enumerate().map(column).collect() }))
@@ -110,8 +117,13 @@ impl Body {
 }
 
 /// For each chunk, its room in each column.
-fn share_out<'a>(block: &'a mut [f64], rooms: &[usize], height: usize) -> Vec<Vec<&'a mut [f64]>> {
-    let mut columns: Vec<&mut [f64]> = block.chunks_mut(height.max(1)).collect();
+fn share_out<'a>(
+    blocks: &'a mut [Vec<f64>],
+    rooms: &[usize],
+    height: usize,
+) -> Vec<Vec<&'a mut [f64]>> {
+    let mut columns: Vec<&mut [f64]> =
+        blocks.iter_mut().flat_map(|block| block.chunks_mut(height.max(1))).collect();
     let mut share =
         |room: usize| columns.iter_mut().filter_map(|rest| rest.split_off_mut(..room)).collect();
     rooms.iter().map(|&room| share(room)).collect()

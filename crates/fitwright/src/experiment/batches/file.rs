@@ -47,7 +47,7 @@ impl<'a> File<'a> {
             // New levels are listed after the known ones, so every level keeps its code.
             let x = seen.align(x)?;
             seen = x.schema().clone();
-            check_memory::<[f64; 5]>("the targets and the split", &[hashes.len() + x.n_rows()])?;
+            check_memory::<[f64; 3]>("the targets and the split", &[hashes.len() + x.n_rows()])?;
             let of_rows = GatheredRows::hashes(&x.take_columns(&of_features)?);
             append(&mut hashes, of_rows.into_iter().map(|hash| (hash >> 11) as f64));
             let mut columns = values.iter_mut().zip(&positions);

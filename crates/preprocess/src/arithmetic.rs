@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fitwright_core::view::{Derivation, Expression, Operator, StepView};
 use fitwright_core::{
     Context, Dataset, FeatureKind, Features, FitTransform, Learns, Needs, Part, Persist, Result,
-    Schema, Spec, Step, Task, Transform, ensure, settings,
+    Schema, Spec, Step, Task, Transform, settings,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -160,11 +160,6 @@ impl Step for Arithmetic {
 impl<T: Task> FitTransform<T> for Arithmetic {
     fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<ArithmeticModel> {
         cx.check()?;
-        ensure!(
-            !data.features().is_sparse(),
-            Unsupported,
-            "`Arithmetic` does not take sparse features"
-        );
         let present = data.without_validation().present_rows()?;
         let rows = present.take_rows(&sample(present.n_rows(), MOST_ROWS))?;
         let Additive { mut residuals, columns } = Additive::fit(&rows, &[], cx)?;

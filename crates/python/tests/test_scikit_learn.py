@@ -52,7 +52,9 @@ def examples(entry):
 
 def expected_failures(estimator):
     name, failures = type(estimator).__name__, {}
-    if name.startswith(("Boost", "Forest", "Knn", "Auto", "Mlp", "LassoCv", "ElasticNetCv")):
+    if name.startswith(
+        ("Boost", "Forest", "Knn", "Auto", "Arithmetic", "Mlp", "LassoCv", "ElasticNetCv")
+    ):
         counts_rows = "samples, leaves, neighbours and the length of a grid count rows, not weights"
         failures["check_sample_weight_equivalence_on_dense_data"] = counts_rows
         failures["check_sample_weight_equivalence_on_sparse_data"] = counts_rows

@@ -231,23 +231,31 @@ impl Histogram<'_> {
 
     /// Replaces each of these histograms by its sum over all workers, in one exchange.
     pub(super) fn sum_across(workers: Workers<'_>, histograms: &mut [&mut Self]) -> Result<()> {
-        let mut sums: Vec<[u64; 2]> = Vec::new();
+        let Some(workspace) = histograms.first().map(|first| first.builder.workspace) else {
+            return Ok(());
+        };
+        let all_used = histograms.iter().flat_map(|histogram| histogram.columns.used_bins());
+        let n_bins = all_used.map(|used| used.len()).sum();
+        let mut buffer = workspace.scratch(2 * n_bins);
+        let sums = &mut buffer.as_chunks_mut::<2>().0[..n_bins];
+        let mut room = &mut *sums;
         for histogram in &mut *histograms {
             histogram.finish();
             let (columns, quantization) = (histogram.columns, histogram.quantization());
             let (bins, is_narrow) = histogram.totals();
             for used in columns.used_bins() {
+                let sums = room.split_off_mut(..used.len()).unwrap_or_default();
                 match is_narrow {
-                    true => sums.extend(bins[used].iter().map(|&packed| {
+                    true => sums.iter_mut().zip(&bins[used]).for_each(|(sum, &packed)| {
                         let GradientSum { g, hc } = quantization.decode([packed]);
-                        [g, hc]
-                    })),
-                    false => sums.extend_from_slice(&bins.as_chunks().0[used]),
+                        *sum = [g, hc];
+                    }),
+                    false => sums.copy_from_slice(&bins.as_chunks().0[used]),
                 }
             }
         }
         workers.sum(sums.as_flattened_mut())?;
-        let mut rest = &sums[..];
+        let mut rest = &*sums;
         for histogram in histograms {
             let mut wide = histogram.builder.zeros(histogram.columns, 2);
             for used in histogram.columns.used_bins() {

@@ -31,7 +31,7 @@ def penguins(penguins_file):
 
 @pytest.fixture(scope="session")
 def start_cluster():
-    """Gives a client of a new cluster on loopback. It is not the default until made current."""
+    """Gives a client of a new cluster on loopback. It is not the default one."""
     from distributed import Client, LocalCluster
 
     @contextmanager
@@ -53,12 +53,12 @@ def two_processes(start_cluster):
 
 @pytest.fixture
 def client(two_processes):
-    """The current client, which has two worker processes."""
-    import dask
+    """The default client for one test, which has two worker processes."""
+    from distributed import Client
 
     two_processes.wait_for_workers(2, timeout=120)
-    with dask.config.set(scheduler=two_processes.get):
-        yield two_processes
+    with Client(two_processes.cluster) as client:
+        yield client
 
 
 @pytest.fixture(scope="session")

@@ -238,7 +238,8 @@ class Estimator(Learner):
         A Dask collection gives a lazy one, here and in the other methods that predict.
         """
         if is_dask(X):
-            return self._lazily("predict", X, offset=offset, exposure=exposure)
+            classes = vars(self).get("classes_", ())
+            return self._lazily("predict", X, classes, offset=offset, exposure=exposure)
         arguments = self._input(X, allow_changed)
         if offset is not None or exposure is not None:
             data, _ = _inputs.labelled(arguments[0], False, offset=offset, exposure=exposure)

@@ -1,6 +1,8 @@
 """Dask's arrays and data frames, on real clusters on loopback and with no cluster."""
 
+import re
 import subprocess
+from contextlib import nullcontext
 
 import dask
 import dask.array as da
@@ -326,3 +328,16 @@ def test_nothing_gathers_a_collection_in_silence(two_processes, sorted_rows):
         for call in collections:
             with pytest.raises(TypeError, match="Dask collection"):
                 call()
+
+
+def test_the_manual_s_page_runs(client, root, tmp_path, monkeypatch):
+    """On the tests' own cluster, since starting another takes seconds."""
+    page = (root / "docs/large-data.md").read_text(encoding="utf-8")
+    program = "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    program = program.replace('"crates/', f'"{root.as_posix()}/crates/')
+    program = re.sub(r"Client\(.*?\)", "running", program)
+    monkeypatch.chdir(tmp_path)
+    exec(program, names := {"__name__": "__main__", "running": nullcontext(client)})
+    predicted = pd.read_parquet("predicted")
+    assert len(predicted) == 344 and (predicted.predicted == predicted.species).mean() > 0.95
+    assert fw.load("penguins.fw").info()["rows"] == 344 and names["search"].best_params_

@@ -79,5 +79,7 @@ def _indexed(values: Any, x: Any, labels: Sequence[Any]) -> Any:
     if not isinstance(values, np.ndarray):
         return values
     if values.ndim == 1:
-        return pd.Series(values, x.index, dtype=values.dtype)
+        # Dask cannot tell what a column of objects holds, and so could not write it to a file.
+        is_text = len(labels) and all(isinstance(label, str) for label in labels)
+        return pd.Series(values, x.index, dtype="string" if is_text else values.dtype)
     return pd.DataFrame(values, x.index, list(labels), dtype=np.float64)

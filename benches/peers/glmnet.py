@@ -1,6 +1,7 @@
 """glmnet, which runs in R on one thread. It is a peer only where it is installed.
 
-It is timed inside R, from a column-major matrix, dense or sparse, and a ready grid. Its memory is not measured.
+It is timed inside R, from a ready grid and a column-major matrix, dense or sparse. Its memory is
+not measured.
 """
 
 import os

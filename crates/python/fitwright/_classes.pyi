@@ -570,6 +570,16 @@ class Crosses(Step):
         n_jobs: int | None = ...,
     ) -> None: ...
 
+class Arithmetic(Step):
+    """Adds sums, differences, products and ratios that predict the target."""
+
+    def __init__(
+        self,
+        max_columns: int = ...,
+        *,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
 class SelectBest(Step):
     """Keeps the columns that say most about the target."""
 
@@ -644,6 +654,7 @@ class OneHot(Step):
         max_levels: int | None = ...,
         refuse_unseen: bool = ...,
         sparse: bool | None = ...,
+        max_dense_levels: int | None = ...,
         n_jobs: int | None = ...,
     ) -> None: ...
 
@@ -1115,6 +1126,8 @@ class BoostRegressor(Regressor):
         subsample: float = ...,
         max_features: Literal["all", "sqrt", "log2"] | int | float | None = ...,
         random_thresholds: bool | None = ...,
+        vary_trees: bool | None = ...,
+        path_smoothing: float | None = ...,
         category_penalty: float = ...,
         max_bins: int = ...,
         early_stopping: int | None = ...,
@@ -1143,12 +1156,50 @@ class BoostClassifier(Classifier):
         subsample: float = ...,
         max_features: Literal["all", "sqrt", "log2"] | int | float | None = ...,
         random_thresholds: bool | None = ...,
+        vary_trees: bool | None = ...,
+        path_smoothing: float | None = ...,
         category_penalty: float = ...,
         max_bins: int = ...,
         early_stopping: int | None = ...,
         validation_fraction: float | None = ...,
         random_state: int = ...,
         monotone: Mapping[Any, Literal["increasing", "decreasing"]] | Iterable[Any] | None = ...,
+        n_jobs: int | None = ...,
+        verbose: bool | Progress = ...,
+    ) -> None: ...
+
+class MlpRegressor(Regressor):
+    """A small neural network."""
+
+    def __init__(
+        self,
+        *,
+        width: int = ...,
+        depth: int = ...,
+        knots: int = ...,
+        epochs: int | None = ...,
+        learning_rate: float = ...,
+        weight_decay: float = ...,
+        dropout: float = ...,
+        random_state: int = ...,
+        n_jobs: int | None = ...,
+        verbose: bool | Progress = ...,
+    ) -> None: ...
+
+class MlpClassifier(Classifier):
+    """A small neural network."""
+
+    def __init__(
+        self,
+        *,
+        width: int = ...,
+        depth: int = ...,
+        knots: int = ...,
+        epochs: int | None = ...,
+        learning_rate: float = ...,
+        weight_decay: float = ...,
+        dropout: float = ...,
+        random_state: int = ...,
         n_jobs: int | None = ...,
         verbose: bool | Progress = ...,
     ) -> None: ...

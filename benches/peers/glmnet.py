@@ -49,7 +49,8 @@ def fit(
     if sparse is None:
         parts["x"] = x.T
     else:
-        parts |= {"rows": x.indices, "starts": x.indptr, "values": x.data, "shape": x.shape}
+        parts |= {"rows": sparse.indices, "starts": sparse.indptr}
+        parts |= {"values": sparse.data, "shape": sparse.shape}
     request = {"family": family, "thresh": thresh, "folds": folds}
     request["l1_ratio"] = run.settings.get("l1_ratio", 1)
     request |= {"repeats": run.repeats, "most_seconds": run.most_seconds}

@@ -113,10 +113,15 @@ def refuse_dask(**arguments: Any) -> None:
             )
 
 
+def _aligned(array: Array) -> Array:
+    """Dask's messages leave arrays at any address, and NumPy calls every empty array aligned."""
+    return array if array.flags.aligned and array.size else array.copy("K")
+
+
 def floats(values: Any) -> Array:
     if np.iscomplexobj(values := np.asarray(values)):
         raise ValueError("Complex data not supported")
-    return np.require(values, np.float64, ["C", "A"])
+    return _aligned(np.require(values, np.float64, "C"))
 
 
 def _one_column(y: Any) -> Array:
@@ -177,12 +182,12 @@ def rows(x: Any, bare_numbers: bool = True, fewest: int = 1) -> Rows:
         x, "csr", dtype=list(_FLOATS)[::-1], ensure_all_finite=False, ensure_min_samples=fewest
     )
     if not sparse.issparse(x):
-        return _FLOATS[x.dtype], (np.require(x, requirements="A"), None)
+        return _FLOATS[x.dtype], (_aligned(x), None)
     if not x.has_canonical_format:
         (x := x.copy()).sum_duplicates()
     if x.shape[1] >= 2**32:
         raise MemoryError(f"a sparse matrix of {x.shape[1]} columns is beyond the limit of 2³² − 1")
-    indices = np.ascontiguousarray(x.indices[: x.nnz])
+    indices = _aligned(np.ascontiguousarray(x.indices[: x.nnz]))
     indices = indices.view(np.uint32) if indices.itemsize == 4 else indices.astype(np.uint32)
     return "sparse", (x.shape[1], x.indptr.astype(np.uintp), indices, floats(x.data[: x.nnz]))
 
@@ -230,7 +235,8 @@ def _column_arrays(frame: Any) -> list[Any]:
 
 def _plain_column(array: Any) -> tuple[str, Any] | None:
     """`pandas_column` for the kinds that need no series."""
-    if type(array) is np.ndarray and array.flags.aligned:
+    if type(array) is np.ndarray:
+        array = _aligned(array)
         if tag := _FLOATS.get(array.dtype):
             return tag, array
         if array.dtype.kind in "bi":
@@ -249,17 +255,15 @@ def pandas_column(column: Any) -> tuple[str, Any]:
     dtype = column.dtype
     if dtype.kind == "f":
         tag = "float32" if dtype.itemsize == 4 else "float64"
-        return tag, column.to_numpy(tag, na_value=np.nan)
+        return tag, _aligned(column.to_numpy(tag, na_value=np.nan))
     if dtype.kind in "bi" or (dtype.kind == "u" and not (column >= 2**63).any()):
-        return "booleans" if dtype.kind == "b" else "integers", column.to_numpy(
-            np.int64, na_value=_ABSENT
-        )
+        tag = "booleans" if dtype.kind == "b" else "integers"
+        return tag, _aligned(column.to_numpy(np.int64, na_value=_ABSENT))
     if dtype.kind == "M":
-        return "times", column.to_numpy("datetime64[us]", na_value=np.datetime64("NaT")).view(
-            np.int64
-        )
+        times = column.to_numpy("datetime64[us]", na_value=np.datetime64("NaT"))
+        return "times", _aligned(times.view(np.int64))
     if dtype.kind == "m":
-        return "durations", column.to_numpy("timedelta64[us]").view(np.int64)
+        return "durations", _aligned(column.to_numpy("timedelta64[us]").view(np.int64))
     if dtype.kind == "c":
         raise ValueError("Complex data not supported")
     codes, levels = column.factorize()

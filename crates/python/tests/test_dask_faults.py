@@ -150,6 +150,15 @@ def test_bad_rows_on_one_worker_are_the_caller_s_error(row, client, deal, sorted
     assert caught.value.row == row % 500
 
 
+def test_a_panic_on_a_worker_is_an_error(client, deal, sorted_rows):
+    def panic():
+        raise type("PanicException", (BaseException,), {})("out of bounds")
+
+    at_exchange(client, max(client.nthreads()), 40, panic)
+    with pytest.raises(RuntimeError, match="out of bounds"):
+        fw.BoostRegressor(**ENDLESS).fit(deal(client, sorted_rows[0], SIZES), sorted_rows[1])
+
+
 def test_an_error_in_mid_fit_is_not_taken_for_a_lost_worker(client, deal, sorted_rows):
     at_exchange(client, max(client.nthreads()), 40, lambda: 1 / 0)
     with pytest.raises(ZeroDivisionError):

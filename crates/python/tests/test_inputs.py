@@ -41,6 +41,15 @@ LAYOUTS = [
 ]
 
 
+@pytest.mark.parametrize("dtype", ["f8", "i8", "M8[us]", "m8[us]"])
+def test_a_column_may_lie_at_any_address(dtype):
+    values, y = (np.arange(40) * 10**11).astype(dtype), np.arange(40.0)
+    moved = np.frombuffer(b"\0" + values.tobytes(), dtype, offset=1)
+    frames = [pd.DataFrame({"a": a, "b": ["u", "v"] * 20}, copy=False) for a in (values, moved)]
+    model = fw.TreeRegressor().fit(frames[1], y)
+    assert (model.predict(frames[0]) == model.predict(frames[1])).all()
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_least_squares(xy, layout):
     x, y = xy

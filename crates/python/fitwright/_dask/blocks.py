@@ -1,6 +1,8 @@
 """Dask's arrays and data frames, as rows with the values that go with them."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import dask.array as da
@@ -8,6 +10,17 @@ import numpy as np
 from dask import compute, delayed
 
 from .._inputs import is_dask
+
+
+@contextmanager
+def panics_as_errors() -> Iterator[None]:
+    """A Rust panic is no `Exception`, and a client waits for ever for a task that raises one."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":
+            raise
+        raise RuntimeError(f"fitwright met a fault of its own: {error}") from None
 
 
 def is_frame(x: Any) -> bool:

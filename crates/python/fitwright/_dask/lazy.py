@@ -59,7 +59,8 @@ def _call(method: str, names: list[str], x: Any, learner: Any, *values: Any) -> 
     learner = copy.copy(learner)
     learner.n_jobs, learner._reads_partitions_ = learner.n_jobs or _worker_threads(), True
     # Offsets come in a dataset, which cannot be empty.
-    return getattr(learner, method)(x, **(columns if x.shape[0] else {}))
+    with blocks.panics_as_errors():
+        return getattr(learner, method)(x, **(columns if x.shape[0] else {}))
 
 
 def _worker_threads() -> int | None:

@@ -18,6 +18,7 @@ from distributed.core import Status, connect, send_recv
 
 from .._inputs import Array
 from .._threads import job
+from .blocks import panics_as_errors
 from .links import POLL_SECONDS, Link, link_over
 
 _OPERATION = "fitwright-join"
@@ -166,7 +167,8 @@ def take_part(team: Team, index: int, work: Callable[..., Any], *arguments: Any)
     distributed.secede()
     member = Member(team, index)
     try:
-        result = member.run(work, *arguments)
+        with panics_as_errors():
+            result = member.run(work, *arguments)
     except InterruptionError as interruption:
         return interruption.with_traceback(None)
     return None if index else (result, member.progress)

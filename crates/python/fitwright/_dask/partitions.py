@@ -1,16 +1,18 @@
 """Running the library over the partitions of a collection, on a cluster or one at a time."""
 
 import uuid
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from dask import config, threaded
 from dask.base import get_scheduler
 from dask.core import flatten
 from dask.optimization import cull
+from dask.system import CPU_COUNT
 from dask.task_spec import Task, TaskRef
 
 from .. import _fitwright, _inputs
@@ -108,11 +110,12 @@ def run(
     if hasattr(owner := getattr(get, "__self__", None), "who_has"):
         client = owner
     if client is None:
-        whole = layout(get(graph, last))
-        share = Share(
-            whole, list(range(len(keys))), lambda at: get(cull(graph, keys[at])[0], keys[at]), False
-        )
-        return work(share, job, None), whole.classes
+        with _threads_of_one_fit(get) as get:
+            whole, positions = layout(get(graph, last)), list(range(len(keys)))
+            share = Share(
+                whole, positions, lambda at: get(cull(graph, keys[at])[0], keys[at]), False
+            )
+            return work(share, job, None), whole.classes
 
     from . import cluster
 
@@ -124,6 +127,18 @@ def run(
         whole = layout(found.result())
         on_worker = partial(_on_worker, work, whole)
         return cluster.on_holders(client, on_worker, partitions, job), whole.classes
+
+
+@contextmanager
+def _threads_of_one_fit(get: Any) -> Iterator[Any]:
+    """Dask's threaded scheduler would keep a pool for ever for each Rust thread that calls it."""
+    if get is not threaded.get or config.get("pool", None):
+        yield get
+        return
+    with threaded.ContextAwareThreadPoolExecutor(
+        config.get("num_workers", None) or CPU_COUNT
+    ) as pool:
+        yield partial(get, pool=pool)
 
 
 def _add_survey(

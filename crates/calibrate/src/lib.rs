@@ -20,56 +20,24 @@
 //! Each learns from predictions for rows that the model inside did not see. With several folds,
 //! their predictions are pooled and the estimator is refitted on all rows. With one fold, such as
 //! a `Holdout`, the model is the one that was fitted on that fold's training rows.
+//!
+//! | Cargo feature | Effect |
+//! |---|---|
+//! | `fit` (default) | The wrappers, with all that fits them, and writing files. A program that only loads models does without it |
 
-mod calibration;
-mod conformal;
-mod held_out;
-mod reliability;
-mod threshold;
-mod wrapper;
+mod fitted;
+#[cfg(feature = "fit")]
+mod wrappers;
 
-pub use calibration::{Calibrated, CalibratedModel, Calibration, Calibrator};
-pub use conformal::{
-    AdaptiveConformal, AdaptiveConformalModel, Conformal, ConformalModel, Conformity,
-    PredictIntervals, PredictSets,
-};
-use fitwright_core::{
-    AnyClassifier, AnyEstimator, AnyRegressor, Classification, Label, Registry, Regression,
-};
-pub use reliability::{Reliability, ReliabilityCurve};
-use threshold::LabelMetric;
-pub use threshold::{Costs, DecisionCost, Threshold, ThresholdModel, TunedThreshold};
+pub use fitted::*;
+#[cfg(feature = "fit")]
+pub use wrappers::*;
 
 /// The wrappers, their settings, and the traits that give intervals and sets.
 pub mod prelude {
     pub use fitwright_core::prelude::*;
 
-    pub use crate::{
-        AdaptiveConformal, Calibrated, Calibration, Conformal, Costs, PredictIntervals,
-        PredictSets, Reliability, ThresholdModel, TunedThreshold,
-    };
-}
-
-/// Adds this crate's wrappers, with labels of type `L` for classifiers.
-#[must_use]
-pub fn register<L: Label>(registry: Registry) -> Registry {
-    registry
-        .regressor::<Conformal<AnyEstimator<Regression>>>()
-        .classifier::<Conformal<AnyEstimator<Classification<L>>>, L>()
-        .classifier::<Calibrated<AnyEstimator<Classification<L>>>, L>()
-        .classifier::<TunedThreshold<AnyEstimator<Classification<L>>, LabelMetric>, L>()
-        .regressor::<AdaptiveConformal<AnyEstimator<Regression>>>()
-        .metric::<DecisionCost, Classification<L>>()
-        .metric::<Costs, Classification<L>>()
-}
-
-/// Adds what this crate's wrappers fit, to be loaded, and nothing that fits them.
-#[must_use]
-pub fn register_fitted<L: Label>(registry: Registry) -> Registry {
-    registry
-        .model::<ConformalModel<AnyRegressor>>()
-        .model::<ConformalModel<AnyClassifier<L>>>()
-        .model::<AdaptiveConformalModel>()
-        .model::<CalibratedModel<AnyClassifier<L>>>()
-        .model::<ThresholdModel<AnyClassifier<L>>>()
+    #[cfg(feature = "fit")]
+    pub use crate::{AdaptiveConformal, Calibrated, Conformal, Costs, Reliability, TunedThreshold};
+    pub use crate::{Calibration, PredictIntervals, PredictSets, ThresholdModel};
 }

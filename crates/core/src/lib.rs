@@ -22,12 +22,15 @@
 //! assert_eq!(test.targets(), ["Adelie", "Gentoo"]);
 //! # Ok::<(), Error>(())
 //! ```
+//!
+//! | Cargo feature | Effect |
+//! |---|---|
+//! | `fit` (default) | Datasets, metrics, fitting, splitting, searching and writing files. A program that only loads models does without it |
 
+// Loading models and predicting. Where one of these has code for fitting too, it gates that itself.
 mod boxed;
 mod data;
 mod error;
-mod fit;
-mod forward;
 mod interval;
 mod link;
 mod memory;
@@ -37,74 +40,103 @@ mod observe;
 mod offset;
 mod output;
 mod parallel;
-pub mod partitioned;
 mod persist;
 mod pipeline;
 mod predict;
-mod prepare;
-mod random;
 mod record;
 pub mod registry;
-mod sample;
 pub mod select;
 pub mod spec;
-pub mod split;
-mod stopwatch;
 pub mod text;
 mod transform;
 pub mod trees;
 pub mod view;
 
-pub use boxed::{AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, AnyStep, AnyTransform};
+// Fitting.
+#[cfg(feature = "fit")]
+mod fit;
+#[cfg(feature = "fit")]
+mod forward;
+#[cfg(feature = "fit")]
+pub mod partitioned;
+#[cfg(feature = "fit")]
+mod prepare;
+#[cfg(feature = "fit")]
+mod random;
+#[cfg(feature = "fit")]
+mod sample;
+#[cfg(feature = "fit")]
+pub mod split;
+#[cfg(feature = "fit")]
+mod step;
+#[cfg(feature = "fit")]
+mod stopwatch;
+
+pub use boxed::{AnyClassifier, AnyModel, AnyRegressor, AnyTransform};
 #[doc(hidden)]
 pub use data::Subset;
 pub use data::{
-    Buffer, ClassWeight, Classification, ColumnRef, Dataset, Features, Float, IntoFeatures, Label,
-    Levels, Matrix, MaxFeatures, Regression, RowCount, Schema, Sequence, Signature, SparseRows,
-    Target, Task, check_weights,
+    Buffer, Classification, ColumnRef, Features, Float, IntoFeatures, Label, Levels, Matrix,
+    Regression, Schema, Sequence, Signature, SparseRows, Task,
 };
 pub use data::{FeatureKind, InputColumn, Notation, Summary};
 pub use error::{Error, ErrorKind, Result};
-pub use fit::{Each, Fit, group_alike};
 pub use interval::Interval;
 pub use link::Link;
 #[doc(hidden)]
 pub use memory::is_trying_memory;
 pub use memory::{ByteSize, check_memory};
 pub use observe::{Context, Observer, Progress};
-pub use offset::{OffsetModel, OffsetUse, WithOffsets};
+pub use offset::{OffsetModel, OffsetUse};
 pub use output::{check_writable, write_atomically};
 pub use parallel::{map_bounded, may_spin, thread_budget};
 pub use persist::{FromPart, Load, Part, Persist};
-pub use pipeline::{Pipeline, PipelineModel};
-pub use predict::{Code, DecisionScores, Predict, PredictProba, Score, Value, most_likely};
-pub use prepare::{Learns, Needs, Prepare};
-pub use random::Random;
+pub use pipeline::PipelineModel;
+pub use predict::{Code, DecisionScores, Predict, PredictProba, Value, most_likely};
 pub use record::{Record, RecordedModel};
 pub use registry::Registry;
-pub use sample::Sample;
 pub use spec::Spec;
+pub use transform::Transform;
+pub use {ndarray, sprs};
+
+#[cfg(feature = "fit")]
+pub use self::{
+    boxed::{AnyEstimator, AnyStep},
+    data::{ClassWeight, Dataset, MaxFeatures, RowCount, Target, check_weights},
+    fit::{Each, Fit, group_alike},
+    metric::measure::Score,
+    offset::WithOffsets,
+    pipeline::Pipeline,
+    prepare::{Learns, Needs, Prepare},
+    random::Random,
+    sample::Sample,
+    step::{FitTransform, Step},
+};
+#[cfg(feature = "fit")]
 #[doc(hidden)]
 pub use stopwatch::Stopwatch;
-pub use transform::{FitTransform, Step, Transform};
-pub use {ndarray, sprs};
 
 /// What a program that fits, evaluates and saves models needs from this crate.
 pub mod prelude {
-    pub use crate::metric::{maximize, minimize};
-    pub use crate::select::{
-        Choice, CrossValidation, GridSearch, Halving, Integer, LogUniform, RandomSearch, Uniform,
-        compare, cross_predict, cross_predict_proba, cross_validate, learning_curve,
-        validation_curve,
-    };
-    pub use crate::split::{
-        ContiguousKFold, DefaultFolds, GroupKFold, Holdout, KFold, LeaveOneOut, PredefinedFolds,
-        ShuffleSplit, StratifiedGroupKFold, StratifiedKFold, TimeSeriesSplit,
-    };
     pub use crate::{
-        AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, ClassWeight, Classification, Context,
-        Dataset, DecisionScores, Error, ErrorKind, Features, Fit, FitTransform, Interval, Load,
-        MaxFeatures, Predict, PredictProba, Progress, Regression, Result, Score, Spec, Step,
-        Transform, WithOffsets, ndarray,
+        AnyClassifier, AnyModel, AnyRegressor, Classification, Context, DecisionScores, Error,
+        ErrorKind, Features, Interval, Load, Predict, PredictProba, Progress, Regression, Result,
+        Spec, Transform, ndarray,
+    };
+
+    #[cfg(feature = "fit")]
+    pub use crate::{
+        AnyEstimator, ClassWeight, Dataset, Fit, FitTransform, MaxFeatures, Score, Step,
+        WithOffsets,
+        metric::{maximize, minimize},
+        select::{
+            Choice, CrossValidation, GridSearch, Halving, Integer, LogUniform, RandomSearch,
+            Uniform, compare, cross_predict, cross_predict_proba, cross_validate, learning_curve,
+            validation_curve,
+        },
+        split::{
+            ContiguousKFold, DefaultFolds, GroupKFold, Holdout, KFold, LeaveOneOut,
+            PredefinedFolds, ShuffleSplit, StratifiedGroupKFold, StratifiedKFold, TimeSeriesSplit,
+        },
     };
 }

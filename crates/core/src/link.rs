@@ -32,8 +32,6 @@ pub enum Link {
     Sqrt,
 }
 
-impl crate::spec::NamedVariants for Link {}
-
 impl Link {
     /// The link of a classifier that has one score for two classes, and otherwise one a class.
     pub fn for_classes(n_classes: usize) -> Self {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+#[cfg(feature = "fit")]
 use crate::partitioned::Workers;
 use crate::{Result, ensure};
 
@@ -72,6 +73,7 @@ impl<F: Fn(&Progress) -> ControlFlow<()> + Sync> Observer for F {
 pub struct Context<'a> {
     observer: Option<&'a dyn Observer>,
     cancelled: AtomicBool,
+    #[cfg(feature = "fit")]
     workers: Option<Workers<'a>>,
 }
 
@@ -84,17 +86,6 @@ impl<'a> Context<'a> {
     /// A context that tells `observer` of all progress.
     pub fn observed_by(observer: &'a dyn Observer) -> Self {
         Self { observer: Some(observer), ..Self::default() }
-    }
-
-    /// Those who share the work of [`Fit::fit_spread`](crate::Fit::fit_spread). In any other fit,
-    /// there is one.
-    pub fn workers(&self) -> Workers<'a> {
-        self.workers.unwrap_or(Workers::ALONE)
-    }
-
-    /// This context, for work that these workers share.
-    pub(crate) fn shared_by<'b>(&'b self, workers: Workers<'b>) -> Context<'b> {
-        Context { workers: Some(workers), ..Context::observed_by(self) }
     }
 
     /// Stops all work under this context at its next report. Any thread may call it.
@@ -127,6 +118,20 @@ impl<'a> Context<'a> {
         }
         ensure!(!self.cancelled.load(Ordering::Relaxed), Cancelled, "the work was cancelled");
         Ok(())
+    }
+}
+
+#[cfg(feature = "fit")]
+impl<'a> Context<'a> {
+    /// Those who share the work of [`Fit::fit_spread`](crate::Fit::fit_spread). In any other fit,
+    /// there is one.
+    pub fn workers(&self) -> Workers<'a> {
+        self.workers.unwrap_or(Workers::ALONE)
+    }
+
+    /// This context, for work that these workers share.
+    pub(crate) fn shared_by<'b>(&'b self, workers: Workers<'b>) -> Context<'b> {
+        Context { workers: Some(workers), ..Context::observed_by(self) }
     }
 }
 

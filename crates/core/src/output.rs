@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-#[cfg(all(feature = "save", not(target_family = "wasm")))]
+#[cfg(all(feature = "fit", not(target_family = "wasm")))]
 use atomic_write_file::AtomicWriteFile;
 
 use crate::{Error, Result};
@@ -95,7 +95,7 @@ impl Destination {
 }
 
 enum Output {
-    #[cfg(all(feature = "save", not(target_family = "wasm")))]
+    #[cfg(all(feature = "fit", not(target_family = "wasm")))]
     Replacement(AtomicWriteFile),
     Direct(Box<dyn Write>),
 }
@@ -103,15 +103,13 @@ enum Output {
 impl Output {
     fn open(destination: Destination) -> io::Result<Self> {
         Ok(Self::Direct(match destination {
-            #[cfg(all(feature = "save", not(target_family = "wasm")))]
+            #[cfg(all(feature = "fit", not(target_family = "wasm")))]
             Destination::File(path) => return AtomicWriteFile::open(path).map(Self::Replacement),
             #[cfg(target_family = "wasm")]
             Destination::File(path) => Box::new(File::create(path)?),
-            #[cfg(not(any(feature = "save", target_family = "wasm")))]
+            #[cfg(not(any(feature = "fit", target_family = "wasm")))]
             Destination::File(_path) => {
-                return Err(io::Error::other(
-                    "fitwright-core was built without its feature `save`",
-                ));
+                return Err(io::Error::other("fitwright-core was built without its feature `fit`"));
             }
             // Opening these again would give a second position in the file, and one writer would
             // overwrite the other.
@@ -124,7 +122,7 @@ impl Output {
 
     fn writer(&mut self) -> &mut dyn Write {
         match self {
-            #[cfg(all(feature = "save", not(target_family = "wasm")))]
+            #[cfg(all(feature = "fit", not(target_family = "wasm")))]
             Self::Replacement(file) => file,
             Self::Direct(stream) => stream,
         }
@@ -137,7 +135,7 @@ impl Output {
     fn finish(self) -> io::Result<()> {
         match self {
             // The slow wait for the disk comes first, while the file still has no name.
-            #[cfg(all(feature = "save", not(target_family = "wasm")))]
+            #[cfg(all(feature = "fit", not(target_family = "wasm")))]
             Self::Replacement(file) => file.sync_all().and_then(|()| file.commit()),
             Self::Direct(mut stream) => stream.flush(),
         }

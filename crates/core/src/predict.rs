@@ -5,11 +5,9 @@ use std::path::Path;
 
 use ndarray::{Array1, Array2};
 
-use crate::metric::{Gives, Metric};
-use crate::offset::{OffsetUse, Shifted};
 use crate::view::{Adjustment, Diagnostics, ModelRef, View};
 use crate::{
-    Classification, Dataset, Features, IntoFeatures, Label, Part, Result, Schema, Task, bail,
+    Classification, Features, IntoFeatures, Label, OffsetUse, Part, Result, Schema, Task, bail,
 };
 
 /// A target of model `M` as the user sees it.
@@ -53,7 +51,7 @@ pub trait Predict: Clone + Send + Sync + 'static {
         Ok(if proba.ncols() == 2 { proba.select(ndarray::Axis(1), &[1]) } else { proba })
     }
 
-    /// What the model does with a dataset's [offsets](Dataset::with_offsets). A model overrides it
+    /// What the model does with a dataset's [offsets](crate::Dataset::with_offsets). A model overrides it
     /// if its estimator uses them.
     fn offset_use(&self) -> OffsetUse {
         let reads = |layer: ModelRef<'_>| match layer.view() {
@@ -109,8 +107,10 @@ pub trait Predict: Clone + Send + Sync + 'static {
     }
 
     /// A prediction for each row of a dataset, with its offsets and exposure. Targets are not read.
-    fn predict_rows(&self, data: &Dataset<'_, Self::Task>) -> Result<Array1<Value<Self>>> {
-        let codes = Shifted::new(self, data)?.compute(&self.schema().align(data.features())?)?;
+    #[cfg(feature = "fit")]
+    fn predict_rows(&self, data: &crate::Dataset<'_, Self::Task>) -> Result<Array1<Value<Self>>> {
+        let shifted = crate::offset::Shifted::new(self, data)?;
+        let codes = shifted.compute(&self.schema().align(data.features())?)?;
         self.task().decode(codes).map(Array1::from)
     }
 
@@ -201,19 +201,6 @@ pub trait PredictProba: DecisionScores {
         self.compute_proba(&x.into_aligned(self.schema())?)
     }
 }
-
-/// Measuring a model on labelled rows. Every model has it.
-pub trait Score: Predict {
-    /// The metric on these rows, with their weights.
-    fn score<M: Metric>(&self, data: &Dataset<'_, Self::Task>, metric: M) -> Result<f64>
-    where
-        Self: Gives<M::Input>,
-    {
-        metric.measure(&self.give(data)?)
-    }
-}
-
-impl<M: Predict> Score for M {}
 
 /// The position of the largest value in each row. The first wins a tie.
 ///

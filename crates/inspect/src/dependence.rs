@@ -5,12 +5,11 @@ use std::fmt;
 use fitwright_core::text::{TextTable, rounded};
 use fitwright_core::view::ModelRef;
 use fitwright_core::{
-    ColumnRef, Context, Dataset, Features, IntoFeatures, Predict, Result, Sample, bail,
+    ColumnRef, Context, Dataset, Features, IntoFeatures, Predict, Result, Sample, Task, bail,
     check_memory, ensure,
 };
 use ndarray::{Array1, Array2, Axis};
 
-use crate::outputs::output_names;
 use crate::varied::Varied;
 
 /// Sets one of a model's own input columns to each value of a grid, in every row, and averages
@@ -262,5 +261,13 @@ impl fmt::Display for Dependence {
             table.push([first].into_iter().chain(means.copied().map(rounded)));
         }
         table.fmt(f)
+    }
+}
+
+/// `prediction`, or the name of each class.
+fn output_names(task: &impl Task) -> Vec<String> {
+    match task.class_names() {
+        [] => vec!["prediction".to_owned()],
+        classes => classes.to_vec(),
     }
 }

@@ -21,22 +21,35 @@
 //! assert!((shap.values()[[0, 1, 0]] - 5.0).abs() < 0.01);
 //! # Ok::<(), Error>(())
 //! ```
+//!
+//! | Cargo feature | Effect |
+//! |---|---|
+//! | `fit` (default) | All that reads a `Dataset`: permutation importance, partial dependence, and SHAP values against a background. A program that only loads models does without it |
 
-mod dependence;
 mod outputs;
-mod permutation;
 mod shap;
+
+#[cfg(feature = "fit")]
+mod dependence;
+#[cfg(feature = "fit")]
+mod permutation;
+#[cfg(feature = "fit")]
 mod varied;
 
-pub use dependence::{Dependence, DependenceCurve, PartialDependence};
-pub use permutation::{Importances, PermutationImportance};
-pub use shap::{Explainer, Reason, ShapValues, shap_values, shap_values_against};
+pub use shap::{Explainer, Reason, ShapValues, shap_values};
+
+#[cfg(feature = "fit")]
+pub use self::{
+    dependence::{Dependence, DependenceCurve, PartialDependence},
+    permutation::{Importances, PermutationImportance},
+    shap::shap_values_against,
+};
 
 /// The three ways to explain a model.
 pub mod prelude {
     pub use fitwright_core::prelude::*;
 
-    pub use crate::dependence::PartialDependence;
-    pub use crate::permutation::PermutationImportance;
-    pub use crate::shap::{Explainer, shap_values, shap_values_against};
+    pub use crate::{Explainer, shap_values};
+    #[cfg(feature = "fit")]
+    pub use crate::{PartialDependence, PermutationImportance, shap_values_against};
 }

@@ -1,15 +1,7 @@
-//! What any model says of a row, as numbers.
+//! The names of columns, and tables that rank them.
 
+use fitwright_core::Schema;
 use fitwright_core::text::{TextTable, rounded};
-use fitwright_core::{Schema, Task};
-
-/// `prediction`, or the name of each class.
-pub(crate) fn output_names(task: &impl Task) -> Vec<String> {
-    match task.class_names() {
-        [] => vec!["prediction".to_owned()],
-        classes => classes.to_vec(),
-    }
-}
 
 pub(crate) fn column_names(schema: &Schema) -> Vec<String> {
     (0..schema.n_columns()).map(|column| schema.name(column).into_owned()).collect()

@@ -21,14 +21,28 @@
 //!
 //! The functions on slices are `#[inline(always)]` and free of branches in their loops, so they
 //! become vector code inside the caller's `fitwright_kernel::vectorized`.
+//!
+//! | Cargo feature | Effect |
+//! |---|---|
+//! | `fit` (default) | The losses, deviances and derivatives. Without it there is only the [`Family`] that a saved model names |
 
-mod derivatives;
 mod family;
-pub mod log_loss;
-mod loss;
 mod spelling;
 
+#[cfg(feature = "fit")]
+mod derivatives;
+#[cfg(feature = "fit")]
+mod deviance;
+#[cfg(feature = "fit")]
+pub mod log_loss;
+#[cfg(feature = "fit")]
+mod loss;
+#[cfg(feature = "fit")]
+mod setting;
+
+#[cfg(feature = "fit")]
 pub use derivatives::{Derivatives, DerivativesMut};
 pub use family::Family;
 pub use fitwright_core::Link;
+#[cfg(feature = "fit")]
 pub use loss::{CustomLoss, Loss, Minimizer};

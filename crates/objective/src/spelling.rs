@@ -1,4 +1,4 @@
-//! Losses and families as settings: a name, and perhaps a number after a colon.
+//! Losses and families as text: a name, and perhaps a number after a colon.
 
 use fitwright_core::{Result, bail};
 
@@ -12,28 +12,9 @@ pub(crate) fn split(text: &str) -> Result<(String, Option<f64>)> {
     }
 }
 
-/// Makes a type a setting, and serialises it, through its `Display` and `FromStr`.
+/// Serialises a type through its `Display` and `FromStr`.
 macro_rules! serialize_as_text {
     ($type:ty) => {
-        impl fitwright_core::spec::SettingValue for $type {
-            fn kind() -> fitwright_core::spec::Kind {
-                fitwright_core::spec::Kind::Text
-            }
-
-            /// A loss of the user's own has no spelling that reads back.
-            fn to_value(&self) -> fitwright_core::Result<fitwright_core::spec::Value> {
-                let text = self.to_string();
-                text.parse::<Self>().map(|_| text.into())
-            }
-
-            fn from_value(
-                value: &fitwright_core::spec::Value,
-                _: &fitwright_core::Registry,
-            ) -> fitwright_core::Result<Self> {
-                value.to_string().parse()
-            }
-        }
-
         impl serde::Serialize for $type {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.collect_str(self)

@@ -59,6 +59,7 @@ impl AnyTransform {
     }
 
     /// The step inside, if it is an `S`. It is copied only if it is shared.
+    #[cfg(feature = "fit")]
     pub(crate) fn downcast<S: Transform>(self) -> Option<S> {
         let step: Arc<dyn Any + Send + Sync> = self.0;
         step.downcast().ok().map(Arc::unwrap_or_clone)

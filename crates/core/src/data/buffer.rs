@@ -22,12 +22,6 @@ impl<T: Clone> Buffer<'_, T> {
             Self::Shared(values) => Buffer::Shared(values),
         }
     }
-
-    /// The values at `rows`, which the caller has checked.
-    pub(crate) fn take(&self, rows: &[usize]) -> Buffer<'static, T> {
-        let values = &**self;
-        rows.iter().map(|&row| values[row].clone()).collect::<Vec<_>>().into()
-    }
 }
 
 impl<T> Deref for Buffer<'_, T> {

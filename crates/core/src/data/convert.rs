@@ -3,12 +3,12 @@
 use ndarray::{Array2, ArrayBase, ArrayView2, Data, Ix2};
 use sprs::{CsMatBase, CsMatI, SpIndex};
 
-use super::{Dataset, Features, Float, Schema, SparseRows, Task};
+use super::{Features, Float, Schema, SparseRows};
 use crate::{Error, ErrorKind, Result, bail};
 
 /// A feature matrix in any accepted form, owned or borrowed: a two-dimensional ndarray of `f32`
 /// or `f64` in any layout, a list of rows, a sprs matrix, [`SparseRows`], [`Features`], or a
-/// [`Dataset`].
+/// [`Dataset`](crate::Dataset).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a feature matrix",
     note = "pass a two-dimensional array of `f32` or `f64`, a list of rows, or a sparse matrix",
@@ -38,7 +38,6 @@ macro_rules! conversions {
 conversions! {
     [] Features<'a>, self => Ok(self);
     [] &Features<'a>, self => Ok(self.clone());
-    [T: Task] &Dataset<'a, T>, self => Ok(self.features().clone());
     [] SparseRows<'a>, self => Ok(self.into());
     [] &SparseRows<'a>, self => Ok(self.clone().into());
     [F: Float] Array2<F>, self => Ok(self.into());

@@ -98,34 +98,6 @@ pub(super) fn take_rows<F: Float>(x: ArrayView2<'_, F>, rows: &[usize]) -> Array
     taken
 }
 
-/// Keeps only these rows, which must ascend, and gives the rest of the memory back. A matrix that
-/// is shared or is not one block of columns is copied instead.
-pub(super) fn keep_rows<F: Float>(x: Dense<'_, F>, rows: &[usize]) -> Array2<F> {
-    let owned = match x {
-        Dense::Shared(array) => Arc::try_unwrap(array).map_err(Dense::Shared),
-        borrowed => Err(borrowed),
-    };
-    let x = match owned {
-        Ok(x) if x.t().is_standard_layout() => x,
-        Ok(x) => return take_rows(x.view(), rows),
-        Err(x) => return take_rows(x.view(), rows),
-    };
-    let ((n_rows, n_columns), n_kept) = (x.dim(), rows.len());
-    let (mut cells, start) = x.into_raw_vec_and_offset();
-    let start = start.unwrap_or(0);
-    let columns = cells[start..][..n_rows * n_columns].par_chunks_mut(n_rows.max(1));
-    columns.with_min_len(lines_per_task(n_rows)).for_each(|column| {
-        rows.iter().enumerate().for_each(|(to, &from)| column[to] = column[from]);
-    });
-    for column in 0..n_columns {
-        let from = start + column * n_rows;
-        cells.copy_within(from..from + n_kept, column * n_kept);
-    }
-    cells.truncate(n_kept * n_columns);
-    cells.shrink_to_fit();
-    Array2::from_shape_vec((n_kept, n_columns).f(), cells).expect("a cell for each row and column")
-}
-
 /// A copy of `x` in which each listed column holds the values beside it.
 pub(super) fn with_columns<F: Float, G: Float>(
     x: ArrayView2<'_, F>,

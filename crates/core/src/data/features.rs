@@ -33,8 +33,8 @@ pub enum Storage<'a> {
 /// of its levels.
 #[derive(Debug, Clone)]
 pub struct Features<'a> {
-    storage: Storage<'a>,
-    schema: Schema,
+    pub(super) storage: Storage<'a>,
+    pub(super) schema: Schema,
 }
 
 impl<'a> Features<'a> {
@@ -214,26 +214,6 @@ impl<'a> Features<'a> {
         Ok(taken.relabelled(self.schema.clone()))
     }
 
-    /// Only these rows, which must exist and ascend. The values stay where they are if nothing
-    /// else holds them.
-    pub(crate) fn keep_rows(self, rows: &[usize]) -> Features<'static> {
-        let kept: Features<'_> = match self.storage {
-            Storage::F32(x) => dense::keep_rows(x, rows).into(),
-            Storage::F64(x) => dense::keep_rows(x, rows).into(),
-            Storage::Sparse(x) => x.take_rows(rows).into(),
-        };
-        kept.relabelled(self.schema)
-    }
-
-    /// The memory that a copy of the values takes.
-    pub(crate) fn n_bytes(&self) -> usize {
-        match self.matrix() {
-            Matrix::F32(x) => 4 * x.len(),
-            Matrix::F64(x) => 8 * x.len(),
-            Matrix::Sparse(x) => 12 * x.values().len(),
-        }
-    }
-
     /// A run of rows. Dense ones are not copied.
     pub fn slice_rows(&self, rows: std::ops::Range<usize>) -> Result<Features<'_>> {
         let n_rows = self.n_rows();
@@ -314,11 +294,6 @@ impl<'a> Features<'a> {
             Storage::Sparse(sparse) => Storage::Sparse(sparse.into_owned()),
         };
         Features { storage, schema: self.schema }
-    }
-
-    /// The same values without the record of a table, which only a model's outermost schema keeps.
-    pub(crate) fn without_inputs(self) -> Self {
-        Self { schema: self.schema.without_inputs(), ..self }
     }
 
     /// The same values under a schema that is known to fit them.

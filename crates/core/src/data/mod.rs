@@ -2,9 +2,12 @@
 
 mod align;
 mod buffer;
+#[cfg(feature = "fit")]
 mod class_weight;
 mod convert;
+#[cfg(feature = "fit")]
 mod counts;
+#[cfg(feature = "fit")]
 mod dataset;
 mod dense;
 mod features;
@@ -14,13 +17,11 @@ mod schema;
 mod sparse;
 mod subset;
 mod task;
+#[cfg(feature = "fit")]
 mod weights;
 
 pub use buffer::{Buffer, Sequence};
-pub use class_weight::ClassWeight;
 pub use convert::IntoFeatures;
-pub use counts::{MaxFeatures, RowCount};
-pub use dataset::Dataset;
 pub use dense::Float;
 pub use features::{Features, Matrix};
 pub use input::{FeatureKind, InputColumn, Notation, Summary};
@@ -28,5 +29,12 @@ pub use label::Label;
 pub use schema::{ColumnRef, Levels, Schema};
 pub use sparse::SparseRows;
 pub use subset::Subset;
-pub use task::{Classification, Regression, Signature, Target, Task};
-pub use weights::check_weights;
+pub use task::{Classification, Regression, Signature, Task};
+
+#[cfg(feature = "fit")]
+pub use self::{
+    class_weight::ClassWeight,
+    counts::{MaxFeatures, RowCount},
+    dataset::{Dataset, Target},
+    weights::check_weights,
+};

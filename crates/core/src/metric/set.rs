@@ -4,24 +4,10 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::pool::Pools;
-use super::{Direction, Gives, Metric};
+use super::{Gives, Metric, MetricInfo};
 use crate::partitioned::Workers;
 use crate::{AnyModel, Dataset, Predict, Result, Spec, ensure};
-
-/// What results record of a metric.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct MetricInfo {
-    /// Its name.
-    pub name: String,
-    /// Which way it improves.
-    pub direction: Direction,
-    /// Whether it is the [root of a mean](Metric::is_root).
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_root: bool,
-}
 
 /// A model and the rows to measure it on. It predicts once for each kind of input.
 pub struct Evaluation<'a, M: Predict> {

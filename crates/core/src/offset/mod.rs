@@ -1,18 +1,27 @@
 //! Offsets and exposure: known terms of a model's scores, which have no coefficient to fit.
 //!
-//! A [`Dataset`] carries them, as it does weights. An estimator that takes them adds them to its
+//! A `Dataset` carries them, as it does weights. An estimator that takes them adds them to its
 //! scores while fitting, and its model says so in [`Predict::offset_use`]. That model predicts for
 //! an offset of 0, which is an exposure of 1, and [`Predict::predict_rows`] and the metrics add a
 //! dataset's own. [`WithOffsets`] reads them from columns instead, for new rows too.
 
+mod model;
+
+#[cfg(feature = "fit")]
+mod dataset;
+#[cfg(feature = "fit")]
 mod wrapper;
 
+#[cfg(feature = "fit")]
+pub(crate) use dataset::no_offsets;
+pub use model::OffsetModel;
 use ndarray::Array2;
-pub use wrapper::{OffsetModel, WithOffsets};
+#[cfg(feature = "fit")]
+pub use wrapper::WithOffsets;
 
-use crate::{Dataset, Error, ErrorKind, Features, Link, Predict, Result, Task, bail, ensure};
+use crate::{Features, Link, Predict, Result, Task, bail, ensure};
 
-/// What a model does with the offsets of a [`Dataset`].
+/// What a model does with the offsets of a [`Dataset`](crate::Dataset).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum OffsetUse {
     /// Its estimator does not use them, so a dataset that has any is refused.
@@ -24,31 +33,13 @@ pub enum OffsetUse {
     ReadFromColumns,
 }
 
-/// The error of a model that is given offsets and [refuses](OffsetUse::Refused) them.
-pub(crate) fn no_offsets() -> Error {
-    let message = "this model cannot use an offset or exposure; a GLM can, as can a booster with a \
-                   Poisson, gamma or Tweedie loss";
-    Error::new(ErrorKind::Unsupported, message)
-}
-
 /// A model, with what is to be added to the score of each row.
 pub(crate) struct Shifted<'a, M> {
     model: &'a M,
     offsets: Option<(&'a [f64], Link)>,
 }
 
-impl<'a, M: Predict> Shifted<'a, M> {
-    /// The model with the offsets of these rows, if they have any.
-    pub(crate) fn new(model: &'a M, data: &'a Dataset<'_, M::Task>) -> Result<Self> {
-        let offsets = match model.offset_use() {
-            _ if data.offsets().is_none() => None,
-            OffsetUse::Added(link) => data.offsets_for(link)?.zip(Some(link)),
-            OffsetUse::ReadFromColumns => None,
-            OffsetUse::Refused => return Err(no_offsets()),
-        };
-        Ok(Self { model, offsets })
-    }
-
+impl<M: Predict> Shifted<'_, M> {
     pub(crate) fn compute(&self, x: &Features<'_>) -> Result<Vec<<M::Task as Task>::Code>> {
         let Some((offsets, link)) = self.offsets else { return self.model.compute(x) };
         if !self.model.task().class_names().is_empty() {

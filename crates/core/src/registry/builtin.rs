@@ -1,25 +1,17 @@
 //! What this crate registers: splitters, pipelines and searches.
 
 use super::Entry;
-use crate::boxed::Identity;
-use crate::select::{SearchModel, search_entries};
+use crate::select::search_entries;
 use crate::spec::{Construct, SettingInfo};
 use crate::split::{
     ContiguousKFold, DefaultFolds, GroupKFold, Holdout, KFold, LeaveOneOut, ListedFolds,
     PredefinedFolds, ShuffleSplit, StratifiedGroupKFold, StratifiedKFold, TimeSeriesSplit,
 };
 use crate::{
-    AnyEstimator, AnyModel, AnyStep, AnyTransform, Fit, FitTransform, PipelineModel, RecordedModel,
-    Registry, Result, Spec, Step, Task, bail, settings,
+    AnyEstimator, AnyStep, Fit, FitTransform, Registry, Result, Spec, Step, Task, bail, settings,
 };
 
 impl Registry {
-    /// Enough to load a model whose type is spelt out: its only boxes are steps.
-    pub(crate) fn of_steps() -> Self {
-        let empty = Self { entries: Vec::new(), readers: Vec::new() };
-        empty.transform::<Identity>().transform::<PipelineModel<AnyTransform, AnyTransform>>()
-    }
-
     pub(super) fn splitters(self) -> Self {
         self.splitter::<KFold>()
             .splitter::<StratifiedKFold>()
@@ -34,13 +26,6 @@ impl Registry {
             .splitter::<PredefinedFolds>()
             .splitter::<DefaultFolds>()
             .splitter::<ListedFolds>()
-    }
-
-    pub(super) fn fitted_wrappers<T: Task>(self) -> Self {
-        self.model::<PipelineModel<AnyTransform, AnyModel<T>>>()
-            .model::<RecordedModel<AnyModel<T>>>()
-            .model::<SearchModel<AnyModel<T>>>()
-            .model::<crate::OffsetModel<AnyModel<T>>>()
     }
 
     pub(super) fn wrappers<T: Task>(self) -> Self {

@@ -1,23 +1,28 @@
 //! Names to "build this" and "load this".
 
+#[cfg(feature = "fit")]
+mod add;
+#[cfg(feature = "fit")]
 mod build;
+#[cfg(feature = "fit")]
 mod builtin;
+#[cfg(feature = "fit")]
 mod entry;
 
 use std::any::Any;
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
+#[cfg(feature = "fit")]
 pub use build::Buildable;
+#[cfg(feature = "fit")]
 pub use entry::{Entry, Role};
 
-use crate::metric::{AnyMetric, Gives, Metric};
-use crate::spec::Construct;
-use crate::split::Splitter;
+use crate::boxed::Identity;
+use crate::select::SearchModel;
 use crate::{
-    AnyClassifier, AnyEstimator, AnyModel, AnyRegressor, AnyStep, AnyTransform, Classification,
-    ErrorKind, Fit, FitTransform, FromPart, Label, Part, Predict, Regression, Result, Task,
+    AnyClassifier, AnyModel, AnyRegressor, AnyTransform, Classification, ErrorKind, FromPart,
+    Label, OffsetModel, Part, PipelineModel, Predict, RecordedModel, Regression, Result, Task,
     Transform, bail,
 };
 
@@ -29,96 +34,34 @@ type Read<Boxed> = fn(&Part, &Registry) -> Result<Boxed>;
 /// them all. Add yours to that, and they combine with ours in specs and in saved models.
 #[derive(Debug)]
 pub struct Registry {
+    #[cfg(feature = "fit")]
     entries: Vec<Entry>,
     /// Each reader is a `Read<B>`, where `B` is the box that it fills.
     readers: Vec<(&'static str, Box<dyn Any + Send + Sync>)>,
 }
 
 impl Registry {
-    /// A registry of this crate's splitters, pipelines and searches. Classes are `String`s.
-    pub fn new() -> Self {
-        Self::for_labels::<String>()
-    }
-
-    /// Like [`new`](Self::new), for classes of type `L`.
-    pub fn for_labels<L: Label>() -> Self {
-        Self::for_loading::<L>()
-            .splitters()
-            .wrappers::<Regression>()
-            .wrappers::<Classification<L>>()
-    }
-
-    /// A registry that loads this crate's fitted pipelines and wrappers, and builds nothing. A
-    /// program that adds only [models](Self::model) to it links no code that fits.
+    /// A registry that loads this crate's fitted pipelines and wrappers, and builds nothing. It is
+    /// the only one that needs no feature `fit`.
     pub fn for_loading<L: Label>() -> Self {
         Self::of_steps().fitted_wrappers::<Regression>().fitted_wrappers::<Classification<L>>()
     }
 
-    /// Adds a regressor and its model.
-    #[must_use]
-    pub fn regressor<E>(self) -> Self
-    where
-        E: Construct + Fit<Regression, Model: FromPart> + 'static,
-    {
-        self.estimator::<E, Regression>()
+    /// Enough to load a model whose type is spelt out: its only boxes are steps.
+    pub(crate) fn of_steps() -> Self {
+        let empty = Self {
+            #[cfg(feature = "fit")]
+            entries: Vec::new(),
+            readers: Vec::new(),
+        };
+        empty.transform::<Identity>().transform::<PipelineModel<AnyTransform, AnyTransform>>()
     }
 
-    /// Adds a classifier and its model, for labels of type `L`. The command's are `String`.
-    #[must_use]
-    pub fn classifier<E, L: Label>(self) -> Self
-    where
-        E: Construct + Fit<Classification<L>, Model: FromPart> + 'static,
-    {
-        self.estimator::<E, Classification<L>>()
-    }
-
-    /// Adds an estimator for task `T`, and its model.
-    #[must_use]
-    pub fn estimator<E, T: Task>(self) -> Self
-    where
-        E: Construct + Fit<T, Model: FromPart> + 'static,
-    {
-        let entry =
-            Entry::new::<E, AnyEstimator<T>>(|spec, all| Ok(E::from_spec(spec, all)?.boxed()));
-        self.entry(entry).model::<E::Model>()
-    }
-
-    /// Adds a preprocessing step for task `T`, and what it fits.
-    #[must_use]
-    pub fn step<S, T: Task>(self) -> Self
-    where
-        S: Construct + FitTransform<T, Fitted: FromPart> + 'static,
-    {
-        let entry = Entry::new::<S, AnyStep<T>>(|spec, all| Ok(S::from_spec(spec, all)?.boxed()));
-        self.entry(entry).transform::<S::Fitted>()
-    }
-
-    /// Adds a splitter.
-    #[must_use]
-    pub fn splitter<S: Construct + Splitter + 'static>(self) -> Self {
-        self.entry(Entry::new::<S, Arc<dyn Splitter>>(|spec, all| {
-            Ok(Arc::new(S::from_spec(spec, all)?))
-        }))
-    }
-
-    /// Adds a metric for task `T`.
-    #[must_use]
-    pub fn metric<M: Construct + Metric + 'static, T: Task>(self) -> Self
-    where
-        AnyModel<T>: Gives<M::Input>,
-    {
-        let entry =
-            Entry::new::<M, AnyMetric<T>>(|spec, all| Ok(AnyMetric::new(M::from_spec(spec, all)?)));
-        self.entry(entry.or_as::<Arc<dyn Metric<Input = M::Input>>>(|spec, all| {
-            Ok(Arc::new(M::from_spec(spec, all)?))
-        }))
-    }
-
-    /// Gives what was added last a second name.
-    #[must_use]
-    pub fn also_called(mut self, alias: &'static str) -> Self {
-        self.entries.last_mut().into_iter().for_each(|entry| entry.alias = Some(alias));
-        self
+    fn fitted_wrappers<T: Task>(self) -> Self {
+        self.model::<PipelineModel<AnyTransform, AnyModel<T>>>()
+            .model::<RecordedModel<AnyModel<T>>>()
+            .model::<SearchModel<AnyModel<T>>>()
+            .model::<OffsetModel<AnyModel<T>>>()
     }
 
     /// Adds a kind of model that can be loaded, though no estimator here fits it.
@@ -133,19 +76,9 @@ impl Registry {
         self.reader(S::KIND, |part, all| S::from_part(part, all).map(AnyTransform::new))
     }
 
-    fn entry(mut self, entry: Entry) -> Self {
-        self.entries.push(entry);
-        self
-    }
-
     fn reader<Boxed: 'static>(mut self, kind: &'static str, read: Read<Boxed>) -> Self {
         self.readers.push((kind, Box::new(read)));
         self
-    }
-
-    /// Everything that can be built, in the order in which it was added.
-    pub fn entries(&self) -> &[Entry] {
-        &self.entries
     }
 
     /// The tag of each kind of model and fitted step that can be loaded.
@@ -190,11 +123,5 @@ impl Registry {
                 part.kind()
             ),
         }
-    }
-}
-
-impl Default for Registry {
-    fn default() -> Self {
-        Self::new()
     }
 }

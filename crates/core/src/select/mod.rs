@@ -4,21 +4,38 @@
 //! [`Pipeline`](crate::Pipeline) never sees a test row. Folds and candidates run in parallel,
 //! and weights reach both the fits and the scores.
 
-mod compare;
-mod curve;
-mod out_of_fold;
-mod run;
+// What a fitted search keeps.
 mod scores;
+mod search_model;
+mod search_results;
+
+#[cfg(feature = "fit")]
+mod compare;
+#[cfg(feature = "fit")]
+mod curve;
+#[cfg(feature = "fit")]
+mod out_of_fold;
+#[cfg(feature = "fit")]
+mod run;
+#[cfg(feature = "fit")]
 mod search;
+#[cfg(feature = "fit")]
 mod validate;
 
-pub use compare::{Comparison, Difference, compare};
-pub use curve::{Curve, learning_curve, validation_curve};
-pub use out_of_fold::{cross_predict, cross_predict_proba};
 pub use scores::{CvScores, FoldScores, PerFold};
+#[cfg(feature = "fit")]
 pub(crate) use search::search_entries;
-pub use search::{
-    Candidate, Choice, Distribution, Draws, Grid, GridSearch, Halving, Integer, LogUniform,
-    Members, NoMetric, RandomSearch, Search, SearchModel, SearchResults, Space, Uniform,
+pub use search_model::SearchModel;
+pub use search_results::{Candidate, SearchResults};
+
+#[cfg(feature = "fit")]
+pub use self::{
+    compare::{Comparison, Difference, compare},
+    curve::{Curve, learning_curve, validation_curve},
+    out_of_fold::{cross_predict, cross_predict_proba},
+    search::{
+        Choice, Distribution, Draws, Grid, GridSearch, Halving, Integer, LogUniform, Members,
+        NoMetric, RandomSearch, Search, Space, Uniform,
+    },
+    validate::{CrossValidation, cross_validate},
 };
-pub use validate::{CrossValidation, cross_validate};

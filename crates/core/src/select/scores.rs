@@ -155,11 +155,6 @@ impl CvScores {
         PerFold { values: self.folds.iter().map(|fold| fold.test[metric]).collect(), pooled }
     }
 
-    pub(super) fn without_timings(mut self) -> Self {
-        self.folds.iter_mut().for_each(|fold| (fold.fit_seconds, fold.score_seconds) = (0.0, 0.0));
-        self
-    }
-
     fn train_at(&self, metric: usize) -> Option<PerFold> {
         self.folds.iter().map(|fold| Some(fold.train.as_ref()?[metric])).collect()
     }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Kind, SettingValue, Spec, Value, bad_value, same_name};
+use super::{Kind, SettingValue, Spec, Value, same_name};
 use crate::text::did_you_mean;
-use crate::{Registry, Result, bail, ensure};
+use crate::{Error, Registry, Result, bail, ensure};
 
 /// A type whose settings can be read and set by name. [`settings!`](crate::settings) implements it.
 pub trait Configure: Sized {
@@ -73,6 +73,42 @@ impl<C: Configure + Default> Construct for C {
     fn construct(_: &Spec, _: &Registry) -> Result<Self> {
         Ok(Self::default())
     }
+}
+
+impl Spec {
+    /// The spec of a value, with every setting that is set.
+    pub fn of<C: Configure>(configured: &C) -> Result<Self> {
+        C::settings().iter().try_fold(Self::new(C::NAME), |spec, setting| {
+            Ok(match setting.read(configured)? {
+                Value::None => spec,
+                value => spec.with(setting.info().name, value),
+            })
+        })
+    }
+
+    /// Reads a setting as a `V`. One that is not given is an error, unless `V` is an `Option`.
+    pub fn argument<V: SettingValue>(&self, key: &str, registry: &Registry) -> Result<V> {
+        match self.get(key) {
+            Some(value) => {
+                V::from_value(value, registry).map_err(|error| bad_value(key, value, error))
+            }
+            None => V::from_value(&Value::None, registry)
+                .or_else(|_| bail!(Setting(key), "{} needs the setting `{key}`", self.name)),
+        }
+    }
+}
+
+/// Says which setting an error is about. An error about a setting inside it keeps that one's name.
+fn bad_value(key: &str, value: &Value, error: Error) -> Error {
+    match error.setting() {
+        Some(_) => error.within(key),
+        None => error.within(format_args!("{key}={value}")).about_setting(key),
+    }
+}
+
+/// The error of a `spec` method that its type does not override.
+pub(crate) fn no_spec<S: ?Sized>() -> Result<Spec> {
+    bail!(Unsupported, "`{}` has no spec", std::any::type_name::<S>())
 }
 
 /// The values 1, 3, 10, 30 and so on from one power of ten to another, for the grid of a penalty.

@@ -4,7 +4,7 @@ use serde::de::{self, DeserializeOwned, Visitor};
 use serde::{Deserializer, Serialize, forward_to_deserialize_any};
 
 use super::{Kind, Spec, Value, same_name};
-use crate::{ColumnRef, Error, ErrorKind, Registry, Result, bail};
+use crate::{ColumnRef, Error, ErrorKind, Link, Registry, Result, bail};
 
 /// A type that a setting can have. An enum of plain variants gets it from [`NamedVariants`].
 #[diagnostic::on_unimplemented(
@@ -203,6 +203,8 @@ impl<const N: usize> SettingValue for [f64; N] {
 
 /// Makes an enum of plain variants a [`SettingValue`], under the names that serde gives them.
 pub trait NamedVariants: Serialize + DeserializeOwned {}
+
+impl NamedVariants for Link {}
 
 impl<E: NamedVariants> SettingValue for E {
     fn kind() -> Kind {

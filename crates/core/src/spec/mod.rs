@@ -1,27 +1,36 @@
 //! Settings as data.
 //!
 //! A [`Spec`] names an estimator, step, splitter or metric and lists its settings. A
-//! [`Registry`] builds the thing from it, and the thing gives it back through its
+//! [`Registry`](crate::Registry) builds the thing from it, and the thing gives it back through its
 //! `spec` method. The command's `--set` and `--config`, Python's parameters and a model's
 //! [`Record`](crate::Record) are all this one form.
 //!
 //! A type joins in through [`settings!`](crate::settings), which writes its builder methods and
 //! its [`Configure`] from one list.
 
-mod configure;
-mod convert;
-mod kind;
 mod value;
+
+#[cfg(feature = "fit")]
+mod configure;
+#[cfg(feature = "fit")]
+mod convert;
+#[cfg(feature = "fit")]
+mod kind;
 
 use std::fmt;
 
-pub use configure::{Configure, Construct, Setting, SettingInfo, penalty_grid};
-pub use convert::{NamedVariants, SettingValue};
-pub use kind::Kind;
+#[cfg(feature = "fit")]
+pub(crate) use configure::no_spec;
 use serde::{Deserialize, Serialize};
 pub use value::Value;
 
-use crate::{Error, Registry, Result, bail, ensure};
+#[cfg(feature = "fit")]
+pub use self::{
+    configure::{Configure, Construct, Setting, SettingInfo, penalty_grid},
+    convert::{NamedVariants, SettingValue},
+    kind::Kind,
+};
+use crate::{Error, Result, bail, ensure};
 
 /// The name of a spec that has `steps`, a `model` or both. It is implied where none is given.
 pub(crate) const PIPELINE: &str = "pipeline";
@@ -51,16 +60,6 @@ impl Spec {
     /// The thing with this name, with its default settings.
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), settings: Vec::new() }
-    }
-
-    /// The spec of a value, with every setting that is set.
-    pub fn of<C: Configure>(configured: &C) -> Result<Self> {
-        C::settings().iter().try_fold(Self::new(C::NAME), |spec, setting| {
-            Ok(match setting.read(configured)? {
-                Value::None => spec,
-                value => spec.with(setting.info().name, value),
-            })
-        })
     }
 
     /// These steps in order, and then a model. With `None` for the model, the whole is a step.
@@ -174,17 +173,6 @@ impl Spec {
         self.settings.iter().find(|(known, _)| same_name(known, key)).map(|(_, value)| value)
     }
 
-    /// Reads a setting as a `V`. One that is not given is an error, unless `V` is an `Option`.
-    pub fn argument<V: SettingValue>(&self, key: &str, registry: &Registry) -> Result<V> {
-        match self.get(key) {
-            Some(value) => {
-                V::from_value(value, registry).map_err(|error| bad_value(key, value, error))
-            }
-            None => V::from_value(&Value::None, registry)
-                .or_else(|_| bail!(Setting(key), "{} needs the setting `{key}`", self.name)),
-        }
-    }
-
     pub(crate) fn is_pipeline(&self) -> bool {
         self.name == PIPELINE
     }
@@ -195,14 +183,6 @@ fn set_inside(inner: &mut Value, path: &str, value: Value) -> Result<()> {
     spec.set(path, value)?;
     *inner = spec.into();
     Ok(())
-}
-
-/// Says which setting an error is about. An error about a setting inside it keeps that one's name.
-fn bad_value(key: &str, value: &Value, error: Error) -> Error {
-    match error.setting() {
-        Some(_) => error.within(key),
-        None => error.within(format_args!("{key}={value}")).about_setting(key),
-    }
 }
 
 /// Whether two names differ only in case, hyphens and underscores.
@@ -269,9 +249,4 @@ impl fmt::Display for Spec {
             false => write!(f, "{}({})", self.name, settings.join(", ")),
         }
     }
-}
-
-/// The error of a `spec` method that its type does not override.
-pub(crate) fn no_spec<S: ?Sized>() -> Result<Spec> {
-    bail!(Unsupported, "`{}` has no spec", std::any::type_name::<S>())
 }

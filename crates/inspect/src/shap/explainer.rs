@@ -3,8 +3,8 @@
 use fitwright_core::network::{Network, RowNetwork};
 use fitwright_core::view::{ModelRef, RowSteps, Sources, StepRef, View};
 use fitwright_core::{
-    AnyTransform, Context, Dataset, Features, IntoFeatures, Link, Predict, Progress, Result,
-    Schema, Transform, bail, check_memory, ensure,
+    AnyTransform, Context, Features, IntoFeatures, Link, Predict, Progress, Result, Schema,
+    Transform, bail, check_memory, ensure,
 };
 use ndarray::{Array3, ArrayViewMut3, Axis, s};
 use std::ops::Range;
@@ -78,23 +78,6 @@ impl Explainer {
         let mut explainer = Self::for_batches(ModelRef::new(model), None)?;
         explainer.prepare_single_rows();
         Ok(explainer)
-    }
-
-    /// Measures each row against `background`, as
-    /// [`shap_values_against`](super::shap_values_against) does.
-    pub fn against<M: Predict>(model: &M, background: &Dataset<'_, M::Task>) -> Result<Self> {
-        let mut explainer = Self::for_batches_against(model, background)?;
-        explainer.prepare_single_rows();
-        Ok(explainer)
-    }
-
-    pub(super) fn for_batches_against<M: Predict>(
-        model: &M,
-        background: &Dataset<'_, M::Task>,
-    ) -> Result<Self> {
-        let present = background.without_validation().present_rows()?;
-        let background = Background { x: present.features(), weights: present.weights() };
-        Self::for_batches(ModelRef::new(model), Some(background))
     }
 
     pub(super) fn for_batches(

@@ -1,5 +1,7 @@
 //! Exact SHAP values: each column's share of a prediction.
 
+#[cfg(feature = "fit")]
+mod against;
 mod blend;
 mod explainer;
 mod linear;
@@ -9,9 +11,11 @@ mod scale;
 mod trees;
 mod values;
 
+#[cfg(feature = "fit")]
+pub use against::shap_values_against;
 pub use explainer::Explainer;
 use fitwright_core::view::ModelRef;
-use fitwright_core::{Context, Dataset, Features, IntoFeatures, Predict, Result};
+use fitwright_core::{Context, Features, IntoFeatures, Predict, Result};
 pub use reasons::Reason;
 pub use values::ShapValues;
 
@@ -54,22 +58,6 @@ impl Background<'_> {
 pub fn shap_values<'x>(model: &impl Predict, x: impl IntoFeatures<'x>) -> Result<ShapValues> {
     let explainer = Explainer::for_batches(ModelRef::new(model), None)?;
     once(model, &explainer, &x.into_aligned(model.schema())?)
-}
-
-/// [`shap_values`], measured from the mean raw prediction for `background`, with its weights.
-///
-/// A linear model takes its means from these rows, and a tree the shares of each split that they
-/// reach.
-pub fn shap_values_against<'x, M: Predict>(
-    model: &M,
-    x: impl IntoFeatures<'x>,
-    background: &Dataset<'_, M::Task>,
-) -> Result<ShapValues> {
-    once(
-        model,
-        &Explainer::for_batches_against(model, background)?,
-        &x.into_aligned(model.schema())?,
-    )
 }
 
 fn once(model: &impl Predict, explainer: &Explainer, x: &Features<'_>) -> Result<ShapValues> {

@@ -1,16 +1,19 @@
 //! Features, targets and the rest as one checked value.
 
 mod offsets;
+mod storage;
+mod target;
 
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
 use offsets::Offsets;
+pub use target::Target;
+use target::sorted_codes;
 
-use super::task::sorted_codes;
 use super::{
     Buffer, Classification, ColumnRef, Features, IntoFeatures, Label, Schema, Sequence, Signature,
-    Target, Task, check_weights,
+    Task, check_weights,
 };
 use crate::split::{Copies, CopyFinder, CopySource, Fold, Holdout, Rows, Splitter};
 use crate::{Result, check_memory, ensure};
@@ -445,6 +448,12 @@ impl<'a, L: Label> Dataset<'a, Classification<L>> {
             totals[class as usize] += self.weight(row);
         }
         totals
+    }
+}
+
+impl<'a, T: Task> IntoFeatures<'a> for &Dataset<'a, T> {
+    fn into_features(self) -> Result<Features<'a>> {
+        Ok(self.features().clone())
     }
 }
 

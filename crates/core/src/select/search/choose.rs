@@ -1,10 +1,10 @@
 //! Running a search: scoring the candidates, choosing one, and refitting it.
 
-use super::{Candidate, Options, Search, SearchModel, SearchResults, Space};
+use super::{Options, Search, Space};
 use crate::metric::Metrics;
 use crate::partitioned::Workers;
-use crate::select::CvScores;
 use crate::select::run::Run;
+use crate::select::{Candidate, CvScores, SearchModel, SearchResults};
 use crate::{
     AnyTransform, Context, Dataset, Error, Fit, Learns, Needs, PipelineModel, Prepare, Result,
     Spec, Task, ensure,
@@ -156,5 +156,24 @@ impl<P: std::fmt::Debug> Options<P> {
         };
         let close = ranked.iter().take_while(is_close).map(|c| complexity(&params[c.position]));
         close.enumerate().min_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(rank, _)| rank)
+    }
+}
+
+impl Candidate {
+    /// Better first: a later round, then a better mean, then an earlier position.
+    fn order(&self, other: &Self) -> std::cmp::Ordering {
+        let by_outcome = match (&self.outcome, &other.outcome) {
+            (Ok(a), Ok(b)) => (other.round.cmp(&self.round))
+                .then_with(|| a.metrics()[0].direction.order(a.mean(), b.mean())),
+            (a, b) => a.is_err().cmp(&b.is_err()),
+        };
+        by_outcome.then(self.position.cmp(&other.position))
+    }
+}
+
+impl CvScores {
+    fn without_timings(mut self) -> Self {
+        self.folds.iter_mut().for_each(|fold| (fold.fit_seconds, fold.score_seconds) = (0.0, 0.0));
+        self
     }
 }

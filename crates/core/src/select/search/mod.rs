@@ -3,8 +3,6 @@
 mod choose;
 mod halving;
 mod members;
-mod model;
-mod results;
 mod space;
 mod specs;
 
@@ -13,11 +11,10 @@ use std::sync::Arc;
 
 pub use halving::Halving;
 pub use members::Members;
-pub use model::SearchModel;
-pub use results::{Candidate, SearchResults};
 pub use space::{Choice, Distribution, Draws, Grid, Integer, LogUniform, Space, Uniform};
 pub(crate) use specs::entries as search_entries;
 
+use super::Candidate;
 use crate::split::{DefaultFolds, Splitter};
 use crate::{Result, Spec};
 
@@ -180,7 +177,7 @@ impl<S: Space, F, M> Search<S, F, M> {
     }
 
     /// The typed parameters of one of this search's candidates, such as the
-    /// [`winner`](SearchResults::winner).
+    /// [`winner`](super::SearchResults::winner).
     pub fn params(&self, candidate: &Candidate) -> Result<S::Params> {
         match self.space.candidates()?.into_iter().nth(candidate.position) {
             Some(params) => Ok(params),

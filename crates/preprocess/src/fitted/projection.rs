@@ -1,0 +1,123 @@
+//! Projecting rows on a few directions. It takes no linear-algebra library.
+
+use fitwright_core::view::StepView;
+use fitwright_core::{Features, Matrix, Part, Persist, Result, Schema, Transform, ensure};
+use fitwright_kernel::vectorized;
+use ndarray::{Array2, ArrayView2, aview1};
+use serde::{Deserialize, Serialize};
+
+use super::matrix::{RowReader, dense_rows};
+
+/// A fitted `Pca` or `TruncatedSvd`. It replaces each row by `components · (row − means)`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+pub struct ProjectionModel {
+    pub(crate) schema: Schema,
+    pub(crate) output: Schema,
+    pub(crate) means: Vec<f64>,
+    /// A row for each input column, in row-major order.
+    pub(crate) loadings: Array2<f64>,
+    pub(crate) variances: Vec<f64>,
+}
+
+fitwright_core::validated!(ProjectionModel);
+
+impl ProjectionModel {
+    /// A row of length 1 for each component, whose largest entry is positive. Beyond the rank of
+    /// the training rows, the rows are zero.
+    pub fn components(&self) -> ArrayView2<'_, f64> {
+        self.loadings.t()
+    }
+
+    /// What is subtracted from each column: its weighted mean, or 0 for `TruncatedSvd`.
+    pub fn means(&self) -> &[f64] {
+        &self.means
+    }
+
+    /// The weighted mean square of each output over the training rows. For `Pca` that is the
+    /// population variance.
+    pub fn variances(&self) -> &[f64] {
+        &self.variances
+    }
+
+    #[inline(always)]
+    fn add(&self, out: &mut [f64], entries: impl Iterator<Item = (usize, f64)>) {
+        let loadings = self.loadings.as_slice().unwrap_or_default();
+        vectorized(
+            #[inline(always)]
+            || {
+                for (column, value) in entries {
+                    let loadings = &loadings[column * out.len()..][..out.len()];
+                    out.iter_mut().zip(loadings).for_each(|(sum, loading)| *sum += value * loading);
+                }
+            },
+        );
+    }
+}
+
+impl Transform for ProjectionModel {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn apply<'a>(&self, x: &Features<'a>) -> Result<Features<'a>> {
+        self.schema().check_width(x.n_columns())?;
+        x.check_finite("a projection")?;
+        let shape = (x.n_rows(), self.output.n_columns());
+        let projected = if let Matrix::Sparse(x) = x.matrix() {
+            let of_zeros = (-aview1(&self.means).dot(&self.loadings)).to_vec();
+            dense_rows(
+                shape,
+                false,
+                || (),
+                |(), row, out| {
+                    let (columns, values) = x.row(row);
+                    out.copy_from_slice(&of_zeros);
+                    self.add(
+                        out,
+                        columns.iter().zip(values).map(|(&at, &value)| (at as usize, value)),
+                    );
+                    Ok(())
+                },
+            )
+        } else {
+            dense_rows(
+                shape,
+                false,
+                || RowReader::new(x),
+                |reader, row, out| {
+                    let centred =
+                        reader.read(row).iter().zip(&self.means).map(|(value, mean)| value - mean);
+                    self.add(out, centred.enumerate());
+                    Ok(())
+                },
+            )
+        };
+        projected?.with_schema(self.output.clone())
+    }
+
+    fn view(&self) -> StepView<'_> {
+        let all: Vec<usize> = (0..self.schema.n_columns()).collect();
+        StepView::Other { name: "a projection", sources: vec![all; self.output.n_columns()] }
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        Part::of(self)
+    }
+}
+
+impl Persist for ProjectionModel {
+    const KIND: &'static str = "projection";
+
+    fn validate(&self) -> Result<()> {
+        let shape = (self.schema.n_columns(), self.output.n_columns());
+        ensure!(
+            self.loadings.dim() == shape
+                && self.loadings.is_standard_layout()
+                && (self.means.len(), self.variances.len()) == shape,
+            Format,
+            "the components do not match the columns"
+        );
+        Ok(())
+    }
+}

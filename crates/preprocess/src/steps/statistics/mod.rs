@@ -1,0 +1,10 @@
+//! Statistics of each column of one matrix, in parallel and in an order fixed by its shape.
+
+mod order_statistics;
+mod summary;
+
+use fitwright_models::steps::ELEMENTS_PER_TASK;
+pub(crate) use order_statistics::{heaviest, map_columns, totals_by_value};
+pub(crate) use summary::{Summary, moments, summaries};
+
+use crate::fitted::matrix::weight;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::shell;
 
@@ -26,7 +26,7 @@ const TARGET: &str = "wasm32-unknown-unknown";
 
 /// `cargo` starts a cargo whose toolchain has the WebAssembly target.
 pub(crate) fn run(cargo: &[OsString]) -> Result<()> {
-    count_crates()?;
+    check_dependencies()?;
     let (root, folder) = (shell::root().display(), shell::target().join("wasm"));
     let mut manifest = "[package]\nname = 'wasm'\nedition = '2024'\n[workspace]\n".to_owned();
     manifest += "[profile.dev]\ndebug = false\n[dependencies]\nserde_json = '1'\n";
@@ -58,7 +58,8 @@ pub(crate) fn run(cargo: &[OsString]) -> Result<()> {
     )
 }
 
-fn count_crates() -> Result<()> {
+/// Counts the crates, and refuses a learner, a file reader, and the code that fits in any of ours.
+fn check_dependencies() -> Result<()> {
     let mut tree = shell::cargo_with_own_features(shell::root());
     tree.args([
         "tree",
@@ -66,6 +67,7 @@ fn count_crates() -> Result<()> {
         "--package=fitwright-serve",
         "--edges=normal,build",
         "--prefix=none",
+        "--format={p} features={f}",
     ]);
     let output = tree.output()?;
     ensure!(output.status.success(), "cargo tree: {}", String::from_utf8_lossy(&output.stderr));
@@ -79,8 +81,14 @@ fn count_crates() -> Result<()> {
         };
         ensure!(is_allowed, "fitwright-serve depends on {name}");
     }
+    for line in listed.lines().filter(|line| line.starts_with("fitwright-")) {
+        let (package, features) = line.rsplit_once(" features=").context("a line of cargo tree")?;
+        // A crate that is listed again has ` (*)` after its features.
+        let fits = features.split([',', ' ']).any(|feature| feature == "fit");
+        ensure!(!fits, "fitwright-serve turns on the feature `fit` of {package}");
+    }
     let count = crates.len();
     ensure!(count < CRATE_LIMIT, "fitwright-serve compiles {count} crates");
-    println!("fitwright-serve compiles {count} crates");
+    println!("fitwright-serve compiles {count} crates, none with the feature `fit`");
     Ok(())
 }

@@ -11,6 +11,9 @@ use crate::bytes::{GZIP, read_file, read_stream, unpacked};
 use crate::interop::{self, Columnar};
 use crate::{Batches, ReadOptions, Table, csv};
 
+/// The bytes that tell a format, with room for blank lines and comments before them.
+const HEAD_BYTES: u64 = 4096;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Format {
     Delimited,
@@ -21,22 +24,37 @@ pub(crate) enum Format {
 }
 
 impl Format {
-    fn of(head: &[u8]) -> Self {
+    /// The format of content that starts so. Text that shows no sign of one has the format `plain`.
+    fn of(head: &[u8], plain: Self) -> Self {
         let text = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head);
-        let mut marks = text.iter().filter(|byte| !byte.is_ascii_whitespace());
+        // JSON below a comment is still JSON, so that the error is about the comment.
+        let is_preamble =
+            |line: &&[u8]| matches!(line.trim_ascii(), [] | [b'#', ..] | [b'/', b'/', ..]);
+        let lines = text.split(|&byte| byte == b'\n').skip_while(is_preamble);
+        let mut marks = lines.flatten().filter(|byte| !byte.is_ascii_whitespace());
         match (head, marks.next(), marks.next()) {
             // A header may start with `PAR1` too, but not with a control character after it.
             ([b'P', b'A', b'R', b'1', ..=8 | 14..=31, ..], ..) => Self::Parquet,
             ([b'A', b'R', b'R', b'O', b'W', b'1', 0, ..], ..) => Self::ArrowFile,
             ([0xff, 0xff, 0xff, 0xff, ..], ..) => Self::ArrowStream,
             (_, Some(b'{'), Some(b'"' | b'}')) | (_, Some(b'['), Some(b'{')) => Self::Json,
+            _ if text.trim_ascii().is_empty() => Self::Delimited,
+            _ => plain,
+        }
+    }
+
+    /// The format of text in a file of this name, with or without `.gz`, if its start shows none.
+    fn of_name(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        match name.trim_end_matches(".gz").rsplit_once('.') {
+            Some((_, "json" | "jsonl" | "ndjson")) => Self::Json,
             _ => Self::Delimited,
         }
     }
 
     /// The format of a file on disk, which is left at its start.
     pub(crate) fn of_file(file: &mut File) -> Result<Self> {
-        let format = Self::of(&head(file)?);
+        let format = Self::of(&head(file)?, Self::Delimited);
         file.rewind()?;
         Ok(format)
     }
@@ -48,19 +66,22 @@ impl Format {
 
 fn head(source: &mut impl Read) -> Result<Vec<u8>> {
     let mut head = Vec::new();
-    source.take(64).read_to_end(&mut head)?;
+    source.take(HEAD_BYTES).read_to_end(&mut head)?;
     Ok(head)
 }
 
 /// The format of a stream, and the stream without any gzip around it.
-fn unpacking<'a>(mut source: impl Read + Send + 'a) -> Result<(Format, impl Read + Send + 'a)> {
+fn unpacking<'a>(
+    mut source: impl Read + Send + 'a,
+    plain: Format,
+) -> Result<(Format, impl Read + Send + 'a)> {
     let mut start = head(&mut source)?;
     let mut source: Box<dyn Read + Send + 'a> = Box::new(source);
     if start.starts_with(&GZIP) {
         source = Box::new(MultiGzDecoder::new(Cursor::new(start).chain(source)));
         start = head(&mut source)?;
     }
-    Ok((Format::of(&start), Cursor::new(start).chain(source)))
+    Ok((Format::of(&start, plain), Cursor::new(start).chain(source)))
 }
 
 /// What a path leads to.
@@ -93,11 +114,14 @@ fn open(path: &Path) -> Result<Opened> {
 
 impl ReadOptions {
     /// Reads delimited text, JSON Lines, Parquet or Arrow, gzipped or not, or a folder of Parquet or
-    /// Arrow parts. The format is known by the content, whatever the file is called.
+    /// Arrow parts. The format is known by the content, whatever the file is called, except that
+    /// a file named `.json`, `.jsonl` or `.ndjson` is never taken for delimited text.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Table> {
         let table = open(path.as_ref()).and_then(|opened| match opened {
             Opened::Columnar(source) => source.whole(self),
-            Opened::Bytes(file) => self.read_bytes(read_file(file)?),
+            Opened::Bytes(file) => {
+                self.read_bytes(read_file(file)?, Format::of_name(path.as_ref()))
+            }
         });
         table.map_err(|error| error.within(path.as_ref().display()))
     }
@@ -110,12 +134,12 @@ impl ReadOptions {
 
     /// [`read`](Self::read) from memory, a pipe or any other source.
     pub fn read_from(&self, source: impl Read) -> Result<Table> {
-        self.read_bytes(read_stream(source)?)
+        self.read_bytes(read_stream(source)?, Format::Delimited)
     }
 
-    fn read_bytes(&self, bytes: Vec<u8>) -> Result<Table> {
+    fn read_bytes(&self, bytes: Vec<u8>, plain: Format) -> Result<Table> {
         let bytes = unpacked(bytes)?;
-        match Format::of(&bytes) {
+        match Format::of(&bytes, plain) {
             Format::Delimited => csv::Reader::whole(bytes, self),
             Format::Json => interop::read_json(&bytes, self),
             format => Columnar::Memory(format, bytes).whole(self),
@@ -140,7 +164,7 @@ impl ReadOptions {
             ensure!(is_stored, Unsupported, "only a file or a folder can be read more than once");
             match open(path)? {
                 Opened::Columnar(source) => source.start(self),
-                Opened::Bytes(file) => match unpacking(file)? {
+                Opened::Bytes(file) => match unpacking(file, Format::of_name(path))? {
                     (Format::Delimited, source) => csv::Reader::start(source, self),
                     _ => bail!(
                         Unsupported,
@@ -165,7 +189,7 @@ impl ReadOptions {
         let path = path.as_ref();
         let start = open(path).and_then(|opened| match opened {
             Opened::Columnar(source) => source.batches(self, schema),
-            Opened::Bytes(file) => self.batches_from(file, schema),
+            Opened::Bytes(file) => self.stream_batches(file, Format::of_name(path), schema),
         });
         Ok(start.map_err(|error| error.within(path.display()))?.within(path))
     }
@@ -177,7 +201,16 @@ impl ReadOptions {
         source: impl Read + Send + 'a,
         schema: &Schema,
     ) -> Result<Batches<'a>> {
-        let (format, source) = unpacking(source)?;
+        self.stream_batches(source, Format::Delimited, schema)
+    }
+
+    fn stream_batches<'a>(
+        &self,
+        source: impl Read + Send + 'a,
+        plain: Format,
+        schema: &Schema,
+    ) -> Result<Batches<'a>> {
+        let (format, source) = unpacking(source, plain)?;
         match format {
             Format::Delimited => csv::Reader::batches(source, self, schema),
             Format::Json => interop::json_batches(source, self, schema),

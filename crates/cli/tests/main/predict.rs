@@ -90,6 +90,25 @@ fn a_saved_model_reads_new_rows_as_it_read_its_training_rows() {
     );
 }
 
+#[test]
+fn json_lines_are_json_whatever_their_first_line() {
+    let folder = with_a_line();
+    folder.write("new.csv", "a,b\n1,0\n");
+    let (expected, row) = (folder.run("predict m.fw new.csv"), "{\"a\": 1, \"b\": 0}\n");
+    for blank in ["\n", "\u{feff}\r\n", &" \n".repeat(100)] {
+        folder.write("new.jsonl", &format!("{blank}{row}"));
+        assert_eq!(folder.run("predict m.fw new.jsonl"), expected, "{blank:?}");
+    }
+    for (name, start, place) in [
+        ("new.jsonl", "# exported on Monday\n", "line 1"),
+        ("new.jsonl", "\nexported on Monday\n", "line 2"),
+        ("new.txt", "// exported on Monday\n", "line 1"),
+    ] {
+        folder.write(name, &format!("{start}{row}"));
+        folder.refuses(&format!("predict m.fw {name}"), &[name, &format!("{place}: invalid JSON")]);
+    }
+}
+
 /// `y` is `2 * minutes + 10` for the plan `gold`, and `2 * minutes` otherwise.
 fn with_calls(seconds_a_unit: usize) -> Folder {
     let folder = Folder::new();

@@ -23,7 +23,7 @@ pub use self::{
     closure::{MetricFn, maximize, minimize},
     input::{Gives, Labels, Probabilities, Scores, Values},
     measure::Metric,
-    pool::{Pooling, score_partitions},
+    pool::{Pooling, score_partitions, score_partitions_each},
     set::{Evaluation, Metrics},
 };
 #[cfg(feature = "fit")]

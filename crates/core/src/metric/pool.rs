@@ -34,21 +34,58 @@ pub fn score_partitions<M: Predict>(
     workers: Workers<'_>,
     cx: &Context<'_>,
 ) -> Result<Vec<Result<f64>>> {
-    let mut pools = Pools::default();
-    partitions.for_each(&mut |_, data| {
-        (pools.next, pools.weight) = (0, (0..data.n_rows()).map(|row| data.weight(row)).sum());
-        pools.pools.iter_mut().for_each(|pool| pool.is_current = false);
-        let outcomes =
-            metrics.measure_all(&mut Evaluation::pooled(model, Some(data), &mut pools, workers));
-        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
-        cx.check()
-    })?;
-    pools.next = 0;
-    let scores = metrics.measure_all(&mut Evaluation::pooled(model, None, &mut pools, workers));
-    match scores.iter().filter_map(|score| score.as_ref().err()).find(|e| !spoils_one_score(e)) {
-        Some(error) => Err(error.clone()),
-        None => Ok(scores),
+    let mut all =
+        score_partitions_each(std::slice::from_ref(model), metrics, partitions, workers, cx)?;
+    Ok(all.swap_remove(0))
+}
+
+/// [`score_partitions`] for each of several models, which share one pass. Where a metric keeps
+/// [every row](Pooling::Rows), each has a pass of its own, so that memory does not grow with them.
+pub fn score_partitions_each<M: Predict>(
+    models: &[M],
+    metrics: &(impl Metrics<M> + ?Sized),
+    partitions: &dyn Partitions<M::Task>,
+    workers: Workers<'_>,
+    cx: &Context<'_>,
+) -> Result<Vec<Vec<Result<f64>>>> {
+    let mut all = Vec::new();
+    while all.len() < models.len() {
+        // A pass makes no exchange, so a worker with no rows may take fewer of them.
+        let mut pass: Vec<_> = models[all.len()..].iter().map(|m| (m, Pools::default())).collect();
+        partitions.for_each(&mut |_, data| {
+            let weight = (0..data.n_rows()).map(|row| data.weight(row)).sum();
+            for (at, (model, pools)) in pass.iter_mut().enumerate() {
+                (pools.next, pools.weight) = (0, weight);
+                pools.pools.iter_mut().for_each(|pool| pool.is_current = false);
+                let outcomes = metrics.measure_all(&mut Evaluation::pooled(
+                    *model,
+                    Some(data),
+                    pools,
+                    workers,
+                ));
+                outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
+                if pools.pools.iter().any(|pool| pool.pooling == Pooling::Rows) {
+                    pass.truncate(at + 1);
+                    break;
+                }
+            }
+            cx.check()
+        })?;
+        for (model, mut pools) in pass {
+            pools.next = 0;
+            let scores =
+                metrics.measure_all(&mut Evaluation::pooled(model, None, &mut pools, workers));
+            match scores
+                .iter()
+                .filter_map(|score| score.as_ref().err())
+                .find(|e| !spoils_one_score(e))
+            {
+                Some(error) => return Err(error.clone()),
+                None => all.push(scores),
+            }
+        }
     }
+    Ok(all)
 }
 
 fn spoils_one_score(error: &Error) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::LogisticCvModel;
-use fitwright_core::metric::{AnyMetric, Metrics, score_partitions};
+use fitwright_core::metric::{AnyMetric, Metrics, score_partitions_each};
 use fitwright_core::partitioned::{Partitioned, check_splitter};
 use fitwright_core::spec::{Construct, SettingInfo, Value};
 use fitwright_core::split::{DefaultFolds, Splitter};
@@ -14,7 +14,7 @@ use fitwright_core::{
 use fitwright_likelihood::Data;
 use fitwright_metrics::LogLoss;
 use fitwright_numeric::penalty_path::{
-    Fits, Grid, PathProblem, PathSearch, PenaltyName, descending,
+    Fits, Grid, PathModel, PathProblem, PathSearch, PenaltyName, descending,
 };
 
 use crate::estimator::shared_settings;
@@ -140,16 +140,12 @@ impl<M> LogisticCv<M> {
         M: Metrics<LogisticModel<L>>,
     {
         self.check()?;
-        let (base, cs) = (&self.base, self.cs.as_deref().unwrap_or_default());
-        let whole =
-            LogisticPath { base, cs, training: Training::new(base, Data::Whole(prepared))? };
+        let whole = self.path(Data::Whole(prepared))?;
         let search = PathSearch::new(data, &*self.splitter, cx)?
             .measuring(PenaltyName::C, self.metric.describe())?;
         search.run(&whole, &self.grids(&whole.training)?, |k, grids| {
             let (train, test) = search.fold_rows(k, steps)?;
-            let fold =
-                LogisticPath { base, cs, training: Training::new(base, Data::Whole(&train))? };
-            fold.scores(grids, &test, &self.metric, cx)
+            self.path(Data::Whole(&train))?.scores(grids, &test, &self.metric, cx)
         })
     }
 
@@ -165,25 +161,35 @@ impl<M> LogisticCv<M> {
         M: Metrics<LogisticModel<L>>,
     {
         self.check()?;
-        let (base, cs) = (&self.base, self.cs.as_deref().unwrap_or_default());
-        let whole = LogisticPath {
-            base,
-            cs,
-            training: Training::new(base, Data::Partitioned(prepared, cx))?,
-        };
+        let whole = self.path(Data::Partitioned(prepared, cx))?;
         let search = PathSearch::on_folds(data.folds(&*self.splitter, cx)?, cx)
             .measuring(PenaltyName::C, self.metric.describe())?;
         search.run_in_turn(&whole, &self.grids(&whole.training)?, |k, grids| {
             let (train, test) = search.fold_partitions(k, data, steps)?;
-            let fold = LogisticPath {
-                base,
-                cs,
-                training: Training::new(base, Data::Partitioned(&train, cx))?,
+            let fold = self.path(Data::Partitioned(&train, cx))?;
+            let (template, mut models, mut outcomes) = (fold.template(), Vec::new(), Vec::new());
+            for grid in grids {
+                for (&alpha, fit) in grid.alphas.iter().zip(fold.fit_grid(grid, cx)?) {
+                    outcomes.push(
+                        fit.map(|fit| models.push(template.with_fit(alpha, grid.l1_ratio, &fit))),
+                    );
+                }
+            }
+            let scores = score_partitions_each(&models, &self.metric, &test, test.workers(), cx)?;
+            let mut scores = scores.into_iter();
+            let of_next = |outcome: Result<()>| {
+                outcome.and_then(|()| scores.next().into_iter().flatten().collect())
             };
-            fold.scores_by(grids, cx, &|model| {
-                score_partitions(model, &self.metric, &test, test.workers(), cx)
-            })
+            Ok(outcomes.into_iter().map(of_next).collect())
         })
+    }
+
+    fn path<'a, L: Label>(
+        &'a self,
+        rows: Data<'a, Classification<L>>,
+    ) -> Result<LogisticPath<'a, L>> {
+        let (base, cs) = (&self.base, self.cs.as_deref().unwrap_or_default());
+        Ok(LogisticPath { base, cs, training: Training::new(base, rows)? })
     }
 }
 

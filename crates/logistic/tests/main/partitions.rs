@@ -77,6 +77,27 @@ fn cross_validation_chooses_as_on_one_machine() -> Result<()> {
     Ok(())
 }
 
+/// A mean scores all penalties in one pass, and a metric that sorts the rows takes a pass for each.
+#[test]
+fn every_penalty_scores_as_on_one_machine_however_the_metric_pools() -> Result<()> {
+    use fitwright_core::metric::AnyMetric;
+    use fitwright_metrics::{LogLoss, RocAuc};
+
+    let (x, y) = sorted_rows(400, 2);
+    let data = weighted(Dataset::new(x, y)?)?;
+    for metric in [AnyMetric::new(LogLoss), AnyMetric::new(RocAuc)] {
+        let search =
+            LogisticCv::new().cs([0.1, 1.0, 10.0]).l1_ratios([0.0, 0.5]).tol(1e-12).metric(metric);
+        let (whole, dealt) =
+            (search.fit(&data)?, fit_dealt(&search, &data, &mut Random::new(1, 0))?);
+        let [a, b] = [&whole, &dealt]
+            .map(|model| Vec::from_iter(model.curve().iter().map(|point| point.mean_error)));
+        assert_eq!((a.len(), b.len()), (6, 6));
+        assert_relative(&a, &b, 1e-4);
+    }
+    Ok(())
+}
+
 #[test]
 fn an_outlier_gives_the_optimum_or_an_error_that_names_its_column() -> Result<()> {
     for (seed, size) in [(0, 1e5), (1, -1e9), (2, 1e15), (3, -1e38)] {

@@ -7,6 +7,7 @@ use fitwright_core::{Context, Dataset, Features, Result, Task};
 use rayon::prelude::*;
 
 use super::encode::entry;
+use super::statistics::descending;
 use super::targets::{Targets, sample};
 
 /// The bins of a number, and the most values that their edges come from.
@@ -194,11 +195,4 @@ fn backfit(
         bins.of_row.iter().zip(weights).map(|(&bin, w)| w * effects[bin as usize].powi(2)).sum()
     };
     columns.iter().zip(effects).map(squares).collect()
-}
-
-/// The positions of the values, the largest first.
-pub(crate) fn descending(values: &[f64]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..values.len()).collect();
-    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
-    order
 }

@@ -7,7 +7,8 @@ use fitwright_core::{
 };
 use rayon::prelude::*;
 
-use super::additive::{Additive, Bins, descending};
+use super::additive::{Additive, Bins};
+use super::statistics::descending;
 use super::targets::sample;
 use crate::ArithmeticModel;
 use crate::fitted::layout::Layout;

@@ -7,7 +7,7 @@ use fitwright_core::{
 use rayon::prelude::*;
 
 use super::encode::entry;
-use super::statistics::{moments, summaries};
+use super::statistics::{largest, moments, summaries};
 use super::targets::Targets;
 use crate::SelectionModel;
 use crate::fitted::layout::Layout;
@@ -160,10 +160,7 @@ impl<T: Task> FitTransform<T> for SelectBest {
         cx.check()?;
         ensure!(self.k > 0, Setting("k"), "k must be at least 1, but is 0");
         let scores = scores(data)?;
-        let mut kept: Vec<usize> = (0..scores.len()).collect();
-        kept.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        kept.truncate(self.k);
-        kept.sort_unstable();
+        let kept = largest(&scores, self.k);
         let (input, output) = (data.schema().clone(), data.schema().select(&kept)?);
         Ok(SelectionModel { layout: Layout { input, output, kept }, scores })
     }

@@ -1,8 +1,9 @@
 //! The targets of either task as numbers, and the folds that keep them out of a row's features.
 
 use fitwright_core::split::Fold;
-use fitwright_core::{Dataset, Result, Task};
+use fitwright_core::{Dataset, Result, Task, ensure};
 
+use super::statistics::largest;
 use crate::fitted::matrix::weight;
 
 /// The targets as one or more numeric columns: the number itself, whether a row is of the second
@@ -41,11 +42,7 @@ impl<'a> Targets<'a> {
     pub(crate) fn commonest(&self, most: usize) -> Vec<usize> {
         let mut totals = vec![0.0; self.width()];
         (0..self.codes.len()).for_each(|row| totals[self.of(row).0] += self.weight(row));
-        let mut outputs: Vec<usize> = (0..self.width()).collect();
-        outputs.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
-        outputs.truncate(most);
-        outputs.sort_unstable();
-        outputs
+        largest(&totals, most)
     }
 
     pub(crate) fn width(&self) -> usize {
@@ -81,6 +78,16 @@ impl<'a> Targets<'a> {
             classes => classes.iter().map(|class| format!("{stem}:{class}")).collect(),
         }
     }
+}
+
+/// Checks the weight of the overall mean in a mean of the targets.
+pub(crate) fn check_smoothing(smoothing: f64) -> Result<()> {
+    ensure!(
+        smoothing.is_finite() && smoothing >= 0.0,
+        Setting("smoothing"),
+        "smoothing must be finite and not negative, but is {smoothing}"
+    );
+    Ok(())
 }
 
 /// Up to `most` folds that test every row once, and keep groups and copies together.

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::Crosses;
 use super::statistics::{Combinations, Order, Statistics};
-use crate::steps::additive::{Additive, descending};
+use crate::steps::additive::Additive;
+use crate::steps::statistics::descending;
 use crate::steps::targets::{Targets, sample};
 
 /// Only this many categories are paired, those with the most levels.

@@ -4,8 +4,7 @@ mod choose;
 mod statistics;
 
 use fitwright_core::{
-    Context, Dataset, Features, FitTransform, Learns, Needs, Result, Spec, Step, Task, ensure,
-    settings,
+    Context, Dataset, Features, FitTransform, Learns, Needs, Result, Spec, Step, Task, settings,
 };
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
@@ -13,7 +12,7 @@ use statistics::{Combinations, Order, Statistics};
 
 use crate::fitted::crosses::{Cross, CrossesModel};
 use crate::fitted::layout::Layout;
-use crate::steps::targets::Targets;
+use crate::steps::targets::{Targets, check_smoothing};
 
 /// Adds target statistics for those pairs of categories, and single categories, that predict the
 /// target. Trees cannot find such an effect by themselves where there are many levels.
@@ -90,11 +89,7 @@ impl<T: Task> FitTransform<T> for Crosses {
     ) -> Result<(CrossesModel, Features<'a>)> {
         cx.check()?;
         let (smoothing, x, y) = (self.smoothing, data.features(), Targets::new(data));
-        ensure!(
-            smoothing.is_finite() && smoothing >= 0.0,
-            Setting("smoothing"),
-            "smoothing must be finite and not negative, but is {smoothing}"
-        );
+        check_smoothing(smoothing)?;
         let candidates = choose::candidates(x.schema(), self.min_levels);
         let chosen = match candidates.is_empty() {
             true => Vec::new(),

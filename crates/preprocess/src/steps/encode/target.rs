@@ -9,7 +9,7 @@ use fitwright_core::{
 use ndarray::Array2;
 
 use super::{LevelTable, LevelTableModel, map_categories};
-use crate::steps::targets::{Targets, fold_of_each_row, partition};
+use crate::steps::targets::{Targets, check_smoothing, fold_of_each_row, partition};
 
 /// Replaces each level by the mean target of its rows, drawn towards the mean m of all rows:
 /// `(Σ w·y + smoothing·m) / (Σ w + smoothing)`.
@@ -49,13 +49,7 @@ impl TargetEncoder {
     }
 
     fn learn(&self, x: &Features<'_>, y: &Targets<'_>) -> Result<LevelTableModel> {
-        let smoothing = self.smoothing;
-        let is_valid = smoothing.is_finite() && smoothing >= 0.0;
-        ensure!(
-            is_valid,
-            Setting("smoothing"),
-            "smoothing must be finite and not negative, but is {smoothing}"
-        );
+        check_smoothing(self.smoothing)?;
         let all = [(0..x.n_rows()).collect()];
         LevelTableModel::new(x.schema(), self.tables(x, y, &all)?.concat(), y.classes, false)
     }

@@ -4,7 +4,7 @@ mod order_statistics;
 mod summary;
 
 use fitwright_models::steps::ELEMENTS_PER_TASK;
-pub(crate) use order_statistics::{heaviest, map_columns, totals_by_value};
+pub(crate) use order_statistics::{descending, heaviest, largest, map_columns, totals_by_value};
 pub(crate) use summary::{Summary, moments, summaries};
 
 use crate::fitted::matrix::weight;

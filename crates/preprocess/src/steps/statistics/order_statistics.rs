@@ -45,6 +45,21 @@ pub(crate) fn heaviest(totals: impl Iterator<Item = (f64, f64)>) -> Option<f64> 
     best.filter(|best| best.1 > 0.0).map(|best| best.0)
 }
 
+/// The positions of the values, the largest first.
+pub(crate) fn descending(values: &[f64]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..values.len()).collect();
+    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    order
+}
+
+/// The positions of at most `most` of the largest values, in ascending order. The first wins a tie.
+pub(crate) fn largest(values: &[f64], most: usize) -> Vec<usize> {
+    let mut positions = descending(values);
+    positions.truncate(most);
+    positions.sort_unstable();
+    positions
+}
+
 /// The result of `job` on each numeric column with its position, and `None` for each category.
 pub(crate) fn map_columns<R: Send>(
     x: &Features<'_>,

@@ -51,8 +51,8 @@ pub trait Predict: Clone + Send + Sync + 'static {
         Ok(if proba.ncols() == 2 { proba.select(ndarray::Axis(1), &[1]) } else { proba })
     }
 
-    /// What the model does with a dataset's [offsets](crate::Dataset::with_offsets). A model overrides it
-    /// if its estimator uses them.
+    /// What the model does with a dataset's [offsets](crate::Dataset::with_offsets). A model
+    /// overrides it if its estimator uses them.
     fn offset_use(&self) -> OffsetUse {
         let reads = |layer: ModelRef<'_>| match layer.view() {
             View::Wrapper(own) => matches!(own.adjustment, Adjustment::Offsets { .. }),

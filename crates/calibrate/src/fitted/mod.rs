@@ -1,6 +1,7 @@
 //! The models of the wrappers: what they hold, how a file of one is checked, and how they predict.
 //!
-//! Nothing here learns from rows. That is in `wrappers`, which a program that only loads models lacks.
+//! Nothing here learns from rows. That is in `wrappers`, which a program that only loads
+//! models lacks.
 
 pub(crate) mod calibration;
 pub(crate) mod conformal;

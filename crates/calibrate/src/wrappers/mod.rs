@@ -1,4 +1,5 @@
-//! The settings of every wrapper, and all that learns from held-out rows. What they fit is in `fitted`.
+//! The settings of every wrapper, and all that learns from held-out rows. What they fit is in
+//! `fitted`.
 
 mod calibration;
 mod conformal;

@@ -30,6 +30,7 @@ def parse() -> argparse.Namespace:
     add("--only", type=lambda names: names.split(","), metavar="A,B", help="`ours`, or peers")
     add("--repeats", type=int, default=3, help="the fewest timed runs of each (default: 3)")
     add("--threads", type=int, default=os.cpu_count(), help="for every library (default: all)")
+    add("--avx2", action="store_true", help="keep our code from using AVX-512")
     add("--prepare", action="store_true", help="build and make the data, but time nothing")
     add("--no-build", action="store_true", help="use the runners that are already built")
     add("--json", type=Path, metavar="FILE", help="where the results go")
@@ -77,6 +78,18 @@ def race(
     return {library: measure.middle(turns) for library, turns in measured.items()}
 
 
+def copy_seconds(family: str, workload: Workload, options: argparse.Namespace) -> float | None:
+    """The time of a plain copy of the input, where the work is bound by memory."""
+    if not workload.bandwidth_bound or OURS not in (options.only or [OURS]):
+        return None
+    with tempfile.TemporaryDirectory() as outputs:
+        inputs = recipes.cached(workload.data, CACHE)
+        run = measure.request(workload, inputs, outputs, options.threads, options.repeats)
+        run = replace(run, settings=run.settings | {"copy": True})
+        timing = measure.time(measure.ours(family), run)
+    return timing.seconds if timing else None
+
+
 def write(results: dict[str, object], name: str, options: argparse.Namespace) -> None:
     path = options.json or TARGET / "peers" / f"{name}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -98,6 +111,8 @@ def main() -> None:
         return
 
     measure.confine(options.threads)
+    if options.avx2:
+        os.environ[measure.NO_AVX512] = "1"
     results: dict[str, object] = {"machine": report.machine(), "threads": options.threads}
     if options.scale:
         growth = [scale.grow(*one, CACHE, options.threads, options.repeats) for one in chosen]
@@ -106,13 +121,15 @@ def main() -> None:
     packages: dict[str, dict[str, str]] = {}
     for family, workload in chosen:
         measured = race(family, workload, options)
-        comparisons.append(report.compare(workload, measured))
+        comparisons.append(
+            report.compare(workload, measured, copy_seconds(family, workload, options))
+        )
         print(report.table(comparisons[-1]), flush=True)
         for peer in workload.peers:
             if one := measured.get(peer.name):
                 packages.setdefault(peer.environment, {}).update(one.packages)
     results |= {"packages": packages, "workloads": [asdict(one) for one in comparisons]}
-    write(results, "sweep" if options.sweep else "main", options)
+    write(results, "avx2" if options.avx2 else "sweep" if options.sweep else "main", options)
     if short := [comparison.workload for comparison in comparisons if comparison.faults]:
         sys.exit(f"short of the mark: {', '.join(short)}")
 

@@ -14,6 +14,7 @@ TARGET = Path(os.environ.get("CARGO_TARGET_DIR", "target"))
 THREAD_VARIABLES = [f"{pool}_NUM_THREADS" for pool in ("MKL", "OMP", "OPENBLAS", "RAYON")]
 # These would hold a peer's BLAS to kernels for another processor.
 HANDICAPS = ["OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
+NO_AVX512 = "FITWRIGHT_NO_AVX512"
 
 
 @dataclass(frozen=True)

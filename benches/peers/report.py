@@ -7,12 +7,14 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from peers.measure import Measurement
+from peers.measure import NO_AVX512, Measurement
 from peers.workload import Workload
 
 OURS = "ours"
 BY_HAND = "ours by hand"
 MOST_OVERHEAD = 0.1
+# Work that is bound by memory reaches its floor if it takes at most so many plain copies.
+MOST_COPIES = 1.3
 VECTORS = {"avx512f": "AVX-512", "avx2": "AVX2", "asimd": "NEON"}
 
 
@@ -36,14 +38,19 @@ class Comparison:
     quality: str
     rows: list[Row]
     ratio: float | None
-    must: float | None
+    must: float
     goal: float | None
+    times_calls: bool
+    # Our time over that of a plain copy of the input, where the work is bound by memory.
+    copies: float | None
     # How much longer ours takes than the same steps called by hand, as a share of those.
     overhead: float | None
     faults: list[str]
 
 
-def compare(workload: Workload, measured: dict[str, Measurement | None]) -> Comparison:
+def compare(
+    workload: Workload, measured: dict[str, Measurement | None], copy_seconds: float | None
+) -> Comparison:
     ours = measured.get(OURS)
     rows = []
     for library, one in measured.items():
@@ -62,12 +69,24 @@ def compare(workload: Workload, measured: dict[str, Measurement | None]) -> Comp
     ratio = min(ratios.values(), default=None)
     if overhead and overhead > MOST_OVERHEAD:
         faults.append(f"the wrapper costs over {MOST_OVERHEAD:.0%}")
-    if ratio and workload.must and ratio < workload.must:
+    must = (vectors() == "AVX-512" and workload.must_with_avx512) or workload.must
+    copies = ours.seconds / copy_seconds if ours and copy_seconds else None
+    if ratio and ratio < must and not (copies and copies <= MOST_COPIES):
         faults.append("under its floor")
     if ours and ours.memory and workload.memory_bound and ours.memory > workload.memory_bound:
         faults.append(f"memory is over {_megabytes(workload.memory_bound)}")
-    name, quality = workload.name, workload.quality.name
-    return Comparison(name, quality, rows, ratio, workload.must, workload.goal, overhead, faults)
+    return Comparison(
+        workload=workload.name,
+        quality=workload.quality.name,
+        rows=rows,
+        ratio=ratio,
+        must=must,
+        goal=workload.goal,
+        times_calls=workload.times_calls,
+        copies=copies,
+        overhead=overhead,
+        faults=faults,
+    )
 
 
 def table(comparison: Comparison) -> str:
@@ -78,27 +97,37 @@ def table(comparison: Comparison) -> str:
         lines.append(f"  {row.library:<30}{figures}{ratio}".rstrip())
     ratios = {"ratio": comparison.ratio, "floor": comparison.must, "goal": comparison.goal}
     verdict = [f"{name} {ratio:.3g}×" for name, ratio in ratios.items() if ratio]
+    if comparison.copies:
+        verdict.append(f"{comparison.copies:.2f}× a plain copy")
     if comparison.overhead is not None:
         verdict.append(f"overhead {comparison.overhead:+.0%}")
     return "\n".join([*lines, "  " + "; ".join(verdict + comparison.faults), ""])
 
 
+def vectors() -> str:
+    """The widest vectors that our code uses."""
+    flags = set(_cpuinfo().split()) - ({"avx512f"} if NO_AVX512 in os.environ else set())
+    return next((name for flag, name in VECTORS.items() if flag in flags), "vectors unknown")
+
+
 def machine() -> dict[str, object]:
     """The hardware, and the versions of everything but the peers."""
-    cpuinfo = Path("/proc/cpuinfo")
-    about = cpuinfo.read_text() if cpuinfo.exists() else ""
     # A virtual machine gives many generations of a processor one name; the family tells them apart.
-    models = re.findall(r"cpu family\s*: (.*)\n.*\nmodel name\s*: (.*)", about)
-    vectors = [name for flag, name in VECTORS.items() if flag in about.split()]
+    models = re.findall(r"cpu family\s*: (.*)\n.*\nmodel name\s*: (.*)", _cpuinfo())
     return {
         "processor": "{1}, family {0}".format(*models[0]) if models else platform.processor(),
-        "vectors": vectors[0] if vectors else "vectors unknown",
+        "vectors": vectors(),
         "processors": os.cpu_count(),
         "system": platform.platform(),
         "python": platform.python_version(),
         "rustc": _output("rustc", "--version"),
         "commit": _output("git", "describe", "--always", "--dirty"),
     }
+
+
+def _cpuinfo() -> str:
+    path = Path("/proc/cpuinfo")
+    return path.read_text() if path.exists() else ""
 
 
 def _output(*command: str) -> str:

@@ -28,6 +28,8 @@ class Run:
     repeats: int
     least_seconds: float
     most_seconds: float
+    # For scikit-learn's tools that share their work among processes.
+    n_jobs: int | None = None
 
     @cached_property
     def data(self) -> Arrays:
@@ -44,6 +46,8 @@ class Run:
     def time(self, work: Callable[[], Result]) -> Result:
         """Times `work` repeatedly and gives its last result. Memory is that of the first call."""
         _ = self.data  # loaded before the clock starts
+        if self.n_jobs:
+            work()  # which starts the processes
         before = _reset_peak_bytes()
         seconds: list[float] = []
         memory = None

@@ -1,7 +1,7 @@
 """How a family describes its workloads."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -52,8 +52,13 @@ class Workload:
     # The runner's job, if it is not named as the workload is.
     job: str | None = None
     # The ratios to the fastest peer that must be reached, and that are aimed for.
-    must: float | None = None
+    must: float = 2
     goal: float | None = None
+    # A higher floor for processors that have AVX-512.
+    must_with_avx512: float | None = None
+    # Whether the work is one read and one write of its input. Our runner then also times a plain
+    # copy, given the setting `copy`, and to be near that counts as reaching the floor.
+    bandwidth_bound: bool = False
     # The most bytes that ours may use beyond the input.
     memory_bound: float | None = None
     # Whether our runner can also do the same steps without the wrapper, given the setting
@@ -61,6 +66,20 @@ class Workload:
     by_hand: bool = False
     # Whether it belongs to `--sweep` instead of the main table.
     sweep: bool = False
+
+    @property
+    def times_calls(self) -> bool:
+        """Whether the data is so small that the peers' time is mostly Python's cost for a call."""
+        return self.name.endswith(("-small", "-100-rows", "-one-row", "-predict-one"))
+
+
+def with_and_without_jobs(name: str, work: Callable[[Run], Arrays]) -> list[Peer]:
+    """A scikit-learn tool that takes `n_jobs=run.n_jobs`. Either way may be the faster."""
+
+    def in_processes(run: Run) -> Arrays:
+        return work(replace(run, n_jobs=run.threads))
+
+    return [Peer(name, work), Peer(f"{name}, n_jobs", in_processes)]
 
 
 def no_higher(*, relative: float = 0.0, absolute: float = 0.0) -> Condition:

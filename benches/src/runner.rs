@@ -76,14 +76,25 @@ impl Run {
 
     /// Times `work` repeatedly and gives its last result. Memory is that of the first call.
     pub fn time<R>(&self, mut work: impl FnMut() -> fitwright_core::Result<R>) -> Result<R> {
+        self.time_as_reported(|| {
+            let start = Instant::now();
+            let result = std::hint::black_box(work()?);
+            Ok((start.elapsed().as_secs_f64(), result))
+        })
+    }
+
+    /// [`time`](Self::time), for work that gives its own seconds beside its result.
+    pub fn time_as_reported<R>(
+        &self,
+        mut work: impl FnMut() -> fitwright_core::Result<(f64, R)>,
+    ) -> Result<R> {
         // Writing 5 sets Linux's high-water mark back to the present size.
         let before = fs::write("/proc/self/clear_refs", "5").ok().and_then(|()| peak_bytes());
         let (mut seconds, mut memory) = (Vec::new(), None);
         let until = Instant::now() + Duration::from_secs_f64(self.least_seconds);
         loop {
-            let start = Instant::now();
-            let result = std::hint::black_box(work()?);
-            seconds.push(start.elapsed().as_secs_f64());
+            let (taken, result) = work()?;
+            seconds.push(taken);
             if seconds.len() == 1 {
                 memory = peak_bytes().zip(before).map(|(peak, before)| peak.saturating_sub(before));
             }

@@ -12,6 +12,7 @@ from peers.run import Arrays, Run
 from peers.workload import Peer, Quality, Workload, no_higher
 
 Untyped = Any  # A value from a library that has no type information.
+QUANTIZED: dict[str, Any] = {"use_quantized_grad": True, "force_row_wise": True}
 
 
 def word_counts(rows: int, columns: int, per_row: int) -> Arrays:
@@ -67,6 +68,12 @@ def skewed(rows: int) -> Arrays:
     return arrays
 
 
+def shifted(rows: int) -> Arrays:
+    """`recipes.trees` with its step moved off zero, where LightGBM always has the edge of a bin."""
+    arrays = recipes.trees(rows)
+    return arrays | {name: arrays[name] + np.float32(0.37) for name in ("x", "x_test")}
+
+
 def weighted(rows: int) -> Arrays:
     """`recipes.trees` with log-normal weights `w`."""
     return recipes.trees(rows) | {"w": np.random.default_rng(0).lognormal(sigma=0.7, size=rows)}
@@ -114,7 +121,7 @@ def lightgbm_settings(run: Run) -> dict[str, Any]:
     }
 
 
-def lightgbm(run: Run, **mode: bool) -> Arrays:
+def lightgbm(run: Run, **mode: object) -> Arrays:
     import lightgbm as lgb
 
     x, y = features(run, "x"), run.data["y"]
@@ -188,12 +195,12 @@ def predict_one(run: Run) -> Arrays:
     return {"predicted": predicted}
 
 
-def lightgbm_stopping(run: Run) -> Arrays:
+def lightgbm_stopping(run: Run, **mode: object) -> Arrays:
     """Its defaults, with the rounds chosen on a tenth of the rows."""
     import lightgbm as lgb
 
     x, y = run.data["x"], run.data["y"]
-    settings = {"objective": "binary", "num_threads": run.threads, "verbose": -1}
+    settings = {"objective": "binary", "num_threads": run.threads, "verbose": -1} | mode
     cut = len(y) // 10
 
     def fit() -> Untyped:
@@ -204,7 +211,7 @@ def lightgbm_stopping(run: Run) -> Arrays:
     return {"predicted": run.time(fit).predict(run.data["x_test"])}
 
 
-def lightgbm_cv(run: Run) -> Arrays:
+def lightgbm_cv(run: Run, **mode: object) -> Arrays:
     """One run for each size of tree, read at each number of rounds."""
     import lightgbm as lgb
 
@@ -218,7 +225,7 @@ def lightgbm_cv(run: Run) -> Arrays:
         data = lgb.Dataset(x, y)
         losses = []
         for leaves in run.settings["leaves"]:
-            settings = lightgbm_settings(run) | {"num_leaves": leaves, "metric": metric}
+            settings = lightgbm_settings(run) | mode | {"num_leaves": leaves, "metric": metric}
             curves = lgb.cv(settings, data, int(rounds.max()), folds=folds)
             losses.append(np.array(curves[f"valid {metric}-mean"])[rounds - 1])
         return np.concatenate(losses)
@@ -263,7 +270,7 @@ def within(share: float, name: str, measure: Callable[[Run, Arrays], float]) -> 
 def swept(
     name: str, data: partial[Arrays], *peers: Peer, job: str = "fit", **settings: object
 ) -> Workload:
-    """A sweep workload: LightGBM's default tree, at least as fast and as good."""
+    """A sweep workload: LightGBM's default tree, twice as fast and as good."""
     measures = {None: ("test log loss", log_loss), "l2": ("test RMSE", rmse)}
     loss = str(settings["loss"]) if "loss" in settings else None
     return Workload(
@@ -271,20 +278,20 @@ def swept(
         job=job,
         data=data,
         settings={"rounds": 100, "leaves": 31, "rate": 0.1, "l2": 1.0} | settings,
-        peers=list(peers or [LIGHTGBM]),
+        peers=list(peers or LIGHTGBM),
         quality=within(0.01, *measures.get(loss, ("test loss", own_loss))),
-        must=1,
-        goal=2,
         sweep=True,
     )
 
 
-LIGHTGBM = Peer("LightGBM", lightgbm)
-QUANTIZED = Peer(
-    "LightGBM quantized", partial(lightgbm, use_quantized_grad=True, force_row_wise=True)
-)
+def both_modes(name: str, work: Callable[..., Arrays]) -> list[Peer]:
+    """LightGBM with quantized gradients, which is usually its faster way, and with plain ones."""
+    return [Peer(f"{name} quantized", partial(work, **QUANTIZED)), Peer(name, work)]
+
+
+LIGHTGBM = both_modes("LightGBM", lightgbm)
+LIGHTGBM_CV = both_modes("lightgbm.cv", lightgbm_cv)
 XGBOOST = Peer("XGBoost", xgboost)
-LIGHTGBM_CV = Peer("lightgbm.cv", lightgbm_cv)
 FIT = {"leaves": 63, "rate": 0.1, "l2": 0.0}
 
 WORKLOADS = [
@@ -293,10 +300,11 @@ WORKLOADS = [
         job="fit",
         data=partial(recipes.trees, rows=1_000_000),
         settings=FIT | {"rounds": 100},
-        peers=[QUANTIZED, LIGHTGBM, XGBOOST],
+        peers=[*LIGHTGBM, XGBOOST],
         quality=within(0.003, "test log loss", log_loss),
-        must=2,
-        goal=3,
+        must=2.5,
+        must_with_avx512=4,
+        goal=5,
         memory_bound=1_000_000 * (2 * 28 + 40),
     ),
     Workload(
@@ -304,10 +312,11 @@ WORKLOADS = [
         job="fit",
         data=partial(flights),
         settings=FIT | {"rounds": 300, "loss": "l2", "categories": [6, 7, 8]},
-        peers=[LIGHTGBM, XGBOOST],
+        peers=[*LIGHTGBM, XGBOOST],
         quality=within(0.01, "test RMSE", rmse),
-        must=2,
-        goal=3,
+        must=2.5,
+        must_with_avx512=4,
+        goal=5,
     ),
     Workload(
         name="boost-predict",
@@ -327,10 +336,11 @@ WORKLOADS = [
         job="search",
         data=partial(recipes.trees, rows=50_000),
         settings=FIT | {"rounds": [100, 200, 400], "leaves": [15, 63], "folds": 3},
-        peers=[LIGHTGBM_CV],
+        peers=LIGHTGBM_CV,
         quality=within(0.005, "best log loss", best_loss),
-        must=2,
-        goal=4,
+        must=2.5,
+        must_with_avx512=4,
+        goal=5,
     ),
     Workload(
         name="small-search",
@@ -344,14 +354,14 @@ WORKLOADS = [
             "folds": 10,
             "loss": "l2",
         },
-        peers=[LIGHTGBM_CV],
+        peers=LIGHTGBM_CV,
         quality=within(0.01, "best RMSE", best_loss),
         must=5,
         goal=10,
     ),
     swept("boost-100-rows", partial(recipes.trees, rows=100)),
     swept("boost-ten-classes", partial(mnist), rounds=20),
-    swept("boost-50-classes", partial(many_classes, 20_000, 20, 50), LIGHTGBM, XGBOOST, rounds=10),
+    swept("boost-50-classes", partial(many_classes, 20_000, 20, 50), *LIGHTGBM, XGBOOST, rounds=10),
     swept("boost-wide", partial(recipes.trees, 10_000, 2000, 10_000), rounds=10),
     swept("boost-5000-columns", partial(recipes.trees, 1000, 5000, 5000), rounds=10),
     swept("boost-sparse", partial(word_counts, 100_000, 50_000, 40), sparse=True, rounds=30),
@@ -360,13 +370,14 @@ WORKLOADS = [
         partial(coded, 200_000, (5000, 1000, 300, 100, 50, 20, 10, 5)),
         categories=list(range(8)),
     ),
-    swept("boost-few-values", partial(coded, 150_000, (2, 3, 5, 8) * 10), LIGHTGBM, QUANTIZED),
-    swept("boost-skewed", partial(skewed, 100_000), QUANTIZED, XGBOOST),
-    swept("boost-weights", partial(weighted, 100_000), QUANTIZED, XGBOOST, weighted=True),
+    swept("boost-few-values", partial(coded, 150_000, (2, 3, 5, 8) * 10)),
+    swept("boost-skewed", partial(skewed, 100_000), *LIGHTGBM, XGBOOST),
+    swept("boost-shifted", partial(shifted, 300_000), leaves=63, l2=0.0),
+    swept("boost-weights", partial(weighted, 100_000), *LIGHTGBM, XGBOOST, weighted=True),
     swept(
         "boost-f64-by-column",
         partial(recipes.trees, 100_000, dtype="float64", order="F"),
-        QUANTIZED,
+        *LIGHTGBM,
         XGBOOST,
     ),
     swept("boost-absolute", partial(amounts, 100_000), loss="l1"),
@@ -377,7 +388,7 @@ WORKLOADS = [
     swept(
         "boost-defaults",
         partial(recipes.trees, 100_000),
-        Peer("LightGBM", lightgbm_stopping),
+        *both_modes("LightGBM", lightgbm_stopping),
         rounds=None,
     ),
     swept(

@@ -4,7 +4,7 @@ from functools import partial
 
 from peers import recipes
 from peers.run import Arrays, Run
-from peers.workload import Peer, Quality, Workload, no_higher, no_lower
+from peers.workload import Quality, Workload, no_higher, no_lower, with_and_without_jobs
 
 # The rows on which the model inside is fitted, where that is not timed.
 FIRST_ROWS = 500
@@ -17,7 +17,9 @@ def calibrate(run: Run) -> Arrays:
     from sklearn.model_selection import KFold
 
     x, y, inner = run.data["x"], run.data["y"], LogisticRegression()
-    model = CalibratedClassifierCV(inner, method=run.settings["method"], ensemble=False)
+    model = CalibratedClassifierCV(
+        inner, method=run.settings["method"], ensemble=False, n_jobs=run.n_jobs
+    )
     if not run.settings["refit"]:
         # A frozen model still predicts fold by fold, and two plain folds cost least.
         frozen = FrozenEstimator(inner.set_params(tol=1e-8).fit(x[:FIRST_ROWS], y[:FIRST_ROWS]))
@@ -35,7 +37,7 @@ def threshold(run: Run) -> Arrays:
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import TunedThresholdClassifierCV
 
-    tuned = TunedThresholdClassifierCV(LogisticRegression(), scoring="f1")
+    tuned = TunedThresholdClassifierCV(LogisticRegression(), scoring="f1", n_jobs=run.n_jobs)
     model = run.time(lambda: tuned.fit(run.data["x"], run.data["y"]))
     return {"predicted": model.predict(run.data["x_test"])}
 
@@ -59,14 +61,15 @@ def classes(rows: int, test_rows: int, count: int) -> Arrays:
 
 
 def calibrating(name: str, data: partial[Arrays], method: str, **settings: object) -> Workload:
+    # With a frozen model there are no fits to share out.
+    peers = with_and_without_jobs("scikit-learn", calibrate)
     return Workload(
         name=name,
         job="calibrate",
         data=data,
         settings={"method": method, "refit": False, "time": "fit"} | settings,
-        peers=[Peer("scikit-learn", calibrate)],
+        peers=peers if settings.get("refit") else peers[:1],
         quality=Quality("test log loss", log_loss, no_higher(relative=0.003)),
-        must=1,
         sweep=True,
     )
 
@@ -88,9 +91,8 @@ WORKLOADS = [
     Workload(
         name="threshold",
         data=MIDDLING,
-        peers=[Peer("scikit-learn", threshold)],
+        peers=with_and_without_jobs("scikit-learn", threshold),
         quality=Quality("test F1", f1, no_lower(absolute=0.002)),
-        must=1,
         sweep=True,
     ),
 ]

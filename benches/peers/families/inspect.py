@@ -7,7 +7,7 @@ import numpy as np
 
 from peers import recipes
 from peers.run import Arrays, Run
-from peers.workload import Peer, Quality, Result, Workload, agree
+from peers.workload import Peer, Quality, Result, Workload, agree, with_and_without_jobs
 
 Untyped = Any  # A value from a library that has no type information.
 
@@ -61,7 +61,9 @@ def permutation(run: Run) -> Arrays:
     from sklearn.inspection import permutation_importance
 
     model, x, y = fitted(run), run.data["x_test"], run.data["y_test"]
-    shuffled = partial(permutation_importance, scoring="neg_log_loss", random_state=0)
+    shuffled = partial(
+        permutation_importance, scoring="neg_log_loss", random_state=0, n_jobs=run.n_jobs
+    )
     return {"found": run.time(lambda: shuffled(model, x, y)).importances_mean}
 
 
@@ -83,15 +85,17 @@ def largest(_: Run, result: Arrays) -> float:
 
 def against_scikit_learn(name: str, job: str, rows: int, gap: float) -> Workload:
     """The two boosters and their shuffles differ a little, and so may the results, by `gap`."""
+    peers = {
+        "permutation": with_and_without_jobs("scikit-learn", permutation),
+        "dependence": [Peer("scikit-learn", dependence)],
+    }
     return Workload(
         name=name,
         job=job,
         data=partial(recipes.trees, rows=50_000, test_rows=rows),
         settings={"rounds": 100, "leaves": 31, "column": 2},
-        peers=[Peer("scikit-learn", {"permutation": permutation, "dependence": dependence}[job])],
+        peers=peers[job],
         quality=Quality("largest value", largest, agree("found", absolute=gap)),
-        must=1,
-        goal=2,
         sweep=True,
     )
 
@@ -114,8 +118,7 @@ def workload(name: str, rows: int, rounds: int, leaves: int, *, sweep: bool) -> 
         settings={"rounds": rounds, "leaves": leaves},
         peers=[Peer("XGBoost", xgboost), Peer("LightGBM", lightgbm)],
         quality=Quality("worst gap in the sum", worst_gap, exact_and_as_large),
-        must=1 if sweep else 2,
-        goal=2 if sweep else 5,
+        goal=None if sweep else 5,
         sweep=sweep,
     )
 

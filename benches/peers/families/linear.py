@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from peers import glmnet, recipes
 from peers.run import Arrays, Run
-from peers.workload import Peer, Quality, Result, Workload, agree, no_higher
+from peers.workload import Peer, Quality, Result, Workload, agree, no_higher, with_and_without_jobs
 
 Vector = NDArray[np.float64]
 # The duality gap that each of our fits on a path may have, as a share of the objective with no
@@ -67,7 +67,9 @@ def scikit_learn_ridge_folds(run: Run) -> Arrays:
     from sklearn.model_selection import GridSearchCV
 
     grid, scoring = {"alpha": run.settings["alphas"]}, "neg_mean_squared_error"
-    search = partial(GridSearchCV, Ridge(), grid, scoring=scoring, cv=run.settings["folds"])
+    search = partial(
+        GridSearchCV, Ridge(), grid, scoring=scoring, cv=run.settings["folds"], n_jobs=run.n_jobs
+    )
     model = timed_fit(run, search)
     errors = -model.cv_results_["mean_test_score"]
     return {"alpha": np.ravel(model.best_params_["alpha"]), "errors": errors}
@@ -95,6 +97,21 @@ def glmnet_path(run: Run) -> Arrays:
     alphas = lasso_grid(*inputs(run), eps=run.settings["eps"])
     fit = glmnet.fit(run, "gaussian", alphas, thresh=1e-12)
     return {"slopes": fit["slopes"], "alphas": fit["fitted"]}
+
+
+def statsmodels_quantile(run: Run) -> Arrays:
+    """scikit-learn's linear program takes minutes at this size."""
+    from statsmodels.api import QuantReg, add_constant
+
+    x, y = inputs(run)
+    fitted = run.time(lambda: QuantReg(y, add_constant(x)).fit(run.settings["quantile"])).params
+    return {"slopes": fitted[1:], "intercept": fitted[:1]}
+
+
+def pinball_loss(run: Run, result: Arrays) -> float:
+    (x, y), quantile = inputs(run), run.settings["quantile"]
+    errors = y - x @ result["slopes"] - result["intercept"]
+    return float(np.maximum(quantile * errors, (quantile - 1) * errors).mean())
 
 
 def predictions(module: str, run: Run) -> Arrays:
@@ -219,16 +236,17 @@ def fit(
         settings={"model": model, "alpha": alpha, "l1_ratio": l1_ratio, "target": target},
         peers=peers,
         quality=Quality("objective", objective, no_higher(relative=1e-10)),
-        **SWEEP,
+        sweep=True,
     )
 
 
 def ridge_cv(name: str, folds: int | None = None, **options: Any) -> Workload:  # noqa: ANN401
+    searches = with_and_without_jobs("scikit-learn", scikit_learn_ridge_folds)
     return Workload(
         name=name,
         job="ridge-cv",
         settings={"alphas": np.geomspace(1e5, 1e-2, 20 if folds else 100).tolist(), "folds": folds},
-        peers=[Peer("scikit-learn", scikit_learn_ridge_folds if folds else scikit_learn_ridge_loo)],
+        peers=searches if folds else [Peer("scikit-learn", scikit_learn_ridge_loo)],
         quality=Quality("left-out MSE", least_error, agree("alpha", "errors", relative=1e-8)),
         **options,
     )
@@ -275,7 +293,7 @@ def predict(name: str, data: partial[Arrays], *, one_by_one: bool) -> Workload:
             Peer("scikit-learn", partial(predictions, "sklearn.linear_model")),
         ],
         quality=Quality("MSE", error, agree("predictions", absolute=1e-8)),
-        **SWEEP,
+        sweep=True,
     )
 
 
@@ -304,7 +322,6 @@ def diabetes() -> Arrays:
     return {"x": scale(PolynomialFeatures(include_bias=False).fit_transform(x)), "y": y}
 
 
-SWEEP: dict[str, Any] = {"sweep": True, "must": 1}
 TALL, WIDE = data(200_000, 100), data(1_000, 5_000, order="F")
 UNEVEN = partial(uneven, rows=200_000, columns=60)
 DESCENT = [sklearn(tol=1e-3, precompute=True)]
@@ -312,31 +329,39 @@ SCREENED = [sklearn(tol=1e-3), single("celer", "celer", tol=1e-3)]
 
 # A fit on tall data makes no copy of X, so each bound is a quarter of one.
 WORKLOADS = [
-    ols("ols", data=data(500_000, 100), must=1.5, goal=2.5, memory_bound=100e6),
+    ols("ols", data=data(500_000, 100), goal=4, memory_bound=100e6),
     ridge_cv("ridge-loo", data=data(50_000, 300), must=20, goal=40, memory_bound=30e6),
     lasso_cv("lasso-cv-tall", data=data(100_000, 200), must=8, goal=15, memory_bound=40e6),
     lasso_path("lasso-path-wide", data=data(500, 20_000, nonzero=100), must=2, goal=4),
-    ols("ols-small", data=data(100, 10), **SWEEP),
-    ols("ols-narrow", data=data(2_000_000, 8), **SWEEP),
-    ols("ols-broad", data=data(10_000, 1_000), **SWEEP),
-    ols("ols-by-column", data=data(200_000, 100, order="F"), **SWEEP),
-    ols("ols-f32", tolerance=1e-3, data=data(200_000, 100, dtype="float32"), **SWEEP),
-    ols("ols-weighted", data=UNEVEN, **SWEEP),
+    ols("ols-small", data=data(100, 10), sweep=True),
+    ols("ols-narrow", data=data(2_000_000, 8), sweep=True),
+    ols("ols-broad", data=data(10_000, 1_000), sweep=True),
+    ols("ols-by-column", data=data(200_000, 100, order="F"), sweep=True),
+    ols("ols-f32", tolerance=1e-3, data=data(200_000, 100, dtype="float32"), sweep=True),
+    ols("ols-weighted", data=UNEVEN, sweep=True),
     fit("ols-sparse", sparse(100_000, 1_000), [sklearn(tol=1e-4)], "LinearRegression", 0),
     fit("ridge", TALL, [onedal(), sklearn()], "Ridge", 1),
     fit("ridge-wide", WIDE, [sklearn()], "Ridge", 1),
     fit("ridge-sparse", sparse(100_000, 20_000), [sklearn(tol=1e-4)], "Ridge", 1),
-    ridge_cv("ridge-cv", folds=5, data=data(20_000, 50), **SWEEP),
-    ridge_cv("ridge-loo-wide", data=data(500, 10_000), **SWEEP),
+    ridge_cv("ridge-cv", folds=5, data=data(20_000, 50), sweep=True),
+    ridge_cv("ridge-loo-wide", data=data(500, 10_000), sweep=True),
     fit("lasso", TALL, DESCENT, "Lasso", 0.01, 1),
     fit("lasso-wide", WIDE, SCREENED, "Lasso", 0.1, 1),
     fit("lasso-sparse", sparse(20_000, 10_000), SCREENED, "Lasso", 2e-4, 1),
     fit("elastic-net-weighted", UNEVEN, DESCENT, "ElasticNet", 0.01, 0.5),
-    lasso_cv("lasso-cv-small", data=data(100, 10), **SWEEP),
-    lasso_cv("lasso-cv-square", data=data(500, 400), **SWEEP),
-    lasso_cv("lasso-cv-diabetes", data=partial(diabetes), **SWEEP),
-    lasso_cv("elastic-net-cv", l1_ratio=0.5, data=data(20_000, 50), **SWEEP),
-    lasso_path("lasso-path-by-column", data=WIDE, **SWEEP),
+    lasso_cv("lasso-cv-small", data=data(100, 10), sweep=True),
+    lasso_cv("lasso-cv-square", data=data(500, 400), sweep=True),
+    lasso_cv("lasso-cv-diabetes", data=partial(diabetes), sweep=True),
+    lasso_cv("elastic-net-cv", l1_ratio=0.5, data=data(20_000, 50), sweep=True),
+    lasso_path("lasso-path-by-column", data=WIDE, sweep=True),
+    Workload(
+        name="quantile",
+        data=data(100_000, 20),
+        settings={"quantile": 0.9},
+        peers=[Peer("statsmodels", statsmodels_quantile)],
+        quality=Quality("pinball loss", pinball_loss, no_higher(relative=1e-9)),
+        sweep=True,
+    ),
     predict("linear-predict", TALL, one_by_one=False),
     predict("linear-predict-one", data(1_000, 100), one_by_one=True),
 ]

@@ -13,7 +13,7 @@ import numpy as np
 
 from peers import glmnet, real, recipes
 from peers.run import Arrays, Run
-from peers.workload import Peer, Quality, Workload, agree, no_higher
+from peers.workload import Peer, Quality, Workload, agree, no_higher, with_and_without_jobs
 
 
 def features(run: Run) -> Any:  # noqa: ANN401 (an array or a SciPy matrix)
@@ -109,6 +109,7 @@ def scikit_learn_cv(run: Run) -> Arrays:
         cv=PredefinedSplit(np.arange(len(y)) % 5),
         scoring="neg_log_loss",
         use_legacy_attributes=False,
+        n_jobs=run.n_jobs,
     )
     model = run.time(lambda: estimator.fit(x, y))
     return {"loss": np.array([-model.scores_.mean(axis=0).max()])}
@@ -149,7 +150,6 @@ def predict(name: str, data: partial[Arrays], *, one_by_one: bool) -> Workload:
             Peer("scikit-learn", partial(predictions, intel=False)),
         ],
         quality=Quality("accuracy", accuracy, agree("predictions", absolute=1e-4)),
-        must=1,
         sweep=True,
     )
 
@@ -164,7 +164,7 @@ def fit(
     **settings: str | float,
 ) -> Workload:
     """A single fit. One without `ratios`, its floor and goal, is part of the sweep."""
-    must, goal = ratios or (1, None)
+    must, goal = ratios or (2, None)
     return Workload(
         name=f"logistic-{name}",
         job="fit",
@@ -202,7 +202,7 @@ WORKLOADS = [
         "l2",
         dense(100_000, 100, 10),
         [*smooth(1), onedal("newton-cg", 1e-5)],
-        (3, 5),
+        (4, 8),
         1e-8,
         1e7 * NO_COPY,
     ),
@@ -266,11 +266,10 @@ WORKLOADS = [
         job="cv",
         data=dense(20_000, 50, 3),
         settings={"cs": list(np.logspace(-4, 4, 10))},
-        peers=[Peer("scikit-learn", scikit_learn_cv)],
+        peers=with_and_without_jobs("scikit-learn", scikit_learn_cv),
         quality=Quality(
             "best log loss", lambda _, result: result["loss"][0], no_higher(relative=1e-4)
         ),
-        must=1,
         sweep=True,
     ),
     predict("predict", dense(200_000, 50, 5), one_by_one=False),

@@ -97,7 +97,6 @@ def searching(
         settings={"k": 5, "distance": "euclidean"} | settings,
         peers=peers(search, against),
         quality=EXACT,
-        must=1,
         sweep=True,
     )
 
@@ -112,7 +111,6 @@ def voting(
         settings={"k": 10, "regression": False, "singly": False} | settings,
         peers=peers(vote, against),
         quality=Quality("test accuracy or R²", vote_score, no_lower(absolute=1e-9)),
-        must=1,
         sweep=True,
     )
 
@@ -125,8 +123,6 @@ WORKLOADS = [
         settings={"k": 5, "distance": "euclidean"},
         peers=peers(search, BOTH),
         quality=EXACT,
-        must=1.2,
-        goal=2,
     ),
     # A peer is left out where it takes over twice as long as the other, or hands the work to it.
     searching("knn-small", table(100, 4, 100), ONEDAL),

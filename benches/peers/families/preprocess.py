@@ -123,8 +123,7 @@ WORKLOADS = [
             lambda _, out: float(out["first"].mean()),
             agree("first", absolute=2e-6 if form == "f32" else 1e-10),
         ),
-        must=1 if step in FUNCTIONS or form == "sparse" or data is KEYS else 2,
-        goal=2,
+        bandwidth_bound=step in FUNCTIONS and form != "sparse",
         sweep=True,
     )
     for name, (step, data, form) in CASES.items()

@@ -138,7 +138,7 @@ def reading(name: str, data: partial[Arrays], *, sweep: bool = True) -> Workload
         data=data,
         peers=engines(polars_table),
         quality=Quality("cells", cells_with_values, same),
-        must=1,
+        must=1 if sweep else 2,
         goal=2,
         sweep=sweep,
     )

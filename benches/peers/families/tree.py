@@ -134,7 +134,6 @@ def sweep(name: str, data: partial[Arrays], quality: Quality, **settings: object
         settings=settings,
         peers=peers,
         quality=quality,
-        must=1,
         sweep=True,
     )
 
@@ -166,8 +165,8 @@ WORKLOADS = [
         settings={"model": "forest"},
         peers=[ONEDAL, SCIKIT_LEARN],
         quality=AUC,
-        must=2,
-        goal=3,
+        must=3,
+        goal=5,
     ),
     Workload(
         name="forest-predict",

@@ -7,6 +7,7 @@ The command and its twin are timed with starting their process; a peer, never wi
 import io
 import pickle
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,10 @@ from typing import Any
 import numpy as np
 
 from peers import recipes
+from peers.families.boosting import QUANTIZED
 from peers.real import flights_path
 from peers.run import Arrays, Run
-from peers.workload import Peer, Quality, Workload, no_higher
+from peers.workload import Peer, Quality, Workload, no_higher, with_and_without_jobs
 
 Untyped = Any  # A value from a library that has no type information.
 NUMBERS = ["month", "day", "sched_dep_time", "dep_delay", "distance"]
@@ -62,7 +64,9 @@ def one_row(run: Run) -> Arrays:
 def cross_validate(run: Run) -> Arrays:
     from sklearn.model_selection import cross_val_score
 
-    score = partial(cross_val_score, scaled_ridge(), scoring="neg_root_mean_squared_error")
+    score = partial(
+        cross_val_score, scaled_ridge(), scoring="neg_root_mean_squared_error", n_jobs=run.n_jobs
+    )
     return {"rmse": -run.time(lambda: score(run.data["x"], run.data["y"])).mean(keepdims=True)}
 
 
@@ -70,9 +74,50 @@ def search(run: Run) -> Arrays:
     from sklearn.model_selection import GridSearchCV
 
     grid = {"ridge__alpha": run.settings["alphas"]}
-    estimator = GridSearchCV(scaled_ridge(), grid, scoring="neg_root_mean_squared_error")
+    estimator = GridSearchCV(
+        scaled_ridge(), grid, scoring="neg_root_mean_squared_error", n_jobs=run.n_jobs
+    )
     x, y = run.data["x"], run.data["y"]
     return rmse(run.time(lambda: estimator.fit(x, y)).predict(x), y)
+
+
+def ols_on_table(run: Run) -> Arrays:
+    """oneDAL on a data frame of the training rows, which are three in four."""
+    import pandas as pd
+    from sklearnex.linear_model import LinearRegression
+
+    x, y = run.data["x"], run.data["y"]
+    is_train = np.arange(len(y)) % 4 > 0
+    frame, targets = pd.DataFrame(x[is_train]), y[is_train]
+    return rmse(run.time(lambda: LinearRegression().fit(frame, targets)).predict(x[::4]), y[::4])
+
+
+def network(run: Run) -> Arrays:
+    """As many layers, units and passes as ours, on standardized columns."""
+    from sklearn.neural_network import MLPRegressor
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    layers = MLPRegressor(
+        hidden_layer_sizes=(64, 64, 64),
+        batch_size=256,
+        max_iter=run.settings["epochs"],
+        random_state=0,
+    )
+    estimator = make_pipeline(StandardScaler(), layers)
+    model = run.time(lambda: estimator.fit(run.data["x"], run.data["target"]))
+    return rmse(model.predict(run.data["x_test"]), run.data["target_test"])
+
+
+def stack(run: Run) -> Arrays:
+    from sklearn.ensemble import StackingRegressor
+    from sklearn.linear_model import LinearRegression, Ridge
+    from sklearn.tree import DecisionTreeRegressor
+
+    members = [("ridge", Ridge()), ("tree", DecisionTreeRegressor(max_depth=8))]
+    estimator = StackingRegressor(members, LinearRegression(), n_jobs=run.n_jobs)
+    model = run.time(lambda: estimator.fit(run.data["x"], run.data["target"]))
+    return rmse(model.predict(run.data["x_test"]), run.data["target_test"])
 
 
 def model_file(run: Run) -> Arrays:
@@ -108,7 +153,8 @@ def fit_table(run: Run, frame: Untyped) -> Untyped:
     numbers, codes = list(range(len(NUMBERS))), list(range(len(NUMBERS), x.shape[1]))
     if run.settings["model"] == "boost":
         data = lgb.Dataset(x, y, categorical_feature=codes)
-        return lgb.train({"num_threads": run.threads, "verbose": -1}, data, ROUNDS)
+        mode = QUANTIZED if run.settings.get("quantized") else {}
+        return lgb.train({"num_threads": run.threads, "verbose": -1} | mode, data, ROUNDS)
     encoder = OneHotEncoder(handle_unknown="ignore")
     steps = make_column_transformer((StandardScaler(), numbers), (encoder, codes))
     return make_pipeline(steps, Ridge()).fit(x, y)
@@ -156,21 +202,34 @@ def command_predict(run: Run) -> Arrays:
     return rmse(pl.read_csv(output)["prediction"].to_numpy()[::4], run.data["y"][::4])
 
 
+def peers(work: Callable[[Run], Arrays], *, is_booster: bool) -> list[Peer]:
+    def quantized(run: Run) -> Arrays:
+        return work(replace(run, settings=run.settings | {"quantized": True}))
+
+    if is_booster:
+        fits = [] if work is command_predict else [Peer("LightGBM quantized", quantized)]
+        return [*fits, Peer("LightGBM", work)]
+    if work in (cross_validate, search, stack):
+        return with_and_without_jobs("scikit-learn", work)
+    return [Peer("oneDAL" if work is ols_on_table else "scikit-learn", work)]
+
+
 def workload(
     name: str, work: Callable[[Run], Arrays], data: partial[Arrays], **settings: object
 ) -> Workload:
     is_booster = settings.get("model") == "boost"
-    # Ridge has one answer, which the peer's iterative solver nears. Two ensembles only resemble.
-    tolerance = 0.01 if is_booster or work is model_file else 1e-4
+    # Ridge has one answer, which the peer's iterative solver nears. Other models only resemble.
+    resembles = work in (model_file, network, stack)
+    tolerance = 0.01 if is_booster or resembles else 1e-4
     return Workload(
         name=name,
         job=work.__name__,
         data=data,
         settings=settings,
-        peers=[Peer("LightGBM" if is_booster else "scikit-learn", work)],
+        peers=peers(work, is_booster=is_booster),
         quality=Quality("RMSE", lambda _, out: out["rmse"][0], no_higher(relative=tolerance)),
-        must=1,
-        by_hand=work is not model_file,
+        must=1 if work is model_file else 2,
+        by_hand=not resembles and work is not ols_on_table,
         sweep=True,
     )
 
@@ -187,7 +246,10 @@ WORKLOADS = [
     workload("cross-validate-100-rows", cross_validate, SMALL),
     workload("grid-search", search, partial(LARGE, rows=50_000), alphas=ALPHAS),
     workload("grid-search-100-rows", search, SMALL, alphas=ALPHAS),
+    workload("stack", stack, partial(recipes.trees, rows=20_000, test_rows=20_000)),
+    workload("network", network, partial(recipes.trees, rows=50_000, test_rows=20_000), epochs=10),
     workload("model-file", model_file, partial(recipes.trees, rows=10_000, test_rows=20_000)),
+    workload("experiment-ols", ols_on_table, partial(recipes.linear, rows=300_000, columns=150)),
     workload("experiment-ridge", experiment, partial(delays), model="ridge"),
     workload("experiment-boost", experiment, partial(delays), model="boost"),
     workload("experiment-100-rows", experiment, partial(delays, rows=100), model="ridge"),

@@ -10,6 +10,7 @@ fn main() -> Result<()> {
         ("ridge-cv", ridge_cv),
         ("lasso-cv", lasso_cv),
         ("lasso-path", lasso_path),
+        ("quantile", quantile),
         ("predict", predict),
     ])
 }
@@ -77,6 +78,11 @@ fn lasso_path(run: &Run) -> Result<()> {
     })?;
     run.write("alphas", path.alphas())?;
     run.write("slopes", &slopes)
+}
+
+fn quantile(run: &Run) -> Result<()> {
+    let estimator = QuantileRegressor::new().quantile(run.setting("quantile")?);
+    write_model(run, &timed(run, |data| estimator.fit(data))?)
 }
 
 fn predict(run: &Run) -> Result<()> {

@@ -2,13 +2,32 @@
 
 use fitwright_benches::{Result, Run, serve};
 use fitwright_preprocess::prelude::*;
+use ndarray_npy::ReadableElement;
+use rayon::prelude::*;
 
 fn main() -> Result<()> {
     serve(&[("step", step)])
 }
 
+/// The input into new memory on all threads, which no step can beat.
+fn copy<F: ReadableElement + Copy + Default + Send + Sync>(run: &Run) -> Result<()> {
+    const PIECE: usize = 1 << 16;
+    let (cells, _) = run.matrix::<F>("x")?.into_raw_vec_and_offset();
+    run.time(|| {
+        let mut copied = vec![F::default(); cells.len()];
+        fitwright_kernel::prefer_huge_pages(&mut copied);
+        let pieces = copied.par_chunks_mut(PIECE).zip(cells.par_chunks(PIECE));
+        pieces.for_each(|(to, from)| to.copy_from_slice(from));
+        Ok(copied)
+    })?;
+    Ok(())
+}
+
 fn step(run: &Run) -> Result<()> {
     let form: String = run.setting("form")?;
+    if run.setting::<Option<bool>>("copy")?.is_some() {
+        return if form == "f32" { copy::<f32>(run) } else { copy::<f64>(run) };
+    }
     let x = run.features("x")?;
     let y = run.vector::<f64>(if form == "sparse" { "target" } else { "y" })?;
     let weights = (form == "weighted").then(|| run.vector::<f64>("weights")).transpose()?;

@@ -1,4 +1,4 @@
-//! Pipelines, cross-validation, searches and model files.
+//! Pipelines, cross-validation, searches, stacks, networks and model files.
 
 use fitwright::core::{FromPart, Part, Pipeline};
 use fitwright::metrics::rmse;
@@ -98,6 +98,26 @@ pub(crate) fn search(run: &Run) -> anyhow::Result<()> {
     run.write("rmse", &[rmse(&y, predicted)?])
 }
 
+/// Times a fit, and scores it on the test rows.
+fn fit_and_test(run: &Run, estimator: &AnyEstimator<Regression>) -> anyhow::Result<()> {
+    let (x, y) = (run.matrix::<f32>("x")?, run.vector::<f64>("target")?);
+    test(run, &run.time(|| estimator.fit(&Dataset::new(&x, &y)?))?)
+}
+
+fn test(run: &Run, model: &AnyRegressor) -> anyhow::Result<()> {
+    let predicted = model.predict(run.matrix::<f32>("x_test")?)?;
+    run.write("rmse", &[rmse(run.vector::<f64>("target_test")?, predicted)?])
+}
+
+pub(crate) fn stack(run: &Run) -> anyhow::Result<()> {
+    let members = [Ridge::new().boxed(), TreeRegressor::new().max_depth(8).boxed()];
+    fit_and_test(run, &Stack::new(members, Ols::new()).folds(ContiguousKFold::new(FOLDS)).boxed())
+}
+
+pub(crate) fn network(run: &Run) -> anyhow::Result<()> {
+    fit_and_test(run, &MlpRegressor::new().epochs(run.setting::<usize>("epochs")?).boxed())
+}
+
 /// A forest to the bytes of a file and back.
 pub(crate) fn model_file(run: &Run) -> anyhow::Result<()> {
     let data = Dataset::new(run.matrix::<f32>("x")?, run.vector::<f64>("target")?)?;
@@ -106,6 +126,5 @@ pub(crate) fn model_file(run: &Run) -> anyhow::Result<()> {
         let part = Part::from_bytes(&forest.to_part()?.to_bytes()?)?;
         AnyRegressor::from_part(&part, &fitwright::registry())
     })?;
-    let predicted = loaded.predict(run.matrix::<f32>("x_test")?)?;
-    run.write("rmse", &[rmse(run.vector::<f64>("target_test")?, predicted)?])
+    test(run, &loaded)
 }

@@ -1,4 +1,4 @@
-//! Our side of `peers/families/wrappers.py`. Each job has a twin that calls the steps by hand.
+//! Our side of `peers/families/wrappers.py`. Most jobs have a twin that calls the steps by hand.
 
 mod arrays;
 mod by_hand;
@@ -17,7 +17,10 @@ fn main() -> Result<()> {
         ("one_row", arrays::one_row),
         ("cross_validate", arrays::cross_validation),
         ("search", arrays::search),
+        ("stack", arrays::stack),
+        ("network", arrays::network),
         ("model_file", arrays::model_file),
+        ("ols_on_table", tables::ols),
         ("experiment", tables::experiment),
         ("command_fit", tables::command_fit),
         ("command_predict", tables::command_predict),

@@ -51,6 +51,21 @@ impl Job {
     }
 }
 
+/// Least squares on a table of numbers, by the seconds that the experiment reports for its fit.
+pub(crate) fn ols(run: &Run) -> anyhow::Result<()> {
+    let (x, y) = (run.matrix::<f64>("x")?, run.vector::<f64>("y")?);
+    let sides = (0..y.len()).map(|row| if row % 4 == 0 { "test" } else { "train" });
+    let features = (x.columns().into_iter().enumerate())
+        .map(|(at, values)| Column::from_numbers(format!("x{at}"), values.iter().copied()));
+    let others = [Column::from_text("side", sides), Column::from_numbers("y", y)];
+    let table = Table::new(features.chain(others))?;
+    let fitted = run.time_as_reported(|| {
+        let fitted = Experiment::regression(&table, "y").split_column("side").fit(Ols::new())?;
+        Ok((fitted.fit_seconds(), fitted))
+    })?;
+    run.write("rmse", &[fitted.scores().test("rmse").unwrap_or(f64::NAN)])
+}
+
 pub(crate) fn experiment(run: &Run) -> anyhow::Result<()> {
     let job = Job::new(run)?;
     let table = job.read("input.csv")?;

@@ -1,5 +1,4 @@
-//! Writes the results of `cargo xtask peers` into the manual: whichever of the main table, the
-//! sweep and the growth with size have been run.
+//! Writes the results of `cargo xtask peers` into the manual.
 
 mod results;
 mod tables;
@@ -12,40 +11,36 @@ use results::{Growth, Results, Workload};
 use serde::de::DeserializeOwned;
 
 const PAGE: &str = "docs/performance.md";
+const SWEEP: &str = "docs/sweep.md";
 
 fn main() -> Result<()> {
     let folder = std::env::args().nth(1).unwrap_or_else(|| "target/peers".to_owned());
-    if let Some(main) = read::<Workload>(&folder, "main.json")? {
-        let (names, ratios): (Vec<_>, Vec<_>) =
-            main.workloads.iter().filter_map(|w| Some((&w.workload, w.ratio?))).unzip();
-        let title = "Speed beside the fastest peer, at equal quality";
-        fitwright_plot::ratios(title, "times as fast", &names, &ratios)?
-            .save("docs/performance.svg")?;
-        rewrite(PAGE, "main", &(tables::main(&main.workloads) + "\n" + &main.setting()))?;
-        rewrite("README.md", "headline", &tables::headline(&main.workloads))?;
-    }
-    if let Some(sweep) = read::<Workload>(&folder, "sweep.json")? {
-        rewrite(PAGE, "closest", &tables::closest(&sweep.workloads))?;
-        rewrite(PAGE, "wrappers", &tables::wrappers(&sweep.workloads))?;
-        rewrite(
-            "docs/sweep.md",
-            "sweep",
-            &(tables::sweep(&sweep.workloads) + "\n" + &sweep.setting()),
-        )?;
-    }
-    if let Some(scale) = read::<Growth>(&folder, "scale.json")? {
-        rewrite(PAGE, "scale", &tables::scale(&scale.workloads))?;
-    }
-    Ok(())
+    let main: Results<Workload> = read(&folder, "main.json")?;
+    let sweep: Results<Workload> = read(&folder, "sweep.json")?;
+    let avx2: Results<Workload> = read(&folder, "avx2.json")?;
+    let scale: Results<Growth> = read(&folder, "scale.json")?;
+
+    let (names, ratios): (Vec<_>, Vec<_>) =
+        main.workloads.iter().filter_map(|w| Some((&w.workload, w.ratio?))).unzip();
+    let title = "Speed beside the fastest peer, at equal quality";
+    fitwright_plot::ratios(title, "times as fast", &names, &ratios)?
+        .save("docs/performance.svg")?;
+    rewrite("README.md", "headline", &tables::headline(&main.workloads))?;
+    rewrite(PAGE, "main", &(tables::main(&main.workloads) + "\n" + &main.setting()))?;
+
+    let (calls, work): (Vec<_>, Vec<_>) = sweep.workloads.iter().partition(|w| w.times_calls);
+    let counted: Vec<_> = main.workloads.iter().chain(work.iter().copied()).collect();
+    rewrite(PAGE, "short", &tables::short(&counted))?;
+    rewrite(PAGE, "avx2", &tables::sweep(&avx2.workloads))?;
+    rewrite(PAGE, "wrappers", &tables::wrappers(&sweep.workloads))?;
+    rewrite(PAGE, "scale", &tables::scale(&scale.workloads, scale.threads as f64))?;
+    rewrite(SWEEP, "sweep", &(tables::sweep(work) + "\n" + &sweep.setting()))?;
+    rewrite(SWEEP, "calls", &tables::sweep(calls))
 }
 
-fn read<W: DeserializeOwned>(folder: &str, name: &str) -> Result<Option<Results<W>>> {
+fn read<W: DeserializeOwned>(folder: &str, name: &str) -> Result<Results<W>> {
     let path = Path::new(folder).join(name);
-    if !path.exists() {
-        eprintln!("there is no {}, so its figures stay as they are", path.display());
-        return Ok(None);
-    }
-    Ok(Some(serde_json::from_slice(&fs::read(path)?)?))
+    Ok(serde_json::from_slice(&fs::read(&path).with_context(|| path.display().to_string())?)?)
 }
 
 /// Replaces what stands between a section's two marks.

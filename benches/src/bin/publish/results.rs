@@ -5,22 +5,25 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 /// The packages whose versions the pages give. glmnet has its version in its name.
-const PEERS: [&str; 9] = [
+const PEERS: [&str; 12] = [
     "adelie",
     "celer",
     "cyanure",
+    "glum",
     "lightgbm",
+    "lleaves",
     "numpy",
     "polars",
     "scikit-learn",
     "scikit-learn-intelex",
+    "tl2cgen",
     "xgboost-cpu",
 ];
 
 #[derive(Deserialize)]
 pub(crate) struct Results<W> {
     machine: Machine,
-    threads: usize,
+    pub(crate) threads: usize,
     #[serde(default)]
     packages: BTreeMap<String, BTreeMap<String, String>>,
     pub(crate) workloads: Vec<W>,
@@ -55,8 +58,12 @@ pub(crate) struct Workload {
     pub(crate) quality: String,
     pub(crate) rows: Vec<Row>,
     pub(crate) ratio: Option<f64>,
-    pub(crate) must: Option<f64>,
+    pub(crate) must: f64,
     pub(crate) goal: Option<f64>,
+    /// Whether the peers' time is mostly Python's cost for a call.
+    pub(crate) times_calls: bool,
+    /// Our time over that of a plain copy, where the work is bound by memory.
+    pub(crate) copies: Option<f64>,
     pub(crate) overhead: Option<f64>,
     pub(crate) faults: Vec<String>,
 }

@@ -16,7 +16,8 @@ const HEADLINES: [(&str, &str); 6] = [
 
 pub(crate) fn main(workloads: &[Workload]) -> String {
     let lines = workloads.iter().flat_map(|w| {
-        let aims = [w.must, w.goal].into_iter().flatten().map(times).collect::<Vec<_>>().join(", ");
+        let aims =
+            [Some(w.must), w.goal].into_iter().flatten().map(times).collect::<Vec<_>>().join(", ");
         w.rows.iter().enumerate().map(move |(position, Row { library, timing, quality })| {
             let (head, measure) = match position {
                 0 => (format!("`{}` | {} | {aims}", w.workload, verdict(w)), &*w.quality),
@@ -36,22 +37,19 @@ pub(crate) fn headline(workloads: &[Workload]) -> String {
     table("Work | fitwright | Fastest peer | Ratio", lines)
 }
 
-pub(crate) fn sweep(workloads: &[Workload]) -> String {
-    table("Workload | Ours | Fastest peer | Ratio", workloads.iter().map(named_race))
+pub(crate) fn sweep<'w>(workloads: impl IntoIterator<Item = &'w Workload>) -> String {
+    table("Workload | Ours | Fastest peer | Ratio", workloads.into_iter().map(named_race))
 }
 
-/// How many rows are how far ahead, and those that are not twice as fast, the worst first.
-pub(crate) fn closest(workloads: &[Workload]) -> String {
-    let ratio = |workload: &Workload| workload.ratio.unwrap_or(0.0);
-    let mut close: Vec<_> = workloads.iter().filter(|w| ratio(w) < 2.0).collect();
-    close.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
-    let (all, behind) = (workloads.len(), close.iter().filter(|w| ratio(w) < 1.0).count());
-    let (twice, ahead) = (all - close.len(), close.len() - behind);
-    let listed = close.iter().map(|w| format!("`{}` | {}", w.workload, verdict(w)));
+/// How many rows meet all their conditions, and those that do not, the worst first.
+pub(crate) fn short(workloads: &[&Workload]) -> String {
+    let mut short: Vec<_> = workloads.iter().copied().filter(|w| !w.faults.is_empty()).collect();
+    short.sort_by(|a, b| a.ratio.unwrap_or(0.0).total_cmp(&b.ratio.unwrap_or(0.0)));
+    let (all, met) = (workloads.len(), workloads.len() - short.len());
+    let line = |w: &Workload| format!("{} | {}", named_race(w), times(w.must));
     format!(
-        "Of its {all} workloads, {twice} are at least twice as fast as the fastest peer, {ahead} \
-         are ahead by less, and {behind} are behind or short of its quality.\n\n{}",
-        table("Under twice as fast | Ratio", listed)
+        "Of {all} workloads, {met} reach their floor at equal quality. These are the others:\n\n{}",
+        table("Workload | Ours | Fastest peer | Ratio | Floor", short.into_iter().map(line))
     )
 }
 
@@ -63,7 +61,7 @@ pub(crate) fn wrappers(workloads: &[Workload]) -> String {
     table("Workload | By hand | Through the wrapper", lines)
 }
 
-pub(crate) fn scale(growths: &[Growth]) -> String {
+pub(crate) fn scale(growths: &[Growth], threads: f64) -> String {
     let lines =
         growths.iter().map(|Growth { workload, usual, one_thread, more_rows, more_columns }| {
             let more = |timing: &Option<Timing>| {
@@ -71,14 +69,20 @@ pub(crate) fn scale(growths: &[Growth]) -> String {
                     format!("{}, {} MB", times(timing.seconds / usual.seconds), megabytes(timing))
                 })
             };
-            let (gain, memory) = (times(one_thread.seconds / usual.seconds), megabytes(usual));
+            let (gain, memory) = (one_thread.seconds / usual.seconds, megabytes(usual));
+            // Amdahl's law, solved for the share that threads do not shorten.
+            let serial = 100.0 * ((threads / gain - 1.0) / (threads - 1.0)).clamp(0.0, 1.0);
             format!(
-                "`{workload}` | {memory} MB | {} | {} | {gain}",
+                "`{workload}` | {memory} MB | {} | {} | {} | {serial:.0}%",
                 more(more_rows),
-                more(more_columns)
+                more(more_columns),
+                times(gain)
             )
         });
-    table("Workload | Usual memory | 10× the rows | 10× the columns | Time on one thread", lines)
+    table(
+        "Workload | Usual memory | 10× the rows | 10× the columns | Time on one thread | Serial share",
+        lines,
+    )
 }
 
 fn table(header: &str, lines: impl Iterator<Item = String>) -> String {
@@ -100,7 +104,13 @@ fn race(workload: &Workload) -> String {
 
 fn verdict(workload: &Workload) -> String {
     let ratio = workload.ratio.map(|ratio| format!("**{}**", times(ratio)));
-    ratio.into_iter().chain(workload.faults.iter().cloned()).collect::<Vec<_>>().join("; ")
+    let copies = workload.copies.map(|copies| format!("takes {} a plain copy", times(copies)));
+    ratio
+        .into_iter()
+        .chain(copies)
+        .chain(workload.faults.iter().cloned())
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 /// Three significant digits.

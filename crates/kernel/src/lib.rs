@@ -18,24 +18,15 @@
 #![allow(unsafe_code)]
 
 mod exponential;
+mod instructions;
 mod logarithm;
 mod order;
 pub mod vector;
 
-pub use exponential::exp;
-pub use exponential::exp_each;
+pub use exponential::{exp, exp_each};
+pub use instructions::{arch, may_use_avx512, vectorized};
 pub use logarithm::{asinh, ln, ln_1p, log10, single};
 pub use order::{between, ordered};
-
-/// Runs `work` compiled for the widest vectors that this processor has. That reaches only as far
-/// as `work` and what it calls are `#[inline(always)]`.
-///
-/// The `FnOnce` bound matters: a closure of any other kind is called through a shim that is not
-/// inlined, and so gets no more than the baseline instructions.
-#[inline(always)]
-pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(work)
-}
 
 /// Starts to bring the line at `address`, which need not be valid, into the nearest cache.
 #[inline(always)]
@@ -68,6 +59,16 @@ fn hint<const NEAREST: bool, T>(_address: *const T) {
             _mm_prefetch::<_MM_HINT_T1>(_address.cast());
         }
     }
+}
+
+/// Zeros to add sums into. Unlike those of `vec![0.0; len]` they have been written: fresh pages that
+/// are read first are faulted in twice, and the second time interrupts every other thread.
+pub fn written_zeros(len: usize) -> Vec<f64> {
+    let mut zeros = Vec::with_capacity(len);
+    // Hiding the memory keeps the compiler from asking the allocator for zeros instead.
+    prefer_huge_pages(std::hint::black_box(zeros.spare_capacity_mut()));
+    zeros.resize(len, 0.0);
+    zeros
 }
 
 /// Asks for large untouched memory to be mapped in huge pages. Small ones are slow to fault in,

@@ -1,6 +1,8 @@
 //! Kernels over one or two vectors.
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
+
+use crate::arch;
 
 /// The sum of `a[i] * b[i]`.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -16,7 +18,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     }
 
     assert_eq!(a.len(), b.len());
-    Arch::new().dispatch(Dot(a, b))
+    arch().dispatch(Dot(a, b))
 }
 
 /// [`dot`], for a kernel that has chosen its instructions already.
@@ -74,7 +76,7 @@ pub fn dot_each(a: &[f64], others: &[&[f64]], out: &mut [f64]) {
     assert_eq!(others.len(), out.len());
     let ((fours, rest), (out_fours, out_rest)) = (others.as_chunks(), out.as_chunks_mut());
     for (&four, out) in fours.iter().zip(out_fours) {
-        *out = Arch::new().dispatch(DotFour(a, four));
+        *out = arch().dispatch(DotFour(a, four));
     }
     rest.iter().zip(out_rest).for_each(|(other, out)| *out = dot(a, other));
 }
@@ -101,7 +103,7 @@ pub fn add_scaled(to: &mut [f64], scale: f64, x: &[f64]) {
     }
 
     assert_eq!(to.len(), x.len());
-    Arch::new().dispatch(AddScaled(to, scale, x));
+    arch().dispatch(AddScaled(to, scale, x));
 }
 
 /// The dot product of a sparse vector, as its positions and values, with a dense one.
@@ -126,5 +128,5 @@ pub fn rotate(a: &mut [f64], b: &mut [f64], cos: f64, sin: f64) {
         }
     }
 
-    Arch::new().dispatch(Rotate(a, b, cos, sin));
+    arch().dispatch(Rotate(a, b, cos, sin));
 }

@@ -33,7 +33,7 @@ use fitwright_kernel::vector;
 pub use fitwright_models::linear::linear_scores;
 pub use inference::{Coefficient, CoefficientTable, Reference, chi_squared_test, f_test};
 pub use moments::{Moments, gram, sparse_gram};
-pub use product::{add_product, product};
+pub use product::{product, write_product};
 pub use quadratic::{Penalty, Quadratic, Support};
 pub use sum::{reduce_ranges, sum};
 pub use vector::{add_scaled, dot, dot_each, sparse_dot};

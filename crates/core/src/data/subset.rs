@@ -59,9 +59,16 @@ impl<'a> Subset<'a> {
         self.weights.map_or(1.0, |weights| weights[row])
     }
 
+    fn rows_at(&self, positions: Range<usize>) -> Vec<usize> {
+        match self.rows {
+            Some(rows) => rows[positions].to_vec(),
+            None => positions.collect(),
+        }
+    }
+
     /// The rows of `x` at these positions that have any weight.
     pub fn present(&self, positions: Range<usize>) -> Vec<usize> {
-        let mut rows: Vec<usize> = positions.map(|position| self.row(position)).collect();
+        let mut rows = self.rows_at(positions);
         if let Some(weights) = self.weights {
             rows.retain(|&row| weights[row] > 0.0);
         }
@@ -80,7 +87,7 @@ impl<'a> Subset<'a> {
         {
             return x.slice_move(s![positions, ..]);
         }
-        let rows: Vec<usize> = positions.map(|position| self.row(position)).collect();
+        let rows = self.rows_at(positions);
         self.copy_rows(&rows, buffer);
         ArrayView2::from_shape((rows.len(), self.n_columns()), buffer).expect("sized by the copy")
     }

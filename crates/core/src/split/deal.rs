@@ -5,7 +5,9 @@ use crate::Random;
 
 /// The rows of each distinct number in `ids`, in ascending order of the number.
 pub(super) fn rows_by_id(ids: &[u32]) -> Vec<Vec<usize>> {
-    let mut rows = vec![Vec::new(); ids.iter().max().map_or(0, |&max| max as usize + 1)];
+    let mut counts = vec![0; ids.iter().max().map_or(0, |&max| max as usize + 1)];
+    ids.iter().for_each(|&id| counts[id as usize] += 1);
+    let mut rows: Vec<Vec<usize>> = counts.into_iter().map(Vec::with_capacity).collect();
     ids.iter().enumerate().for_each(|(row, &id)| rows[id as usize].push(row));
     rows.retain(|rows| !rows.is_empty());
     rows

@@ -1,9 +1,11 @@
 //! The sums over rows that second derivatives are made of.
 
+use std::ops::Range;
+
 use fitwright_core::Features;
 use fitwright_numeric::{Moments, Subset, gram, reduce_ranges, sparse_gram};
 use fitwright_objective::log_loss::{curvature, probability};
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array1, Array2, Axis, s};
 use rayon::prelude::*;
 
 use super::{BLOCK, BlockValues, Design, Entries, Iterate, Pass, Rows, add};
@@ -89,14 +91,19 @@ impl Rows<'_> {
 
     /// Each output's total curvature.
     pub(super) fn total_curvatures(&self, at: &Iterate) -> Vec<f64> {
-        // A sum for each place in a block, so that the additions are vector code.
-        let mut totals = vec![[f64::MIN_POSITIVE; BLOCK]; self.outputs];
-        for (by_output, weights) in at.residuals.chunks_exact(self.outputs).zip(&self.weights) {
-            for (totals, per_row) in totals.iter_mut().zip(by_output) {
-                (0..BLOCK).for_each(|i| totals[i] += weights[i] * curvature(per_row[i]));
+        let of_blocks = |blocks: Range<usize>| {
+            // A sum for each place in a block, so that the additions are vector code.
+            let mut totals = vec![[f64::MIN_POSITIVE; BLOCK]; self.outputs];
+            let residuals = at.residuals[blocks.start * self.outputs..].chunks_exact(self.outputs);
+            for (by_output, weights) in residuals.zip(&self.weights[blocks]) {
+                for (totals, per_row) in totals.iter_mut().zip(by_output) {
+                    (0..BLOCK).for_each(|i| totals[i] += weights[i] * curvature(per_row[i]));
+                }
             }
-        }
-        totals.iter().map(|totals| totals.iter().sum()).collect()
+            Array1::from_iter(totals.iter().map(|totals| totals.iter().sum::<f64>()))
+        };
+        let leaf = (1 << 16) / (BLOCK * self.outputs);
+        reduce_ranges(0..self.weights.len(), leaf, &of_blocks, &|sum, more| sum + more).to_vec()
     }
 
     /// Those of these ascending columns that are stored, which all but the intercept's are.

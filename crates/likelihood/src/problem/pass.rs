@@ -5,8 +5,8 @@
 use std::ops::Range;
 
 use fitwright_core::SparseRows;
+use fitwright_kernel::{arch, written_zeros};
 use fitwright_numeric::{add_scaled, dot, reduce_ranges, sparse_dot};
-use pulp::Arch;
 
 use super::dense::DensePass;
 use super::{BLOCK, BlockValues, Interleaved, Rows};
@@ -52,7 +52,7 @@ impl Rows<'_> {
     ) -> Vec<f64> {
         let (width, plain) = (self.design.width(), pass.entries == Entries::SquaredAndPlainSums);
         let count = usize::from(pass.sums) * pass.outputs * width;
-        let mut all_sums = vec![0.0; count + usize::from(plain) * width];
+        let mut all_sums = written_zeros(count + usize::from(plain) * width);
         let (sums, plain_sums) = all_sums.split_at_mut(count);
         if let Some(x) = self.design.sparse().filter(|_| plain) {
             for row in blocks.clone().flat_map(|block| self.rows_of(block)) {
@@ -70,14 +70,7 @@ impl Rows<'_> {
                 self.run_interleaved(x, pass, blocks, visit, sums, |value| value)
             }
             (_, Some(x)) => self.run_sparse(x, pass, blocks, visit, sums),
-            _ => Arch::new().dispatch(DensePass {
-                source: self,
-                pass,
-                blocks,
-                visit,
-                sums,
-                plain_sums,
-            }),
+            _ => arch().dispatch(DensePass { source: self, pass, blocks, visit, sums, plain_sums }),
         }
         all_sums
     }

@@ -27,7 +27,7 @@ impl Problem<'_> {
         let (n_rows, n_columns) = (self.shape.n_rows as f64, self.n_columns() as f64);
         let is_worthwhile = rows.design.sparse().is_none()
             && n_columns >= 4.0 * n_rows
-            && n_rows * n_rows * (n_columns + n_rows) <= 25.0 * self.shape.pass_cost();
+            && n_rows * n_rows * (n_columns + n_rows) <= 50.0 * self.shape.pass_cost();
         self.row_space
             .get_or_init(|| is_worthwhile.then(|| RowSpace::new(self, rows)).flatten())
             .as_deref()

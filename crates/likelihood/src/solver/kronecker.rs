@@ -6,7 +6,7 @@
 //! span, and there the exact Hessian of a sample of rows takes its place.
 
 use fitwright_core::Result;
-use fitwright_numeric::{Cholesky, add_product, add_scaled, dot, product};
+use fitwright_numeric::{Cholesky, add_scaled, dot, product};
 use ndarray::{Array2, ArrayView2, aview1, s};
 
 use crate::problem::{Iterate, Penalty, Problem, factor};
@@ -121,7 +121,7 @@ impl Kronecker {
         });
         whitened /= &shares;
         if let Some((rows, correction)) = correction {
-            add_product(whitened.view_mut(), rows.t(), correction.view());
+            whitened += &product(rows.t(), correction.view());
         }
         let solved = product(self.whitener.view(), whitened.view());
         v.iter_mut().zip(&solved).for_each(|(v, &solved)| *v = solved);

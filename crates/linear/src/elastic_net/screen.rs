@@ -1,20 +1,21 @@
 //! A path on wide data, which reads most columns only now and then.
 //!
-//! Columns are screened in two stages. The solver moves a small working set of slopes. After each solve, a pool
-//! of the likeliest other columns is searched for slopes that should enter. After a batch of
-//! penalties, one pass over all columns certifies every fit of the batch and picks the next pool.
-//! A fit that fails that check is solved again, so screening never changes the result.
+//! Columns are screened in two stages. The solver moves a small working set of slopes. After each
+//! solve, a pool of the likeliest other columns is searched for slopes that should enter. After a
+//! batch of penalties, one pass over all columns certifies every fit of the batch and picks the next
+//! pool. A fit that fails that check is solved again, so screening never changes the result.
 
 use fitwright_core::{Context, Result};
 use fitwright_numeric::dot;
+use ndarray::ArrayView1;
+use rayon::prelude::*;
 
 use super::gap::certified;
 use super::path::Solver;
 use super::penalty::UnitPenalty;
 use super::working_set::WorkingSet;
 use crate::problem::{Columns, Problem};
-use crate::solution::Fits;
-use crate::solution::Solution;
+use crate::solution::{Fits, Solution};
 
 /// Penalties that one pass certifies. The pass costs memory traffic, so they come almost free.
 const BATCH: usize = 8;
@@ -27,12 +28,22 @@ const POOL_BASE: usize = 500;
 const LEAST_ENTERING: usize = 32;
 /// A fit is approached through penalties that each fall to no less than this share.
 const LARGEST_STEP: f64 = 0.5;
+/// The fewest columns whose checks are worth a task.
+const SHARED_COLUMNS: usize = 10_000;
 
 /// A fit that is optimal within its pool.
 struct PoolFit {
     solution: Solution,
     residuals: Vec<f64>,
     converged: bool,
+}
+
+/// What the pass over all columns says of a [`PoolFit`].
+enum Verdict {
+    /// A column outside the pool should enter.
+    Missed,
+    WarmStart,
+    Final(Result<Solution>),
 }
 
 struct Screen<'a> {
@@ -75,30 +86,21 @@ pub(super) fn fit_path(
         let residuals: Vec<&[f64]> =
             pool_fits.iter().map(|pool_fit| &pool_fit.residuals[..]).collect();
         let descents = columns.times_each(None, &residuals);
+        let verdict = |(k, pool_fit): (usize, &PoolFit)| match schedule[next + k] {
+            (_, false) => Verdict::WarmStart,
+            (alpha, _) if !pool_fit.converged => Verdict::Final(Err(solver.out_of_sweeps(alpha))),
+            (alpha, _) => screen.certify(alpha, pool_fit, descents.column(k)),
+        };
+        let least = SHARED_COLUMNS.div_ceil(descent.len());
+        let verdicts: Vec<Verdict> =
+            pool_fits.par_iter().enumerate().with_min_len(least).map(verdict).collect();
         let (mut last, first) = (0, next);
-        for (k, (pool_fit, all)) in pool_fits.iter().zip(descents.columns()).enumerate() {
-            let (alpha, is_requested) = schedule[next];
+        for (k, verdict) in verdicts.into_iter().enumerate() {
             last = k;
-            let missed = |(j, &descent): (usize, &f64)| {
-                weights.should_enter(alpha, j, descent)
-                    && screen.pool.binary_search(&j).is_err()
-                    && pool_fit.solution.columns.binary_search(&j).is_err()
-            };
-            if is_requested && pool_fit.converged && all.iter().enumerate().any(missed) {
-                break;
-            }
-            if is_requested && pool_fit.converged {
-                let squares = dot(&pool_fit.residuals, &pool_fit.residuals);
-                fits.push(certified(
-                    problem,
-                    weights,
-                    alpha,
-                    pool_fit.solution.clone(),
-                    all,
-                    squares,
-                ));
-            } else if is_requested {
-                fits.push(Err(solver.out_of_sweeps(alpha)));
+            match verdict {
+                Verdict::Missed => break,
+                Verdict::WarmStart => {}
+                Verdict::Final(fit) => fits.push(fit),
             }
             next += 1;
         }
@@ -134,6 +136,20 @@ fn keep_highest(mut scored: Vec<(f64, usize)>, count: usize) -> Vec<usize> {
 }
 
 impl Screen<'_> {
+    /// Checks a fit against the descents of `all` columns.
+    fn certify(&self, alpha: f64, fit: &PoolFit, all: ArrayView1<'_, f64>) -> Verdict {
+        let is_missed = |(j, &descent): (usize, &f64)| {
+            self.weights.should_enter(alpha, j, descent)
+                && self.pool.binary_search(&j).is_err()
+                && fit.solution.columns.binary_search(&j).is_err()
+        };
+        if all.iter().enumerate().any(is_missed) {
+            return Verdict::Missed;
+        }
+        let (solution, squares) = (fit.solution.clone(), dot(&fit.residuals, &fit.residuals));
+        Verdict::Final(certified(self.problem, self.weights, alpha, solution, all, squares))
+    }
+
     /// After a batch that `stalled` the pool only grows, so the path always ends.
     fn choose_pool(&mut self, latest: &Solution, descent: &[f64], stalled: bool) {
         let mut scores: Vec<f64> =

@@ -5,7 +5,7 @@
 //! orthogonal to `roots`, so that term drops out of a column's product with them.
 
 use fitwright_core::{Context, Result, check_memory};
-use fitwright_numeric::{Subset, add_product, add_scaled, dot, dot_each, gram, sparse_dot};
+use fitwright_numeric::{Subset, add_scaled, dot, dot_each, gram, sparse_dot, write_product};
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
@@ -154,7 +154,7 @@ impl<'a> Columns<'a> {
         let tasks = products.axis_chunks_iter_mut(Axis(0), step).into_par_iter();
         tasks.zip(entries.par_chunks(step * n)).for_each(|(to, entries)| {
             let columns = ArrayView2::from_shape((to.nrows(), n), entries).expect("whole columns");
-            add_product(to, columns, matrix.view());
+            write_product(to, columns, matrix.view());
         });
         products
     }

@@ -96,12 +96,14 @@ impl Spectrum {
     /// The fits at as many of these descending penalties as it [serves](Self::serves).
     pub(super) fn fits(&self, problem: &Problem<'_>, alphas: &[f64]) -> Fits {
         let mut slopes = self.solve(&alphas[..alphas.partition_point(|&alpha| self.serves(alpha))]);
+        let mut divisors = vec![1.0; problem.n_columns()];
         if let Form::Wide(columns) = &problem.form {
             slopes = columns.times_matrix(&slopes);
-            slopes /= &aview1(&problem.scales).pow2().insert_axis(Axis(1));
+            divisors = problem.scales.iter().map(|scale| scale * scale).collect();
         }
-        let fit =
-            |slopes: ArrayView1<'_, f64>| problem.solution(slopes.iter().copied().enumerate());
+        let fit = |slopes: ArrayView1<'_, f64>| {
+            problem.solution(slopes.iter().zip(&divisors).map(|(slope, by)| slope / by).enumerate())
+        };
         let least = (1 << 15) / (problem.n_columns() + 1);
         slopes
             .axis_iter(Axis(1))

@@ -4,7 +4,7 @@ use fitwright_core::{Features, Matrix, Subset};
 use fitwright_kernel::vector::{dot_with, sparse_dot};
 use fitwright_kernel::{prefer_huge_pages, prefetch_row};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 /// Entries of a feature matrix that one task reads.
@@ -33,7 +33,12 @@ pub fn linear_scores(
         let out = out.as_slice_mut().expect("whole rows");
         let Matrix::Sparse(x) = x.matrix() else {
             let rows = &subset.read_rows(&rows, buffer);
-            return Arch::new().dispatch(DenseScores { rows, slopes, intercepts, out });
+            return fitwright_kernel::arch().dispatch(DenseScores {
+                rows,
+                slopes,
+                intercepts,
+                out,
+            });
         };
         for (scores, row) in out.chunks_exact_mut(count.max(1)).zip(rows) {
             for (k, score) in scores.iter_mut().enumerate() {

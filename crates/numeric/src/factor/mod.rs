@@ -6,16 +6,17 @@
 #[cfg_attr(not(feature = "lapack"), path = "with_faer.rs")]
 #[cfg_attr(feature = "lapack", path = "with_lapack.rs")]
 mod backend;
+mod threads;
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
 
 use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
-use faer::{MatMut, MatRef, Par};
-use fitwright_core::{Context, Error, ErrorKind, Progress, Result};
+use faer::{MatMut, MatRef};
+use fitwright_core::{Context, Error, ErrorKind, Progress, Result, thread_budget};
 use ndarray::{Array2, ArrayView2};
 
+use self::threads::{in_parallel, operations};
 use crate::{add_scaled, dot, product};
 
 /// From this order on, an eigendecomposition takes long enough to be worth interrupting.
@@ -85,11 +86,10 @@ impl Cholesky {
     pub fn inverse_upper(&self) -> Array2<f64> {
         let order = self.upper.nrows();
         let mut inverse = Array2::eye(order);
-        solve_upper_triangular_in_place(
-            MatRef::from_row_major_slice(self.entries(), order, order),
-            MatMut::from_row_major_slice_mut(inverse.as_slice_mut().expect("new"), order, order),
-            Par::Seq,
-        );
+        let upper = MatRef::from_row_major_slice(self.entries(), order, order);
+        let to =
+            MatMut::from_row_major_slice_mut(inverse.as_slice_mut().expect("new"), order, order);
+        in_parallel(operations([order; 3]), |par| solve_upper_triangular_in_place(upper, to, par));
         inverse
     }
 
@@ -132,8 +132,8 @@ pub(crate) fn substitute_back<'a>(row: impl Fn(usize) -> &'a [f64], b: &mut [f64
 
 /// The eigenvalues of a symmetric matrix in ascending order, and its eigenvectors as columns.
 ///
-/// A back end cannot be interrupted. So a large matrix is decomposed on a thread of its own while
-/// this one reports to `cx`, and if that cancels, the thread is left to finish unheeded.
+/// A back end cannot be interrupted. So a large matrix is decomposed on threads of its own while
+/// this one reports to `cx`, and if that cancels, they are left to finish unheeded.
 pub fn symmetric_eigen(
     a: ArrayView2<'_, f64>,
     cx: &Context<'_>,
@@ -150,8 +150,10 @@ pub fn symmetric_eigen(
         ..SLOW_ORDER => backend::symmetric_eigen(scaled.view()),
         _ => {
             let (sender, receiver) = mpsc::channel();
-            thread::Builder::new()
-                .spawn(move || _ = sender.send(backend::symmetric_eigen(scaled.view())))?;
+            // The pool's size hands the caller's thread budget on to the back end.
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(thread_budget()).build();
+            let pool = pool.map_err(std::io::Error::other)?;
+            pool.spawn(move || _ = sender.send(backend::symmetric_eigen(scaled.view())));
             loop {
                 cx.report(Progress::new("decompositions", 0, 1))?;
                 match receiver.recv_timeout(Duration::from_millis(200)) {

@@ -8,8 +8,8 @@
 //! blocks and take a stripe each, so that memory does not grow with their number.
 
 use fitwright_core::Matrix;
-use fitwright_kernel::{prefer_huge_pages, prefetch_row, vectorized};
-use pulp::{Arch, Simd, WithSimd};
+use fitwright_kernel::{prefer_huge_pages, prefetch_row, vectorized, written_zeros};
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::{Moments, from_lower};
@@ -28,7 +28,7 @@ const ROUND: usize = 4;
 
 /// The moments of these rows, which all have weight. Unless `centre`, they are about zero.
 pub(super) fn moments(subset: &Subset<'_>, rows: &[usize], centre: bool) -> Moments {
-    Arch::new().dispatch(Piece { subset, rows, centre })
+    fitwright_kernel::arch().dispatch(Piece { subset, rows, centre })
 }
 
 struct Piece<'a> {
@@ -67,6 +67,7 @@ impl WithSimd for Piece<'_> {
             lengths.filter_map(|length| rest.split_off_mut(..length)).collect();
         if width < BROAD {
             let (panels, mut buffer) = (aligned_zeros(&mut panels, padded * height), Vec::new());
+            let last_lanes = width + S::F64_LANES - padded;
             let mut blocks = rows.chunks(BLOCK).peekable();
             while let Some(block) = blocks.next() {
                 let weight = packer.pack(block, panels, &mut buffer);
@@ -76,7 +77,8 @@ impl WithSimd for Piece<'_> {
                 let mut ahead = next.chunks(next.len().div_ceil(usize::max(tiles, 1)).max(1));
                 for (number, stripe) in stripes.iter_mut().enumerate() {
                     let panels = &panels[number * span * height..];
-                    add_stripe(simd, stripe, panels, height, block.len() + 1, &mut ahead);
+                    let used = Used { rows: block.len() + 1, last_lanes };
+                    add_stripe(simd, stripe, panels, height, used, &mut ahead);
                 }
             }
         } else {
@@ -104,8 +106,8 @@ impl WithSimd for Piece<'_> {
                         #[inline(always)]
                         move || {
                             for (block, panels) in round.chunks(BLOCK).zip(panels.chunks(size)) {
-                                let (panels, used) =
-                                    (&panels[number * span * height..], block.len() + 1);
+                                let panels = &panels[number * span * height..];
+                                let used = Used { rows: block.len() + 1, last_lanes: LINE };
                                 add_stripe(simd, stripe, panels, height, used, &mut [].chunks(1));
                             }
                         },
@@ -197,8 +199,7 @@ impl Mean {
 
 /// Zeros in `storage` that begin on a cache line.
 fn aligned_zeros(storage: &mut Vec<f64>, count: usize) -> &mut [f64] {
-    *storage = vec![0.0; count + LINE];
-    prefer_huge_pages(storage);
+    *storage = written_zeros(count + LINE);
     let start = storage.as_ptr().align_offset(LINE * size_of::<f64>()).min(LINE);
     &mut storage[start..][..count]
 }
@@ -286,49 +287,62 @@ fn centre_and_weigh<S: Simd>(simd: S, panel: &mut [S::f64s], mean: S::f64s, root
     }
 }
 
-/// Adds to a stripe the products of all these panels with the first few, over their first `used`
-/// rows. Meanwhile it fetches the memory that is `ahead`.
+/// How much of some panels holds values.
+#[derive(Clone, Copy)]
+struct Used {
+    rows: usize,
+    /// At most this many columns of the last panel.
+    last_lanes: usize,
+}
+
+/// Adds to a stripe the products of all these panels with the first few. Meanwhile it fetches the
+/// memory that is `ahead`.
 #[inline(always)]
 fn add_stripe<S: Simd>(
     simd: S,
     stripe: &mut [f64],
     panels: &[f64],
     height: usize,
-    used: usize,
+    used: Used,
     ahead: &mut std::slice::Chunks<'_, &[u8]>,
 ) {
     let panels = S::as_simd_f64s(panels).0;
-    let panel = |v: usize| &panels[v * height..][..used];
+    let panel = |v: usize| &panels[v * height..][..used.rows];
     let tiles = S::as_mut_simd_f64s(stripe).0.chunks_exact_mut(STRIPE * S::F64_LANES);
+    let n_tiles = tiles.len();
     for (i, to) in tiles.enumerate() {
         ahead.next().unwrap_or_default().iter().for_each(|run| prefetch_row(run));
-        match i {
-            0 => add_tile(simd, to, panel(i), [panel(0)]),
-            1 => add_tile(simd, to, panel(i), [panel(0), panel(1)]),
-            _ => add_tile(simd, to, panel(i), [panel(0), panel(1), panel(2)]),
+        let lanes = if i + 1 == n_tiles { used.last_lanes } else { LINE };
+        match (i, lanes) {
+            (0, _) => add_tile::<S, 1, LINE>(simd, to, panel(i), [panel(0)]),
+            (1, ..=2) => add_tile::<S, 2, 2>(simd, to, panel(i), [panel(0), panel(1)]),
+            (1, ..=4) => add_tile::<S, 2, 4>(simd, to, panel(i), [panel(0), panel(1)]),
+            (1, _) => add_tile::<S, 2, LINE>(simd, to, panel(i), [panel(0), panel(1)]),
+            (_, ..=4) => add_tile::<S, 3, 4>(simd, to, panel(i), [panel(0), panel(1), panel(2)]),
+            _ => add_tile::<S, 3, LINE>(simd, to, panel(i), [panel(0), panel(1), panel(2)]),
         }
     }
 }
 
-/// Adds `leftᵀ · right` to a tile of a stripe.
+/// Adds `leftᵀ · right` to a tile of a stripe, for the first `LANES` columns of `left`.
 #[inline(always)]
-fn add_tile<S: Simd, const N: usize>(
+fn add_tile<S: Simd, const N: usize, const LANES: usize>(
     simd: S,
     to: &mut [S::f64s],
     left: &[S::f64s],
     right: [&[S::f64s]; N],
 ) {
-    let mut sums = [[simd.splat_f64s(0.0); N]; LINE];
+    let mut sums = [[simd.splat_f64s(0.0); N]; LANES];
     for (r, left) in left.iter().enumerate() {
         let left: &[f64] = bytemuck::cast_slice(std::slice::from_ref(left));
-        for lane in 0..S::F64_LANES {
+        for lane in 0..LANES.min(S::F64_LANES) {
             let factor = simd.splat_f64s(left[lane]);
             for k in 0..N {
                 sums[lane][k] = simd.mul_add_e_f64s(factor, right[k][r], sums[lane][k]);
             }
         }
     }
-    for lane in 0..S::F64_LANES {
+    for lane in 0..LANES.min(S::F64_LANES) {
         for k in 0..N {
             to[lane * STRIPE + k] = simd.add_f64s(to[lane * STRIPE + k], sums[lane][k]);
         }
@@ -351,7 +365,7 @@ mod tests {
         let rows = subset.present(0..300);
         let piece = || Piece { subset: &subset, rows: &rows, centre: true };
         let plain = pulp::Scalar::new().vectorize(piece());
-        let mut others = vec![Arch::new().dispatch(piece())];
+        let mut others = vec![fitwright_kernel::arch().dispatch(piece())];
         #[cfg(target_arch = "x86_64")]
         others.extend(pulp::x86::V3::try_new().map(|simd| Simd::vectorize(simd, piece())));
         for other in others {

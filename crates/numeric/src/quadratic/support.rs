@@ -13,7 +13,7 @@ const DAMPING: f64 = 1e-12;
 /// Factoring afresh costs about as much as changing one member in this many.
 const CHANGES_PER_REBUILD: usize = 6;
 /// A first factor of up to this order grows member by member, which takes a third of the memory.
-const MOST_GROWN: usize = 512;
+const MOST_GROWN: usize = 128;
 
 /// What a [`Quadratic`](super::Quadratic) has factored so far.
 #[derive(Debug, Default)]

@@ -249,8 +249,9 @@ fn count_below(thresholds: &[f64; 16], value: f64) -> usize {
 impl Kernel {
     /// Those that this processor can run, the fastest last. No other is ever made.
     fn available() -> impl Iterator<Item = Self> {
-        let has_avx512 =
-            is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi");
+        let has_avx512 = fitwright_kernel::may_use_avx512()
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512vbmi");
         (is_x86_feature_detected!("avx2").then_some(Self::Avx2).into_iter())
             .chain(has_avx512.then_some(Self::Avx512))
     }

@@ -1,6 +1,6 @@
 //! Four numbers in vector registers. The compiler does not keep so few together by itself.
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 pub(super) const WIDTH: usize = 4;
 
@@ -36,7 +36,7 @@ pub(super) fn dispatch(work: impl WithSimd<Output = ()>) {
     if let Some(avx2) = pulp::x86::V3::try_new() {
         return Simd::vectorize(avx2, work);
     }
-    Arch::new().dispatch(work);
+    fitwright_kernel::arch().dispatch(work);
 }
 
 impl<S: Simd> Arithmetic<S> {

@@ -1,14 +1,14 @@
 //! An epoch over dense rows, in which every step moves every coefficient.
 
 use fitwright_kernel::prefetch_row;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 use super::Epoch;
 use crate::problem::dense::{Block, by_column, by_output};
 use crate::problem::{BLOCK, Iterate};
 
 pub(super) fn run(epoch: &mut Epoch<'_>, at: &mut Iterate) {
-    Arch::new().dispatch(Steps { epoch, at });
+    fitwright_kernel::arch().dispatch(Steps { epoch, at });
 }
 
 struct Steps<'a, 'e> {

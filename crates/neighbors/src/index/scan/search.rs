@@ -13,7 +13,7 @@ const TINY: f64 = 1e-30;
 
 impl Scan {
     pub(in crate::index) fn search(&self, x: &Rows, queries: &[f64], k: usize) -> Vec<Neighbor> {
-        pulp::Arch::new().dispatch(Search { scan: self, x, queries, k })
+        fitwright_kernel::arch().dispatch(Search { scan: self, x, queries, k })
     }
 }
 

@@ -39,7 +39,7 @@ impl<'a> Lists<'a> {
     /// `job` of each list, with its position.
     fn map<R: Send>(&self, job: impl Fn(usize, &Weighted) -> R + Sync) -> Vec<R> {
         let work = 16 * self.lists.iter().map(|list| list.values.len()).sum::<usize>();
-        threads::map(work, self.lists.iter().enumerate().collect(), |(at, list)| job(at, list))
+        threads::map(work, self.lists.iter().enumerate(), |(at, list)| job(at, list))
     }
 
     /// For each list, the weighted mean of `term(its centre, value)`, or 0 if it is empty.
@@ -117,7 +117,7 @@ fn radix_select(workers: Workers<'_>, keyed: Vec<Vec<(u64, u64)>>, share: f64) -
     }
     for shift in (0..64).step_by(8).rev() {
         let work = searches.iter().map(|search| search.candidates.len()).sum();
-        let mut histograms = threads::map(work, searches.iter_mut().collect(), |search| {
+        let mut histograms = threads::map(work, searches.iter_mut(), |search| {
             let (known, mut histogram) = (search.prefix >> shift >> 8, [0; 256]);
             search.candidates.retain(|(key, _)| key >> shift >> 8 == known);
             for (key, weight) in &search.candidates {

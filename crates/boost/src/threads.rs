@@ -9,9 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use fitwright_core::Stopwatch;
-
-use fitwright_core::{may_spin, thread_budget};
+use fitwright_core::{Stopwatch, may_spin, thread_budget};
 
 /// The least work, in histogram updates, that repays sharing it with another thread.
 pub(crate) const SHARED_WORK: usize = 5_000;
@@ -39,14 +37,15 @@ pub(crate) fn workers_for(work: usize) -> usize {
 /// `job` of each item, in order, on as many threads as `work` is enough for.
 pub(crate) fn map<T: Send, R: Send>(
     work: usize,
-    items: Vec<T>,
+    items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
     job: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
+    let items = items.into_iter();
     let workers = workers_for(work).min(items.len());
     if workers <= 1 {
-        return items.into_iter().map(job).collect();
+        return items.map(job).collect();
     }
-    let mut places: Vec<_> = items.into_iter().map(|item| (Some(item), None)).collect();
+    let mut places: Vec<_> = items.map(|item| (Some(item), None)).collect();
     fold(
         workers,
         &mut places,

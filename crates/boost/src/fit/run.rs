@@ -105,7 +105,7 @@ impl<'a> Run<'a> {
         let bag = Bag { roles, numbers, share: settings.subsample, key };
         let work = matrix.rows.shared_work(2 * matrix.work() * self.gradients.len());
         let outputs = self.growers.iter_mut().zip(&self.gradients).zip(&mut self.scores);
-        let trees = threads::map(work, (0..).zip(outputs).collect(), |(at, output)| {
+        let trees = threads::map(work, outputs.enumerate(), |(at, output)| {
             let ((grower, gradients), scores) = output;
             grower.grow(context, &self.workspace, gradients, (bag, keyed_bits(!key, at)), scores)
         });

@@ -129,7 +129,7 @@ pub(super) fn in_step(
         cx.report(Progress::new("trial rounds", rounds, None).with_loss(curve.losses[rounds]))?;
         let stride = STRIDE.min(stop.most_rounds - rounds);
         let work = matrix.rows.shared_work(4 * stride * runs.len() * matrix.work());
-        let advanced = threads::map(work, runs.iter_mut().collect(), |run| {
+        let advanced = threads::map(work, runs.iter_mut(), |run| {
             run.forget_trees();
             (0..stride).try_for_each(|_| cx.check().and_then(|()| run.advance()))
         });

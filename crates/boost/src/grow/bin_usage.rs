@@ -37,7 +37,7 @@ impl BinUsage {
     fn of_bytes(columns: &[&[u8]], rows: &OwnRows<'_>) -> Result<Vec<Option<Self>>> {
         let work = rows.n_own * columns.len() / 16;
         // The lowest code is inverted, so that a maximum finds both ends.
-        let mut ends = threads::map(work, columns.to_vec(), |codes| {
+        let mut ends = threads::map(work, columns.iter().copied(), |codes| {
             let widen = |(low, high): (u8, u8), &code: &u8| (low.min(code), high.max(code));
             let (low, high) = codes.iter().fold((u8::MAX, 0), widen);
             [!low, high].map(u64::from)
@@ -53,10 +53,9 @@ impl BinUsage {
             (probes[6] == probes[8]).then_some(probes[7] as u8)
         };
         let candidates: Vec<Option<u8>> = probes.into_iter().map(candidate).collect();
-        let mut counts =
-            threads::map(work, columns.iter().zip(&candidates).collect(), |(codes, bin)| {
-                bin.map_or(0, |bin| count(codes, bin))
-            });
+        let mut counts = threads::map(work, columns.iter().zip(&candidates), |(codes, bin)| {
+            bin.map_or(0, |bin| count(codes, bin))
+        });
         rows.workers.sum(&mut counts)?;
 
         let usage = |(([inverted_low, high], bin), count): (([u64; 2], Option<u8>), u64)| {

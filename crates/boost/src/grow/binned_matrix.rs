@@ -20,6 +20,10 @@ const SPARSE_GROUPS: usize = 4;
 /// Dense columns are laid out at most this many at a time. Where there are more, dividing rows is
 /// too little of the work to need a copy by column.
 const BAND: usize = 256;
+/// So many dense columns make at least two groups, so that threads share the search of a small node.
+/// On more rows than this the search is too little of the work to repay a second pass over them.
+const LEAST_HALVED: usize = 16;
+const MOST_ROWS_HALVED: usize = 400_000;
 
 /// The bins of one column.
 #[derive(Debug, Clone, Copy)]
@@ -112,7 +116,7 @@ impl<'a> BinnedMatrix<'a> {
         let parts = sparse.chunks(even(sparse.len(), (matrix.n_bins >> 15).min(SPARSE_GROUPS)));
         let group = |features| FeatureGroup::of_sparse(features, &matrix.codes, *n_own);
         let (mut groups, mut n_stored): (Vec<_>, Vec<_>) =
-            threads::map(matrix.n_bins, parts.collect(), group).into_iter().unzip();
+            threads::map(matrix.n_bins, parts, group).into_iter().unzip();
         workers.sum(&mut n_stored)?;
         for (group, n_stored) in groups.iter_mut().zip(n_stored) {
             group.width = (n_stored as usize).div_ceil(*n_all);
@@ -157,10 +161,10 @@ impl<'a> BinnedMatrix<'a> {
             }
         }
         let bundles = bundle::bundle_columns(bytes, self.rows.n_all, |column| column.used);
-        let parts = bundles.chunks(even(bundles.len(), bundles.len().div_ceil(GROUP_WIDTH)));
-        self.groups.extend(threads::map(work, parts.collect(), |part| {
-            FeatureGroup::of_bytes(part, n_own)
-        }));
+        let is_halved = bundles.len() >= LEAST_HALVED && self.rows.n_all <= MOST_ROWS_HALVED;
+        let n_groups = bundles.len().div_ceil(GROUP_WIDTH).max(1 + usize::from(is_halved));
+        let parts = bundles.chunks(even(bundles.len(), n_groups));
+        self.groups.extend(threads::map(work, parts, |part| FeatureGroup::of_bytes(part, n_own)));
         let is_only_band = columns.len() == self.bins.columns().len();
         let kept = bundles.into_iter().filter(|bundle| bundle.len() > 1 || is_only_band);
         for Bytes { feature, codes, .. } in kept.flatten() {

@@ -71,6 +71,11 @@ impl<'a> HistogramBuilder<'a> {
         row_sets: &[RowSet<'_>],
         rows: usize,
     ) -> Histogram<'a> {
+        if let [only] = row_sets {
+            let mut histogram = self.empty(columns);
+            histogram.add(only);
+            return histogram;
+        }
         let (mut row_sets, workers) = (Vec::from_iter(row_sets), self.workers_for(columns, rows));
         let empty = || self.empty(columns);
         threads::fold(

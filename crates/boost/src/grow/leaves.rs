@@ -125,20 +125,16 @@ impl<'g, 'a> Leaves<'g, 'a> {
 
     pub(super) fn add_to(&self, scores: &mut [f64], shard_size: usize, values: &[f64]) {
         let work = 2 * scores.len();
-        threads::map(
-            work,
-            scores.chunks_mut(shard_size).enumerate().collect(),
-            |(shard, scores)| {
-                // Read in order, they come from memory far sooner than leaf by leaf.
-                prefetch_row(scores);
-                for &(leaf, row_sets) in &self.parts {
-                    let (row_set, value) = (&row_sets[shard], values[leaf]);
-                    for rows in [row_set.bag.rows(), row_set.others.rows()] {
-                        rows.iter().for_each(|&row| scores[usize::from(row)] += value);
-                    }
+        threads::map(work, scores.chunks_mut(shard_size).enumerate(), |(shard, scores)| {
+            // Read in order, they come from memory far sooner than leaf by leaf.
+            prefetch_row(scores);
+            for &(leaf, row_sets) in &self.parts {
+                let (row_set, value) = (&row_sets[shard], values[leaf]);
+                for rows in [row_set.bag.rows(), row_set.others.rows()] {
+                    rows.iter().for_each(|&row| scores[usize::from(row)] += value);
                 }
-            },
-        );
+            }
+        });
     }
 
     pub(super) fn tree(

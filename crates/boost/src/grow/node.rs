@@ -62,7 +62,7 @@ impl<'a> NodeSplitter<'a> {
     pub(super) fn root(self, row_sets: Vec<RowSet<'a>>, key: u64) -> Result<Node<'a>> {
         let HistogramBuilder { matrix, gradients, .. } = self.builder;
         let work = matrix.rows.n_own / 2;
-        let totals = threads::map(work, row_sets.iter().collect(), |rows| self.builder.total(rows));
+        let totals = threads::map(work, row_sets.iter(), |rows| self.builder.total(rows));
         let GradientSum { g, hc } = totals.into_iter().fold(GradientSum::default(), |a, b| a + b);
         let mut total = [g, hc];
         matrix.rows.workers.sum(&mut total)?;
@@ -166,7 +166,7 @@ impl<'a> NodeSplitter<'a> {
         }
         for Pending { nodes, requests, groups, small } in &mut *pending {
             let work = matrix.work_for(nodes[*small].criterion.rows());
-            threads::map(work, groups.iter_mut().collect(), |group| {
+            threads::map(work, groups.iter_mut(), |group| {
                 for side in 0..N {
                     let is_needed = match group.of_parent {
                         Some(_) => side == *small,
@@ -191,7 +191,7 @@ impl<'a> NodeSplitter<'a> {
         let HistogramBuilder { matrix, workspace, .. } = self.builder;
         let Pending { ref mut nodes, ref requests, ref mut groups, small } = *pending;
         let (work, large) = (matrix.work_for(nodes[small].criterion.rows()), N - 1 - small);
-        let found = threads::map(work, groups.iter_mut().collect(), |group| {
+        let found = threads::map(work, groups.iter_mut(), |group| {
             if let Some(of_parent) = group.of_parent.take() {
                 let histogram = self.histogram(group, &nodes[small], small);
                 return find_splits(

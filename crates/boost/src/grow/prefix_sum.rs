@@ -7,7 +7,7 @@ use super::quantize::add;
 pub(super) fn prefix_sums<const WORDS: usize>(words: &mut [u64]) {
     #[cfg(target_arch = "x86_64")]
     if let (lines @ [_, _, _, _, ..], []) = words.as_chunks_mut()
-        && let Some(simd) = pulp::x86::V4::try_new()
+        && let pulp::Arch::V4(simd) = fitwright_kernel::arch()
     {
         return fitwright_kernel::vectorized(
             #[inline(always)]

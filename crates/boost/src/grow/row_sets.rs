@@ -80,7 +80,7 @@ impl Shards {
         let limit = (bag.share * u64::MAX as f64) as u64;
         let shards = self.rows.chunks_mut(size).zip(self.spare.chunks_mut(size)).enumerate();
         let work = if takes_all { n_rows / 16 } else { 4 * n_rows };
-        threads::map(work, shards.collect(), |(shard, (rows, spare))| {
+        threads::map(work, shards, |(shard, (rows, spare))| {
             let (first, all) = (shard * size, Span::counting(rows, spare));
             let is_training =
                 |row: usize| bag.roles.is_none_or(|all| all[first + row] == Role::Training);

@@ -102,3 +102,19 @@ impl<'a> TreeSettings<'a> {
 pub(crate) fn impurity(problem: &Problem<'_>, criterion: Criterion) -> f64 {
     Impurity::new(criterion, problem.n_classes).impurity(problem)
 }
+
+impl TreeSettings<'_> {
+    /// Whether a column has one threshold to try, whose gain follows from the total on its left.
+    #[inline(always)]
+    fn sums_one_side(&self) -> bool {
+        self.thresholds == Thresholds::Random
+            && matches!(self.impurity, Impurity::Squared | Impurity::BinaryGini)
+    }
+
+    /// Whether a node of so many rows merges those that have a column's lowest value, such as the
+    /// blank pixels of images. Their totals come from subtraction, which weights could cancel in.
+    #[inline(always)]
+    fn merges_lowest(&self, n_rows: usize) -> bool {
+        self.n_totals > 1 && n_rows >= 2 * self.n_totals && !self.problem.is_weighted
+    }
+}

@@ -52,7 +52,9 @@ pub(super) struct NodeRows {
     pub(super) noise: f64,
     /// For sparse data: where each row of the problem is in `rows`.
     positions: Vec<u32>,
-    /// For sparse data: the totals of each class.
+    /// For random thresholds: the weights and the residuals of `stats`, each in a run of its own.
+    runs: [Vec<f64>; 2],
+    /// For sparse data, and for several classes: the totals of each class.
     totals: Vec<RowStats>,
     /// For sparse data: a bit for each column, clear if it is known to be zero in all these rows.
     stored: Vec<u64>,
@@ -92,19 +94,54 @@ impl NodeRows {
         if plan.problem.x.is_sparse() {
             self.index_sparse(plan);
         }
+        self.totals.clear();
+        if plan.problem.x.is_sparse() || plan.merges_lowest(samples.len()) {
+            let empty = |class| RowStats { class, ..RowStats::default() };
+            self.totals.extend((0..plan.n_totals as u32).map(empty));
+            self.stats.iter().for_each(|row| self.totals[row.class as usize].add(row));
+        }
+        if plan.sums_one_side() {
+            let [weights, residuals] = &mut self.runs;
+            weights.clear();
+            weights.extend(self.stats.iter().map(|row| row.weight));
+            residuals.clear();
+            residuals.extend(self.stats.iter().map(|row| row.residual));
+        }
+    }
+
+    /// The total of the rows whose key is at most `last_left`.
+    #[inline(always)]
+    pub(super) fn total_up_to(&self, keys: &[u32], last_left: u32) -> RowStats {
+        // A sum for each place in a vector, so that every processor adds in the same order.
+        const LANES: usize = 8;
+        let [weight, residual] = [0, 1].map(
+            #[inline(always)]
+            |run: usize| {
+                let kept = |key: u32, value: f64| if key <= last_left { value } else { 0.0 };
+                let (keys, last_keys) = keys.as_chunks::<LANES>();
+                let (values, last_values) = self.runs[run].as_chunks::<LANES>();
+                let mut sums = [0.0; LANES];
+                for (keys, values) in keys.iter().zip(values) {
+                    for lane in 0..LANES {
+                        sums[lane] += kept(keys[lane], values[lane]);
+                    }
+                }
+                let mut sum = 0.0;
+                for (&key, &value) in last_keys.iter().zip(last_values) {
+                    sum += kept(key, value);
+                }
+                let [a, b, c, d, e, f, g, h] = sums;
+                sum + (((a + e) + (c + g)) + ((b + f) + (d + h)))
+            },
+        );
+        let rows = keys.iter().map(|&key| u32::from(key <= last_left)).sum();
+        RowStats { weight, residual, rows, class: 0 }
     }
 
     fn index_sparse(&mut self, plan: &TreeSettings<'_>) {
         let (x, n_columns) = (plan.problem.x, plan.problem.n_columns());
         self.positions.resize(plan.problem.n_rows(), ABSENT);
         self.rows.iter().zip(0..).for_each(|(&row, at)| self.positions[row as usize] = at);
-        self.totals.clear();
-        self.totals.extend(
-            (0..plan.n_totals as u32).map(|class| RowStats { class, ..RowStats::default() }),
-        );
-        self.stats
-            .iter()
-            .for_each(|row_stats| self.totals[row_stats.class as usize].add(row_stats));
         // Reading the rows to rule out columns pays while they hold fewer values than those do.
         let is_small = self.rows.len() * n_columns < plan.n_tried * plan.problem.n_rows();
         first_of(&mut self.stored, n_columns.div_ceil(64)).fill(if is_small { 0 } else { !0 });
@@ -172,8 +209,41 @@ impl NodeRows {
         if length == 0 {
             return (&mut [], &[]);
         }
+        self.merge_rest(&places[..length], sparse.zero, keys, stats)
+    }
+
+    /// The like of [`merge_zeros`](Self::merge_zeros) for the `keys` of all rows, of which more than
+    /// one a class are the `lowest`.
+    #[inline(always)]
+    pub(super) fn merge_lowest<'b>(
+        &self,
+        keys: &'b mut [u32],
+        lowest: u32,
+        places: &mut Vec<u32>,
+        stats: &'b mut Vec<RowStats>,
+    ) -> (&'b mut [u32], &'b [RowStats]) {
+        let (places, stats, mut length) =
+            (first_of(places, keys.len()), first_of(stats, keys.len()), 0);
+        for at in 0..keys.len() {
+            let key = keys[at];
+            (keys[length], places[length]) = (key, at as u32);
+            length += usize::from(key != lowest);
+        }
+        self.merge_rest(&places[..length], lowest, keys, stats)
+    }
+
+    /// Gives the rows at `places`, whose keys start `keys`, and then the rest as one row a class.
+    #[inline(always)]
+    fn merge_rest<'b>(
+        &self,
+        places: &[u32],
+        key_of_rest: u32,
+        keys: &'b mut [u32],
+        stats: &'b mut [RowStats],
+    ) -> (&'b mut [u32], &'b [RowStats]) {
+        let mut length = places.len();
         let (stored, zeros) = stats.split_at_mut(length);
-        stored.iter_mut().zip(&*places).for_each(|(to, &at)| *to = self.stats[at as usize]);
+        stored.iter_mut().zip(places).for_each(|(to, &at)| *to = self.stats[at as usize]);
         if let [_] = self.totals[..] {
             let mut sum = RowStats::default();
             stored.iter().for_each(|row_stats| sum.add(row_stats));
@@ -184,7 +254,7 @@ impl NodeRows {
         }
         for (at, total) in (length..).zip(&self.totals) {
             let rest = total.without(&stats[at]);
-            (keys[length], stats[length]) = (sparse.zero, rest);
+            (keys[length], stats[length]) = (key_of_rest, rest);
             length += usize::from(rest.rows > 0);
         }
         (&mut keys[..length], &stats[..length])

@@ -24,7 +24,7 @@ pub(crate) struct Problem<'a> {
     pub(super) n_classes: usize,
     pub(super) target_unit: f64,
     pub(super) weight_unit: f64,
-    is_weighted: bool,
+    pub(super) is_weighted: bool,
     entropy_terms: OnceLock<Vec<f64>>,
 }
 

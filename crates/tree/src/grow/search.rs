@@ -9,6 +9,7 @@ use super::node_rng::NodeRng;
 use super::order::{Liner, SortedRows};
 use super::ranks::{Column, MISSING};
 use super::scan::{GainToBeat, Scanner};
+use super::sort::Entry;
 use super::{Thresholds, TreeSettings};
 
 /// The most runs of neighbouring values that a binned search divides a node into.
@@ -52,6 +53,8 @@ pub(super) struct Searcher {
     keys: Vec<u32>,
     places: Vec<u32>,
     merged: Vec<RowStats>,
+    /// For the rows of a dense column that has mostly its lowest value.
+    merged_dense: Vec<RowStats>,
     liner: Liner,
     scanner: Scanner,
     level_splitter: LevelSplitter,
@@ -62,6 +65,7 @@ pub(super) struct Searcher {
 struct Span {
     low: u32,
     high: u32,
+    has_missing: bool,
 }
 
 impl Searcher {
@@ -96,7 +100,7 @@ impl Searcher {
         to_beat: &mut GainToBeat,
     ) -> Option<Cut> {
         let column = &plan.problem.ranks.columns[position];
-        let (keys, stats) = match column {
+        let (mut keys, mut stats) = match column {
             Column::Sparse(sparse) if plan.impurity != Impurity::Absolute => {
                 node.merge_zeros(sparse, &mut self.keys, &mut self.places, &mut self.merged)
             }
@@ -119,6 +123,22 @@ impl Searcher {
             return cut.inspect(|_| *to_beat = raised.lowered(penalty));
         }
         let drawn = rng.map(|rng| span.low + rng.below((span.high - span.low) as usize) as u32);
+        if let (Some(last_left), Column::Numbers(_)) = (drawn, column)
+            && plan.sums_one_side()
+            && !span.has_missing
+        {
+            let (left, order) =
+                (node.total_up_to(keys, last_left), [1, 2].map(|code| Entry::new(code, 0)));
+            let beats = self.scanner.best_cut(plan, node, &order, &[left], to_beat);
+            return beats.map(|_| Cut::Number { last_left, missing_left: None });
+        }
+        if matches!(column, Column::Numbers(_)) && plan.merges_lowest(keys.len()) {
+            let n_lowest: u32 = keys.iter().map(|&key| u32::from(key == span.low)).sum();
+            if 3 * n_lowest as usize >= keys.len() + 3 * plan.n_totals {
+                (keys, stats) =
+                    node.merge_lowest(keys, span.low, &mut self.places, &mut self.merged_dense);
+            }
+        }
         let shift = span.bin_shift(plan, node.rows.len());
         let top = match drawn {
             Some(last_left) => recode(keys, span, |key| u32::from(key > last_left)),
@@ -160,13 +180,13 @@ impl Span {
     /// `None` if all the keys are the same, so that nothing can be split.
     #[inline(always)]
     fn of(keys: &[u32]) -> Option<Self> {
-        let (mut before_low, mut high) = (u32::MAX, MISSING);
+        let (mut least, mut before_low, mut high) = (u32::MAX, u32::MAX, MISSING);
         for &key in keys {
             before_low = before_low.min(key.wrapping_sub(1));
-            high = high.max(key);
+            (least, high) = (least.min(key), high.max(key));
         }
-        let low = before_low.wrapping_add(1);
-        (low < high || (high != MISSING && keys.contains(&MISSING))).then_some(Self { low, high })
+        let (low, has_missing) = (before_low.wrapping_add(1), least == MISSING);
+        (least < high).then_some(Self { low, high, has_missing })
     }
 
     /// How many low bits of the keys a binned search ignores. Bins divide the node's own span,

@@ -21,7 +21,8 @@ pub(super) fn divide(
     codes: &[u8],
     route: &[bool; 256],
 ) -> (usize, usize) {
-    let is_able = is_x86_feature_detected!("avx512bw")
+    let is_able = fitwright_kernel::may_use_avx512()
+        && is_x86_feature_detected!("avx512bw")
         && is_x86_feature_detected!("avx512vbmi")
         && is_x86_feature_detected!("avx512vbmi2")
         && is_x86_feature_detected!("popcnt");

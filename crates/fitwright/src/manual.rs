@@ -26,7 +26,6 @@ pages! {
     networks: "docs/networks.md",
     onnx: "docs/onnx.md",
     pictures: "docs/pictures.md",
-    raw_tables: "docs/raw-tables.md",
     preprocessing: "docs/preprocessing.md",
     serving: "docs/serving.md",
     specs: "docs/specs.md",

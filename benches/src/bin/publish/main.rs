@@ -26,10 +26,16 @@ fn main() -> Result<()> {
     fitwright_plot::ratios(title, "times as fast", &names, &ratios)?
         .save("docs/performance.svg")?;
     rewrite("README.md", "headline", &tables::headline(&main.workloads))?;
-    rewrite(PAGE, "main", &(tables::main(&main.workloads) + "\n" + &main.setting()))?;
 
-    let (calls, work): (Vec<_>, Vec<_>) = sweep.workloads.iter().partition(|w| w.times_calls);
-    let counted: Vec<_> = main.workloads.iter().chain(work.iter().copied()).collect();
+    let all = || main.workloads.iter().chain(&sweep.workloads);
+    let imported = all().filter(|w| w.is_imported());
+    rewrite("docs/serving.md", "imported", &tables::sweep(imported))?;
+    let fitted: Vec<_> = main.workloads.iter().filter(|w| !w.is_imported()).collect();
+    rewrite(PAGE, "main", &(tables::main(&fitted) + "\n" + &main.setting()))?;
+
+    let (calls, work): (Vec<_>, Vec<_>) =
+        sweep.workloads.iter().filter(|w| !w.is_imported()).partition(|w| w.times_calls);
+    let counted: Vec<_> = all().filter(|w| !w.times_calls).collect();
     rewrite(PAGE, "short", &tables::short(&counted))?;
     rewrite(PAGE, "avx2", &tables::sweep(&avx2.workloads))?;
     rewrite(PAGE, "wrappers", &tables::wrappers(&sweep.workloads))?;

@@ -69,6 +69,11 @@ pub(crate) struct Workload {
 }
 
 impl Workload {
+    /// Whether it predicts from another library's model. The page on serving has those figures.
+    pub(crate) fn is_imported(&self) -> bool {
+        self.workload.starts_with("imported")
+    }
+
     pub(crate) fn row(&self, library: &str) -> Option<&Row> {
         self.rows.iter().find(|row| row.library == library)
     }

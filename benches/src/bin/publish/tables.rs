@@ -14,7 +14,7 @@ const HEADLINES: [(&str, &str); 6] = [
     ("logistic-l2", "Logistic regression, 100,000 × 100, 10 classes"),
 ];
 
-pub(crate) fn main(workloads: &[Workload]) -> String {
+pub(crate) fn main(workloads: &[&Workload]) -> String {
     let lines = workloads.iter().flat_map(|w| {
         let aims =
             [Some(w.must), w.goal].into_iter().flatten().map(times).collect::<Vec<_>>().join(", ");

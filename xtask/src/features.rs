@@ -17,14 +17,8 @@ pub(crate) fn run() -> Result<()> {
             println!("{name} [{feature}]");
             let mut clippy = shell::cargo_with_own_features(shell::root());
             clippy.args(["clippy", "--quiet", "--locked", "--lib", "--no-default-features"]);
-            shell::run(clippy.args([
-                "--package",
-                name,
-                "--features",
-                feature,
-                "--",
-                "-Dwarnings",
-            ]))?;
+            clippy.args(["--package", name, "--package", "fitwright-steady"]);
+            shell::run(clippy.args(["--features", feature, "--", "-Dwarnings"]))?;
         }
     }
     Ok(())

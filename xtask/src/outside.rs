@@ -19,6 +19,9 @@ pub(crate) fn run() -> Result<()> {
     {
         let generated = folder.path().join(name);
         new_estimator::run(name, &kind, Some(&generated))?;
+        let (manifest, section) = (generated.join("Cargo.toml"), "[dependencies]\n");
+        let steadied = section.to_owned() + &shell::steady_dependency();
+        shell::write(&manifest, &fs::read_to_string(&manifest)?.replace(section, &steadied))?;
         let mut test = cargo(&generated)?;
         if name == "MyVote" {
             test.env("DATA", &penguins).envs([
@@ -38,7 +41,7 @@ pub(crate) fn run() -> Result<()> {
          fitwright-check = {{ path = '{crates}/check' }}\n\
          serde = {{ version = '1', features = ['derive'] }}\n"
     );
-    shell::write(&user.join("Cargo.toml"), &manifest)?;
+    shell::write(&user.join("Cargo.toml"), &(manifest + &shell::steady_dependency()))?;
     tutorial(&user)?;
     misuse(&user)
 }

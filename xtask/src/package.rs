@@ -41,7 +41,7 @@ fn packaged(folder: &Path) -> Result<Source> {
     let mut package = shell::cargo(shell::root());
     package.args(["package", "--quiet", "--workspace", "--no-verify", "--allow-dirty"]);
     package.args(["--exclude=xtask", "--exclude=fitwright-benches", "--exclude=fitwright-python"]);
-    package.args(["--target-dir"]).arg(folder);
+    package.args(["--exclude=fitwright-steady", "--target-dir"]).arg(folder);
     shell::run(&mut package)?;
     let mut config = Vec::new();
     for package in shell::public_packages()? {
@@ -86,7 +86,8 @@ fn program(home: &Path, source: &Source, name: &str, crates: &[&str]) -> Result<
     let dependencies = crates.iter().map(|name| format!("{name} = {}\n", source.dependency));
     let head =
         format!("[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[dependencies]\n");
-    shell::write(&folder.join("Cargo.toml"), &(head + &dependencies.collect::<String>()))?;
+    let manifest = head + &dependencies.collect::<String>() + &shell::steady_dependency();
+    shell::write(&folder.join("Cargo.toml"), &manifest)?;
     let text = fs::read_to_string(shell::root().join(format!("xtask/users/{name}.rs")))?;
     shell::write(&folder.join("src/main.rs"), &text)?;
     fs::copy(shell::root().join("Cargo.lock"), folder.join("Cargo.lock"))?;

@@ -47,6 +47,11 @@ pub(crate) fn users_cargo(folder: &Path) -> Command {
     command
 }
 
+/// The line of a manifest that adds the crate in `xtask/steady`, so that builds share dependencies.
+pub(crate) fn steady_dependency() -> String {
+    format!("fitwright-steady = {{ path = '{}' }}\n", root().join("xtask/steady").display())
+}
+
 /// What `cargo metadata` says of each crate that is published.
 pub(crate) fn public_packages() -> Result<Vec<Value>> {
     let output = cargo(root()).args(["metadata", "--no-deps", "--format-version=1"]).output()?;

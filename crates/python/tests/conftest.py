@@ -1,4 +1,4 @@
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -52,13 +52,19 @@ def two_processes(start_cluster):
 
 
 @pytest.fixture
-def client(two_processes):
-    """The default client for one test, which has two worker processes."""
+def client(request, start_cluster):
+    """The default client for one test, which has two worker processes.
+
+    A test that kills one gets a cluster of its own, since Dask does not always replace it.
+    """
     from distributed import Client
 
-    two_processes.wait_for_workers(2, timeout=120)
-    with Client(two_processes.cluster) as client:
-        yield client
+    with ExitStack() as stack:
+        if request.node.get_closest_marker("kills_a_worker"):
+            owner = stack.enter_context(start_cluster(n_workers=2))
+        else:
+            owner = request.getfixturevalue("two_processes")
+        yield stack.enter_context(Client(owner.cluster))
 
 
 @pytest.fixture(scope="session")

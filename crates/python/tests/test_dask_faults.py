@@ -75,6 +75,7 @@ def kill_at_exchange(client, worker, number):
 
 
 @pytest.mark.parametrize("victim", [0, 1], ids=["the root", "a leaf"])
+@pytest.mark.kills_a_worker
 def test_a_killed_worker_costs_time_and_not_the_result(victim, client, deal, sorted_rows):
     (x, y), workers = sorted_rows, sorted(client.nthreads())
     rows = deal(client, x, SIZES)
@@ -84,6 +85,7 @@ def test_a_killed_worker_costs_time_and_not_the_result(victim, client, deal, sor
     assert_array_equal(model.predict(x), fw.BoostRegressor(20).fit(x, y).predict(x))
 
 
+@pytest.mark.kills_a_worker
 def test_a_spread_forest_outlives_a_worker(client, sorted_rows):
     (x, y), victim = sorted_rows, min(client.nthreads())
     kill_at_exchange(client, victim, 2)
@@ -92,6 +94,7 @@ def test_a_spread_forest_outlives_a_worker(client, sorted_rows):
     assert_array_equal(model.predict(x), fw.ForestRegressor(4).fit(x, y).predict(x))
 
 
+@pytest.mark.kills_a_worker
 def test_rows_that_cannot_be_computed_again_are_an_error(client, sorted_rows):
     (x, y), workers = sorted_rows, sorted(client.nthreads())
     halves = [client.scatter(x[:1500], worker, hash=False) for worker in workers]

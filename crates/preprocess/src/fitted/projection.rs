@@ -2,6 +2,7 @@
 
 use fitwright_core::view::StepView;
 use fitwright_core::{Features, Matrix, Part, Persist, Result, Schema, Transform, ensure};
+use fitwright_kernel::vector::dot_each;
 use fitwright_kernel::vectorized;
 use ndarray::{Array2, ArrayView2, aview1};
 use serde::{Deserialize, Serialize};
@@ -81,14 +82,18 @@ impl Transform for ProjectionModel {
                 },
             )
         } else {
+            let components = self.components().as_standard_layout().into_owned();
+            let components: Vec<&[f64]> =
+                components.outer_iter().filter_map(|c| c.to_slice()).collect();
             dense_rows(
                 shape,
                 false,
-                || RowReader::new(x),
-                |reader, row, out| {
-                    let centred =
-                        reader.read(row).iter().zip(&self.means).map(|(value, mean)| value - mean);
-                    self.add(out, centred.enumerate());
+                || (RowReader::new(x), Vec::new()),
+                |(reader, centred), row, out| {
+                    centred.clear();
+                    centred
+                        .extend(reader.read(row).iter().zip(&self.means).map(|(v, mean)| v - mean));
+                    dot_each(centred, &components, out);
                     Ok(())
                 },
             )

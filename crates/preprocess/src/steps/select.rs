@@ -1,9 +1,11 @@
 //! Keeping the columns that say most about the target.
 
 use fitwright_core::{
-    Context, Dataset, FitTransform, Learns, Matrix, Needs, Result, Spec, Step, Task, ensure,
-    settings,
+    Context, Dataset, Features, FitTransform, Learns, Matrix, Needs, Result, Spec, Step, Subset,
+    Task, ensure, settings,
 };
+use fitwright_kernel::vectorized;
+use ndarray::Array1;
 use rayon::prelude::*;
 
 use super::encode::entry;
@@ -11,6 +13,12 @@ use super::statistics::{largest, moments, summaries};
 use super::targets::Targets;
 use crate::SelectionModel;
 use crate::fitted::layout::Layout;
+
+/// The dense columns that are read together, the rows that are read at a time, and the most runs of
+/// rows that threads share.
+const BAND: usize = 256;
+const BLOCK: usize = 256;
+const MOST_RUNS: usize = 16;
 
 /// Keeps the `k` columns that say most about the target, each taken alone, in their own order.
 ///
@@ -86,6 +94,54 @@ impl<'a> Spread<'a> {
         covariances.zip(&self.divisors).filter(|(_, d)| **d > 0.0).map(|(c, d)| c * c / d).sum()
     }
 
+    /// The share that is explained by each of these dense `columns`, once it is standardized by its
+    /// mean and deviation. They are read together, row by row.
+    fn explained_by_each(
+        &self,
+        x: &Features<'_>,
+        columns: &[usize],
+        moments: &[(f64, f64)],
+    ) -> Vec<f64> {
+        let (n_rows, width) = (x.n_rows(), columns.len());
+        let subset = Subset { columns: Some(columns), ..Subset::new(x) };
+        let (means, factors): (Vec<f64>, Vec<f64>) =
+            columns.iter().map(|&column| (moments[column].0, moments[column].1.recip())).unzip();
+        let centre = if self.means.len() == 1 { self.means[0] } else { 0.0 };
+        let of_run = |rows: &[usize]| {
+            let (mut products, mut buffer) = (vec![0.0; self.means.len() * width], Vec::new());
+            for block in rows.chunks(BLOCK) {
+                let rows = block.iter().zip(subset.read_rows(block, &mut buffer));
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for (&row, values) in rows {
+                            let (output, target) = self.y.of(row);
+                            let share = self.y.weight(row) / self.weight * (target - centre);
+                            let products = &mut products[output * width..][..width];
+                            let (values, means, factors) =
+                                (&values[..width], &means[..width], &factors[..width]);
+                            for at in 0..width {
+                                let standard = (values[at] - means[at]) * factors[at];
+                                products[at] +=
+                                    if standard.is_nan() { 0.0 } else { share * standard };
+                            }
+                        }
+                    },
+                );
+            }
+            Array1::from(products)
+        };
+        let present: Vec<usize> = (0..n_rows).filter(|&row| self.y.weight(row) > 0.0).collect();
+        let runs: Vec<_> =
+            present.par_chunks(n_rows.div_ceil(MOST_RUNS).max(BLOCK)).map(of_run).collect();
+        let covariances = runs.into_iter().reduce(|sum, more| sum + more).unwrap_or_default();
+        let explained = |at: usize| {
+            let of_outputs = covariances.iter().skip(at).step_by(width).zip(&self.divisors);
+            of_outputs.filter(|(_, d)| **d > 0.0).map(|(c, d)| c * c / d).sum()
+        };
+        (0..width).map(explained).collect()
+    }
+
     fn score_of_category(&self, codes: &[f64], n_levels: usize) -> f64 {
         let mut rows_by_level = vec![Vec::new(); n_levels + 2];
         let present = codes.iter().enumerate().filter(|&(row, _)| self.y.weight(row) > 0.0);
@@ -113,6 +169,11 @@ fn scores<T: Task>(data: &Dataset<'_, T>) -> Result<Vec<f64>> {
         Matrix::Sparse(x) => Some(x.transposed()),
         _ => None,
     };
+    let dense: Vec<usize> = (0..x.n_columns()).filter(|_| by_column.is_none()).collect();
+    let of_dense: Vec<f64> = dense
+        .par_chunks(BAND)
+        .flat_map_iter(|band| y.explained_by_each(x, band, &moments))
+        .collect();
     let score = |column: usize| {
         let ((mean, deviation), summary) = (moments[column], &summaries[column]);
         let explained = match (x.schema().levels(column), &by_column) {
@@ -125,9 +186,7 @@ fn scores<T: Task>(data: &Dataset<'_, T>) -> Result<Vec<f64>> {
                     rows.iter().zip(filled).map(|(&row, value)| (row as usize, value / deviation)),
                 )
             }
-            (None, None) => {
-                y.explained(x.column(column)?.iter().map(|v| (v - mean) / deviation).enumerate())
-            }
+            (None, None) => of_dense[column],
         };
         // The deviation is that of the values present, and the filled column has less.
         Ok(explained / summary.share - y.chance)

@@ -41,21 +41,24 @@ impl Decomposition {
         weights: Option<&[f64]>,
         cx: &Context<'_>,
     ) -> Result<Directions> {
-        let means = match self.center {
-            true => {
-                moments(x, weights, &summaries(x, weights, "Pca")?).iter().map(|m| m.0).collect()
-            }
-            false => vec![0.0; x.n_columns()],
-        };
+        let mut means = vec![0.0; x.n_columns()];
         let n_vectors = (self.n_components + OVERSAMPLING).next_multiple_of(LANES);
         let (products, basis) = if x.n_columns() <= MOST_EXACT.max(2 * n_vectors) {
             check_memory::<[f64; 4]>("a covariance matrix", &[x.n_columns(), x.n_columns()])?;
             match self.center {
-                true => (Moments::of(&Subset { weights, ..Subset::new(x) }).products, None),
+                true => {
+                    let moments = Moments::of(&Subset { weights, ..Subset::new(x) });
+                    means = moments.means();
+                    (moments.products, None)
+                }
                 false => (gram(x, weights), None),
             }
         } else {
             check_memory::<[f64; 4]>("a set of singular vectors", &[x.n_columns(), n_vectors])?;
+            if self.center {
+                let moments = moments(x, weights, &summaries(x, weights, "Pca")?);
+                means = moments.iter().map(|&(mean, _)| mean).collect();
+            }
             let (products, basis) = self.subspace(x, &means, weights, n_vectors, cx)?;
             (products, Some(basis))
         };

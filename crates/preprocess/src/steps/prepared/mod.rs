@@ -4,13 +4,15 @@ mod plan;
 
 use fitwright_core::partitioned::Partitioned;
 use fitwright_core::spec::{Construct, SettingInfo};
-use fitwright_core::view::StepView;
+use fitwright_core::view::{StepView, View};
 use fitwright_core::{
     AnyEstimator, AnyTransform, Context, Dataset, FeatureKind, Features, Fit, FitTransform, Learns,
     Needs, PipelineModel, Predict, Prepare, Registry, Result, Spec, Step, Task, Transform,
     settings,
 };
 use plan::Plan;
+
+use crate::{Imputer, ImputerModel};
 
 /// An estimator that takes a raw table, with its missing values, categories, dates and text.
 ///
@@ -77,10 +79,14 @@ impl<T: Task, E: Fit<T>> Fit<T> for Prepared<E> {
         {
             steps = AnyTransform::identity(schema.clone());
         }
-        Ok(PipelineModel::new(
-            plan.guard(steps, self.estimator.needs(), |imputer| imputer.fit(data))?,
-            model,
-        ))
+        // A linear model of the columns as they are knows their means, which spares two passes.
+        let known = match (steps.view(), model.view()) {
+            (StepView::Identity, View::Linear(linear)) => linear.means,
+            _ => None,
+        };
+        let known = known.and_then(|means| ImputerModel::with_means(data.schema(), means));
+        let imputer = |imputer: Imputer| known.map_or_else(|| imputer.fit(data), Ok);
+        Ok(PipelineModel::new(plan.guard(steps, self.estimator.needs(), imputer)?, model))
     }
 
     fn needs(&self) -> Needs {

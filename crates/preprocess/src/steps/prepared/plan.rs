@@ -217,6 +217,15 @@ impl<T: Task> Prepare<T> for Plan {
 }
 
 impl ImputerModel {
+    /// The imputer of these means, if there is a finite one for each column and no category.
+    pub(super) fn with_means(schema: &Schema, means: &[f64]) -> Option<Self> {
+        let suits = means.len() == schema.n_columns()
+            && schema.categories().len() == 0
+            && means.iter().all(|mean| mean.is_finite());
+        let (schema, fills) = (schema.clone(), means.to_vec());
+        suits.then_some(Self { schema, fills, flagged: Vec::new(), output: None })
+    }
+
     /// Lets these columns of free text through as they are, and forgets their levels.
     fn passing_text(mut self, columns: &[usize]) -> Result<Self> {
         columns.iter().for_each(|&column| self.fills[column] = f64::NAN);

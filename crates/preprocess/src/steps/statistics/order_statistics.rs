@@ -28,7 +28,15 @@ impl Column<'_> {
     }
 
     pub(crate) fn totals(self) -> Vec<(f64, f64)> {
-        totals_by_value(self.present().collect())
+        if self.weights.is_some() {
+            return totals_by_value(self.present().collect());
+        }
+        // Integers sort faster than floats, and any order brings equal values together.
+        let mut bits: Vec<u64> = self.values.into_iter().map(|v| (v + 0.0).to_bits()).collect();
+        bits.sort_unstable();
+        let runs =
+            bits.chunk_by(|a, b| a == b).map(|run| (f64::from_bits(run[0]), run.len() as f64));
+        totals_by_value(runs.filter(|(value, _)| !value.is_nan()).collect())
     }
 }
 

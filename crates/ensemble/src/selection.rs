@@ -1,6 +1,7 @@
 //! Greedy ensemble selection (Caruana, Niculescu-Mizil, Crew and Ksikes, 2004).
 
 use fitwright_core::{Dataset, OffsetUse, Predict, Result, Task, ensure};
+use fitwright_kernel::vectorized;
 use fitwright_objective::Family;
 use ndarray::Array2;
 use rayon::prelude::*;
@@ -121,9 +122,16 @@ impl Selection {
     fn loss_of(&self, prediction: impl Fn(usize) -> f64) -> f64 {
         let rows = self.shares.iter().enumerate().filter(|(_, share)| **share > 0.0);
         match &self.targets {
-            Some(y) if self.has_exposure => rows
-                .map(|(row, share)| share * Family::Poisson.deviance(y[row], prediction(row)))
-                .sum(),
+            Some(y) if self.has_exposure => vectorized(
+                #[inline(always)]
+                || {
+                    let mut loss = 0.0;
+                    for (row, share) in rows {
+                        loss += share * Family::Poisson.deviance(y[row], prediction(row));
+                    }
+                    loss
+                },
+            ),
             Some(y) => rows.map(|(row, share)| share * (prediction(row) - y[row]).powi(2)).sum(),
             None => {
                 rows.map(|(row, share)| -share * prediction(row).max(LEAST_PROBABILITY).ln()).sum()

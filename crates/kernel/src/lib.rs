@@ -20,12 +20,14 @@
 mod exponential;
 mod instructions;
 mod logarithm;
+mod memory;
 mod order;
 pub mod vector;
 
 pub use exponential::{exp, exp_each};
 pub use instructions::{arch, may_use_avx512, vectorized};
-pub use logarithm::{asinh, ln, ln_1p, log10, single};
+pub use logarithm::{ln, ln_1p, unchecked};
+pub use memory::{prefer_huge_pages, written_zeros, zeros};
 pub use order::{between, ordered};
 
 /// Starts to bring the line at `address`, which need not be valid, into the nearest cache.
@@ -57,36 +59,6 @@ fn hint<const NEAREST: bool, T>(_address: *const T) {
             _mm_prefetch::<_MM_HINT_T0>(_address.cast());
         } else {
             _mm_prefetch::<_MM_HINT_T1>(_address.cast());
-        }
-    }
-}
-
-/// Zeros to add sums into. Unlike those of `vec![0.0; len]` they have been written: fresh pages that
-/// are read first are faulted in twice, and the second time interrupts every other thread.
-pub fn written_zeros(len: usize) -> Vec<f64> {
-    let mut zeros = Vec::with_capacity(len);
-    // Hiding the memory keeps the compiler from asking the allocator for zeros instead.
-    prefer_huge_pages(std::hint::black_box(zeros.spare_capacity_mut()));
-    zeros.resize(len, 0.0);
-    zeros
-}
-
-/// Asks for large untouched memory to be mapped in huge pages. Small ones are slow to fault in,
-/// and slow to read at scattered places.
-pub fn prefer_huge_pages<T>(memory: &mut [T]) {
-    const HUGE_PAGE: usize = 1 << 21;
-    if size_of_val(memory) < 4 * HUGE_PAGE {
-        return;
-    }
-    #[cfg(target_os = "linux")]
-    {
-        let start = memory.as_mut_ptr().cast::<u8>();
-        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
-        let length = (size_of_val(memory) - skipped) / HUGE_PAGE * HUGE_PAGE;
-        // SAFETY: the range is whole pages inside `memory`, and this advice never changes what they
-        // hold. If it is refused, the pages stay small.
-        unsafe {
-            libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE);
         }
     }
 }

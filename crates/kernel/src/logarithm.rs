@@ -1,5 +1,23 @@
 //! Logarithms without branches, which become vector code under [`vectorized`](crate::vectorized).
-//! Each is within two units in the last place, and NaN outside its domain.
+//! Each is within two units in the last place.
+
+/// The natural logarithm, which is NaN unless `x` is positive.
+#[inline(always)]
+pub fn ln(x: f64) -> f64 {
+    if_positive(x, unchecked::ln(x))
+}
+
+/// `ln(1 + x)`, which is NaN unless `x > −1`.
+#[inline(always)]
+pub fn ln_1p(x: f64) -> f64 {
+    if_positive(1.0 + x, unchecked::ln_1p(x))
+}
+
+#[inline(always)]
+fn if_positive(x: f64, logarithm: f64) -> f64 {
+    let positive = if x == f64::INFINITY { x } else { logarithm };
+    if x > 0.0 { positive } else { f64::NAN }
+}
 
 /// The functions for one type, given every other odd number of the series from its end, and what
 /// `LOG10_2` lacks of the true value.
@@ -15,7 +33,7 @@ macro_rules! logarithms {
         #[inline(always)]
         pub fn ln(x: $float) -> $float {
             let (exponent, excess) = split_any(x);
-            if_positive(x, exponent.mul_add(LN_2, near_one(excess)))
+            exponent.mul_add(LN_2, near_one(excess))
         }
 
         /// The logarithm to base 10 of a positive number, which is exact for a power of ten.
@@ -23,7 +41,7 @@ macro_rules! logarithms {
         pub fn log10(x: $float) -> $float {
             let (exponent, excess) = split_any(x);
             let small = exponent.mul_add($log10_rest, near_one(excess) * LOG10_E);
-            if_positive(x, exponent.mul_add(LOG10_2, small))
+            exponent.mul_add(LOG10_2, small)
         }
 
         /// `ln(1 + x)` for `x > −1`, with what the addition rounds away put back.
@@ -34,7 +52,7 @@ macro_rules! logarithms {
             let per_power =
                 0.5 * $float::from_bits((2 * BIAS + 1).wrapping_sub(biased) << FRACTION);
             let excess = (x - (sum - 1.0)).mul_add(per_power, excess);
-            if_positive(sum, unbiased(biased).mul_add(LN_2, near_one(excess)))
+            unbiased(biased).mul_add(LN_2, near_one(excess))
         }
 
         /// The inverse hyperbolic sine.
@@ -83,35 +101,36 @@ macro_rules! logarithms {
             }
             high.mul_add(square, low).mul_add(square, -f).mul_add(s, f)
         }
-
-        #[inline(always)]
-        fn if_positive(x: $float, logarithm: $float) -> $float {
-            let positive = if x == $float::INFINITY { x } else { logarithm };
-            if x > 0.0 { positive } else { $float::NAN }
-        }
     };
 }
 
-logarithms!(f64, u64, [19.0, 15.0, 11.0, 7.0, 3.0], -2.803_728_127_785_170_4e-18);
+/// The logarithms for a caller that checks the domain itself. Outside it, and for a number that is
+/// not finite, the result means nothing.
+pub mod unchecked {
+    logarithms!(f64, u64, [19.0, 15.0, 11.0, 7.0, 3.0], -2.803_728_127_785_170_4e-18);
 
-/// The logarithms in single precision, which fits twice as many in a vector.
-pub mod single {
-    logarithms!(f32, u32, [7.0, 3.0], -1.432_098_9e-8);
+    /// The same in single precision, which fits twice as many in a vector.
+    pub mod single {
+        logarithms!(f32, u32, [7.0, 3.0], -1.432_098_9e-8);
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::f64::consts::LN_2;
+
+    use super::unchecked::{asinh, log10, single};
     use super::*;
 
     #[test]
     fn logarithms_agree_with_the_standard_library() {
         let is_near = |a: f64, b: f64| a == b || (a - b).abs() <= 2.0 * f64::EPSILON * b.abs();
-        let mut values = vec![1.0, 5e-324, f64::MAX, f64::INFINITY];
+        let mut values = vec![1.0, 5e-324, f64::MAX];
         for step in 0..50_000_u64 {
             let bits = step.wrapping_mul(0x9e37_79b9_7f4a_7c15);
             values.extend([f64::from_bits(bits >> 1), 3.0 * bits as f64 / u64::MAX as f64]);
         }
-        for x in values.into_iter().filter(|&x| x > 0.0) {
+        for x in values.into_iter().filter(|&x| x > 0.0 && x.is_finite()) {
             assert!(is_near(ln(x), x.ln()) && is_near(log10(x), x.log10()), "{x:e}");
             assert!(is_near(ln_1p(x), x.ln_1p()), "{x:e}");
             assert!(x >= 1.0 || is_near(ln_1p(-x), (-x).ln_1p()), "{x:e}");
@@ -141,7 +160,8 @@ mod tests {
             assert_eq!(log10(format!("1e{power}").parse().unwrap()), f64::from(power));
         }
         assert_eq!([ln(1.0), ln_1p(0.0), asinh(0.0), asinh(5e-324)], [0.0, 0.0, 0.0, 5e-324]);
-        let outside = [ln(0.0), ln(-1.0), log10(0.0), ln_1p(-1.0), ln(f64::NAN), asinh(f64::NAN)];
+        assert_eq!([ln(f64::INFINITY), ln_1p(f64::INFINITY)], [f64::INFINITY; 2]);
+        let outside = [ln(0.0), ln(-1.0), ln_1p(-1.0), ln(f64::NAN), ln_1p(f64::NAN)];
         assert!(outside.iter().all(|result| result.is_nan()));
     }
 }

@@ -184,16 +184,28 @@ impl<'a> Pairs<'a> {
     }
 
     fn poisson_deviance(&self) -> Result<f64> {
-        self.mean("Poisson deviance", |y, p| Family::Poisson.deviance(y, p))
+        self.mean(
+            "Poisson deviance",
+            #[inline(always)]
+            |y, p| Family::Poisson.deviance(y, p),
+        )
     }
 
     fn gamma_deviance(&self) -> Result<f64> {
-        self.mean("gamma deviance", |y, p| Family::Gamma.deviance(y, p))
+        self.mean(
+            "gamma deviance",
+            #[inline(always)]
+            |y, p| Family::Gamma.deviance(y, p),
+        )
     }
 
     fn deviance(&self, family: Family) -> Result<f64> {
         family.check().map_err(|error| error.about_setting("family"))?;
-        self.mean("the deviance", |y, p| family.deviance(y, p))
+        self.mean(
+            "the deviance",
+            #[inline(always)]
+            |y, p| family.deviance(y, p),
+        )
     }
 
     fn pinball_loss(&self, q: f64) -> Result<f64> {
@@ -219,7 +231,12 @@ impl<'a> Pairs<'a> {
     /// The mean of a loss that is not finite outside its domain. Only then are the rows searched
     /// for the cause.
     fn mean(&self, name: &str, loss: impl Fn(f64, f64) -> f64 + Sync) -> Result<f64> {
-        let mean = self.rows.mean(self.truth, self.predicted, &loss);
+        let mean = self.rows.mean(
+            self.truth,
+            self.predicted,
+            #[inline(always)]
+            |y, p| loss(y, p),
+        );
         if mean.is_finite() {
             return Ok(mean);
         }

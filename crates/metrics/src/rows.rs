@@ -1,8 +1,10 @@
 //! Checked rows and weights, and means over them that have the same bits on any thread count.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use fitwright_core::{Result, check_weights, ensure};
+use fitwright_kernel::vectorized;
 use rayon::prelude::*;
 
 /// Rows that one task handles.
@@ -66,8 +68,16 @@ impl<'a> Rows<'a> {
     /// The weighted mean of `term(a[row], b[row])`.
     pub(crate) fn mean(&self, a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64 + Sync) -> f64 {
         let sum = match self.weights {
-            None => self.sum([a, b, b], |a, b, _| term(a, b)),
-            Some(w) => self.sum([a, b, w], |a, b, w| if w > 0.0 { w * term(a, b) } else { 0.0 }),
+            None => self.sum(
+                [a, b, b],
+                #[inline(always)]
+                |a, b, _| term(a, b),
+            ),
+            Some(w) => self.sum(
+                [a, b, w],
+                #[inline(always)]
+                |a, b, w| select_unpredictable(w > 0.0, w * term(a, b), 0.0),
+            ),
         };
         sum / self.total
     }
@@ -94,16 +104,32 @@ impl<'a> Rows<'a> {
 
     fn sum(&self, columns: [&[f64]; 3], term: impl Fn(f64, f64, f64) -> f64 + Sync) -> f64 {
         let sums = self.map_blocks(BLOCK, |block| {
-            let [a, b, c] = columns.map(|column| column[block.clone()].as_chunks::<LANES>());
-            let mut lanes = [0.0; LANES];
-            for ((a, b), c) in a.0.iter().zip(b.0).zip(c.0) {
-                (0..LANES).for_each(|lane| lanes[lane] += term(a[lane], b[lane], c[lane]));
-            }
-            let rest = a.1.iter().zip(b.1).zip(c.1).map(|((&a, &b), &c)| term(a, b, c));
-            lanes.into_iter().chain(rest).sum::<f64>()
+            let [a, b, c] = columns.map(|column| &column[block.clone()]);
+            vectorized(
+                #[inline(always)]
+                || sum_of_terms(a, b, c, &term),
+            )
         });
         sums.iter().sum()
     }
+}
+
+/// The terms have a loop of their own, so that even one with a logarithm becomes vector code.
+#[inline(always)]
+fn sum_of_terms(a: &[f64], b: &[f64], c: &[f64], term: &impl Fn(f64, f64, f64) -> f64) -> f64 {
+    const STRIP: usize = 16 * LANES;
+    let (mut lanes, mut terms) = ([0.0; LANES], [0.0; STRIP]);
+    for ((a, b), c) in a.chunks(STRIP).zip(b.chunks(STRIP)).zip(c.chunks(STRIP)) {
+        for (((to, &a), &b), &c) in terms.iter_mut().zip(a).zip(b).zip(c) {
+            *to = (*term)(a, b, c);
+        }
+        for terms in terms[..a.len()].as_chunks::<LANES>().0 {
+            for lane in 0..LANES {
+                lanes[lane] += terms[lane];
+            }
+        }
+    }
+    lanes.iter().chain(&terms[a.len() % STRIP / LANES * LANES..a.len() % STRIP]).sum()
 }
 
 /// Checks that every code is a position in a list of `n_classes`.

@@ -1,10 +1,18 @@
 //! Each family's valid targets, its variance, and its deviance with the derivatives of that.
 
+use std::hint::select_unpredictable;
+
 use fitwright_core::{Link, Result, Spec, bail};
 use fitwright_kernel::{ln, ln_1p};
 
 use crate::derivatives::{bounded_exp, fill, of_one_row};
 use crate::{Derivatives, DerivativesMut, Family, log_loss};
+
+/// `y ln(y / mean)`, which tends to 0 as `y` does.
+#[inline(always)]
+fn log_ratio(y: f64, mean: f64) -> f64 {
+    select_unpredictable(y > 0.0, y * ln(y / mean), 0.0)
+}
 
 impl Family {
     /// The same distribution without the Tweedie powers 1 and 2, where its formulas divide by zero.
@@ -30,6 +38,7 @@ impl Family {
     }
 
     /// The name in a sentence, and the targets that the family allows.
+    #[inline(always)]
     fn support(self) -> (&'static str, Support) {
         match self {
             Self::Gaussian => ("Gaussian", Support::Finite),
@@ -43,13 +52,13 @@ impl Family {
     }
 
     /// Whether `y` can be a target.
-    #[inline]
+    #[inline(always)]
     pub fn allows_target(self, y: f64) -> bool {
         self.support().1.contains(y)
     }
 
     /// Whether `mean` can be a prediction. It is strictly between the least and greatest targets.
-    #[inline]
+    #[inline(always)]
     pub fn allows_mean(self, mean: f64) -> bool {
         match self.support().1 {
             Support::Finite => mean.is_finite(),
@@ -98,24 +107,21 @@ impl Family {
     /// It is NaN unless the family allows both.
     #[inline(always)]
     pub fn deviance(self, y: f64, mean: f64) -> f64 {
-        if !(self.allows_target(y) && self.allows_mean(mean)) {
-            return f64::NAN;
-        }
-        let log_ratio = |y: f64, mean: f64| if y > 0.0 { y * (y / mean).ln() } else { 0.0 };
-        2.0 * match self.simplified() {
+        let half = match self.simplified() {
             Self::Gaussian => (y - mean) * (y - mean) / 2.0,
             Self::Binomial => log_ratio(y, mean) + log_ratio(1.0 - y, 1.0 - mean),
             Self::Poisson => log_ratio(y, mean) - y + mean,
             Self::NegativeBinomial(alpha) => {
-                let growth = (alpha * y).ln_1p() - (alpha * mean).ln_1p();
+                let growth = ln_1p(alpha * y) - ln_1p(alpha * mean);
                 log_ratio(y, mean) - (y + alpha.recip()) * growth
             }
-            Self::Gamma => y / mean - 1.0 - (y / mean).ln(),
+            Self::Gamma => y / mean - 1.0 - ln(y / mean),
             Self::Tweedie(power) => {
                 let (a, b) = (1.0 - power, 2.0 - power);
                 y.powf(b) / (a * b) - y * mean.powf(a) / a + mean.powf(b) / b
             }
-        }
+        };
+        select_unpredictable(self.allows_target(y) & self.allows_mean(mean), 2.0 * half, f64::NAN)
     }
 
     /// The Fisher information of a row: the hessian that is expected at this score, whatever the
@@ -161,6 +167,7 @@ impl Family {
         }
     }
 
+    #[inline(always)]
     fn evaluate_by_chain_rule(
         self,
         link: Link,
@@ -168,7 +175,7 @@ impl Family {
         scores: &[f64],
         out: DerivativesMut<'_>,
     ) {
-        out.fill(y, scores, |y, score| {
+        fill!(out, y, scores, |y, score| {
             let (mean, slope) = (self.mean(link, score), link.slope(score));
             let per_error = slope / self.variance(mean);
             let loss = self.deviance(y, mean) / 2.0;
@@ -248,7 +255,7 @@ enum Support {
 }
 
 impl Support {
-    #[inline]
+    #[inline(always)]
     fn contains(self, y: f64) -> bool {
         y.is_finite()
             && match self {

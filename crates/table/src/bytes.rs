@@ -26,8 +26,7 @@ pub(crate) fn read_file(mut file: File) -> Result<Vec<u8>> {
         use rayon::prelude::*;
 
         const PART: usize = 1 << 21;
-        bytes = vec![0; size];
-        fitwright_kernel::prefer_huge_pages(&mut bytes);
+        bytes = fitwright_kernel::zeros(size);
         (bytes.par_chunks_mut(PART).enumerate())
             .try_for_each(|(at, part)| file.read_exact_at(part, (at * PART) as u64))?;
         file.seek(SeekFrom::Start(size as u64))?;

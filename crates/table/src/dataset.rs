@@ -7,7 +7,7 @@ use fitwright_core::{
     IntoFeatures, Levels, Notation, Regression, Result, Schema, Summary, bail, check_memory,
     ensure,
 };
-use fitwright_kernel::prefer_huge_pages;
+use fitwright_kernel::zeros;
 use rayon::prelude::*;
 
 use crate::align::Aligner;
@@ -215,8 +215,7 @@ pub(crate) fn matrix<F: Float + Default, I: Send, T: Send>(
 ) -> Result<(Features<'static>, Vec<T>)> {
     let width = items.len();
     check_memory::<F>("the feature matrix", &[n_rows, width])?;
-    let mut cells = vec![F::default(); n_rows * width];
-    prefer_huge_pages(&mut cells);
+    let mut cells = zeros::<F>(n_rows * width);
     let least = (1_usize << 12).div_ceil(n_rows.max(1));
     let given: Vec<Result<T>> = match n_rows {
         0 => items.into_iter().map(|item| fill(item, &mut [])).collect(),

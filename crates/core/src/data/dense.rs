@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fitwright_kernel::prefer_huge_pages;
+use fitwright_kernel::zeros;
 use ndarray::{Array2, ArrayBase, ArrayView2, Axis, Ix2, ShapeBuilder, ViewRepr};
 use rayon::prelude::*;
 
@@ -121,12 +121,10 @@ fn is_by_column<F>(x: ArrayView2<'_, F>) -> bool {
     x.ncols() > 1 && x.strides()[0].abs() < x.strides()[1].abs()
 }
 
-/// Zeros with the columns and layout of `x`. They come from the system untouched, so the threads
-/// that fill the pages also fault them in.
+/// Zeros with the columns and layout of `x`.
 fn zeros_like<F, G: Float>(x: ArrayView2<'_, F>, n_rows: usize) -> Array2<G> {
-    let mut zeros = Array2::from_elem((n_rows, x.ncols()).set_f(is_by_column(x)), G::default());
-    prefer_huge_pages(zeros.as_slice_memory_order_mut().unwrap_or_default());
-    zeros
+    let shape = (n_rows, x.ncols()).set_f(is_by_column(x));
+    Array2::from_shape_vec(shape, zeros(n_rows * x.ncols())).expect("the length is the shape's")
 }
 
 /// The row and column of the first cell, in reading order, that `is_bad`.

@@ -182,13 +182,18 @@ impl<'a> Subset<'a> {
         let column = |at: usize| self.columns.map_or(at, |columns| columns[at]);
         if let Some(entries) = x.to_slice() {
             let run = self.column_run();
-            for (to, &row) in buffer.chunks_exact_mut(width).zip(rows) {
-                let from = &entries[row * x.ncols()..][..x.ncols()];
-                match run.clone() {
-                    Some(run) => widen(&from[run], to),
-                    None => (0..width).for_each(|at| to[at] = from[column(at)].into()),
-                }
-            }
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (to, &row) in buffer.chunks_exact_mut(width).zip(rows) {
+                        let from = &entries[row * x.ncols()..][..x.ncols()];
+                        match run.clone() {
+                            Some(run) => widen(&from[run], to),
+                            None => (0..width).for_each(|at| to[at] = from[column(at)].into()),
+                        }
+                    }
+                },
+            );
         } else if let Some(entries) = x.reversed_axes().to_slice() {
             // Eight columns at a time, so that each write fills a cache line.
             let line = |at: usize| &entries[column(at.min(width - 1)) * x.nrows()..][..x.nrows()];
@@ -211,13 +216,9 @@ impl<'a> Subset<'a> {
     }
 }
 
+#[inline(always)]
 fn widen<F: Float>(from: &[F], to: &mut [f64]) {
-    vectorized(
-        #[inline(always)]
-        || {
-            for (to, &from) in to.iter_mut().zip(from) {
-                *to = from.into();
-            }
-        },
-    );
+    for (to, &from) in to.iter_mut().zip(from) {
+        *to = from.into();
+    }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use fitwright_core::{Matrix, Result, SparseRows, check_memory};
-use fitwright_kernel::prefer_huge_pages;
+use fitwright_kernel::zeros;
 use fitwright_numeric::{Subset, dot};
 use rayon::prelude::*;
 
@@ -128,8 +128,7 @@ fn copy_dense(
 ) -> Result<(Store<'static>, Vec<ColumnSummary>)> {
     let (n, p) = (rows.len(), subset.n_columns());
     check_memory::<f64>("a copy of the columns", &[n, p])?;
-    let (mut entries, mut summaries) = (vec![0.0; n * p], vec![ColumnSummary::default(); p]);
-    prefer_huge_pages(&mut entries);
+    let (mut entries, mut summaries) = (zeros::<f64>(n * p), vec![ColumnSummary::default(); p]);
     let strips = entries.par_chunks_mut(STRIP * n).zip(summaries.par_chunks_mut(STRIP)).enumerate();
     strips.for_each_init(Vec::new, |buffer, (strip, (entries, summaries))| {
         let columns: Vec<usize> = (strip * STRIP..).take(summaries.len()).collect();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use fitwright_core::{Error, ErrorKind, Features, Float, Result, SparseRows, check_memory};
-use fitwright_kernel::prefer_huge_pages;
+use fitwright_kernel::zeros;
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -46,8 +46,7 @@ fn filled<G: Float>(
     if n_lines.saturating_mul(length) > ELEMENTS_PER_TASK {
         check_memory::<G>("a dense matrix", &[n_lines, length])?;
     }
-    let mut elements = vec![G::default(); n_lines * length];
-    prefer_huge_pages(&mut elements);
+    let mut elements = zeros::<G>(n_lines * length);
     let lines = elements_per_task(elements.len()).div_ceil(length.max(1));
     let failure = (elements.par_chunks_mut(lines * length.max(1)).enumerate())
         .find_map_first(|(at, out)| fill(at * lines..at * lines + out.len() / length, out).err());
@@ -94,9 +93,7 @@ pub fn sparse_rows<S>(
         (0..n_rows).into_par_iter().with_min_len(1 << 12).map(room).collect();
     let total = ends.iter().fold(0_usize, |total, &room| total.saturating_add(room));
     check_memory::<(f64, u32)>("a list of sparse elements", &[total])?;
-    let (mut columns, mut values) = (vec![0; total], vec![0.0; total]);
-    prefer_huge_pages(&mut columns);
-    prefer_huge_pages(&mut values);
+    let (mut columns, mut values) = (zeros(total), zeros(total));
 
     let length = elements_per_task(total).div_ceil(total.div_ceil(n_rows.max(1)).max(1));
     let rooms: Vec<usize> = ends.chunks(length).map(|rooms| rooms.iter().sum()).collect();

@@ -1,12 +1,10 @@
 //! Memory for vector loads.
 
 use fitwright_core::{Float, Result, check_memory};
-use fitwright_kernel::prefer_huge_pages;
 
 /// Lines of `N` numbers that start on a cache line.
 ///
-/// A `Vec` of an aligned type would be zeroed by one thread. This memory is first touched by the
-/// threads that fill it.
+/// A `Vec` of an aligned type would be zeroed by one thread.
 pub(super) struct Lines<F, const N: usize> {
     cells: Vec<F>,
     start: usize,
@@ -33,10 +31,8 @@ impl<F: Float, const N: usize> Lines<F, N> {
     }
 }
 
-/// Untouched memory for a copy of the training rows.
+/// Room for a copy of the training rows.
 pub(super) fn zeros<F: Float>(length: usize) -> Result<Vec<F>> {
     check_memory::<F>("a copy of the training cells", &[length])?;
-    let mut cells = vec![F::default(); length];
-    prefer_huge_pages(&mut cells);
-    Ok(cells)
+    Ok(fitwright_kernel::zeros(length))
 }

@@ -8,7 +8,7 @@
 //! blocks and take a stripe each, so that memory does not grow with their number.
 
 use fitwright_core::Matrix;
-use fitwright_kernel::{prefer_huge_pages, prefetch_row, vectorized, written_zeros};
+use fitwright_kernel::{prefetch_row, vectorized, written_zeros, zeros};
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
@@ -117,8 +117,7 @@ impl WithSimd for Piece<'_> {
         }
         drop(panels);
 
-        let mut lower = vec![0.0; width * width];
-        prefer_huge_pages(&mut lower);
+        let mut lower = zeros(width * width);
         for (stripe, first) in stripes.iter().zip((0..).step_by(span)) {
             let length = span.min(width - first);
             for (from, row) in stripe.chunks_exact(span).zip(first..width) {

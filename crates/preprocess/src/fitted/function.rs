@@ -1,13 +1,14 @@
 //! Applying a function to every number.
 
 use std::fmt;
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use fitwright_core::view::{NamedFunction, StepView};
 use fitwright_core::{
     Features, Float, Matrix, Part, Persist, Result, Schema, Transform, bail, ensure,
 };
-use fitwright_kernel::{asinh, ln, ln_1p, log10, single};
+use fitwright_kernel::unchecked::{asinh, ln, ln_1p, log10, single};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::matrix::{Mapped, RowReader, carry_levels, map_dense, map_sparse};
@@ -34,8 +35,26 @@ pub enum Function {
 }
 
 impl Function {
+    /// Whether the value is not too low for the function, and not missing.
+    #[inline(always)]
+    fn reaches_down_to(self, value: f64) -> bool {
+        match self {
+            Self::Log | Self::Log10 => value > 0.0,
+            Self::Log1p => value > -1.0,
+            Self::Sqrt => value >= 0.0,
+            Self::Asinh => value > f64::NEG_INFINITY,
+        }
+    }
+
+    /// The result, or NaN outside the domain.
     #[inline(always)]
     pub(crate) fn forward(self, value: f64) -> f64 {
+        let is_defined = self.reaches_down_to(value) && value < f64::INFINITY;
+        if is_defined { self.unchecked(value) } else { f64::NAN }
+    }
+
+    #[inline(always)]
+    fn unchecked(self, value: f64) -> f64 {
         match self {
             Self::Log => ln(value),
             Self::Log10 => log10(value),
@@ -46,7 +65,7 @@ impl Function {
     }
 
     #[inline(always)]
-    fn forward_single(self, value: f32) -> f32 {
+    fn unchecked_single(self, value: f32) -> f32 {
         match self {
             Self::Log => single::ln(value),
             Self::Log10 => single::log10(value),
@@ -183,37 +202,46 @@ impl FunctionModel {
     }
 }
 
-/// `map` on the numbers that are not missing. A failure becomes infinite, to tell it from those.
-///
-/// A `TOTAL` map may be given any element. Without a branch around it, AVX2 too gets vector code.
-fn on_numbers<const TOTAL: bool, F: Float, G: Float>(
-    map: impl Fn(F) -> G,
-) -> impl Fn(&bool, F) -> G {
-    use std::hint::select_unpredictable as select;
-    #[inline(always)]
-    move |&is_number, value| {
-        let (applies, kept) = (is_number & !value.into().is_nan(), G::from_f64(value.into()));
-        let result = if TOTAL || applies { map(value) } else { kept };
-        select(applies, select(result.into().is_nan(), G::from_f64(f64::INFINITY), result), kept)
+/// The unchecked `result` of a function, if `value` is in its domain and below its column's
+/// [limit](limits). A missing value stays so, and any other failure becomes infinite. No step has a
+/// branch, so this becomes vector code.
+#[inline(always)]
+fn within_domain<F: Float>(function: Function, limit: F, value: F, result: F) -> F {
+    let applies = function.reaches_down_to(value.into()) & (value < limit);
+    select_unpredictable(applies, result, if limit > value { limit } else { value })
+}
+
+/// Infinity for a column of numbers, and minus infinity for a category, whose codes thus stay.
+fn limits<F: Float>(x: &Features<'_>) -> Vec<F> {
+    let limit = |is_number| F::from_f64(if is_number { f64::INFINITY } else { f64::NEG_INFINITY });
+    are_numbers(x).into_iter().map(limit).collect()
+}
+
+/// The numbers of `x` that are not missing through a closure. A failure becomes infinite.
+fn map_by_closure<'a>(x: &Features<'a>, map: &(dyn Fn(f64) -> f64 + Sync)) -> Result<Mapped<'a>> {
+    let map = |&is_number: &bool, value: f64| match is_number && !value.is_nan() {
+        true => Some(map(value)).filter(|result| !result.is_nan()).unwrap_or(f64::INFINITY),
+        false => value,
+    };
+    match x.matrix() {
+        Matrix::F32(elements) => {
+            map_dense(elements, &are_numbers(x), |is_number, value| map(is_number, value.into()))
+        }
+        Matrix::F64(elements) => map_dense(elements, &are_numbers(x), map),
+        Matrix::Sparse(elements) => map_sparse(x, elements, &[true], map),
     }
 }
 
 /// The numbers of `x` through `double`, or through `single` if they are in single precision.
-fn map_numbers<'a, const TOTAL: bool, G: Float>(
+fn map_by_function<'a>(
     x: &Features<'a>,
-    double: impl Fn(f64) -> f64 + Sync,
-    single: impl Fn(f32) -> G + Sync,
+    double: impl Fn(&f64, f64) -> f64 + Sync,
+    single: impl Fn(&f32, f32) -> f32 + Sync,
 ) -> Result<Mapped<'a>> {
     match x.matrix() {
-        Matrix::F32(elements) => {
-            map_dense(elements, &are_numbers(x), on_numbers::<TOTAL, _, _>(single))
-        }
-        Matrix::F64(elements) => {
-            map_dense(elements, &are_numbers(x), on_numbers::<TOTAL, _, _>(double))
-        }
-        Matrix::Sparse(elements) => {
-            map_sparse(x, elements, &[true], on_numbers::<TOTAL, _, _>(double))
-        }
+        Matrix::F32(elements) => map_dense(elements, &limits(x), single),
+        Matrix::F64(elements) => map_dense(elements, &limits(x), double),
+        Matrix::Sparse(elements) => map_sparse(x, elements, &[f64::INFINITY], double),
     }
 }
 
@@ -238,14 +266,17 @@ impl Transform for FunctionModel {
         macro_rules! each {
             ($($name:ident),*) => {
                 match &self.map {
-                    $(Map::Named(Function::$name) => map_numbers::<true, _>(
-                        x,
-                        #[inline(always)] |value| Function::$name.forward(value),
-                        #[inline(always)] |value| Function::$name.forward_single(value),
-                    ),)*
-                    Map::Closure(_, map) => {
-                        map_numbers::<false, _>(x, &**map, |value| map(value.into()))
-                    }
+                    $(Map::Named(Function::$name) => {
+                        const F: Function = Function::$name;
+                        map_by_function(
+                            x,
+                            #[inline(always)]
+                            |&limit, value| within_domain(F, limit, value, F.unchecked(value)),
+                            #[inline(always)]
+                            |&limit, value| within_domain(F, limit, value, F.unchecked_single(value)),
+                        )
+                    })*
+                    Map::Closure(_, map) => map_by_closure(x, &**map),
                 }
             };
         }

@@ -4,6 +4,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
+use crate::data::dense;
 use crate::{Buffer, Classification, Label, Regression, Result, Task, bail};
 
 /// A type of target, which decides the task: floats are regressed and labels are classified.
@@ -19,7 +20,8 @@ pub trait Target<T: Task>: Clone {
 
 impl Target<Regression> for f64 {
     fn encode<'a>(values: Buffer<'a, f64>) -> Result<(Regression, Buffer<'a, f64>)> {
-        if let Some(row) = values.iter().position(|value| !value.is_finite()) {
+        let column = ndarray::aview1(&values).insert_axis(ndarray::Axis(1));
+        if let Some((row, _)) = dense::find(column, |value| !value.is_finite()) {
             bail!(
                 Data { row: row },
                 "the target must be finite, but is {} in row {row}",

@@ -29,7 +29,8 @@ pub struct Cholesky {
 }
 
 impl Cholesky {
-    /// Factors a symmetric matrix, or gives `None` if it is not positive definite.
+    /// Factors the symmetric matrix with this upper triangle, or gives `None` if it is not
+    /// positive definite.
     pub fn new(a: Array2<f64>) -> Option<Self> {
         assert!(a.is_square());
         let a = if a.is_standard_layout() { a } else { a.as_standard_layout().into_owned() };
@@ -61,12 +62,28 @@ impl Cholesky {
         &self.upper
     }
 
+    /// Each row of `R` from the diagonal on. The square is given back as they are copied.
+    pub(crate) fn into_rows(self) -> Vec<Vec<f64>> {
+        const ROWS_PER_RELEASE: usize = 32;
+        let order = self.upper.nrows();
+        let (mut entries, mut rows) = (self.upper.into_raw_vec_and_offset().0, Vec::new());
+        for i in (0..order).rev() {
+            rows.push(entries[i * order + i..].to_vec());
+            entries.truncate(i * order);
+            if i % ROWS_PER_RELEASE == 0 {
+                entries.shrink_to_fit();
+            }
+        }
+        rows.reverse();
+        rows
+    }
+
     fn entries(&self) -> &[f64] {
         self.upper.as_slice().expect("row-major")
     }
 
     /// Row `i` of `R`, from the diagonal on.
-    pub(crate) fn row(&self, i: usize) -> &[f64] {
+    fn row(&self, i: usize) -> &[f64] {
         let order = self.upper.nrows();
         &self.entries()[i * order + i..(i + 1) * order]
     }
@@ -89,7 +106,9 @@ impl Cholesky {
         let upper = MatRef::from_row_major_slice(self.entries(), order, order);
         let to =
             MatMut::from_row_major_slice_mut(inverse.as_slice_mut().expect("new"), order, order);
-        in_parallel(operations([order; 3]), |par| solve_upper_triangular_in_place(upper, to, par));
+        in_parallel(operations([order; 3]), thread_budget(), |par| {
+            solve_upper_triangular_in_place(upper, to, par)
+        });
         inverse
     }
 
@@ -144,16 +163,14 @@ pub fn symmetric_eigen(
     }
     // Neither back end is at its best far from unit scale.
     let scale = a.iter().fold(f64::MIN_POSITIVE, |largest, entry| entry.abs().max(largest));
-    let scaled = &a / scale;
+    let (scaled, threads) = (&a / scale, thread_budget());
     let decomposition = match a.nrows() {
         _ if !a.iter().all(|entry| entry.is_finite()) => None,
-        ..SLOW_ORDER => backend::symmetric_eigen(scaled.view()),
+        ..SLOW_ORDER => backend::symmetric_eigen(scaled.view(), threads),
         _ => {
             let (sender, receiver) = mpsc::channel();
-            // The pool's size hands the caller's thread budget on to the back end.
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(thread_budget()).build();
-            let pool = pool.map_err(std::io::Error::other)?;
-            pool.spawn(move || _ = sender.send(backend::symmetric_eigen(scaled.view())));
+            std::thread::Builder::new()
+                .spawn(move || _ = sender.send(backend::symmetric_eigen(scaled.view(), threads)))?;
             loop {
                 cx.report(Progress::new("decompositions", 0, 1))?;
                 match receiver.recv_timeout(Duration::from_millis(200)) {

@@ -7,19 +7,23 @@ pub(super) fn operations(sizes: [usize; 3]) -> f64 {
     sizes.iter().map(|&size| size as f64).product()
 }
 
-/// Runs `work`, which takes about so many `operations`, with the parallelism that suits it.
+/// Runs `work`, which takes about so many `operations`, on at most so many `threads`.
 ///
 /// faer divides its sums by the number of parts, so that number follows from the size alone. Its
-/// workers spin while they wait, so they get a pool no larger than the caller's thread budget.
-pub(super) fn in_parallel<R: Send>(operations: f64, work: impl FnOnce(Par) -> R + Send) -> R {
+/// workers spin while they wait, so they get a pool of their own.
+#[cfg_attr(target_family = "wasm", expect(unused_variables, reason = "it has one thread"))]
+pub(super) fn in_parallel<R: Send>(
+    operations: f64,
+    threads: usize,
+    work: impl FnOnce(Par) -> R + Send,
+) -> R {
     /// The fewest operations that repay a part of their own.
     const PART: f64 = 4e8;
     const MOST_PARTS: usize = 16;
     match ((operations / PART) as usize).min(MOST_PARTS) {
         #[cfg(not(target_family = "wasm"))]
         parts @ 2.. => {
-            let threads = fitwright_core::thread_budget().min(parts);
-            match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
+            match rayon::ThreadPoolBuilder::new().num_threads(threads.min(parts)).build() {
                 Ok(pool) => pool.install(|| work(Par::rayon(parts))),
                 Err(_) => work(Par::rayon(parts)),
             }

@@ -5,6 +5,7 @@ use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::evd;
 use faer::linalg::qr::no_pivoting::factor as qr;
 use faer::{Mat, MatMut, diag::Diag};
+use fitwright_core::thread_budget;
 use ndarray::{Array2, ArrayView2};
 
 use super::threads::{in_parallel, operations};
@@ -15,7 +16,7 @@ pub(super) fn cholesky(mut a: Array2<f64>) -> Option<Array2<f64>> {
     let order = a.nrows();
     // Read by columns, the same memory is the transpose, and faer's lower factor is our upper one.
     let lower = MatMut::from_column_major_slice_mut(a.as_slice_mut()?, order, order);
-    let factored = in_parallel(operations([order; 3]) / 3.0, |par| {
+    let factored = in_parallel(operations([order; 3]) / 3.0, thread_budget(), |par| {
         let needed = llt::cholesky_in_place_scratch::<f64>(order, par, Default::default());
         let mut scratch = MemBuffer::new(needed);
         let stack = MemStack::new(&mut scratch);
@@ -31,7 +32,7 @@ pub(super) fn qr_triangle(x: ArrayView2<'_, f64>) -> Array2<f64> {
     let mut work = as_faer(x, &mut Vec::new()).to_owned();
     let block = qr::recommended_block_size::<f64>(m, n);
     let mut reflectors = Mat::zeros(block, m.min(n));
-    in_parallel(2.0 * operations([m, n, m.min(n)]), |par| {
+    in_parallel(2.0 * operations([m, n, m.min(n)]), thread_budget(), |par| {
         let needed = qr::qr_in_place_scratch::<f64>(m, n, block, par, Default::default());
         let mut scratch = MemBuffer::new(needed);
         let stack = MemStack::new(&mut scratch);
@@ -40,11 +41,14 @@ pub(super) fn qr_triangle(x: ArrayView2<'_, f64>) -> Array2<f64> {
     Array2::from_shape_fn((m.min(n), n), |at| work[at])
 }
 
-pub(super) fn symmetric_eigen(a: ArrayView2<'_, f64>) -> Option<(Vec<f64>, Array2<f64>)> {
+pub(super) fn symmetric_eigen(
+    a: ArrayView2<'_, f64>,
+    threads: usize,
+) -> Option<(Vec<f64>, Array2<f64>)> {
     let order = a.nrows();
     let (mut values, mut vectors) = (Diag::zeros(order), Mat::zeros(order, order));
     let wanted = evd::ComputeEigenvectors::Yes;
-    let decomposed = in_parallel(9.0 * operations([order; 3]), |par| {
+    let decomposed = in_parallel(9.0 * operations([order; 3]), threads, |par| {
         let needed = evd::self_adjoint_evd_scratch::<f64>(order, wanted, par, Default::default());
         evd::self_adjoint_evd(
             as_faer(a, &mut Vec::new()),

@@ -13,7 +13,11 @@ pub(super) fn qr_triangle(x: ArrayView2<'_, f64>) -> Array2<f64> {
     by_column(x).qr_into().expect("LAPACK's QR fails only on an impossible shape").1
 }
 
-pub(super) fn symmetric_eigen(a: ArrayView2<'_, f64>) -> Option<(Vec<f64>, Array2<f64>)> {
+/// LAPACK chooses its own threads.
+pub(super) fn symmetric_eigen(
+    a: ArrayView2<'_, f64>,
+    _threads: usize,
+) -> Option<(Vec<f64>, Array2<f64>)> {
     let (values, vectors) = by_column(a).eigh_into(UPLO::Lower).ok()?;
     Some((values.to_vec(), vectors.as_standard_layout().into_owned()))
 }

@@ -12,7 +12,7 @@ use crate::{Cholesky, dot};
 const DAMPING: f64 = 1e-12;
 /// Factoring afresh costs about as much as changing one member in this many.
 const CHANGES_PER_REBUILD: usize = 6;
-/// A first factor of up to this order grows member by member, which takes a third of the memory.
+/// A first factor of up to this order grows member by member, which is quicker.
 const MOST_GROWN: usize = 128;
 
 /// What a [`Quadratic`](super::Quadratic) has factored so far.
@@ -72,15 +72,14 @@ impl Support {
     fn factored(q: &[f64], stride: usize, members: Vec<usize>, l2: &[f64]) -> Option<Self> {
         let ridges: Vec<f64> = members.iter().map(|&j| l2[j]).collect();
         let order = members.len();
-        let mut matrix =
-            Array2::from_shape_fn((order, order), |(i, j)| q[members[i] * stride + members[j]]);
-        matrix
-            .diag_mut()
-            .iter_mut()
-            .zip(&ridges)
-            .for_each(|(entry, ridge)| *entry = (*entry + ridge) * (1.0 + DAMPING));
-        let factor = Cholesky::new(matrix)?;
-        let rows: Vec<Vec<f64>> = (0..order).map(|i| factor.row(i).to_vec()).collect();
+        let mut upper = Vec::with_capacity(order * order);
+        for (i, (&j, ridge)) in members.iter().zip(&ridges).enumerate() {
+            let q_row = &q[j * stride..];
+            upper.resize(i * order + i, 0.0);
+            upper.push((q_row[j] + ridge) * (1.0 + DAMPING));
+            upper.extend(members[i + 1..].iter().map(|&other| q_row[other]));
+        }
+        let rows = Cholesky::new(Array2::from_shape_vec((order, order), upper).ok()?)?.into_rows();
         Some(Self { members, ridges, rows })
     }
 

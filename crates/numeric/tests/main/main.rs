@@ -152,6 +152,36 @@ fn factorisations_rebuild_their_matrix() {
 }
 
 #[test]
+fn large_factorisations_have_the_same_bits_on_any_threads() {
+    // Each is just large enough to be divided. The largest eigendecomposition can be interrupted.
+    let noise = normal(0, 1400, 1400);
+    let a = &noise + &noise.t() + 200.0 * Array2::<f64>::eye(1400);
+    let on = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let eigenvectors = |order: usize| {
+            symmetric_eigen(a.slice(s![..order, ..order]), &fitwright_core::Context::new())
+                .unwrap()
+                .1
+        };
+        pool.install(|| {
+            let factor = Cholesky::new(a.clone()).unwrap();
+            let of_rows = Cholesky::of_rows(noise.slice(s![.., ..600])).upper().clone();
+            [
+                factor.upper().clone(),
+                factor.inverse_upper(),
+                of_rows,
+                eigenvectors(450),
+                eigenvectors(600),
+            ]
+        })
+    };
+    let (alone, shared) = (on(1), on(4));
+    assert_eq!([0, 1, 2, 3, 4].map(|at| alone[at] == shared[at]), [true; 5]);
+    assert_close(&product(shared[0].t(), shared[0].view()), &a, 1e-10);
+    assert_close(&product(shared[0].view(), shared[1].view()), &Array2::eye(1400), 1e-10);
+}
+
+#[test]
 fn critical_values_match_closed_forms() {
     let near = |a: f64, b: f64| assert!((a / b - 1.0).abs() < 1e-9, "{a} is not {b}");
     let critical = |reference: Reference| reference.critical_value(0.95).unwrap();

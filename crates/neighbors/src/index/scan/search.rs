@@ -33,6 +33,13 @@ struct QueryState<'a> {
     slack: f64,
 }
 
+/// The cells of `Q` queries in one column, and that column's position within its block.
+#[derive(Clone, Copy)]
+struct QueryCells<const Q: usize>([f32; Q], u32);
+
+/// For each group of `Q` queries, its cells in one block of columns.
+type QueryBlock<const Q: usize> = Vec<Vec<QueryCells<Q>>>;
+
 /// The sums of `R` vectors of rows with each of `Q` queries.
 type Tile<S, const R: usize, const Q: usize> = [[<S as Simd>::f32s; R]; Q];
 
@@ -59,14 +66,14 @@ impl<'a> Search<'a> {
         let mut limits = vec![[f32::MIN; Q]; n_groups];
         limits.as_flattened_mut()[..states.len()].fill(f32::MAX);
         let n_early = (n_columns - 1) / COLUMN_BLOCK * COLUMN_BLOCK;
-        let (early, last) = packed.split_at(n_early * n_groups);
+        let (early, last) = (&packed[..packed.len() - 1], &packed[packed.len() - 1]);
         let mut partial = Vec::new();
         for (at, panel) in self.scan.panels.get().chunks_exact(n_columns + 2).enumerate() {
             let [starts, widths, columns @ ..] = panel else { continue };
             if n_early > 0 {
                 self.sum_early::<S, R, Q>(simd, starts, &columns[..n_early], early, &mut partial);
             }
-            let groups = last.chunks_exact(n_columns - n_early).zip(&mut limits).enumerate();
+            let groups = last.iter().zip(&mut limits).enumerate();
             for ((group, (queries, limits)), states) in groups.zip(states.chunks_mut(Q)) {
                 for tile in 0..n_tiles {
                     let sums = match partial.get(group * n_tiles + tile) {
@@ -118,18 +125,16 @@ impl<'a> Search<'a> {
         simd: S,
         starts: &Line,
         columns: &[Line],
-        packed: &[[f32; Q]],
+        packed: &[QueryBlock<Q>],
         partial: &mut Vec<Tile<S, R, Q>>,
     ) {
-        let (n_groups, n_tiles) = (packed.len() / columns.len(), PANEL / S::F32_LANES / R);
+        let (n_groups, n_tiles) = (packed[0].len(), PANEL / S::F32_LANES / R);
         partial.clear();
         for at in 0..n_groups * n_tiles {
             partial.push([vectors::<S, R>(simd, starts, at % n_tiles); Q]);
         }
-        let blocks =
-            columns.chunks_exact(COLUMN_BLOCK).zip(packed.chunks_exact(COLUMN_BLOCK * n_groups));
-        for (lines, packed) in blocks {
-            let groups = packed.chunks_exact(COLUMN_BLOCK).zip(partial.chunks_exact_mut(n_tiles));
+        for (lines, packed) in columns.chunks_exact(COLUMN_BLOCK).zip(packed) {
+            let groups = packed.iter().zip(partial.chunks_exact_mut(n_tiles));
             // Each group asks for its share of the next block.
             let (mut next, share) =
                 (lines.as_ptr_range().end, COLUMN_BLOCK.div_ceil(n_groups).min(8));
@@ -159,7 +164,7 @@ impl<'a> Search<'a> {
         sums: Tile<S, R, Q>,
         lines: &[Line],
         tile: usize,
-        queries: &[[f32; Q]],
+        queries: &[QueryCells<Q>],
     ) -> Tile<S, R, Q> {
         match self.scan.distance {
             Distance::Euclidean => add_terms::<S, R, Q, true>(simd, sums, lines, tile, queries),
@@ -169,29 +174,30 @@ impl<'a> Search<'a> {
 
     /// The state of each query, and the queries' cells: block by block, in groups of `Q`.
     #[inline(always)]
-    fn start<const Q: usize>(&self) -> (Vec<QueryState<'a>>, Vec<[f32; Q]>) {
+    fn start<const Q: usize>(&self) -> (Vec<QueryState<'a>>, Vec<QueryBlock<Q>>) {
         let Scan { distance, tolerance, ref scaling, .. } = *self.scan;
         let queries = self.queries.chunks_exact(scaling.centre.len());
-        let (n_groups, mut rounded) = (queries.len().div_ceil(Q), vec![0.0; scaling.centre.len()]);
-        let mut packed = vec![[0.0; Q]; n_groups * rounded.len()];
+        let (n_queries, mut rounded) = (queries.len(), vec![0.0; scaling.centre.len()]);
+        let mut packed = vec![Vec::new(); rounded.len().div_ceil(COLUMN_BLOCK)];
+        let mut group = vec![[0.0; Q]; rounded.len()];
         let mut states = Vec::with_capacity(queries.len());
         let factor = if distance == Distance::Euclidean { -2.0 } else { 1.0 };
         for (at, cells) in queries.enumerate() {
             scaling.round(cells, 0, &mut rounded);
             let (size, list) = (size(distance, &rounded), Shortlist::new(self.k));
-            if size > MAX_SIZE {
-                states.push(QueryState { cells, list, offset: f64::MIN, slack: f64::MAX });
-                continue;
-            }
-            let slack = tolerance * size + TINY;
-            let offset = distance.own_share() * size - slack;
+            let (offset, slack) = if size > MAX_SIZE {
+                (f64::MIN, f64::MAX)
+            } else {
+                group.iter_mut().zip(&rounded).for_each(|(to, cell)| to[at % Q] = factor * cell);
+                let slack = tolerance * size + TINY;
+                (distance.own_share() * size - slack, slack)
+            };
             states.push(QueryState { cells, list, offset, slack });
-            for (from, all) in
-                rounded.chunks(COLUMN_BLOCK).zip(packed.chunks_mut(COLUMN_BLOCK * n_groups))
-            {
-                for (to, cell) in all[at / Q * from.len()..].iter_mut().zip(from) {
-                    to[at % Q] = factor * cell;
+            if (at + 1) % Q == 0 || at + 1 == n_queries {
+                for (block, columns) in packed.iter_mut().zip(group.chunks(COLUMN_BLOCK)) {
+                    block.push(cells_that_count(distance, columns));
                 }
+                group.fill([0.0; Q]);
             }
         }
         (states, packed)
@@ -223,6 +229,22 @@ impl<'a> Search<'a> {
     }
 }
 
+/// Leaves out the columns that add nothing to Euclidean sums: those in which all the queries are at
+/// the centre. Pixels and one-hot columns mostly are.
+#[inline(always)]
+fn cells_that_count<const Q: usize>(
+    distance: Distance,
+    columns: &[[f32; Q]],
+) -> Vec<QueryCells<Q>> {
+    let mut kept = Vec::with_capacity(columns.len());
+    for (&cells, column) in columns.iter().zip(0..) {
+        if distance != Distance::Euclidean || cells != [0.0; Q] {
+            kept.push(QueryCells(cells, column));
+        }
+    }
+    kept
+}
+
 /// The cost from the centre, summed in an order that vectorises.
 #[inline(always)]
 fn size(distance: Distance, cells: &[f32]) -> f64 {
@@ -242,10 +264,10 @@ fn add_terms<S: Simd, const R: usize, const Q: usize, const EUCLIDEAN: bool>(
     mut sums: Tile<S, R, Q>,
     lines: &[Line],
     tile: usize,
-    queries: &[[f32; Q]],
+    queries: &[QueryCells<Q>],
 ) -> Tile<S, R, Q> {
-    for (line, queries) in lines.iter().zip(queries) {
-        let cells = vectors::<S, R>(simd, line, tile);
+    for QueryCells(queries, column) in queries {
+        let cells = vectors::<S, R>(simd, &lines[*column as usize], tile);
         for q in 0..Q {
             let query = simd.splat_f32s(queries[q]);
             for r in 0..R {

@@ -29,7 +29,7 @@ impl Rows<'_> {
     /// The exact Hessian of these coefficients, which ascend.
     pub(super) fn hessian(&self, at: &Iterate, set: &[usize]) -> Array2<f64> {
         if self.outputs == 1 {
-            return self.weighted_gram(set, &|row| self.curvature(at, row, 0));
+            return self.weighted_gram(set, &|block| self.weighted_curvatures(at, block, 0));
         }
         let mut hessian = -self.probability_gram(at, set);
         // Within a class p − p² would cancel, so those blocks are summed from p (1 − p).
@@ -39,7 +39,7 @@ impl Rows<'_> {
                 .map(|(position, j)| (position, j / self.outputs))
                 .unzip();
             let block =
-                self.weighted_gram(&columns, &|row| curvature(self.residual(at, row, output)));
+                self.weighted_gram(&columns, &|block| self.weighted_curvatures(at, block, output));
             for ((a, b), &entry) in block.indexed_iter() {
                 hessian[(positions[a], positions[b])] = entry;
             }
@@ -80,13 +80,12 @@ impl Rows<'_> {
     /// The Gram matrix of these columns under the classes' mean curvature in each row.
     pub(super) fn pooled_gram(&self, at: &Iterate, columns: &[usize]) -> Array2<f64> {
         let share = (self.outputs as f64).recip();
-        let of_block = |by_output: &[BlockValues]| {
+        self.weighted_gram(columns, &|block| {
             let mut means = [0.0; BLOCK];
-            by_output.iter().for_each(|per_row| add(&mut means, share, &per_row.map(curvature)));
+            (0..self.outputs)
+                .for_each(|k| add(&mut means, share, &self.weighted_curvatures(at, block, k)));
             means
-        };
-        let means: Vec<_> = at.residuals.chunks_exact(self.outputs).map(of_block).collect();
-        self.weighted_gram(columns, &|row| means.as_flattened()[row])
+        })
     }
 
     /// Each output's total curvature.
@@ -111,13 +110,18 @@ impl Rows<'_> {
         columns.strip_suffix(&[self.design.n_columns()]).unwrap_or(columns)
     }
 
-    /// `Σ weight · factor · x xᵀ` over these columns of the design.
-    fn weighted_gram(&self, columns: &[usize], factor: &dyn Fn(usize) -> f64) -> Array2<f64> {
-        let weights: Vec<f64> =
-            (self.weights().iter().enumerate()).map(|(row, w)| w * factor(row)).collect();
+    /// `Σ w · x xᵀ` over these columns of the design, given the weights `w` of each block.
+    fn weighted_gram(
+        &self,
+        columns: &[usize],
+        of_block: &(dyn Fn(usize) -> BlockValues + Sync),
+    ) -> Array2<f64> {
+        let blocks = (0..self.weights.len()).into_par_iter().with_min_len(1 << 10);
+        let blocks: Vec<BlockValues> = blocks.map(of_block).collect();
+        let weights = &blocks.as_flattened()[..self.design.n_rows()];
         let stored = self.stored(columns);
         let subset =
-            Subset { weights: Some(&weights), columns: Some(stored), ..self.design.subset() };
+            Subset { weights: Some(weights), columns: Some(stored), ..self.design.subset() };
         if let Some(gram) = sparse_gram(&subset, self.design.constant) {
             return gram.slice(s![..columns.len(), ..columns.len()]).to_owned();
         }
@@ -145,24 +149,27 @@ impl Rows<'_> {
         let (stored, entries) = (self.stored(&columns), places(set, &columns, self.outputs));
         let subset =
             Subset { columns: Some(stored), weights: Some(self.weights()), ..self.design.subset() };
+        let shifts = Vec::from_iter(stored.iter().map(|&column| self.design.shift(column)));
+        let (weights, classes) = (self.weights(), self.classes());
         let chunk = |positions| {
             let (rows, mut buffer) = (subset.present(positions), Vec::new());
-            let mut products = Array2::zeros((rows.len(), set.len()));
+            let mut products = vec![0.0; rows.len() * set.len()];
             let mut centred = vec![self.design.constant; columns.len()];
             let mut factors = vec![0.0; self.outputs];
             let sources = rows.iter().zip(subset.read_rows(&rows, &mut buffer));
-            for (mut to, (&row, values)) in products.axis_iter_mut(Axis(0)).zip(sources) {
-                for ((centred, value), &column) in centred.iter_mut().zip(values).zip(stored) {
-                    *centred = value - self.design.shift(column);
+            for (to, (&row, values)) in products.chunks_mut(set.len().max(1)).zip(sources) {
+                for ((centred, value), shift) in centred.iter_mut().zip(values).zip(&shifts) {
+                    *centred = value - shift;
                 }
-                let root = self.weights()[row].sqrt();
-                for (k, factor) in factors.iter_mut().enumerate() {
-                    let is_true_class = self.classes()[row] as usize == k;
-                    *factor = root * probability(self.residual(at, row, k), is_true_class);
+                let (root, class) = (weights[row].sqrt(), classes[row] as usize);
+                let residuals = &at.residuals[row / BLOCK * self.outputs..];
+                for (k, (factor, residuals)) in factors.iter_mut().zip(residuals).enumerate() {
+                    *factor = root * probability(residuals[row % BLOCK], class == k);
                 }
                 to.iter_mut().zip(&entries).for_each(|(to, &(j, k))| *to = centred[j] * factors[k]);
             }
-            gram(&Features::from(products), None)
+            let products = Array2::from_shape_vec((rows.len(), set.len()), products);
+            gram(&Features::from(products.expect("sized above")), None)
         };
         let leaf = CHUNK.max(set.len());
         reduce_ranges(0..self.design.n_rows(), leaf, &chunk, &|sum, more| sum + more)

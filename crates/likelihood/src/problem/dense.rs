@@ -25,7 +25,7 @@ pub(crate) struct Vectors<S> {
 }
 
 impl<S: Simd> Vectors<S> {
-    fn zeros(count: usize) -> Self {
+    pub(super) fn zeros(count: usize) -> Self {
         let mut storage = vec![0.0; count * S::F64_LANES + 8];
         let start = storage.as_ptr().align_offset(64).min(8);
         storage.truncate(start + count * S::F64_LANES);
@@ -267,6 +267,7 @@ mod tests {
 
     use super::*;
     use crate::problem::Entries;
+    use crate::problem::narrow::NarrowPass;
     use crate::{Data, Observations, Problem, Response, Wording};
 
     #[test]
@@ -306,9 +307,12 @@ mod tests {
             };
             check(&|pass| pulp::Scalar::new().vectorize(pass));
             check(&|pass| pulp::Arch::new().dispatch(pass));
+            check(&|pass| pulp::Scalar::new().vectorize(NarrowPass(pass)));
+            check(&|pass| pulp::Arch::new().dispatch(NarrowPass(pass)));
             #[cfg(target_arch = "x86_64")]
             if let Some(simd) = pulp::x86::V3::try_new() {
                 check(&|pass| Simd::vectorize(simd, pass));
+                check(&|pass| Simd::vectorize(simd, NarrowPass(pass)));
             }
         }
     }

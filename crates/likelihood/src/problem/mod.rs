@@ -13,6 +13,7 @@ mod distribution;
 mod divergence;
 mod hessian;
 mod interleaved;
+mod narrow;
 mod outlier_search;
 mod outliers;
 mod pass;

@@ -9,6 +9,7 @@ use fitwright_kernel::{arch, written_zeros};
 use fitwright_numeric::{add_scaled, dot, reduce_ranges, sparse_dot};
 
 use super::dense::DensePass;
+use super::narrow::{MOST_NARROW, NarrowPass};
 use super::{BLOCK, BlockValues, Interleaved, Rows};
 
 /// What to compute. Rows of weight zero count as rows of zeros.
@@ -70,7 +71,13 @@ impl Rows<'_> {
                 self.run_interleaved(x, pass, blocks, visit, sums, |value| value)
             }
             (_, Some(x)) => self.run_sparse(x, pass, blocks, visit, sums),
-            _ => arch().dispatch(DensePass { source: self, pass, blocks, visit, sums, plain_sums }),
+            _ => {
+                let dense = DensePass { source: self, pass, blocks, visit, sums, plain_sums };
+                match self.design.n_columns() {
+                    ..=MOST_NARROW => arch().dispatch(NarrowPass(dense)),
+                    _ => arch().dispatch(dense),
+                }
+            }
         }
         all_sums
     }

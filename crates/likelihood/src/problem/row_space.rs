@@ -7,7 +7,8 @@
 
 use fitwright_core::Features;
 use fitwright_numeric::{Cholesky, Subset, gram};
-use ndarray::{Array2, aview1};
+use ndarray::{Array2, ArrayView2, aview1};
+use rayon::prelude::*;
 
 use super::hessian::factor;
 use super::{BLOCK, Design, Entries, Pass, Problem, Rows};
@@ -38,17 +39,22 @@ impl Rows<'_> {
     /// The dot product of each pair of centred rows. Those without weight count as zeros.
     fn row_products(&self) -> Array2<f64> {
         let (n_rows, design) = (self.design.n_rows(), &self.design);
-        let rows: Vec<usize> = (0..n_rows).filter(|&row| self.weights()[row] > 0.0).collect();
         let all: Vec<usize> = (0..design.n_columns()).collect();
         let (mut products, mut buffer) = (Array2::zeros((n_rows, n_rows)), Vec::new());
         let chunk = CHUNK.max(n_rows);
         for (columns, origin) in all.chunks(chunk).zip(design.origin.chunks(chunk)) {
-            let subset = Subset { columns: Some(columns), ..design.subset() };
-            let mut moved = Array2::zeros((n_rows, columns.len()));
-            for (&row, values) in rows.iter().zip(subset.read_rows(&rows, &mut buffer)) {
-                let entries = ndarray::Zip::from(moved.row_mut(row)).and(values).and(origin);
-                entries.for_each(|to, value, origin| *to = value - origin);
-            }
+            let (subset, width) =
+                (Subset { columns: Some(columns), ..design.subset() }, columns.len());
+            buffer.resize(n_rows * width, 0.0);
+            let rows = buffer.par_chunks_mut(width).enumerate().with_min_len(BLOCK);
+            rows.for_each_init(Vec::new, |converted, (row, to)| {
+                let (values, is_present) =
+                    (subset.read_rows(&[row], converted)[0], self.weights()[row] > 0.0);
+                for ((to, value), origin) in to.iter_mut().zip(values).zip(origin) {
+                    *to = if is_present { value - origin } else { 0.0 };
+                }
+            });
+            let moved = ArrayView2::from_shape((n_rows, width), &buffer).expect("sized above");
             products += &gram(&moved.reversed_axes().into(), None);
         }
         products
@@ -67,6 +73,9 @@ impl RowSpace {
     pub(crate) fn reduce(&self, wide: &Rows<'_>, coefficients: &[f64]) -> Vec<f64> {
         let (n_rows, outputs) = (wide.design.n_rows(), wide.outputs);
         let (slopes, intercepts) = coefficients.split_at(coefficients.len() - outputs);
+        if slopes.iter().all(|&slope| slope == 0.0) {
+            return [&vec![0.0; n_rows * outputs], intercepts].concat();
+        }
         let slopes = [slopes, &vec![0.0; outputs]].concat();
         let pass = Pass { outputs, scores: Some(&slopes), sums: false, entries: Entries::Plain };
         let mut scores = vec![Vec::new(); outputs];
@@ -95,7 +104,7 @@ impl RowSpace {
         };
         let multipliers: Vec<Vec<f64>> = (0..outputs).map(multipliers_of).collect();
         let pass = Pass { outputs, scores: None, sums: true, entries: Entries::Plain };
-        let mut expanded = wide.run(pass, 0..wide.weights.len(), &mut |block, by_output| {
+        let mut expanded = wide.run_in_parallel(pass, &|block, by_output| {
             for (per_row, multipliers) in by_output.iter_mut().zip(&multipliers) {
                 per_row.copy_from_slice(&multipliers[block * BLOCK..][..BLOCK]);
             }

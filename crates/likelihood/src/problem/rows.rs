@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use fitwright_core::{Result, SparseRows, check_memory};
+use fitwright_kernel::vectorized;
 use fitwright_numeric::add_scaled;
 use fitwright_objective::log_loss;
 use rayon::prelude::*;
@@ -108,7 +109,17 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Writes a block's second derivatives for each output, each times its row's weight.
+    /// A block's second derivatives by one of the scores, each times its row's weight.
+    pub(super) fn weighted_curvatures(
+        &self,
+        at: &Iterate,
+        block: usize,
+        output: usize,
+    ) -> BlockValues {
+        self.curvatures_times(self.weights[block], at, block, output)
+    }
+
+    /// Writes a block's second derivatives for each output, each times one of these `weights`.
     pub(super) fn weigh_curvatures(
         &self,
         at: &Iterate,
@@ -116,11 +127,27 @@ impl<'a> Rows<'a> {
         weights: &BlockValues,
         to: &mut [BlockValues],
     ) {
-        for (to, residuals) in to.iter_mut().zip(&at.residuals[block * self.outputs..]) {
-            let stored = at.curvatures.get(block).copied();
-            let curvatures = stored.unwrap_or_else(|| residuals.map(log_loss::curvature));
-            *to = std::array::from_fn(|i| weights[i] * curvatures[i]);
+        for (output, to) in to.iter_mut().enumerate() {
+            *to = self.curvatures_times(*weights, at, block, output);
         }
+    }
+
+    #[inline]
+    fn curvatures_times(
+        &self,
+        mut products: BlockValues,
+        at: &Iterate,
+        block: usize,
+        output: usize,
+    ) -> BlockValues {
+        match at.curvatures.get(block) {
+            Some(stored) => (0..BLOCK).for_each(|i| products[i] *= stored[i]),
+            None => {
+                let residuals = &at.residuals[block * self.outputs + output];
+                (0..BLOCK).for_each(|i| products[i] *= log_loss::curvature(residuals[i]));
+            }
+        }
+        products
     }
 
     /// The rows of a block, of which there are none beyond the last.
@@ -160,10 +187,7 @@ impl<'a> Rows<'a> {
                 let (weights, curvatures) =
                     (&self.weights[block], curvatures.get_mut(block - first));
                 loss += self.response.evaluate(block, weights, scores, curvatures);
-                residuals[(block - first) * outputs..][..outputs].copy_from_slice(scores);
-                for factors in scores {
-                    factors.iter_mut().zip(weights).for_each(|(factor, weight)| *factor *= weight);
-                }
+                keep_and_weigh(scores, weights, &mut residuals[(block - first) * outputs..]);
             });
             (loss, gradient)
         };
@@ -179,4 +203,20 @@ impl<'a> Rows<'a> {
         }
         at.is_separated = self.is_completely_separated(at);
     }
+}
+
+/// Copies a block's `residuals` to where they are `kept`, and multiplies them by the weights.
+fn keep_and_weigh(residuals: &mut [BlockValues], weights: &BlockValues, kept: &mut [BlockValues]) {
+    vectorized(
+        #[inline(always)]
+        || {
+            let weights = *weights;
+            for (residuals, kept) in residuals.iter_mut().zip(kept) {
+                *kept = *residuals;
+                for at in 0..BLOCK {
+                    residuals[at] *= weights[at];
+                }
+            }
+        },
+    );
 }

@@ -21,6 +21,8 @@ use crate::solution::{Fits, Solution};
 const BATCH: usize = 8;
 /// A batch ends once the penalty has fallen to this share, since the pool is stale by then.
 const BATCH_RATIO: f64 = 0.6;
+/// The same where it begins with a warm start, which need not be exact.
+const WARM_BATCH_RATIO: f64 = 0.2;
 /// The pool holds this many columns for each nonzero slope, and `POOL_BASE` more.
 const POOL_FACTOR: usize = 8;
 const POOL_BASE: usize = 500;
@@ -74,10 +76,9 @@ pub(super) fn fit_path(
     let (mut fits, mut next, mut stalled) = (Fits::new(), 0, false);
     while next < schedule.len() {
         screen.choose_pool(&latest, &descent, stalled);
-        let within_reach = schedule[next..]
-            .iter()
-            .take(BATCH)
-            .take_while(|s| s.0 >= BATCH_RATIO * schedule[next].0);
+        let ratio = if schedule[next].1 { BATCH_RATIO } else { WARM_BATCH_RATIO };
+        let within_reach =
+            schedule[next..].iter().take(BATCH).take_while(|s| s.0 >= ratio * schedule[next].0);
         let mut pool_fits: Vec<PoolFit> = Vec::new();
         for &stop in within_reach {
             let start = pool_fits.last().map_or(&latest, |pool_fit| &pool_fit.solution);

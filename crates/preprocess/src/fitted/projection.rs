@@ -1,5 +1,7 @@
 //! Projecting rows on a few directions. It takes no linear-algebra library.
 
+use std::sync::OnceLock;
+
 use fitwright_core::view::StepView;
 use fitwright_core::{Features, Matrix, Part, Persist, Result, Schema, Transform, ensure};
 use fitwright_kernel::vector::dot_each;
@@ -19,6 +21,9 @@ pub struct ProjectionModel {
     /// A row for each input column, in row-major order.
     pub(crate) loadings: Array2<f64>,
     pub(crate) variances: Vec<f64>,
+    /// The loadings with a row for each component, once dense rows have needed them.
+    #[serde(skip)]
+    pub(crate) by_component: OnceLock<Array2<f64>>,
 }
 
 fitwright_core::validated!(ProjectionModel);
@@ -82,7 +87,9 @@ impl Transform for ProjectionModel {
                 },
             )
         } else {
-            let components = self.components().as_standard_layout().into_owned();
+            let components = self
+                .by_component
+                .get_or_init(|| self.components().as_standard_layout().into_owned());
             let components: Vec<&[f64]> =
                 components.outer_iter().filter_map(|c| c.to_slice()).collect();
             dense_rows(

@@ -1,23 +1,20 @@
 //! Keeping the columns that say most about the target.
 
 use fitwright_core::{
-    Context, Dataset, Features, FitTransform, Learns, Matrix, Needs, Result, Spec, Step, Subset,
-    Task, ensure, settings,
+    Context, Dataset, FitTransform, Learns, Matrix, Needs, Result, Spec, Step, Subset, Task,
+    ensure, settings,
 };
-use fitwright_kernel::vectorized;
 use ndarray::Array1;
 use rayon::prelude::*;
 
 use super::encode::entry;
-use super::statistics::{largest, moments, summaries};
+use super::statistics::{Summary, band_width, for_each_row, largest, moments, summaries};
 use super::targets::Targets;
 use crate::SelectionModel;
 use crate::fitted::layout::Layout;
 
-/// The dense columns that are read together, the rows that are read at a time, and the most runs of
-/// rows that threads share.
-const BAND: usize = 256;
-const BLOCK: usize = 256;
+/// The fewest dense rows in a run, and the most runs that threads share.
+const LEAST_ROWS: usize = 256;
 const MOST_RUNS: usize = 16;
 
 /// Keeps the `k` columns that say most about the target, each taken alone, in their own order.
@@ -75,71 +72,72 @@ impl<'a> Spread<'a> {
         Self { y, weight, means, divisors, chance }
     }
 
-    /// The share that is explained by a column with these values in these rows, and 0 elsewhere,
-    /// if its variance were 1.
-    fn explained(&self, values: impl Iterator<Item = (usize, f64)>) -> f64 {
-        let (mut products, mut sum) = (vec![0.0; self.means.len()], 0.0);
-        // One column of numbers is centred row by row, which keeps a large mean from cancelling.
-        let centre = if products.len() == 1 { self.means[0] } else { 0.0 };
-        for (row, value) in
-            values.filter(|&(row, value)| self.y.weight(row) > 0.0 && !value.is_nan())
-        {
-            let (term, (output, target)) =
-                (self.y.weight(row) / self.weight * value, self.y.of(row));
-            products[output] += term * (target - centre);
-            sum += term;
-        }
-        let covariances =
-            products.iter().zip(&self.means).map(|(product, mean)| product - sum * (mean - centre));
+    /// What is taken from each target. A number is centred row by row, which keeps a large mean
+    /// from cancelling.
+    #[inline(always)]
+    fn centre(&self) -> f64 {
+        if let [mean] = self.means[..] { mean } else { 0.0 }
+    }
+
+    /// A row's column of the targets, and its centred target there times its share of the weight.
+    #[inline(always)]
+    fn term(&self, row: usize) -> (usize, f64) {
+        let (output, target) = self.y.of(row);
+        (output, self.y.weight(row) / self.weight * (target - self.centre()))
+    }
+
+    /// The share that is explained by a column of variance 1 with these covariances.
+    fn share(&self, covariances: impl Iterator<Item = f64>) -> f64 {
         covariances.zip(&self.divisors).filter(|(_, d)| **d > 0.0).map(|(c, d)| c * c / d).sum()
     }
 
-    /// The share that is explained by each of these dense `columns`, once it is standardized by its
-    /// mean and deviation. They are read together, row by row.
-    fn explained_by_each(
+    /// The [`share`](Self::share) of a column with these values in these rows, and 0 elsewhere.
+    fn share_of_sparse(&self, values: impl Iterator<Item = (usize, f64)>) -> f64 {
+        let (mut products, mut mean) = (vec![0.0; self.means.len()], 0.0);
+        for (row, value) in values.filter(|&(row, _)| self.y.weight(row) > 0.0) {
+            let (output, term) = self.term(row);
+            products[output] += term * value;
+            mean += self.y.weight(row) / self.weight * value;
+        }
+        let pairs = products.iter().zip(&self.means);
+        self.share(pairs.map(|(product, of_y)| product - mean * (of_y - self.centre())))
+    }
+
+    /// The share of each of these dense `columns`, standardized by its mean and deviation.
+    fn shares_of_dense(
         &self,
-        x: &Features<'_>,
+        all: Subset<'_>,
         columns: &[usize],
         moments: &[(f64, f64)],
     ) -> Vec<f64> {
-        let (n_rows, width) = (x.n_rows(), columns.len());
-        let subset = Subset { columns: Some(columns), ..Subset::new(x) };
+        let (band, width) = (Subset { columns: Some(columns), ..all }, columns.len());
         let (means, factors): (Vec<f64>, Vec<f64>) =
             columns.iter().map(|&column| (moments[column].0, moments[column].1.recip())).unzip();
-        let centre = if self.means.len() == 1 { self.means[0] } else { 0.0 };
-        let of_run = |rows: &[usize]| {
-            let (mut products, mut buffer) = (vec![0.0; self.means.len() * width], Vec::new());
-            for block in rows.chunks(BLOCK) {
-                let rows = block.iter().zip(subset.read_rows(block, &mut buffer));
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        for (&row, values) in rows {
-                            let (output, target) = self.y.of(row);
-                            let share = self.y.weight(row) / self.weight * (target - centre);
-                            let products = &mut products[output * width..][..width];
-                            let (values, means, factors) =
-                                (&values[..width], &means[..width], &factors[..width]);
-                            for at in 0..width {
-                                let standard = (values[at] - means[at]) * factors[at];
-                                products[at] +=
-                                    if standard.is_nan() { 0.0 } else { share * standard };
-                            }
-                        }
-                    },
-                );
-            }
+        let (n_rows, length) = (all.n_rows(), all.n_rows().div_ceil(MOST_RUNS).max(LEAST_ROWS));
+        let of_run = |run: usize| {
+            let mut products = vec![0.0; self.means.len() * width];
+            for_each_row(
+                &band,
+                run * length..n_rows.min((run + 1) * length),
+                #[inline(always)]
+                |row, values| {
+                    let (output, term) = self.term(row);
+                    let products = &mut products[output * width..][..width];
+                    let (values, means, factors) =
+                        (&values[..width], &means[..width], &factors[..width]);
+                    for at in 0..width {
+                        let standard = (values[at] - means[at]) * factors[at];
+                        products[at] += if standard.is_nan() { 0.0 } else { term * standard };
+                    }
+                },
+            );
             Array1::from(products)
         };
-        let present: Vec<usize> = (0..n_rows).filter(|&row| self.y.weight(row) > 0.0).collect();
-        let runs: Vec<_> =
-            present.par_chunks(n_rows.div_ceil(MOST_RUNS).max(BLOCK)).map(of_run).collect();
+        let runs: Vec<_> = (0..n_rows.div_ceil(length)).into_par_iter().map(of_run).collect();
         let covariances = runs.into_iter().reduce(|sum, more| sum + more).unwrap_or_default();
-        let explained = |at: usize| {
-            let of_outputs = covariances.iter().skip(at).step_by(width).zip(&self.divisors);
-            of_outputs.filter(|(_, d)| **d > 0.0).map(|(c, d)| c * c / d).sum()
-        };
-        (0..width).map(explained).collect()
+        (0..width)
+            .map(|at| self.share(covariances.iter().skip(at).step_by(width).copied()))
+            .collect()
     }
 
     fn score_of_category(&self, codes: &[f64], n_levels: usize) -> f64 {
@@ -149,7 +147,7 @@ impl<'a> Spread<'a> {
         rows_by_level.retain(|rows| !rows.is_empty());
         let of_level = |rows: &Vec<usize>| {
             let share = rows.iter().map(|&row| self.y.weight(row)).sum::<f64>() / self.weight;
-            self.explained(rows.iter().map(|&row| (row, 1.0))) / share
+            self.share_of_sparse(rows.iter().map(|&row| (row, 1.0))) / share
         };
         match rows_by_level.len() - 1 {
             0 => f64::NEG_INFINITY,
@@ -163,16 +161,19 @@ impl<'a> Spread<'a> {
 fn scores<T: Task>(data: &Dataset<'_, T>) -> Result<Vec<f64>> {
     let (x, weights) = (data.features(), data.weights());
     let summaries = summaries(x, weights, "SelectBest")?;
-    let (moments, y) =
-        (moments(x, weights, &summaries), Spread::new(Targets::new(data), x.n_rows()));
+    let plain: Option<Vec<_>> = summaries.iter().map(Summary::plain_moments).collect();
+    let moments = plain.unwrap_or_else(|| moments(x, weights, &summaries));
+    let y = Spread::new(Targets::new(data), x.n_rows());
     let by_column = match x.matrix() {
         Matrix::Sparse(x) => Some(x.transposed()),
         _ => None,
     };
-    let dense: Vec<usize> = (0..x.n_columns()).filter(|_| by_column.is_none()).collect();
-    let of_dense: Vec<f64> = dense
-        .par_chunks(BAND)
-        .flat_map_iter(|band| y.explained_by_each(x, band, &moments))
+    let is_dense_number = |&column: &usize| !x.is_sparse() && x.schema().levels(column).is_none();
+    let dense: Vec<usize> = (0..x.n_columns()).filter(is_dense_number).collect();
+    let of_dense: Vec<f64> = (dense.par_chunks(band_width(x)))
+        .flat_map_iter(|band| {
+            y.shares_of_dense(Subset { weights, ..Subset::new(x) }, band, &moments)
+        })
         .collect();
     let score = |column: usize| {
         let ((mean, deviation), summary) = (moments[column], &summaries[column]);
@@ -182,11 +183,11 @@ fn scores<T: Task>(data: &Dataset<'_, T>) -> Result<Vec<f64>> {
             (None, Some(by_column)) => {
                 let (rows, values) = by_column.row(column);
                 let filled = values.iter().map(|&value| if value.is_nan() { mean } else { value });
-                y.explained(
+                y.share_of_sparse(
                     rows.iter().zip(filled).map(|(&row, value)| (row as usize, value / deviation)),
                 )
             }
-            (None, None) => of_dense[column],
+            (None, None) => of_dense[dense.partition_point(|&other| other < column)],
         };
         // The deviation is that of the values present, and the filled column has less.
         Ok(explained / summary.share - y.chance)

@@ -34,6 +34,9 @@ impl Ngrams {
 
     /// Appends `text` in lower case and Unicode's form NFKC, with one space around each word.
     pub(crate) fn normalize(self, text: &str, out: &mut String) {
+        if self.unit == Unit::Word && text.is_ascii() {
+            return push_ascii_words(text, out);
+        }
         let folded;
         let text = if text.is_ascii() {
             text
@@ -74,7 +77,14 @@ impl Ngrams {
         bounds.clear();
         match self.unit {
             Unit::Word => {
-                bounds.extend(text.bytes().enumerate().filter(|b| b.1 == b' ').map(|b| b.0));
+                // Every place is written and only spaces are kept, which spares a branch.
+                bounds.resize(text.len() / 2 + 2, 0);
+                let mut n_spaces = 0;
+                for (at, byte) in text.bytes().enumerate() {
+                    bounds[n_spaces] = at;
+                    n_spaces += usize::from(byte == b' ');
+                }
+                bounds.truncate(n_spaces);
                 for n in self.shortest..=self.longest {
                     bounds.windows(n + 1).for_each(|spaces| visit(&text[spaces[0] + 1..spaces[n]]));
                 }
@@ -93,5 +103,36 @@ impl Ngrams {
                 }
             }
         }
+    }
+}
+
+/// What [`Ngrams::normalize`] appends for the words of ASCII text, with no branch at their ends.
+fn push_ascii_words(text: &str, out: &mut String) {
+    const STRIP: usize = 128;
+    /// Each letter and digit in lower case, and a space for any other byte.
+    const LOWER_CASE: [u8; 256] = {
+        let (mut table, mut byte) = ([b' '; 256], 0_u8);
+        while byte.is_ascii() {
+            if byte.is_ascii_alphanumeric() {
+                table[byte as usize] = byte.to_ascii_lowercase();
+            }
+            byte += 1;
+        }
+        table
+    };
+    let (mut kept, mut is_in_word) = ([0; STRIP], false);
+    out.push(' ');
+    for strip in text.as_bytes().chunks(STRIP) {
+        let mut length = 0;
+        for &byte in strip {
+            kept[length % STRIP] = LOWER_CASE[usize::from(byte)];
+            let is_part = LOWER_CASE[usize::from(byte)] != b' ';
+            length += usize::from(is_part | is_in_word);
+            is_in_word = is_part;
+        }
+        out.push_str(str::from_utf8(&kept[..length]).unwrap_or_default());
+    }
+    if is_in_word {
+        out.push(' ');
     }
 }

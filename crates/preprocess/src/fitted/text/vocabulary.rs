@@ -32,6 +32,13 @@ pub(crate) struct Vectors {
 }
 
 impl Vectors {
+    /// No vectors yet, with room for so many terms in all.
+    #[cfg(feature = "fit")]
+    pub(crate) fn with_room(n_terms: usize) -> Self {
+        let (terms, values) = (Vec::with_capacity(n_terms), Vec::with_capacity(n_terms));
+        Self { ends: Vec::new(), terms, values }
+    }
+
     /// The terms of one text in ascending order, and their values.
     #[inline]
     pub(crate) fn get(&self, text: usize) -> (&[u32], &[f64]) {
@@ -39,15 +46,19 @@ impl Vectors {
         (&self.terms[range.clone()], &self.values[range])
     }
 
-    pub(crate) fn concat(parts: Vec<Self>) -> Self {
-        let joined = parts.into_iter().reduce(|mut all, part| {
-            let start = all.terms.len();
-            all.ends.extend(part.ends.iter().map(|end| start + end));
-            all.terms.extend(part.terms);
-            all.values.extend(part.values);
-            all
+    pub(crate) fn concat(mut parts: Vec<Self>) -> Self {
+        if parts.len() == 1 {
+            return parts.remove(0);
+        }
+        let ends = parts.iter().scan(0, |start, part| {
+            let start = std::mem::replace(start, *start + part.terms.len());
+            Some(part.ends.iter().map(move |end| start + end))
         });
-        joined.unwrap_or_default()
+        Self {
+            ends: ends.flatten().collect(),
+            terms: Vec::from_iter(parts.iter().map(|part| &part.terms[..])).concat(),
+            values: Vec::from_iter(parts.iter().map(|part| &part.values[..])).concat(),
+        }
     }
 }
 

@@ -92,6 +92,7 @@ impl Decomposition {
                 (1..=count).map(|number| format!("{stem}{number}")),
             )?,
             means: found.means,
+            by_component: std::sync::OnceLock::new(),
             loadings: found.components.t().as_standard_layout().into_owned(),
             variances: found.variances,
         })

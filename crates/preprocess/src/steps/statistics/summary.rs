@@ -1,19 +1,14 @@
 //! The range, mean and deviation of every column. Dense layouts all give the same bits.
 
-use std::array::from_fn;
-
-use fitwright_core::{Features, Float, Matrix, Result, SparseRows, bail};
-use fitwright_kernel::{prefetch, vectorized};
-use ndarray::{ArrayView2, s};
+use fitwright_core::{Features, Matrix, Result, SparseRows, Subset, bail};
+use fitwright_kernel::prefetch;
 use rayon::prelude::*;
 
+use super::bands::{BAND, band_width, for_each_row};
 use super::{ELEMENTS_PER_TASK, weight};
 
-/// Columns that are folded side by side, in one vector.
-const LANES: usize = 8;
-/// The rows and columns of one task, and the rows that it keeps in the nearest cache.
-const TASK: (usize, usize) = (1 << 12, 1 << 8);
-const STRIP: usize = 32;
+/// The dense rows of one task.
+const RUN: usize = 1 << 12;
 
 /// What one pass finds in the elements of a column that are present. If there are none, all is 0.
 #[derive(Clone, Copy, Default)]
@@ -22,6 +17,8 @@ pub(crate) struct Summary {
     pub(crate) max: f64,
     pub(crate) has_missing: bool,
     rough_mean: f64,
+    /// The mean of the squares, which may have overflowed or vanished.
+    mean_square: f64,
     /// The share of all weight that the elements have.
     pub(crate) share: f64,
 }
@@ -30,6 +27,17 @@ impl Summary {
     /// `spread` as a divisor: 1 if it is no more than the rounding error of values near `centre`.
     pub(crate) fn scale(spread: f64, centre: f64) -> f64 {
         if spread > 4.0 * f64::EPSILON * centre.abs() { spread } else { 1.0 }
+    }
+
+    /// The mean and deviation, if one pass has lost at most four bits of them. That holds for a
+    /// column of ordinary size whose mean is within about four deviations of zero.
+    pub(crate) fn plain_moments(&self) -> Option<(f64, f64)> {
+        let (mean, square) = (self.rough_mean, self.mean_square);
+        if self.min == self.max {
+            return Some((mean, 0.0));
+        }
+        let is_exact = (1e-200..1e200).contains(&square) && 16.0 * mean * mean <= 15.0 * square;
+        is_exact.then(|| (mean, (square - mean * mean).sqrt()))
     }
 }
 
@@ -42,18 +50,19 @@ pub(crate) fn summaries(
     let folded = fold(
         x,
         weights,
-        |_| [f64::INFINITY, f64::NEG_INFINITY, 0.0, 0.0, 0.0],
+        |_| [f64::INFINITY, f64::NEG_INFINITY, 0.0, 0.0, 0.0, 0.0],
         #[inline(always)]
-        |[min, max, sum, share, missing], value, weight| {
+        |[min, max, sum, squares, share, missing], value, weight| {
             let (known, weight, lost) =
                 if value.is_nan() { (0.0, 0.0, 1.0) } else { (value, weight, 0.0) };
             let (min, max) =
                 (if value < min { value } else { min }, if value > max { value } else { max });
-            [min, max, sum + weight * known, share + weight, missing + lost]
+            let term = weight * known;
+            [min, max, sum + term, squares + term * known, share + weight, missing + lost]
         },
-        |a, b| [a[0].min(b[0]), a[1].max(b[1]), a[2] + b[2], a[3] + b[3], a[4] + b[4]],
+        |a, b| [a[0].min(b[0]), a[1].max(b[1]), a[2] + b[2], a[3] + b[3], a[4] + b[4], a[5] + b[5]],
     );
-    let summary = |(column, [min, max, sum, share, missing]): (usize, [f64; 5])| {
+    let summary = |(column, [min, max, sum, squares, share, missing]): (usize, [f64; 6])| {
         let has_missing = missing > 0.0;
         if min > max {
             return Ok(Summary { has_missing, ..Summary::default() });
@@ -72,17 +81,24 @@ pub(crate) fn summaries(
                 }
             }
         }
-        Ok(Summary { min, max, has_missing, rough_mean: (sum / share).max(min).min(max), share })
+        let (rough_mean, mean_square) = ((sum / share).max(min).min(max), squares / share);
+        Ok(Summary { min, max, has_missing, rough_mean, mean_square, share })
     };
     folded.into_iter().enumerate().map(summary).collect()
 }
 
-/// The mean and population deviation of each column, by the corrected two-pass method.
+/// The mean and population deviation of each column, by the corrected two-pass method. Sparse
+/// columns seldom need the second pass.
 pub(crate) fn moments(
     x: &Features<'_>,
     weights: Option<&[f64]>,
     of: &[Summary],
 ) -> Vec<(f64, f64)> {
+    if x.is_sparse()
+        && let Some(moments) = of.iter().map(Summary::plain_moments).collect()
+    {
+        return moments;
+    }
     // In units of the range, no square overflows or vanishes.
     let unit = |of: &Summary| (of.max - of.min).max(f64::MIN_POSITIVE);
     let folded = fold(
@@ -116,9 +132,8 @@ fn fold<const N: usize>(
     let total = weights.map_or(x.n_rows() as f64, |weights| weights.iter().sum());
     let shares = Shares { weights, per_total: total.recip() };
     let runs = match x.matrix() {
-        Matrix::F32(x) => fold_dense(x, shares, &start, step),
-        Matrix::F64(x) => fold_dense(x, shares, &start, step),
         Matrix::Sparse(x) => fold_sparse(x, shares, &start, step),
+        _ => fold_dense(x, shares, &start, step),
     };
     let merge_runs =
         |a: Vec<_>, b: Vec<_>| a.into_iter().zip(b).map(|(a, b)| merge(a, b)).collect();
@@ -139,64 +154,55 @@ impl Shares<'_> {
     }
 }
 
-fn fold_dense<F: Float, const N: usize>(
-    x: ArrayView2<'_, F>,
+/// One part of the state of each column in a band. The spare line keeps the parts from all
+/// falling in the same cache sets.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Part([f64; BAND + 8]);
+
+fn fold_dense<const N: usize>(
+    x: &Features<'_>,
     shares: Shares<'_>,
     start: &(impl Fn(usize) -> [f64; N] + Sync),
     step: impl Fn([f64; N], f64, f64) -> [f64; N] + Sync + Copy,
 ) -> Vec<Vec<[f64; N]>> {
-    let (n_rows, n_columns) = x.dim();
-    let task = |top: usize, left: usize| {
-        let (bottom, right) = (n_rows.min(top + TASK.0), n_columns.min(left + TASK.1));
-        let mut states: Vec<_> = (left..right).map(start).collect();
-        // The last group overlaps the one before it, where that lets it fill its lanes.
-        let width = LANES.min(n_columns);
-        for first in (top..bottom).step_by(STRIP) {
-            for (group, states) in states.chunks_mut(LANES).enumerate() {
-                let from = (left + group * LANES).min(n_columns - width);
-                let strip = x.slice(s![first..bottom.min(first + STRIP), from..from + width]);
-                vectorized(
-                    #[inline(always)]
-                    || fold_strip(strip, first, shares, states, step),
-                );
-            }
+    let task = |top: usize, columns: &[usize]| {
+        let mut parts = [Part([0.0; BAND + 8]); N];
+        for (at, &column) in columns.iter().enumerate() {
+            parts.iter_mut().zip(start(column)).for_each(|(part, value)| part.0[at] = value);
         }
-        states
+        let band = Subset { columns: Some(columns), weights: shares.weights, ..Subset::new(x) };
+        for_each_row(
+            &band,
+            top..x.n_rows().min(top + RUN),
+            #[inline(always)]
+            |row, values| fold_row(&mut parts, values, shares.of(row).unwrap_or(0.0), step),
+        );
+        Vec::from_iter((0..columns.len()).map(|at| parts.each_ref().map(|part| part.0[at])))
     };
+    let all = Vec::from_iter(0..x.n_columns());
     let run = |run: usize| {
-        let tasks = (0..n_columns.div_ceil(TASK.1)).into_par_iter();
-        tasks.map(|at| task(run * TASK.0, at * TASK.1)).collect::<Vec<_>>().concat()
+        all.par_chunks(band_width(x)).map(|band| task(run * RUN, band)).collect::<Vec<_>>().concat()
     };
-    (0..n_rows.div_ceil(TASK.0)).into_par_iter().map(run).collect()
+    (0..x.n_rows().div_ceil(RUN)).into_par_iter().map(run).collect()
 }
 
-/// Folds the last columns of `strip` into `states`.
 #[inline(always)]
-fn fold_strip<F: Float, const N: usize>(
-    strip: ArrayView2<'_, F>,
-    first_row: usize,
-    shares: Shares<'_>,
-    states: &mut [[f64; N]],
+fn fold_row<const N: usize>(
+    parts: &mut [Part; N],
+    values: &[f64],
+    share: f64,
     step: impl Fn([f64; N], f64, f64) -> [f64; N],
 ) {
-    let (width, skipped) = (strip.ncols(), strip.ncols() - states.len());
-    let mut lanes = [[0.0; LANES]; N];
-    for (lane, state) in (skipped..).zip(&*states) {
-        (0..N).for_each(|part| lanes[part][lane] = state[part]);
-    }
-    for (row, elements) in (first_row..).zip(strip.outer_iter()) {
-        let Some(share) = shares.of(row) else { continue };
-        let values: [F; LANES] = match elements.to_slice().and_then(<[F]>::first_chunk) {
-            Some(values) => *values,
-            None => from_fn(|lane| elements[lane.min(width - 1)]),
-        };
-        for (lane, value) in values.into_iter().enumerate() {
-            let next = step(from_fn(|part| lanes[part][lane]), value.into(), share);
-            (0..N).for_each(|part| lanes[part][lane] = next[part]);
+    for (at, &value) in values[..values.len().min(BAND)].iter().enumerate() {
+        let mut state = [0.0; N];
+        for part in 0..N {
+            state[part] = parts[part].0[at];
         }
-    }
-    for (lane, state) in (skipped..).zip(states) {
-        *state = from_fn(|part| lanes[part][lane]);
+        state = step(state, value, share);
+        for part in 0..N {
+            parts[part].0[at] = state[part];
+        }
     }
 }
 

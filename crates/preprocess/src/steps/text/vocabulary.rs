@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use fitwright_core::{Context, Result};
+use fitwright_kernel::prefetch_row;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -77,12 +78,15 @@ impl Vocabulary {
     ) -> Result<(Self, Vectors)> {
         let texts = check_size(ngrams, corpus)?;
         let normalize = |texts: &[&str]| {
-            let mut normalized = String::new();
-            let end = |text: &&str| {
+            let room = texts.iter().map(|text| text.len() + 2).sum();
+            let mut normalized = String::with_capacity(room);
+            let end = |(at, text): (usize, &&str)| {
+                // Levels are in order of name, so the texts of rows are scattered through memory.
+                texts.get(at + 8).inspect(|ahead| prefetch_row(ahead.as_bytes()));
                 ngrams.normalize(text, &mut normalized);
                 normalized.len()
             };
-            let ends: Vec<usize> = texts.iter().map(end).collect();
+            let ends: Vec<usize> = texts.iter().enumerate().map(end).collect();
             (normalized, ends)
         };
         let normalized: Vec<_> = texts.par_chunks(run_length(texts.len())).map(normalize).collect();
@@ -131,7 +135,7 @@ impl Vocabulary {
         let vectorize = |(run, renumbered): (&Numbered<'_>, &Vec<u32>)| {
             let positions: Vec<_> =
                 renumbered.iter().map(|&term| positions[term as usize]).collect();
-            let (mut vectors, mut found) = (Vectors::default(), Vec::new());
+            let (mut vectors, mut found) = (Vectors::with_room(run.numbers.len()), Vec::new());
             for numbers in run.texts() {
                 found.extend(numbers.iter().filter_map(|&number| positions[number as usize]));
                 vocabulary.push_vector(&mut found, &mut vectors);

@@ -3,25 +3,73 @@
 use std::cmp::Reverse;
 
 use fitwright_core::Summary;
+use fitwright_kernel::vectorized;
 
 /// The most values that are sorted to find the tenths.
 const SAMPLE: usize = 1 << 10;
 /// The most levels whose counts are kept.
 const COMMONEST: usize = 20;
 
+/// What one pass finds in some values. With `T` an array, it is kept for each of several lanes.
+struct Totals<T> {
+    least: T,
+    greatest: T,
+    n_finite: T,
+    n_missing: T,
+    sum: T,
+    squares: T,
+}
+
+impl Totals<f64> {
+    /// The sums are about `origin`, one of the finite values, so that a large offset costs no digits.
+    #[inline(always)]
+    fn of<F: Copy + Into<f64>>(values: &[F], origin: f64) -> Self {
+        const LANES: usize = 64;
+        let (ends, zeros) = ([origin; LANES], [0.0; LANES]);
+        let mut lanes = Totals {
+            least: ends,
+            greatest: ends,
+            n_finite: zeros,
+            n_missing: zeros,
+            sum: zeros,
+            squares: zeros,
+        };
+        for values in values.chunks(LANES) {
+            for (at, &value) in values.iter().enumerate() {
+                let given: f64 = value.into();
+                let value = if given.is_finite() { given } else { origin };
+                let (least, greatest) = (lanes.least[at], lanes.greatest[at]);
+                lanes.least[at] = if value < least { value } else { least };
+                lanes.greatest[at] = if value > greatest { value } else { greatest };
+                lanes.n_finite[at] += f64::from(given.is_finite());
+                lanes.n_missing[at] += f64::from(given.is_nan());
+                lanes.sum[at] += value - origin;
+                lanes.squares[at] += (value - origin) * (value - origin);
+            }
+        }
+        Self {
+            least: lanes.least.into_iter().fold(origin, f64::min),
+            greatest: lanes.greatest.into_iter().fold(origin, f64::max),
+            n_finite: lanes.n_finite.iter().sum(),
+            n_missing: lanes.n_missing.iter().sum(),
+            sum: lanes.sum.iter().sum(),
+            squares: lanes.squares.iter().sum(),
+        }
+    }
+}
+
 pub(crate) fn of_values<F: Copy + Into<f64>>(values: &[F]) -> Summary {
     let finite =
         || values.iter().map(|&value| value.into()).filter(|value: &f64| value.is_finite());
-    let missing = values.iter().filter(|&&value| value.into().is_nan()).count();
-    let counted = Summary { rows: values.len(), missing, ..Summary::default() };
-    // Sums are taken about the first value, so that a large offset costs no digits.
-    let Some(first) = finite().next() else { return counted };
-    let (mut least, mut greatest, mut n, mut sum, mut squares) = (first, first, 0_usize, 0.0, 0.0);
-    for value in finite() {
-        least = if value < least { value } else { least };
-        greatest = if value > greatest { value } else { greatest };
-        (n, sum, squares) =
-            (n + 1, sum + (value - first), squares + (value - first) * (value - first));
+    let first = finite().next();
+    let Totals { least, greatest, n_finite, n_missing, sum, squares } = vectorized(
+        #[inline(always)]
+        || Totals::of(values, first.unwrap_or(0.0)),
+    );
+    let n = n_finite as usize;
+    let counted = Summary { rows: values.len(), missing: n_missing as usize, ..Summary::default() };
+    if first.is_none() {
+        return counted;
     }
     let variance = squares / n as f64 - (sum / n as f64).powi(2);
     let sd =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fitwright_cells::Mark;
 use fitwright_core::{Result, check_memory};
-use fitwright_kernel::{prefer_huge_pages, vectorized};
+use fitwright_kernel::{vectorized, zeros};
 use rayon::prelude::*;
 
 use super::chunk::{Chunk, Fault, Grid, Shape};
@@ -61,20 +61,18 @@ impl Body {
         check_memory::<f64>("a table", &[height, wanted.len()])?;
         let per_block = BLOCK_SLOTS.div_ceil(height.max(1));
         let mut blocks =
-            Vec::from_iter(wanted.chunks(per_block).map(|some| vec![0.0; height * some.len()]));
-        blocks.iter_mut().for_each(|block| prefer_huge_pages(block));
+            Vec::from_iter(wanted.chunks(per_block).map(|some| zeros(height * some.len())));
 
         let parse = |grid: &mut Grid, range: Range<usize>, slots: &mut [&mut [f64]]| {
             let chunk = grid.cut(text, range, shape)?;
-            let quotes = shape.dialect.quotes
-                && memchr::memchr(b'"', &text.as_bytes()[chunk.range.clone()]).is_some();
+            let quotes = shape.dialect.quotes && chunk.has_quotes;
             let dialect = Dialect { quotes, ..shape.dialect };
             let piece = |(wanted, slots): (&Wanted, &mut &mut [f64])| {
                 let slots = &mut slots[..chunk.n_rows];
                 let parser = Parser { text, dialect, mark, markers: &wanted.conventions.markers };
                 vectorized(
                     #[inline(always)]
-                    || parser.parse(|row| grid.span(row, wanted.field), wanted.as_text, slots),
+                    || parser.parse(grid.column(wanted.field), wanted.as_text, slots),
                 )
             };
             let pieces: Vec<Piece> = wanted.iter().zip(slots).map(piece).collect();

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use fitwright_kernel::vectorized;
 
-use super::records::{Dialect, Records, Span, Unclosed};
+use super::records::{Dialect, Records, Span, Unclosed, next_line};
+use super::stops::{find_line_ends, find_stops};
 
 /// What stops a row from being read, and where in the text.
 #[derive(Debug)]
@@ -57,12 +58,14 @@ impl Shape {
 pub(super) struct Grid {
     cells: Vec<Span>,
     rows: Vec<Line>,
+    /// For text without quotes: the position in `cells` of each one that a line end follows.
+    last_cells: Vec<usize>,
 }
 
 /// A row's place in the text, and its cells' in the grid. A short row has no cells for the rest.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Line {
-    start: usize,
+    text: Range<usize>,
     cells: Range<usize>,
 }
 
@@ -72,6 +75,8 @@ pub(super) struct Chunk {
     /// It ends where the next row starts, which a cell of several lines puts beyond the range.
     pub(super) range: Range<usize>,
     pub(super) n_rows: usize,
+    /// Whether any cell may be in quotes.
+    pub(super) has_quotes: bool,
     /// The rows with no values that were left out, not counting empty lines.
     pub(super) n_left_out: usize,
     pub(super) n_headers: usize,
@@ -93,21 +98,109 @@ impl Grid {
 
     #[inline(always)]
     fn cut_rows(&mut self, text: &str, range: Range<usize>, shape: &Shape) -> Result<Chunk, Fault> {
-        let Self { cells, rows } = self;
-        cells.clear();
-        rows.clear();
-        let mut records = Records::new(text, range.start, shape.dialect);
-        let (mut reach, mut n_left_out, mut n_headers) = (Reach::NONE, 0, 0);
+        self.rows.clear();
+        let lines = range.start..next_line(text, range.end.saturating_sub(1)).max(range.start);
+        let has_quotes = memchr::memchr(b'"', &text.as_bytes()[lines.clone()]).is_some();
+        let listed = if has_quotes || shape.dialect.separator == b' ' {
+            self.list_records(text, range.clone(), shape.dialect)
+        } else {
+            self.list_cells(text.as_bytes(), lines, shape.dialect.separator);
+            self.list_lines(text.as_bytes(), range.clone());
+            Ok(())
+        };
+        let end = self.rows.last().map_or(range.start, |row| row.text.end);
+        let chunk = self.keep_rows(text, range.start..end, has_quotes, shape)?;
+        listed.map_err(|Unclosed(at)| Fault::Unclosed(at))?;
+        Ok(chunk)
+    }
+
+    /// Lists the records that start in `range`, as far as the first that cannot be read.
+    #[inline(always)]
+    fn list_records(
+        &mut self,
+        text: &str,
+        range: Range<usize>,
+        dialect: Dialect,
+    ) -> Result<(), Unclosed> {
+        self.cells.clear();
+        let mut records = Records::new(text, range.start, dialect);
         while records.at < range.end {
-            let (at, first) = (records.at, cells.len());
-            records.read(cells).map_err(|Unclosed(at)| Fault::Unclosed(at))?;
-            if shape.is_header(&text.as_bytes()[at..records.at]) {
-                cells.truncate(first);
+            let (at, first) = (records.at, self.cells.len());
+            records.read(&mut self.cells)?;
+            self.rows.push(Line { text: at..records.at, cells: first..self.cells.len() });
+        }
+        Ok(())
+    }
+
+    /// Lists the cells of whole `lines` that have no quotes, where every stop ends a cell. Some
+    /// more follow, which no row has.
+    #[inline(always)]
+    fn list_cells(&mut self, text: &[u8], lines: Range<usize>, separator: u8) {
+        // Cells are written so many at a time, wanted or not, so the loop's length seldom changes.
+        const TOGETHER: usize = 8;
+        let Self { cells, last_cells, .. } = self;
+        last_cells.clear();
+        let (mut start, mut n_cells) = (lines.start, 0);
+        for base in (lines.start..lines.end + 1).step_by(64) {
+            let (stops, mut ends) = (find_stops(text, base, separator), find_line_ends(text, base));
+            while ends != 0 {
+                let before = !ends & (ends - 1);
+                last_cells.push(n_cells + (stops & before).count_ones() as usize);
+                ends &= ends - 1;
+            }
+            if cells.len() < n_cells + 64 {
+                cells.resize(2 * n_cells + 64, Span::default());
+            }
+            let (count, mut left) = (stops.count_ones() as usize, stops);
+            let groups =
+                cells[n_cells..][..count.next_multiple_of(TOGETHER)].as_chunks_mut::<TOGETHER>().0;
+            for group in groups {
+                for cell in group {
+                    let end = base + left.trailing_zeros() as usize;
+                    (*cell, start, left) =
+                        (Span { start, end }, end + 1, left & left.wrapping_sub(1));
+                }
+            }
+            n_cells += count;
+            start = n_cells.checked_sub(1).map_or(lines.start, |last| cells[last].end + 1);
+        }
+    }
+
+    /// Makes rows of the [listed cells](Self::list_cells), for the lines that start in `range`.
+    #[inline(always)]
+    fn list_lines(&mut self, text: &[u8], range: Range<usize>) {
+        let (mut at, mut first, mut last_cells) = (range.start, 0, self.last_cells.iter());
+        while at < range.end
+            && let Some(&last) = last_cells.next()
+        {
+            let end = self.cells[last].end;
+            // Between the two bytes of such a line end, one more cell has been listed.
+            let extra =
+                usize::from(text[end..].starts_with(b"\r\n") && last_cells.next().is_some());
+            let next = text.len().min(end + 1 + extra);
+            self.rows.push(Line { text: at..next, cells: first..last + 1 });
+            (at, first) = (next, last + 1 + extra);
+        }
+    }
+
+    /// Leaves out repeated headers and rows without values, and checks the others.
+    #[inline(always)]
+    fn keep_rows(
+        &mut self,
+        text: &str,
+        range: Range<usize>,
+        has_quotes: bool,
+        shape: &Shape,
+    ) -> Result<Chunk, Fault> {
+        let (mut reach, mut n_rows, mut n_left_out, mut n_headers) = (Reach::NONE, 0, 0, 0);
+        for position in 0..self.rows.len() {
+            let mut line = self.rows[position].clone();
+            let (at, row) = (line.text.start, &self.cells[line.cells.clone()]);
+            if shape.is_header(&text.as_bytes()[line.text.clone()]) {
                 n_headers += 1;
                 continue;
             }
-            let row = &cells[first..];
-            if records.at - at > Span::LONGEST
+            if line.text.len() > Span::LONGEST
                 && row.iter().any(|cell| cell.end - cell.start > Span::LONGEST)
             {
                 return Err(Fault::HugeCell(at));
@@ -123,36 +216,33 @@ impl Grid {
                     // Text that went through Windows twice ends each line with two returns.
                     let is_line_end = text[..at].ends_with('\r') && text[at..].starts_with("\r\n");
                     let is_row = row.len() > 1 || (shape.width == 1 && !is_line_end);
-                    cells.truncate(first);
+                    line.cells = 0..0;
                     if !(is_row && shape.keeps_empty_rows) {
                         n_left_out += usize::from(is_row);
                         continue;
                     }
                 }
             }
-            rows.push(Line { start: at, cells: first..cells.len() });
+            self.rows[n_rows] = line;
+            n_rows += 1;
         }
-        Ok(Chunk {
-            range: range.start..records.at,
-            n_rows: rows.len(),
-            n_left_out,
-            n_headers,
-            reach,
-        })
+        self.rows.truncate(n_rows);
+        Ok(Chunk { range, n_rows, has_quotes, n_left_out, n_headers, reach })
     }
 
     /// Where a row starts in the text.
     pub(super) fn start(&self, row: usize) -> usize {
-        self.rows[row].start
+        self.rows[row].text.start
     }
 
+    /// The cell that each row has in one field.
     #[inline(always)]
-    pub(super) fn span(&self, row: usize, field: usize) -> Span {
-        let cells = &self.rows[row].cells;
-        if cells.start + field < cells.end {
-            self.cells[cells.start + field]
-        } else {
-            Span::default()
+    pub(super) fn column(&self, field: usize) -> impl Fn(usize) -> Span + Copy {
+        let (rows, all) = (&self.rows[..], &self.cells[..]);
+        #[inline(always)]
+        move |row| {
+            let cells = &rows[row].cells;
+            if cells.start + field < cells.end { all[cells.start + field] } else { Span::default() }
         }
     }
 }

@@ -11,36 +11,70 @@ pub(super) const LANES: usize = 16;
 const ONES: u64 = 0x0101_0101_0101_0101;
 const ZERO: u64 = b'0' as u64;
 
-/// The correctly rounded value of each cell that is digits, with perhaps a minus and a decimal
-/// `mark`, and what those cells show of the mark. Any other cell gives NaN, and so do digits that
-/// may be a code and a few hard cases: these are for the general parser.
-#[inline(always)]
-pub(super) fn parse(text: &[u8], spans: &[Span; LANES], mark: u8) -> ([f64; LANES], Shown) {
-    match spans.iter().fold(0, |longest, span| longest.max(span.end - span.start)) {
-        0..=8 => parse_words::<1>(text, spans, mark),
-        9..=16 => parse_words::<2>(text, spans, mark),
-        _ => parse_words::<3>(text, spans, mark),
+/// Cells to parse together.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Group {
+    lengths: [u64; LANES],
+    ends: [usize; LANES],
+    /// The eight bytes that end where each cell does.
+    last_words: [u64; LANES],
+}
+
+impl Group {
+    #[inline(always)]
+    pub(super) fn set(&mut self, lane: usize, text: &[u8], Span { start, end }: Span) {
+        // A cell too near the start of the text gets a length of 0, and so is refused.
+        let word = text.get(end.wrapping_sub(8)..).and_then(|rest| rest.first_chunk());
+        (self.lengths[lane], self.last_words[lane]) = match word {
+            Some(&word) => ((end - start) as u64, u64::from_le_bytes(word)),
+            None => (0, 0),
+        };
+        self.ends[lane] = end;
+    }
+
+    /// The correctly rounded value of each cell that is digits, with perhaps a minus and a decimal
+    /// `mark`, and what those cells show of the mark. Any other cell gives NaN, and so do digits that
+    /// may be a code and a few hard cases: these are for the general parser.
+    #[inline(always)]
+    pub(super) fn parse(&self, text: &[u8], mark: u8) -> ([f64; LANES], Shown) {
+        match self.lengths.iter().fold(0, |longest, &length| longest.max(length)) {
+            0..=8 => {
+                let mut heads = self.last_words;
+                for (head, length) in heads.iter_mut().zip(&self.lengths) {
+                    *head >>= (64 - 8 * length) & 63;
+                }
+                parse_words(&self.lengths, &heads, &[self.last_words], mark)
+            }
+            9..=16 => self.parse_long::<2>(text, mark),
+            _ => self.parse_long::<3>(text, mark),
+        }
+    }
+
+    #[inline(always)]
+    fn parse_long<const N: usize>(&self, text: &[u8], mark: u8) -> ([f64; LANES], Shown) {
+        let (mut lengths, mut heads, mut tails) = ([0; LANES], [0; LANES], [[0; LANES]; N]);
+        for (lane, (&length, &end)) in self.lengths.iter().zip(&self.ends).enumerate() {
+            // A cell too near either end of the text keeps a length of 0.
+            if let Some(head) = text[end - length as usize..].first_chunk()
+                && let Some(tail) = text.get(end.wrapping_sub(8 * N)..end)
+            {
+                (lengths[lane], heads[lane]) = (length, u64::from_le_bytes(*head));
+                for (word, bytes) in tails.iter_mut().zip(tail.as_chunks().0) {
+                    word[lane] = u64::from_le_bytes(*bytes);
+                }
+            }
+        }
+        parse_words(&lengths, &heads, &tails, mark)
     }
 }
 
 #[inline(always)]
 fn parse_words<const N: usize>(
-    text: &[u8],
-    spans: &[Span; LANES],
+    lengths: &[u64; LANES],
+    heads: &[u64; LANES],
+    tails: &[[u64; LANES]; N],
     mark: u8,
 ) -> ([f64; LANES], Shown) {
-    let (mut lengths, mut heads, mut tails) = ([0; LANES], [0; LANES], [[0; LANES]; N]);
-    for (lane, &Span { start, end }) in spans.iter().enumerate() {
-        // A cell too near either end of the text keeps a length of 0, and so is refused.
-        if let Some(head) = text.get(start..).and_then(<[u8]>::first_chunk)
-            && let Some(tail) = text.get(end.wrapping_sub(8 * N)..end)
-        {
-            (lengths[lane], heads[lane]) = ((end - start) as u64, u64::from_le_bytes(*head));
-            for (word, bytes) in tails.iter_mut().zip(tail.as_chunks().0) {
-                word[lane] = u64::from_le_bytes(*bytes);
-            }
-        }
-    }
     let (mut values, mut shown) = ([0.0; LANES], 0);
     for lane in 0..LANES {
         let words = from_fn(|word| tails[word][lane]);

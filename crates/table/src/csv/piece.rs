@@ -1,9 +1,11 @@
 //! One column of one chunk.
 
+use std::ops::Range;
+
 use fitwright_cells::{Mark, Markers, could_group_thousands, parse_iso, parse_plain, parse_usual};
 use fitwright_core::FeatureKind;
 
-use super::digits::{self, LANES};
+use super::digits::{Group, LANES};
 use super::records::{Dialect, Span};
 
 /// What the cells of a column of plain numbers show of their decimal mark.
@@ -77,19 +79,24 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn numbers(&self, span: &impl Fn(usize) -> Span, slots: &mut [f64]) -> Option<Shown> {
-        /// Spans are listed well before they are loaded as vectors, which would else wait for them.
+        /// Cells are listed well before they are loaded as vectors, which would else wait for them.
         const LISTED: usize = 4 * LANES;
         let bytes = self.text.as_bytes();
         let (mut shown, mut last_marker) = (Shown::NoMark, "");
-        let mut bare = [Span::default(); LISTED];
+        let mut groups = [Group::default(); LISTED / LANES];
         for (top, slots) in (0..).step_by(LISTED).zip(slots.chunks_mut(LISTED)) {
-            for (row, bare) in (top..).zip(&mut bare[..slots.len()]) {
-                *bare = self.dialect.unquoted(bytes, span(row));
+            let rows = top..top + slots.len();
+            if self.dialect.quotes {
+                let unquoted = |row| self.dialect.unquoted(bytes, span(row));
+                list_cells(&mut groups, bytes, rows, unquoted);
+            } else {
+                list_cells(&mut groups, bytes, rows, span);
             }
             // Lanes beyond the last row hold earlier cells, or none, and so show nothing new.
-            let groups = slots.chunks_mut(LANES).zip(bare.as_chunks().0);
-            for (top, (slots, bare)) in (top..).step_by(LANES).zip(groups) {
-                let (values, shows) = digits::parse(bytes, bare, self.mark.byte());
+            for (top, (slots, group)) in
+                (top..).step_by(LANES).zip(slots.chunks_mut(LANES).zip(&groups))
+            {
+                let (values, shows) = group.parse(bytes, self.mark.byte());
                 shown = shown.max(shows);
                 if let Some(slots) = slots.first_chunk_mut()
                     && !values.iter().fold(false, |any, value| any | value.is_nan())
@@ -128,8 +135,15 @@ impl Parser<'_> {
     #[inline(always)]
     fn dates(&self, span: &impl Fn(usize) -> Span, slots: &mut [f64]) -> Option<()> {
         let (bytes, markers) = (self.text.as_bytes(), self.markers);
+        // Rows that are in order of time often repeat the date before them.
+        let mut last = (None, f64::NAN);
         for (row, slot) in slots.iter_mut().enumerate() {
             let span = span(row);
+            let raw = Some(&bytes[span.start..span.end]);
+            if raw == last.0 {
+                *slot = last.1;
+                continue;
+            }
             let bare = self.dialect.unquoted(bytes, span).of(self.text);
             *slot = match parse_usual(bare) {
                 Some(days) => days,
@@ -139,7 +153,18 @@ impl Parser<'_> {
                         .or_else(|| markers.is_missing_value(&cell).then_some(f64::NAN))?
                 }
             };
+            last = (raw, *slot);
         }
         Some(())
+    }
+}
+
+/// Puts the cells of these rows in the lanes of the groups.
+#[inline(always)]
+fn list_cells(groups: &mut [Group], text: &[u8], rows: Range<usize>, span: impl Fn(usize) -> Span) {
+    for (group, top) in groups.iter_mut().zip(rows.clone().step_by(LANES)) {
+        for lane in 0..LANES.min(rows.end - top) {
+            group.set(lane, text, span(top + lane));
+        }
     }
 }

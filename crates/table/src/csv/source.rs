@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::chunk::{Chunk, Grid, Shape};
 use super::decode::remembered;
 use super::encode::spellings;
-use super::records::count_lines;
+use super::records::{Span, count_lines};
 use super::{Reader, Written};
 use crate::cells::Conventions;
 use crate::origin::Lines;
@@ -89,7 +89,7 @@ impl Source {
         let cut = |grid: &mut Grid, chunk: &Chunk| -> Vec<Vec<f64>> {
             self.cut(grid, chunk);
             let slots =
-                |field| (0..chunk.n_rows).map(|row| grid.span(row, field).to_slot()).collect();
+                |field| (0..chunk.n_rows).map(grid.column(field)).map(Span::to_slot).collect();
             fields.iter().copied().map(slots).collect()
         };
         let by_chunk: Vec<_> = self.chunks.par_iter().map_init(Grid::default, cut).collect();

@@ -1,30 +1,46 @@
 //! Finding the bytes that may end a cell or open one, 64 at a time.
 
-/// A bit for each separator, quote and line end among 64 bytes. The text ends in line ends.
+/// A bit for each separator, quote and line end among 64 bytes.
 #[inline(always)]
 pub(super) fn find_stops(text: &[u8], from: usize, separator: u8) -> u64 {
+    let other = if separator == b' ' { b'\t' } else { separator };
+    fitwright_kernel::prefetch(text.as_ptr().wrapping_add(from + (1 << 11)));
+    find(text, from, |b| (b == separator) | (b == other) | (b == b'"') | is_line_end(b))
+}
+
+/// A bit for each line end among 64 bytes.
+#[inline(always)]
+pub(super) fn find_line_ends(text: &[u8], from: usize) -> u64 {
+    find(text, from, is_line_end)
+}
+
+#[inline(always)]
+fn is_line_end(byte: u8) -> bool {
+    (byte == b'\n') | (byte == b'\r')
+}
+
+/// A bit for each of 64 bytes that `is_wanted`. The text is followed by line ends.
+#[inline(always)]
+fn find(text: &[u8], from: usize, is_wanted: impl Fn(u8) -> bool) -> u64 {
     let rest = text.get(from..).unwrap_or_default();
-    fitwright_kernel::prefetch(rest.as_ptr().wrapping_add(1 << 11));
     match rest.first_chunk() {
-        Some(block) => stops_in(block, separator),
-        None => stops_in_last(rest, separator),
+        Some(block) => find_in(block, is_wanted),
+        None => find_in_last(rest, is_wanted),
     }
 }
 
 #[cold]
-fn stops_in_last(rest: &[u8], separator: u8) -> u64 {
+fn find_in_last(rest: &[u8], is_wanted: impl Fn(u8) -> bool) -> u64 {
     let mut padded = [b'\n'; 64];
     padded[..rest.len()].copy_from_slice(rest);
-    stops_in(&padded, separator)
+    find_in(&padded, is_wanted)
 }
 
 #[inline(always)]
-fn stops_in(block: &[u8; 64], separator: u8) -> u64 {
-    let other = if separator == b' ' { b'\t' } else { separator };
+fn find_in(block: &[u8; 64], is_wanted: impl Fn(u8) -> bool) -> u64 {
     let mut flags = [0; 64];
-    for (flag, &b) in flags.iter_mut().zip(block) {
-        let is_stop = (b == separator) | (b == other) | (b == b'"') | (b == b'\n') | (b == b'\r');
-        *flag = if is_stop { 0xff } else { 0 };
+    for (flag, &byte) in flags.iter_mut().zip(block) {
+        *flag = if is_wanted(byte) { 0xff } else { 0 };
     }
     let mut stops = 0;
     for (k, sixteen) in flags.as_chunks().0.iter().enumerate() {

@@ -5,8 +5,8 @@
 //! repeats are left alone.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use fitwright_kernel::prefetch;
 use foldhash::{HashMap, HashSet};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
@@ -219,22 +219,33 @@ impl Copies {
 
 /// The rows whose hash may be another's too: all that are, and about one in sixteen of the rest.
 fn possibly_repeated(hashes: &[u64]) -> Vec<u32> {
-    // Each slot has two bits: seen, and seen again. The table is small enough to stay in cache.
+    const AHEAD: usize = 32;
+    // Each slot has two bits: seen, and seen again. One thread fills the table sooner than several
+    // that lock its words.
     let n_words = (hashes.len() / 2).next_power_of_two();
-    let words: Vec<AtomicU64> = (0..n_words).map(|_| AtomicU64::new(0)).collect();
-    let slot = |hash: u64| (&words[(hash >> 5) as usize & (n_words - 1)], 1 << (2 * (hash & 31)));
-    hashes.par_iter().with_min_len(16 * ROWS_PER_TASK).for_each(|&hash| {
+    let slot = |hash: u64| ((hash >> 5) as usize & (n_words - 1), 1_u64 << (2 * (hash & 31)));
+    let mut words = vec![0_u64; n_words];
+    for (row, &hash) in hashes.iter().enumerate() {
+        prefetch(words.as_ptr().wrapping_add(slot(*hashes.get(row + AHEAD).unwrap_or(&0)).0));
         let (word, seen) = slot(hash);
-        if word.load(Relaxed) & (seen << 1) == 0 && word.fetch_or(seen, Relaxed) & seen != 0 {
-            word.fetch_or(seen << 1, Relaxed);
+        words[word] |= seen | (words[word] & seen) << 1;
+    }
+    let seen_again = |(task, hashes): (usize, &[u64])| {
+        let (mut rows, mut length) = (vec![0; hashes.len()], 0);
+        for (row, &hash) in (task * ROWS_PER_TASK..).zip(hashes) {
+            let (word, seen) = slot(hash);
+            rows[length] = row as u32;
+            length += usize::from(words[word] & (seen << 1) != 0);
         }
-    });
-    let is_seen_again = |&row: &u32| {
-        let (word, seen) = slot(hashes[row as usize]);
-        word.load(Relaxed) & (seen << 1) != 0
+        rows.truncate(length);
+        rows
     };
-    let rows = (0..hashes.len() as u32).into_par_iter();
-    rows.with_min_len(16 * ROWS_PER_TASK).filter(is_seen_again).collect()
+    hashes
+        .par_chunks(ROWS_PER_TASK)
+        .enumerate()
+        .with_min_len(16)
+        .flat_map_iter(seen_again)
+        .collect()
 }
 
 /// The probability that two of `n_rows` rows agree in a column of these values, and otherwise 0s.

@@ -84,8 +84,16 @@ impl Fold {
         match &self.train {
             Some(train) => within(train, &rows).to_vec(),
             None => {
-                let mut tested = within(&self.test, &rows).iter().peekable();
-                rows.filter(|row| tested.next_if_eq(&row).is_none()).collect()
+                let (tested, mut trains) = (within(&self.test, &rows), vec![true; rows.len()]);
+                tested.iter().for_each(|row| trains[row - rows.start] = false);
+                // Every row is written and only training rows are kept, which spares a branch.
+                let (mut train, mut length) = (vec![0; rows.len() - tested.len() + 1], 0);
+                for (row, trains) in rows.zip(trains) {
+                    train[length] = row;
+                    length += usize::from(trains);
+                }
+                train.truncate(length);
+                train
             }
         }
     }

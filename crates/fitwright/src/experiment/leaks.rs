@@ -9,6 +9,8 @@ use super::identifiers::names_a_subject;
 
 /// The most columns that one caution names.
 const MOST_NAMED: usize = 5;
+/// The fewest values to sort or rank that are worth handing to another thread.
+const VALUES_PER_TASK: usize = 1 << 11;
 
 /// A caution that names the columns from which the target can be read off.
 pub(super) fn giveaways<T: Task>(train: &Dataset<'_, T>, target: &str) -> Result<Option<String>> {
@@ -26,7 +28,11 @@ pub(super) fn giveaways<T: Task>(train: &Dataset<'_, T>, target: &str) -> Result
         let is_category = x.schema().levels(column).is_some();
         x.column(column).is_ok_and(|values| y.left_by(&values, is_category) < most_left)
     };
-    let columns: Vec<usize> = (0..x.n_columns()).into_par_iter().filter(tells).collect();
+    let columns: Vec<usize> = (0..x.n_columns())
+        .into_par_iter()
+        .with_min_len(VALUES_PER_TASK.div_ceil(rows.len()))
+        .filter(tells)
+        .collect();
     let names = columns.iter().take(MOST_NAMED).map(|&at| format!("`{}`", x.schema().name(at)));
     let names = names.collect::<Vec<_>>().join(", ");
     Ok(match columns.len() {
@@ -91,7 +97,7 @@ impl Target {
         let mut sorted = numbers.to_vec();
         sorted.par_sort_unstable_by(f64::total_cmp);
         let rank = |&value: &f64| sorted.partition_point(|&other| other < value) as f64;
-        let values: Vec<f64> = numbers.par_iter().map(rank).collect();
+        let values: Vec<f64> = numbers.par_iter().with_min_len(VALUES_PER_TASK).map(rank).collect();
         let mean = values.iter().sum::<f64>() / n_rows;
         let typical = 2.0 * values.iter().map(|rank| (rank - mean).powi(2)).sum::<f64>() / n_rows;
         Self { values, are_classes: false, typical }

@@ -112,28 +112,9 @@ impl NodeRows {
     /// The total of the rows whose key is at most `last_left`.
     #[inline(always)]
     pub(super) fn total_up_to(&self, keys: &[u32], last_left: u32) -> RowStats {
-        // A sum for each place in a vector, so that every processor adds in the same order.
-        const LANES: usize = 8;
-        let [weight, residual] = [0, 1].map(
-            #[inline(always)]
-            |run: usize| {
-                let kept = |key: u32, value: f64| if key <= last_left { value } else { 0.0 };
-                let (keys, last_keys) = keys.as_chunks::<LANES>();
-                let (values, last_values) = self.runs[run].as_chunks::<LANES>();
-                let mut sums = [0.0; LANES];
-                for (keys, values) in keys.iter().zip(values) {
-                    for lane in 0..LANES {
-                        sums[lane] += kept(keys[lane], values[lane]);
-                    }
-                }
-                let mut sum = 0.0;
-                for (&key, &value) in last_keys.iter().zip(last_values) {
-                    sum += kept(key, value);
-                }
-                let [a, b, c, d, e, f, g, h] = sums;
-                sum + (((a + e) + (c + g)) + ((b + f) + (d + h)))
-            },
-        );
+        let [weights, residuals] = &self.runs;
+        let (weight, residual) =
+            (sum_up_to(keys, last_left, weights), sum_up_to(keys, last_left, residuals));
         let rows = keys.iter().map(|&key| u32::from(key <= last_left)).sum();
         RowStats { weight, residual, rows, class: 0 }
     }
@@ -274,4 +255,26 @@ impl NodeRows {
             cells.for_each(|(&row, &key)| visit(self.positions[row as usize], key));
         }
     }
+}
+
+/// The sum of the values whose key is at most `last_left`.
+#[inline(always)]
+fn sum_up_to(keys: &[u32], last_left: u32, values: &[f64]) -> f64 {
+    // A sum for each place in a vector, so that every processor adds in the same order.
+    const LANES: usize = 8;
+    let kept = |key: u32, value: f64| if key <= last_left { value } else { 0.0 };
+    let ((keys, last_keys), (values, last_values)) =
+        (keys.as_chunks::<LANES>(), values.as_chunks::<LANES>());
+    let mut sums = [0.0; LANES];
+    for (keys, values) in keys.iter().zip(values) {
+        for lane in 0..LANES {
+            sums[lane] += kept(keys[lane], values[lane]);
+        }
+    }
+    let mut sum = 0.0;
+    for (&key, &value) in last_keys.iter().zip(last_values) {
+        sum += kept(key, value);
+    }
+    let [a, b, c, d, e, f, g, h] = sums;
+    sum + (((a + e) + (c + g)) + ((b + f) + (d + h)))
 }

@@ -34,13 +34,19 @@ impl Liner {
             return SortedRows { order: self.sorter.sort(codes, top), stats };
         }
         // Additions to one cell wait for each other, so a small table is kept several times over.
-        let copies = if n_codes * n_totals * 16 <= codes.len().min(2048) { 4 } else { 1 };
+        let copies = match n_codes * n_totals {
+            n_cells if n_cells * 16 > codes.len().min(2048) => 1,
+            n_cells if n_cells * 128 > codes.len() => 4,
+            _ => 16,
+        };
         if n_totals > 1 {
             let rows = codes.iter_mut().zip(stats);
             rows.for_each(|(code, row_stats)| *code = *code * n_totals as u32 + row_stats.class);
         }
         if copies > 1 {
-            codes.iter_mut().zip(0..).for_each(|(code, at)| *code = *code * 4 + at % 4);
+            for (code, at) in codes.iter_mut().zip(0..) {
+                *code = *code * copies as u32 + (at & (copies as u32 - 1));
+            }
         }
         let cells = first_of(&mut self.cells, n_codes * n_totals * copies);
         cells.fill(RowStats::default());

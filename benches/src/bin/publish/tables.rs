@@ -48,7 +48,8 @@ pub(crate) fn short(workloads: &[&Workload]) -> String {
     let (all, met) = (workloads.len(), workloads.len() - short.len());
     let line = |w: &Workload| format!("{} | {}", named_race(w), times(w.must));
     format!(
-        "Of {all} workloads, {met} reach their floor at equal quality. These are the others:\n\n{}",
+        "Of {all} workloads, {met} reach their floor at equal quality, within their bounds on memory \
+         and on what a wrapper costs. These are the others:\n\n{}",
         table("Workload | Ours | Fastest peer | Ratio | Floor", short.into_iter().map(line))
     )
 }

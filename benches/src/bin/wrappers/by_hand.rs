@@ -19,7 +19,11 @@ pub(crate) fn fit(table: &Table, model: &str) -> Result<f64> {
         data.take_rows(&named.map(|(row, _)| row).collect::<Vec<_>>())
     };
     let (train, test) = (rows("train")?, rows("test")?);
-    let model = if model == "ridge" { ridge(&train)? } else { booster().boxed().fit(&train)? };
+    let model = if model == "ridge" {
+        ridge(&train)?
+    } else {
+        Crosses::new().then(booster()).boxed().fit(&train)?
+    };
     let score = |model: &AnyRegressor, data| {
         (Rmse, Mae, R2).measure_all(&mut Evaluation::new(model, data)).remove(0)
     };

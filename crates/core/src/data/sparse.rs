@@ -1,6 +1,6 @@
 //! Compressed sparse rows.
 
-use fitwright_kernel::{prefer_huge_pages, zeros};
+use fitwright_kernel::prefer_huge_pages;
 use rayon::prelude::*;
 
 use super::Buffer;
@@ -132,7 +132,10 @@ impl<'a> SparseRows<'a> {
             offsets[column + 1] += offsets[column];
         }
         let mut next = offsets.clone();
-        let (mut rows, mut values) = (zeros(self.values.len()), zeros(self.values.len()));
+        let mut rows = vec![0; self.values.len()];
+        let mut values = vec![0.0; self.values.len()];
+        prefer_huge_pages(&mut rows);
+        prefer_huge_pages(&mut values);
         for row in 0..self.n_rows() {
             let (columns, stored) = self.row(row);
             for (&column, &value) in columns.iter().zip(stored) {

@@ -144,7 +144,7 @@ impl Coefficients {
     }
 
     /// The [`table`](Self::table) if it has at most `most` rows. Otherwise, the slopes that are
-    /// largest when standardized.
+    /// largest when standardized, and none that are 0.
     pub fn largest(&self, most: usize) -> TextTable {
         let units =
             if self.still_scaled { "units of the scaled columns" } else { "original units" };
@@ -152,7 +152,10 @@ impl Coefficients {
         let outputs = 0..self.outputs.len();
         let mut rows: Vec<_> =
             outputs.flat_map(|k| (0..self.terms.len()).map(move |t| (k, t))).collect();
+        let mut n_zeros = 0;
         if rows.len() > most {
+            rows.retain(|&(k, t)| t == 0 || self.terms[t].original[k] != 0.0);
+            n_zeros = self.outputs.len() * self.terms.len() - rows.len();
             let size = |&(k, t): &(usize, usize)| match t {
                 0 if self.outputs.len() == 1 => f64::INFINITY,
                 0 => -1.0,
@@ -167,6 +170,9 @@ impl Coefficients {
         }
         if rows.len() > most {
             table.push([format!("({} smaller)", rows.len() - most)]);
+        }
+        if n_zeros > 0 {
+            table.push([format!("({n_zeros} at 0)")]);
         }
         table
     }

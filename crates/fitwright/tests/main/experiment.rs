@@ -233,3 +233,19 @@ fn a_report_keeps_names_as_text() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_shortened_table_of_coefficients_counts_the_zeros_and_does_not_list_them() -> Result<()> {
+    let table = bundled("diabetes");
+    let target = table.columns().last().unwrap().name();
+    let run = Experiment::regression(&table, target).fit(Lasso::new().alpha(20.0))?;
+    let coefficients = run.coefficients();
+    let slopes = coefficients.slopes();
+    let n_zeros = slopes.iter().filter(|term| term.original[0] == 0.0).count();
+    assert!(n_zeros > 3);
+    let text = coefficients.largest(slopes.len()).to_string();
+    assert!(text.contains(&format!("({n_zeros} at 0)")) && !text.contains("smaller"), "{text}");
+    // A header, the intercept, the other slopes and the count.
+    assert_eq!(text.lines().count(), 3 + slopes.len() - n_zeros, "{text}");
+    Ok(())
+}

@@ -230,6 +230,7 @@ impl<'a> Pairs<'a> {
 
     /// The mean of a loss that is not finite outside its domain. Only then are the rows searched
     /// for the cause.
+    #[expect(clippy::redundant_closure, reason = "a call through `&loss` is not always inlined")]
     fn mean(&self, name: &str, loss: impl Fn(f64, f64) -> f64 + Sync) -> Result<f64> {
         let mean = self.rows.mean(
             self.truth,

@@ -1,6 +1,7 @@
 """Whatever goes wrong on a cluster, a fit ends and leaves nothing behind."""
 
 import _thread
+import asyncio
 import signal
 import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -74,12 +75,24 @@ def kill_at_exchange(client, worker, number):
     at_exchange(client, worker, number, lambda: signal.raise_signal(signal.SIGKILL))
 
 
+def fetch_slowly(client):
+    """Has an attempt end while its results wait to be fetched, as they do on a busy client."""
+    usual = client._gather_remote
+
+    async def slowly(*arguments):
+        await asyncio.sleep(1)
+        return await usual(*arguments)
+
+    client._gather_remote = slowly
+
+
 @pytest.mark.parametrize("victim", [0, 1], ids=["the root", "a leaf"])
 @pytest.mark.kills_a_worker
 def test_a_killed_worker_costs_time_and_not_the_result(victim, client, deal, sorted_rows):
     (x, y), workers = sorted_rows, sorted(client.nthreads())
     rows = deal(client, x, SIZES)
     kill_at_exchange(client, workers[victim], 60)
+    fetch_slowly(client)
     model = fw.BoostRegressor(20).fit(rows, y)
     assert workers[victim] not in client.nthreads()
     assert_array_equal(model.predict(x), fw.BoostRegressor(20).fit(x, y).predict(x))

@@ -71,7 +71,6 @@ def _run(client: Any, work: Callable[..., Any], share_out: Callable[[], Shares],
                 # A traceback may keep a future alive, and only its release stops its task.
                 cleanup.callback(task.release)
                 outcomes.append(run_coroutine_threadsafe(_outcome(task), client.loop.asyncio_loop))
-                cleanup.callback(outcomes[-1].cancel)
             try:
                 return _watch(client, team, outcomes, job[1])
             except InterruptionError as interruption:
@@ -82,6 +81,9 @@ def _run(client: Any, work: Callable[..., Any], share_out: Callable[[], Shares],
 
 
 async def _outcome(task: Any) -> Any:
+    """Ends when the task does or is released. It must not be cancelled: Dask shares one fetch
+    among all who wait for results, and once that is cancelled the client can fetch no more.
+    """
     try:
         return await task
     except CancelledError as error:

@@ -15,9 +15,10 @@ pub(crate) fn run() -> Result<()> {
         }
         for feature in std::iter::once("").chain(features) {
             println!("{name} [{feature}]");
-            let mut clippy = shell::cargo_with_own_features(shell::root());
-            clippy.args(["clippy", "--quiet", "--locked", "--lib", "--no-default-features"]);
+            let mut clippy = shell::users_cargo(shell::root(), "clippy");
+            clippy.args(["--quiet", "--locked", "--lib", "--no-default-features"]);
             clippy.args(["--package", name, "--package", "fitwright-steady"]);
+            clippy.args(["--features", "fitwright-steady/widest"]);
             shell::run(clippy.args(["--features", feature, "--", "-Dwarnings"]))?;
         }
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use heck::ToKebabCase;
 
 use crate::{new_estimator, shell};
 
@@ -22,15 +23,18 @@ pub(crate) fn run() -> Result<()> {
         let (manifest, section) = (generated.join("Cargo.toml"), "[dependencies]\n");
         let steadied = section.to_owned() + &shell::steady_dependency();
         shell::write(&manifest, &fs::read_to_string(&manifest)?.replace(section, &steadied))?;
-        let mut test = cargo(&generated)?;
+        // The kit is slow on an unoptimised estimator, and the benchmark is slow to optimise.
+        let estimator = optimised(&format!("fitwright-{}", name.to_kebab_case()));
+        shell::run(cargo(&generated, "test")?.args(["--tests", &estimator]))?;
+        let mut bench = cargo(&generated, "test")?;
         if name == "MyVote" {
-            test.env("DATA", &penguins).envs([
+            bench.env("DATA", &penguins).envs([
                 ("TARGET", "sex"),
                 ("CATEGORIES", "year"),
                 ("GROUPS", "flipper_length_mm"),
             ]);
         }
-        shell::run(test.args(["test", "--all-targets"]))?;
+        shell::run(bench.arg("--benches"))?;
     }
 
     let user = folder.path().join("user");
@@ -47,9 +51,16 @@ pub(crate) fn run() -> Result<()> {
 }
 
 /// Cargo in a crate outside the workspace, with the workspace's versions.
-fn cargo(folder: &Path) -> Result<Command> {
+fn cargo(folder: &Path, subcommand: &str) -> Result<Command> {
     fs::copy(shell::root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    Ok(shell::users_cargo(folder))
+    let mut cargo = shell::users_cargo(folder, subcommand);
+    // Unoptimised, the booster in a new crate's benchmark would take minutes.
+    cargo.arg(optimised("fitwright-boost"));
+    Ok(cargo)
+}
+
+fn optimised(package: &str) -> String {
+    format!("--config=profile.release.package.{package}.opt-level=2")
 }
 
 /// The Rust blocks of the tutorial, one after another, are a program that runs and passes its test.
@@ -60,8 +71,8 @@ fn tutorial(user: &Path) -> Result<()> {
     let lines = blocks.first().context("the tutorial has no code")?.lines().count();
     ensure!(lines < TUTORIAL_LINES, "the tutorial's estimator has grown to {lines} lines");
     shell::write(&user.join("src/main.rs"), &blocks.join("\n"))?;
-    shell::run(cargo(user)?.arg("run"))?;
-    shell::run(cargo(user)?.arg("test"))
+    shell::run(&mut cargo(user, "run")?)?;
+    shell::run(&mut cargo(user, "test")?)
 }
 
 /// Each program in `xtask/misuse` fails to compile, with the words of its `// says:` lines.
@@ -70,7 +81,7 @@ fn misuse(user: &Path) -> Result<()> {
         let path = entry?.path();
         let program = fs::read_to_string(&path)?;
         shell::write(&user.join("src/main.rs"), &program)?;
-        let output = cargo(user)?.args(["build", "--quiet", "--color=never"]).output()?;
+        let output = cargo(user, "build")?.args(["--quiet", "--color=never"]).output()?;
         let (errors, name) = (String::from_utf8(output.stderr)?, path.display());
         let due: Vec<&str> = program.lines().filter_map(|l| l.strip_prefix("// says: ")).collect();
         ensure!(!output.status.success(), "{name} compiles");

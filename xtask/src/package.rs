@@ -57,6 +57,8 @@ fn packaged(folder: &Path) -> Result<Source> {
     }
     let cli = folder.join(format!("fitwright-cli-{VERSION}"));
     fs::copy(shell::root().join("Cargo.lock"), cli.join("Cargo.lock"))?;
+    // This fits the lock file to the unpacked crates, and keeps the versions of all others.
+    shell::run(shell::cargo(&cli).args(["update", "--quiet", "--workspace"]).args(&config))?;
     let install = vec![format!("--path={}", cli.display())];
     Ok(Source { dependency: format!("'{VERSION}'"), config, install })
 }
@@ -71,13 +73,13 @@ fn git(folder: &Path) -> Result<Source> {
         shell::run(git.arg(&repository).args(arguments).current_dir(shell::root()))?;
     }
     let url = format!("file://{}", repository.display());
-    let install = [&format!("--git={url}"), "--locked", "fitwright-cli"].map(String::from).into();
+    let install = vec![format!("--git={url}"), "fitwright-cli".to_owned()];
     Ok(Source { dependency: format!("{{ git = '{url}' }}"), config: Vec::new(), install })
 }
 
 fn cargo(folder: &Path, source: &Source, subcommand: &str) -> Command {
-    let mut command = shell::users_cargo(folder);
-    command.args([subcommand, "--quiet"]).args(&source.config);
+    let mut command = shell::users_cargo(folder, subcommand);
+    command.arg("--quiet").args(&source.config);
     command
 }
 
@@ -96,7 +98,9 @@ fn program(home: &Path, source: &Source, name: &str, crates: &[&str]) -> Result<
 
 /// Installs the command, fits and saves a model with it, and predicts from that file.
 fn command(home: &Path, source: &Source) -> Result<()> {
-    shell::run(cargo(home, source, "install").args(["--debug", "--root=."]).args(&source.install))?;
+    shell::run(
+        cargo(home, source, "install").args(["--locked", "--root=."]).args(&source.install),
+    )?;
     let fitwright = |before: &str, after: &str| {
         let mut command = Command::new(home.join("bin/fitwright"));
         command.args(before.split(' ')).arg(penguins()).args(after.split(' ')).current_dir(home);

@@ -37,6 +37,9 @@ impl Environment {
         };
         let mut command = Command::new(interpreter);
         command.current_dir(shell::root());
+        // Packages are installed as source. Without this cache each process would compile its own.
+        let bytecode = shell::target().join("python/bytecode");
+        command.env_remove("PYTHONDONTWRITEBYTECODE").env("PYTHONPYCACHEPREFIX", bytecode);
         Ok(command)
     }
 }

@@ -37,19 +37,22 @@ pub(crate) fn cargo_with_own_features(folder: &Path) -> Command {
     command
 }
 
-/// Cargo in a user's crate outside the workspace. The build is unoptimised, which is the quickest
-/// that still runs a small job, and all such crates share one cache.
-pub(crate) fn users_cargo(folder: &Path) -> Command {
+/// A cargo subcommand as a user would run it, but unoptimised, which is the quickest build that still
+/// runs a small job. All such builds share one cache. They use the release profile, since ours for
+/// development optimises some crates whatever the environment says.
+pub(crate) fn users_cargo(folder: &Path, subcommand: &str) -> Command {
     let mut command = cargo_with_own_features(folder);
+    command.args([subcommand, "--profile=release"]);
     command.env_remove("RUSTC_BOOTSTRAP").env_remove("CARGO_UNSTABLE_FEATURE_UNIFICATION");
     command.env("CARGO_TARGET_DIR", target().join("users")).env("CARGO_INCREMENTAL", "0");
-    command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").env("CARGO_PROFILE_DEV_DEBUG", "false");
+    command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
     command
 }
 
 /// The line of a manifest that adds the crate in `xtask/steady`, so that builds share dependencies.
 pub(crate) fn steady_dependency() -> String {
-    format!("fitwright-steady = {{ path = '{}' }}\n", root().join("xtask/steady").display())
+    let path = root().join("xtask/steady");
+    format!("fitwright-steady = {{ path = '{}', default-features = false }}\n", path.display())
 }
 
 /// What `cargo metadata` says of each crate that is published.

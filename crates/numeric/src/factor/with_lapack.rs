@@ -5,10 +5,12 @@ use lax::{Lapack, UPLO};
 use ndarray::{Array2, ArrayView2, ShapeBuilder, s};
 
 /// A row-major matrix whose upper triangle is the factor.
-pub(super) fn cholesky(a: Array2<f64>) -> Option<Array2<f64>> {
-    // The upper triangle of a matrix is the lower one of its transpose.
-    let (lower, ()) = on_copy(a.t(), |layout, a| f64::cholesky(layout, UPLO::Lower, a).ok())?;
-    Some(lower.reversed_axes())
+pub(super) fn cholesky(mut a: Array2<f64>) -> Option<Array2<f64>> {
+    let order = a.nrows().try_into().ok()?;
+    // Read by columns, the same memory is the transpose, whose lower factor is our upper one.
+    let layout = MatrixLayout::F { col: order, lda: order };
+    f64::cholesky(layout, UPLO::Lower, a.as_slice_mut()?).ok()?;
+    Some(a)
 }
 
 /// A matrix whose upper triangle is the `R` of `x = QR`.

@@ -72,7 +72,7 @@ fn tutorial(user: &Path) -> Result<()> {
     ensure!(lines < TUTORIAL_LINES, "the tutorial's estimator has grown to {lines} lines");
     shell::write(&user.join("src/main.rs"), &blocks.join("\n"))?;
     shell::run(&mut cargo(user, "run")?)?;
-    shell::run(&mut cargo(user, "test")?)
+    shell::run(cargo(user, "test")?.arg(optimised("user")))
 }
 
 /// Each program in `xtask/misuse` fails to compile, with the words of its `// says:` lines.

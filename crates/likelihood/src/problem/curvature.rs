@@ -22,7 +22,7 @@ impl Rows<'_> {
     pub(super) fn curvature_sums(&self, at: &Iterate, entries: Entries) -> Vec<f64> {
         let pass = Pass { outputs: self.outputs, scores: None, sums: true, entries };
         self.run_in_parallel(pass, &|block, to| {
-            self.weigh_curvatures(at, block, &self.weights[block], to)
+            self.write_curvatures(at, block, &self.weights[block], to)
         })
     }
 

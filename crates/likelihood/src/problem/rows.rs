@@ -120,7 +120,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Writes a block's second derivatives for each output, each times one of these `weights`.
-    pub(super) fn weigh_curvatures(
+    pub(super) fn write_curvatures(
         &self,
         at: &Iterate,
         block: usize,

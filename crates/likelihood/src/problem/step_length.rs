@@ -52,7 +52,7 @@ impl Problem<'_> {
         let whole = self.hessian_diagonal(at)?;
         let of_bulk = self.source.sum_at(at, step.len(), |rows, at| {
             Ok(rows.sum_squares(outputs, &|block, to| {
-                rows.weigh_curvatures(at, block, &rows.misfit_weights(at, block), to)
+                rows.write_curvatures(at, block, &rows.misfit_weights(at, block), to)
             }))
         })?;
         Ok(match is_short_without(&|j| has_outliers(j) && whole[j] <= 2.0 * of_bulk[j])? {

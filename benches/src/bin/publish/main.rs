@@ -17,7 +17,6 @@ fn main() -> Result<()> {
     let folder = std::env::args().nth(1).unwrap_or_else(|| "target/peers".to_owned());
     let main: Results<Workload> = read(&folder, "main.json")?;
     let sweep: Results<Workload> = read(&folder, "sweep.json")?;
-    let avx2: Results<Workload> = read(&folder, "avx2.json")?;
     let scale: Results<Growth> = read(&folder, "scale.json")?;
 
     let (names, ratios): (Vec<_>, Vec<_>) =
@@ -37,11 +36,24 @@ fn main() -> Result<()> {
         sweep.workloads.iter().filter(|w| !w.is_imported()).partition(|w| w.times_calls);
     let counted: Vec<_> = all().filter(|w| !w.times_calls).collect();
     rewrite(PAGE, "short", &tables::short(&counted))?;
-    rewrite(PAGE, "avx2", &tables::sweep(&avx2.workloads))?;
+    rewrite(PAGE, "avx2", &without_avx512(&folder, &main)?)?;
     rewrite(PAGE, "wrappers", &tables::wrappers(&sweep.workloads))?;
     rewrite(PAGE, "scale", &tables::scale(&scale.workloads, scale.threads as f64))?;
     rewrite(SWEEP, "sweep", &(tables::sweep(work) + "\n" + &sweep.setting()))?;
     rewrite(SWEEP, "calls", &tables::sweep(calls))
+}
+
+/// The section on AVX2, which only a machine with wider vectors needs.
+fn without_avx512(folder: &str, main: &Results<Workload>) -> Result<String> {
+    if !main.has_avx512() {
+        return Ok(String::new());
+    }
+    let avx2: Results<Workload> = read(folder, "avx2.json")?;
+    Ok(format!(
+        "## Without AVX-512\n\nThe same machine, with our kernels held to AVX2. The peers still use \
+         all that it has.\n\n{}",
+        tables::sweep(&avx2.workloads)
+    ))
 }
 
 fn read<W: DeserializeOwned>(folder: &str, name: &str) -> Result<Results<W>> {

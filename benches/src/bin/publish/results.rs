@@ -37,6 +37,10 @@ struct Machine {
 }
 
 impl<W> Results<W> {
+    pub(crate) fn has_avx512(&self) -> bool {
+        self.machine.vectors == "AVX-512"
+    }
+
     /// The hardware and the versions, in sentences.
     pub(crate) fn setting(&self) -> String {
         let (Machine { processor, vectors, rustc }, threads) = (&self.machine, self.threads);

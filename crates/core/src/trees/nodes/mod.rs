@@ -112,7 +112,7 @@ impl Tree {
     }
 
     /// Makes `node` the parent of `left` and of the node after that.
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, node: usize, split: &Split<'_>, left: usize) -> Result<()> {
         split.rule.check()?;
         let largest = (left + 1).max(split.column).max(self.levels.len());

@@ -122,7 +122,7 @@ impl<'t> Node<'t> {
     }
 
     /// How the node divides its rows, unless it is a leaf.
-    #[inline]
+    #[inline(always)]
     pub fn split(self) -> Option<Split<'t>> {
         let packed = self.tree.packed[self.index];
         (packed.left() != self.index).then(|| Split {

@@ -56,7 +56,14 @@ impl From<&Tree> for Saved<'_> {
         let left = |node: Node<'_>| node.children().map_or(0, |[left, _]| left.index() as u32);
         let [mut columns, mut gains, mut flags, mut rules] =
             [4, 8, 1, 8].map(|bytes| Vec::with_capacity(bytes * (tree.n_leaves() - 1)));
-        for split in tree.nodes().filter_map(Node::split) {
+        // Leaves and splits come in no order that a branch could be predicted by.
+        let (mut parents, mut n_parents) = (vec![0; tree.n_leaves()], 0);
+        for node in tree.nodes() {
+            parents[n_parents] = node.index();
+            n_parents += usize::from(node.children().is_some());
+        }
+        for &parent in &parents[..n_parents] {
+            let Some(split) = tree.at(parent).split() else { continue };
             let mut bits = if split.missing_left { MISSING_LEFT } else { 0 };
             match split.rule {
                 Rule::AtMost(threshold) => rules.extend(threshold.to_le_bytes()),

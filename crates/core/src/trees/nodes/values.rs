@@ -53,7 +53,7 @@ impl NodeValues {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, values: &[f64]) {
         if self.is_sparse() {
             self.push_sparse((0..).zip(values.iter().copied()).filter(|(_, v)| v.to_bits() != 0));

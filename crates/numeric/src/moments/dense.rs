@@ -8,7 +8,7 @@
 //! blocks and take a stripe each, so that memory does not grow with their number.
 
 use fitwright_core::Matrix;
-use fitwright_kernel::{prefetch_row, vectorized, written_zeros, zeros};
+use fitwright_kernel::{prefetch, prefetch_row, vectorized, written_zeros, zeros};
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
@@ -25,6 +25,8 @@ const STRIPE: usize = 3;
 const BROAD: usize = 384;
 /// Blocks that are packed for each round of those tasks.
 const ROUND: usize = 4;
+/// How many entries beyond a row that is being packed memory is fetched.
+const AHEAD: usize = 512;
 
 /// The moments of these rows, which all have weight. Unless `centre`, they are about zero.
 pub(super) fn moments(subset: &Subset<'_>, rows: &[usize], centre: bool) -> Moments {
@@ -240,6 +242,8 @@ fn copy_in<S: Simd>(
     let (panels, last_panel) = panels.split_at_mut(whole * height);
     let (panels, origins) = (S::as_mut_simd_f64s(panels).0, S::as_simd_f64s(origin).0);
     for (r, row) in rows.iter().enumerate() {
+        // Narrow rows have too few tiles for `add_stripe` to fetch the next block in good time.
+        prefetch(row.as_ptr().wrapping_add(AHEAD));
         let (vectors, tail) = S::as_simd_f64s(row);
         for (v, (&vector, &origin)) in vectors.iter().zip(origins).enumerate() {
             panels[v * height + r] = simd.sub_f64s(vector, origin);

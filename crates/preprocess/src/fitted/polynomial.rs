@@ -148,14 +148,18 @@ impl PolynomialModel {
             terms.extend(
                 columns.iter().zip(values).map(|(&column, &value)| (column as usize, value)),
             );
+            terms.iter().for_each(|&(column, value)| out.push(column, value));
             self.settings.walk(values.len(), starts, |below, element, lower, _| {
                 let (column, factor) = terms[element];
                 let distance = moves[(below - 1) * x.n_columns() + column];
-                lower.for_each(|lower| {
-                    terms.push((terms[lower].0 + distance, factor * terms[lower].1))
-                });
+                let times = |(at, value): (usize, f64)| (at + distance, factor * value);
+                let products = terms[lower.clone()].iter().copied().map(times);
+                products.for_each(|(column, value)| out.push(column, value));
+                // No term is made from those of the highest degree.
+                if below + 1 < self.settings.degree {
+                    lower.for_each(|lower| terms.push(times(terms[lower])));
+                }
             });
-            terms.iter().for_each(|&(column, value)| out.push(column, value));
             Ok(())
         })
     }

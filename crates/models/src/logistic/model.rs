@@ -79,15 +79,17 @@ impl Fitted {
     fn by_class(&self, x: &Features<'_>, finish: fn(&mut [f64], usize)) -> Result<Array2<f64>> {
         let (mut scores, n_classes) = (self.scores(x)?, self.present.len());
         if n_classes == 2 {
-            scores = Array2::from(scores.iter().map(|&score| [0.0, score]).collect::<Vec<_>>());
+            let seconds = scores.as_slice().expect("a new array").par_iter();
+            let pairs = seconds.with_min_len(ROWS_PER_TASK).map(|&score| [0.0, score]);
+            scores = Array2::from(pairs.collect::<Vec<_>>());
         }
         let entries = scores.as_slice_mut().expect("a new array");
         entries.par_chunks_mut(ROWS_PER_TASK * n_classes).for_each(|block| {
-            for row in block.chunks_exact_mut(n_classes) {
+            for_each_row(block, n_classes, |row| {
                 let top =
                     row.iter().fold(f64::MIN, |top, &score| if score > top { score } else { top });
                 row.iter_mut().for_each(|score| *score -= top);
-            }
+            });
             finish(block, n_classes);
         });
         Ok(scores)
@@ -118,12 +120,21 @@ impl Fitted {
     }
 }
 
+/// Two classes get a loop of their own, in which the length of a row is known.
+#[inline(always)]
+fn for_each_row(block: &mut [f64], n_classes: usize, change: impl Fn(&mut [f64])) {
+    match n_classes {
+        2 => block.as_chunks_mut::<2>().0.iter_mut().for_each(|row| change(row)),
+        _ => block.chunks_exact_mut(n_classes).for_each(change),
+    }
+}
+
 fn softmax(block: &mut [f64], n_classes: usize) {
     exp_each(block);
-    for row in block.chunks_exact_mut(n_classes) {
+    for_each_row(block, n_classes, |row| {
         let total: f64 = row.iter().sum();
         row.iter_mut().for_each(|entry| *entry /= total);
-    }
+    });
 }
 
 fn log_softmax(block: &mut [f64], n_classes: usize) {

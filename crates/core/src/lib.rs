@@ -89,7 +89,7 @@ pub use memory::{ByteSize, check_memory};
 pub use observe::{Context, Observer, Progress};
 pub use offset::{OffsetModel, OffsetUse};
 pub use output::{check_writable, write_atomically};
-pub use parallel::{map_bounded, may_spin, thread_budget};
+pub use parallel::{in_pool, map_bounded, may_spin, thread_budget};
 pub use persist::{FromPart, Load, Part, Persist};
 pub use pipeline::PipelineModel;
 pub use predict::{Code, DecisionScores, Predict, PredictProba, Value, most_likely};

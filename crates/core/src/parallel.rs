@@ -44,6 +44,14 @@ pub fn may_spin() -> bool {
     n_sharing() == 1 && rayon::current_num_threads() <= *N_CORES
 }
 
+/// Runs `work` on a thread of the pool if it `is_large`, and otherwise on the caller's.
+///
+/// It is for a fit of many short parallel loops. From outside the pool each loop wakes one thread,
+/// which wakes the next, and the system often puts both on one core until the loop is over.
+pub fn in_pool<R: Send>(is_large: bool, work: impl FnOnce() -> R + Send) -> R {
+    if is_large { rayon::scope(|_| work()) } else { work() }
+}
+
 /// Counts this thread among a loop's until it is dropped. It holds the loop that was current before.
 struct Membership(Option<Arc<Loop>>);
 

@@ -2,7 +2,8 @@
 
 use fitwright_core::partitioned::Partitioned;
 use fitwright_core::{
-    Classification, Context, Dataset, Fit, Label, Needs, Regression, Result, Spec, Task, settings,
+    Classification, Context, Dataset, Fit, Label, Needs, Regression, Result, Spec, Task, in_pool,
+    settings,
 };
 use fitwright_likelihood::Data;
 use fitwright_numeric::penalty_path::check_alpha;
@@ -104,7 +105,7 @@ fn fit<T: Task>(
     match data {
         Data::Whole(data) => {
             let Encoded { encoder, data } = Encoded::new(settings, alpha > 0.0, data, cx)?;
-            fit_encoded(&encoder, Data::Whole(&data))
+            in_pool(data.features().is_large(), || fit_encoded(&encoder, Data::Whole(&data)))
         }
         Data::Partitioned(data, cx) => {
             let Encoded { encoder, data } =

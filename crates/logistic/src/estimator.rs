@@ -3,7 +3,7 @@
 use fitwright_core::partitioned::Partitioned;
 use fitwright_core::{
     ClassWeight, Classification, Context, Dataset, Each, Fit, Label, Needs, Result, Spec,
-    check_memory, ensure, group_alike, map_bounded,
+    check_memory, ensure, group_alike, in_pool, map_bounded,
 };
 use fitwright_likelihood::{Data, Options, Solver};
 use fitwright_linear::{StandardErrors, Summary};
@@ -140,7 +140,8 @@ impl<L: Label> Fit<Classification<L>> for Logistic {
         cx: &Context<'_>,
     ) -> Result<Self::Model> {
         self.check()?;
-        Training::new(self, Data::Whole(data))?.fit(self, &mut None, cx)
+        let fit = || Training::new(self, Data::Whole(data))?.fit(self, &mut None, cx);
+        in_pool(data.features().is_large(), fit)
     }
 
     fn check_partitioned(&self) -> Result<()> {
@@ -177,7 +178,7 @@ impl<L: Label> Fit<Classification<L>> for Logistic {
         each: &Each<'_, Self::Model>,
     ) {
         let paths = group_alike(all, |a, b| Self { c: b.c, ..(*a).clone() } == **b);
-        map_bounded(paths.len(), |number| {
+        let fit_path = |number: usize| {
             let mut path = paths[number].clone();
             path.sort_by(|&a, &b| all[a].c.total_cmp(&all[b].c));
             let (training, mut start) = (Training::new(all[path[0]], Data::Whole(data)), None);
@@ -187,7 +188,8 @@ impl<L: Label> Fit<Classification<L>> for Logistic {
                 });
                 each(position, model);
             }
-        });
+        };
+        in_pool(data.features().is_large(), || map_bounded(paths.len(), fit_path));
     }
 
     fn spec(&self) -> Result<Spec> {

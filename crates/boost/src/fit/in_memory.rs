@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use fitwright_core::partitioned::Workers;
 use fitwright_core::{
     AnyTransform, Context, Dataset, Learns, Needs, Prepare, Result, Signature, Task, group_alike,
-    map_bounded,
+    in_pool, map_bounded,
 };
 
 use super::defaults::Defaults;
@@ -63,9 +63,8 @@ impl<'a, T: Task> Binned<'a, T> {
         )
     }
 
-    /// Runs `work` inside the pool, from where sharing a job costs no sleep and wake-up.
     fn in_pool<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        if self.matrix.work() >= SHARED_WORK { rayon::scope(|_| work()) } else { work() }
+        in_pool(self.matrix.work() >= SHARED_WORK, work)
     }
 }
 

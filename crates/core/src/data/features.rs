@@ -145,6 +145,15 @@ impl<'a> Features<'a> {
         matches!(self.storage, Storage::Sparse(_))
     }
 
+    /// Whether so many values are stored that a pass over them is worth sharing among threads.
+    pub fn is_large(&self) -> bool {
+        let n_stored = match self.matrix() {
+            Matrix::Sparse(x) => x.values().len(),
+            _ => self.n_rows() * self.n_columns(),
+        };
+        n_stored >= 1 << 17
+    }
+
     /// A copy of one column.
     pub fn column(&self, column: impl Into<ColumnRef>) -> Result<Vec<f64>> {
         let column = self.schema.position(column)?;

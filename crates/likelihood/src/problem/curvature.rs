@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fitwright_core::Features;
+use fitwright_core::{Features, map_bounded};
 use fitwright_numeric::{Moments, Subset, gram, reduce_ranges, sparse_gram};
 use fitwright_objective::log_loss::{curvature, probability};
 use ndarray::{Array1, Array2, Axis, s};
@@ -12,6 +12,8 @@ use super::{BLOCK, BlockValues, Design, Entries, Iterate, Pass, Rows, add};
 
 /// Rows whose products with the probabilities are held at a time.
 const CHUNK: usize = 768;
+/// The least cost of a Hessian at which its classes are worth a task each.
+const MIN_SHARED_COST: f64 = 2e7;
 
 impl Rows<'_> {
     pub(crate) fn hessian_diagonal(&self, at: &Iterate) -> Vec<f64> {
@@ -33,13 +35,20 @@ impl Rows<'_> {
         }
         let mut hessian = -self.probability_gram(at, set);
         // Within a class p − p² would cancel, so those blocks are summed from p (1 − p).
-        for output in 0..self.outputs {
+        let within = |output| {
             let (positions, columns): (Vec<usize>, Vec<usize>) = (set.iter().enumerate())
                 .filter(|(_, j)| *j % self.outputs == output)
                 .map(|(position, j)| (position, j / self.outputs))
                 .unzip();
             let block =
                 self.weighted_gram(&columns, &|block| self.weighted_curvatures(at, block, output));
+            (positions, block)
+        };
+        let blocks: Vec<_> = match self.shape().hessian_cost(set.len()) < MIN_SHARED_COST {
+            true => (0..self.outputs).map(within).collect(),
+            false => map_bounded(self.outputs, within),
+        };
+        for (positions, block) in blocks {
             for ((a, b), &entry) in block.indexed_iter() {
                 hessian[(positions[a], positions[b])] = entry;
             }

@@ -59,10 +59,14 @@ impl Problem<'_> {
         let q: Vec<f64> = shares.iter().map(|share| share / self.outputs as f64).collect();
         let scale = self.outputs as f64 / q.iter().map(|q| q * (1.0 - q)).sum::<f64>();
         let entries = places(set, &columns, self.outputs);
-        Ok(Array2::from_shape_fn((set.len(), set.len()), |(a, b)| {
-            let ((i, k), (j, l)) = (entries[a], entries[b]);
-            scale * q[k] * (f64::from(k == l) - q[l]) * gram[(i, j)]
-        }))
+        let mut hessian = Vec::with_capacity(set.len() * set.len());
+        for &(i, k) in &entries {
+            let between = |(l, q_l)| scale * q[k] * (f64::from(k == l) - q_l);
+            let of_class: Vec<f64> = q.iter().enumerate().map(between).collect();
+            let of_column = gram.row(i).to_slice().expect("row-major");
+            hessian.extend(entries.iter().map(|&(j, l)| of_class[l] * of_column[j]));
+        }
+        Ok(Array2::from_shape_vec((set.len(), set.len()), hessian).expect("sized so"))
     }
 
     /// The sum of a symmetric matrix of this `size` over all rows.

@@ -18,6 +18,9 @@ use crate::problem::{Iterate, Penalty, Problem, Storage, columns_of};
 /// The share of the present subgradients that a step from an approximate Hessian may leave.
 const INNER_TOLERANCE: f64 = 0.02;
 const MAX_SWEEPS: usize = 200;
+/// The sweeps between two centrings of the classes, and the coefficients that pay for such a round.
+const SWEEPS_PER_ROUND: usize = 2;
+const COEFFICIENTS_PER_ROUND: usize = 24;
 /// The most sparse columns that all go in the working set.
 const MAX_TALL_COLUMNS: usize = 1000;
 
@@ -31,7 +34,7 @@ struct WorkingHessian {
 pub(super) struct Proximal<'a> {
     problem: &'a Problem<'a>,
     penalty: &'a Penalty,
-    is_newton: bool,
+    solver: Solver,
     schedule: HessianSchedule,
     /// Whether the Hessian is still approximated by a Kronecker product.
     uses_kronecker: bool,
@@ -43,13 +46,12 @@ pub(super) struct Proximal<'a> {
 
 impl<'a> Proximal<'a> {
     pub(super) fn new(problem: &'a Problem<'a>, penalty: &'a Penalty, solver: Solver) -> Self {
-        let is_newton = solver == Solver::Newton;
         Self {
             problem,
             penalty,
-            is_newton,
+            solver,
             schedule: HessianSchedule::new(2.0 * problem.shape.pass_cost()),
-            uses_kronecker: problem.outputs > 1 && !is_newton,
+            uses_kronecker: problem.outputs > 1 && solver != Solver::Newton,
             hessian: None,
             hessian_budget: 2.0 * problem.shape.pass_cost(),
         }
@@ -124,7 +126,7 @@ impl<'a> Proximal<'a> {
             self.uses_kronecker = false;
             return false;
         }
-        !self.is_newton
+        self.solver != Solver::Newton
             && (self.uses_kronecker || !self.schedule.should_recompute(self.cost(set), true))
             && needed.iter().all(|j| set.binary_search(j).is_ok())
     }
@@ -148,6 +150,16 @@ impl<'a> Proximal<'a> {
         let (mut quadratic, mut end) = (Quadratic::new(entries.view(), &linear), start.clone());
         let mut solve_to = |share: f64| {
             let slack: Vec<f64> = scales.iter().map(|scale| share * worst * scale).collect();
+            // With several classes the loss is flat along each column's sum. Sweeps only creep
+            // that way, so they alternate with centring for as long as a factorisation would take.
+            let n_rounds =
+                if self.problem.outputs > 1 { set.len() / COEFFICIENTS_PER_ROUND } else { 0 };
+            for _ in 0..n_rounds {
+                if quadratic.minimize(&penalty, &slack, &mut end, SWEEPS_PER_ROUND) {
+                    break;
+                }
+                self.centre_classes(set, &mut end);
+            }
             quadratic.minimize(&penalty, &slack, &mut end, MAX_SWEEPS);
             let moved: Vec<f64> = end.iter().zip(&start).map(|(end, start)| end - start).collect();
             let (direction, slope) = full_direction(at, self.penalty, set, &end);
@@ -161,6 +173,17 @@ impl<'a> Proximal<'a> {
             INNER_TOLERANCE
         });
         if step.gap <= target { solve_to(0.0) } else { step }
+    }
+
+    /// Centres the `values` of each column that has all its classes in the working `set`.
+    fn centre_classes(&self, set: &[usize], mut values: &mut [f64]) {
+        let outputs = self.problem.outputs;
+        for of_column in set.chunk_by(|a, b| a / outputs == b / outputs) {
+            let values = values.split_off_mut(..of_column.len()).expect("one for each");
+            if values.len() == outputs && of_column[0] < self.penalty.n_slopes {
+                self.penalty.centre_classes(values, outputs, false);
+            }
+        }
     }
 
     fn coordinate_step(&mut self, at: &Iterate, set: &[usize]) -> Result<Step> {
@@ -200,20 +223,22 @@ impl QuadraticModel for Proximal<'_> {
         };
         let needed = with(&mut zeros.iter().filter(|(excess, _)| *excess > 0.0));
         let is_too_large = |size: usize| size > MAX_HESSIAN_SIZE;
+        // Descent and SAGA find most of the support, so a Hessian needs few coefficients beyond it.
+        let tight_size = needed.len() + 16 + needed.len() / 8;
         let shape = &self.problem.shape;
         let (working_set_size, uses_coordinate_descent) = match shape.storage != Storage::Dense {
             // On many rows, a Hessian of all columns costs little more than one of a few.
             true if self.is_tall() => (self.problem.n_coefficients(), false),
             true if !shape.is_partitioned => {
-                // Descent finds most of the support, so a Hessian needs few coefficients beyond it.
-                let working_set_size = needed.len() + 16 + needed.len() / 8;
+                let working_set_size = tight_size;
                 let cost = self.problem.shape.hessian_cost(working_set_size)
                     + (working_set_size as f64).powi(3);
                 let is_costly = cost > self.hessian_budget && !self.schedule.is_cheap(cost);
                 (working_set_size, is_too_large(needed.len()) || is_costly)
             }
             _ => {
-                let working_set_size = self.dense_working_set_size(support.len());
+                let most = if self.solver == Solver::Saga { tight_size } else { usize::MAX };
+                let working_set_size = self.dense_working_set_size(support.len()).min(most);
                 (working_set_size, is_too_large(needed.len().min(working_set_size)))
             }
         };

@@ -9,7 +9,7 @@ mod working_set;
 
 use fitwright_core::partitioned::Partitioned;
 use fitwright_core::{
-    Context, Dataset, Each, Fit, Needs, Regression, Result, Spec, ensure, group_alike,
+    Context, Dataset, Each, Fit, Needs, Regression, Result, Spec, ensure, group_alike, in_pool,
 };
 use path::Solver;
 
@@ -172,7 +172,8 @@ macro_rules! estimators {
 
             fn fit_with(&self, data: &Dataset<'_, Regression>, cx: &Context<'_>) -> Result<LinearModel> {
                 self.single().check()?;
-                self.single().fit(&self.single().problem(&less_offsets(data)?, cx)?, cx)
+                let fit = || self.single().fit(&self.single().problem(&less_offsets(data)?, cx)?, cx);
+                in_pool(data.features().is_large(), fit)
             }
 
             /// Reads the rows once, and walks one warm path for each `l1_ratio`.
@@ -278,10 +279,12 @@ impl Single<'_> {
         self.solver.check(self.l1_ratio)?;
         alphas.check()?;
         let (data, cx) = (less_offsets(data)?, Context::new());
-        let problem = Problem::new(subset_of(&data), self.centring, &cx)?;
-        let grid = self.solver.grid(&problem, self.l1_ratio, alphas, &cx)?;
-        let fits = self.solver.fit_path(&problem, self.l1_ratio, &grid.alphas, &cx)?;
-        LinearPath::new(problem.template(), &grid, fits)
+        in_pool(data.features().is_large(), || {
+            let problem = Problem::new(subset_of(&data), self.centring, &cx)?;
+            let grid = self.solver.grid(&problem, self.l1_ratio, alphas, &cx)?;
+            let fits = self.solver.fit_path(&problem, self.l1_ratio, &grid.alphas, &cx)?;
+            LinearPath::new(problem.template(), &grid, fits)
+        })
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) fn in_parallel<R: Send>(
     work: impl FnOnce(Par) -> R + Send,
 ) -> R {
     /// The fewest operations that repay a part of their own.
-    const PART: f64 = 4e8;
+    const PART: f64 = 1.5e8;
     const MOST_PARTS: usize = 16;
     match ((operations / PART) as usize).min(MOST_PARTS) {
         #[cfg(not(target_family = "wasm"))]

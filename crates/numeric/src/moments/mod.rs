@@ -97,8 +97,10 @@ impl Moments {
 /// The uncentred Gram matrix `Σ w x xᵀ`, for weights that are not negative.
 pub fn gram(x: &Features<'_>, weights: Option<&[f64]>) -> Array2<f64> {
     let subset = Subset { weights, ..Subset::new(x) };
-    let moments = if x.is_sparse() { Moments::of(&subset) } else { in_pieces(&subset, false) };
-    moments.about_zero().products
+    match x.is_sparse() {
+        true => Moments::of(&subset).about_zero().products,
+        false => in_pieces(&subset, false).products,
+    }
 }
 
 /// The uncentred Gram matrix of the subset's columns and then a column of `constant`, if they are

@@ -32,9 +32,11 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 fn run(cli: Cli) -> Result<()> {
     malloc::spare_address_space();
     terminal::handle_interrupts()?;
-    // Started here, threads that the system refuses are an error and not a panic.
+    // Started here, threads that the system refuses are an error and not a panic. This thread is one
+    // of them, so that a parallel loop starts at once, without waiting for another to wake.
     rayon::ThreadPoolBuilder::new()
         .num_threads(cli.threads.map_or(0, |threads| threads.get()))
+        .use_current_thread()
         .build_global()
         .map_err(|error| Error::other(error).within("cannot start the threads"))?;
     match cli.command {

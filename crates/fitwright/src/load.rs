@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::registry::BUILT_IN;
 use fitwright_core::{AnyClassifier, AnyRegressor, FromPart, Label, Part, Registry, Result};
 use serde::de::DeserializeOwned;
 
@@ -21,11 +22,11 @@ pub trait LoadAny: Sized {
 
 impl LoadAny for AnyRegressor {
     fn load(path: impl AsRef<Path>) -> Result<Self> {
-        crate::registry().load(path)
+        BUILT_IN.load(path)
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::from_part(&Part::from_bytes(bytes)?, &crate::registry())
+        Self::from_part(&Part::from_bytes(bytes)?, &BUILT_IN)
     }
 }
 
@@ -77,10 +78,10 @@ impl FromPart for SavedModel {
 
 impl LoadAny for SavedModel {
     fn load(path: impl AsRef<Path>) -> Result<Self> {
-        crate::registry().load(path)
+        BUILT_IN.load(path)
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::from_part(&Part::from_bytes(bytes)?, &crate::registry())
+        Self::from_part(&Part::from_bytes(bytes)?, &BUILT_IN)
     }
 }

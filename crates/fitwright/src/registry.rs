@@ -1,7 +1,12 @@
 //! Every built-in estimator, step, splitter and metric, by name.
 
+use std::sync::LazyLock;
+
 use fitwright_core::{Label, Registry};
 use serde::de::DeserializeOwned;
+
+/// The [`registry`], built once for this crate's own use.
+pub(crate) static BUILT_IN: LazyLock<Registry> = LazyLock::new(registry);
 
 /// Builds and loads everything in this crate. Classes are `String`s.
 ///

@@ -76,7 +76,9 @@ pub(super) fn repeated_subject<T: Task>(
 /// Targets, with a distance between any two: 0 or 1 for classes, and for numbers the squared
 /// difference of their ranks, which no outlier can dominate.
 struct Target {
-    values: Vec<f64>,
+    /// Each row with its target. They are in random order, which decides ties in a column, since
+    /// the file may be sorted by its target.
+    rows: Vec<(usize, f64)>,
     are_classes: bool,
     /// The mean distance between two rows drawn at random.
     typical: f64,
@@ -91,7 +93,7 @@ impl Target {
             classes.iter().for_each(|&class| counts[class as usize] += 1.0);
             let typical = 1.0 - counts.iter().map(|count| (count / n_rows).powi(2)).sum::<f64>();
             let values = classes.iter().map(|&class| class.into()).collect();
-            return Self { values, are_classes: true, typical };
+            return Self::shuffled(values, true, typical);
         }
         let numbers = T::as_numbers(y).unwrap_or_default();
         let mut sorted = numbers.to_vec();
@@ -100,22 +102,27 @@ impl Target {
         let values: Vec<f64> = numbers.par_iter().with_min_len(VALUES_PER_TASK).map(rank).collect();
         let mean = values.iter().sum::<f64>() / n_rows;
         let typical = 2.0 * values.iter().map(|rank| (rank - mean).powi(2)).sum::<f64>() / n_rows;
-        Self { values, are_classes: false, typical }
+        Self::shuffled(values, false, typical)
+    }
+
+    fn shuffled(values: Vec<f64>, are_classes: bool, typical: f64) -> Self {
+        let mut rows: Vec<_> = values.into_iter().enumerate().collect();
+        Random::new(0, 0).shuffle(&mut rows);
+        Self { rows, are_classes, typical }
     }
 
     /// The share of the target's variation that is left between rows that are neighbours in a
     /// column: 0 if the column determines it, and about 1 if it says nothing or the rows are few.
     fn left_by(&self, column: &[f64], is_category: bool) -> f64 {
         const ENOUGH_PAIRS: f64 = 40.0;
-        // Ties are put in random order, since the file may be sorted by its target.
-        let mut order: Vec<usize> = (0..column.len()).collect();
-        Random::new(0, 0).shuffle(&mut order);
-        order.sort_by(|&a, &b| column[a].total_cmp(&column[b]));
+        let mut cells: Vec<(f64, f64)> =
+            self.rows.iter().map(|&(row, target)| (column[row], target)).collect();
+        cells.sort_by(|a, b| a.0.total_cmp(&b.0));
         let are_neighbours =
-            |pair: &&[usize]| !is_category || column[pair[0]].total_cmp(&column[pair[1]]).is_eq();
+            |pair: &&[(f64, f64)]| !is_category || pair[0].0.total_cmp(&pair[1].0).is_eq();
         let (mut n_pairs, mut total) = (0.0, 0.0);
-        for pair in order.windows(2).filter(are_neighbours) {
-            let gap = self.values[pair[0]] - self.values[pair[1]];
+        for pair in cells.windows(2).filter(are_neighbours) {
+            let gap = pair[0].1 - pair[1].1;
             n_pairs += 1.0;
             total += if self.are_classes { f64::from(gap != 0.0) } else { gap * gap };
         }

@@ -109,7 +109,7 @@ impl<'a, T: TableTask> Experiment<'a, T> {
 
     /// [`fit`](Self::fit), reporting progress to `cx`.
     pub fn fit_with(&self, estimator: &impl Fit<T>, cx: &Context<'_>) -> Result<Run<T>> {
-        self.split()?.run(estimator, &crate::registry(), cx)
+        self.split()?.run(estimator, &crate::registry::BUILT_IN, cx)
     }
 
     /// Ranks named estimators by cross-validation on the training rows, each prepared as it

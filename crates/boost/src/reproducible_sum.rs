@@ -91,6 +91,14 @@ impl ReproducibleSum {
         self.merge(&Self { band, high, low });
     }
 
+    /// Adds one term so many times.
+    #[inline(always)]
+    pub(crate) fn add_copies(&mut self, term: f64, count: usize) {
+        let mut one = Self::default();
+        one.add_block(&[term]);
+        self.merge(&Self { high: one.high * count as i128, low: one.low * count as i128, ..one });
+    }
+
     #[inline]
     pub(crate) fn merge(&mut self, other: &Self) {
         let band = self.band.max(other.band);
@@ -163,6 +171,15 @@ mod tests {
                 merged.merge(&ReproducibleSum::from_words(&sum(part).to_words()));
             }
             assert_eq!(merged, whole);
+        }
+    }
+
+    #[test]
+    fn copies_add_up_as_they_would_one_by_one() {
+        for term in [1.0, 0.1, 3e-200] {
+            let mut copies = sum(&[7.3 * term]);
+            copies.add_copies(term, 300);
+            assert_eq!(copies, sum(&[&[7.3 * term][..], &[term; 300]].concat()));
         }
     }
 

@@ -100,6 +100,12 @@ mod tests {
     use super::*;
 
     #[test]
+    fn only_large_work_moves_into_the_pool() {
+        let is_in_pool = || rayon::current_thread_index().is_some();
+        assert!(in_pool(true, is_in_pool) && !in_pool(false, is_in_pool));
+    }
+
+    #[test]
     fn jobs_side_by_side_share_the_pool_and_then_give_it_back() {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
         let all_started = Barrier::new(4);

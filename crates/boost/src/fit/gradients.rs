@@ -26,7 +26,7 @@ pub(super) struct Losses {
 struct Wanted {
     /// The total sizes of the gradients and the hessians, from which wide sums get their steps.
     totals: bool,
-    /// The squared gradients, which with the totals give the noise of splits on categories.
+    /// The squared gradients and the hessians, which give the noise of splits on categories.
     squares: bool,
 }
 
@@ -118,7 +118,7 @@ impl GradientPass<'_> {
     ) -> Result<Losses> {
         let (n_rows, squares) = (matrix.rows.n_all, matrix.has_categories);
         let wanted = |of: &QuantizedGradients| Wanted {
-            totals: squares || !may_narrow || of.quantization.words() == 2,
+            totals: !may_narrow || of.quantization.words() == 2,
             squares,
         };
         let mut wanted: Vec<Wanted> = gradients.iter().map(wanted).collect();
@@ -236,7 +236,12 @@ impl GradientStats {
         self.h.include::<true>(h);
         if wanted.totals {
             self.sums[0].add_bounded(g, self.g.greatest(), |g| g.abs());
-            self.sums[1].add_bounded(h, self.h.greatest(), |h| h);
+        }
+        if wanted.totals || wanted.squares {
+            match self.h.common() {
+                Some(_) => self.sums[1].add_copies(h[0], h.len()),
+                None => self.sums[1].add_bounded(h, self.h.greatest(), |h| h),
+            }
         }
         if wanted.squares {
             let per_step = g_step.recip();

@@ -53,9 +53,11 @@ pub(super) fn best_first<'a>(splitter: NodeSplitter<'a>, root: Node<'a>) -> Resu
             nodes[next].children.take().map(|children| *children)
         };
         splits.push(next);
-        for child in children.into_iter().flatten() {
-            queue.extend(entry(&child, nodes.len()));
-            nodes.push(child);
+        if let Some([left, right]) = children {
+            queue.extend(entry(&left, nodes.len()));
+            queue.extend(entry(&right, nodes.len() + 1));
+            nodes.push(left);
+            nodes.push(right);
         }
     }
     Ok(GrownTree { nodes, splits })

@@ -87,6 +87,7 @@ impl<'a> NodeSplitter<'a> {
 
     /// The children of a node, with their own best splits unless they are `final_leaves`. This is
     /// for a worker that is alone.
+    #[inline(always)]
     pub(super) fn split(self, node: &mut Node<'a>, final_leaves: bool) -> Option<[Node<'a>; 2]> {
         let mut kept = std::mem::take(&mut node.kept_histograms);
         let mut pending = self.divide(node, &mut kept, final_leaves)?;
@@ -116,7 +117,7 @@ impl<'a> NodeSplitter<'a> {
     }
 
     /// The children of a node that has a split and has `kept` these, with its rows divided between them.
-    #[inline]
+    #[inline(always)]
     fn divide<'c>(
         self,
         node: &mut Node<'a>,
@@ -277,6 +278,7 @@ impl<'a> NodeSplitter<'a> {
         histogram.flatten()
     }
 
+    #[inline(always)]
     fn request_for(self, node: &Node<'_>, is_final: bool) -> SearchRequest<'a> {
         let (HistogramBuilder { matrix, gradients, .. }, settings) = (self.builder, self.settings);
         let may_split = !is_final

@@ -47,9 +47,11 @@ pub(super) fn find_splits<'a>(
         false => workspace.scratch(2 * group.longest),
     };
     let (sibling, mut of_parent) = sibling.unzip();
-    let mut sides = [Some(own), sibling].map(|request| {
-        Some((request?.search.as_ref()?.start(), Vec::with_capacity(active.len().min(1024))))
-    });
+    let room = || Vec::with_capacity(active.len().min(1024));
+    let mut sides = [
+        own.search.as_ref().map(|search| (search.start(), room())),
+        sibling.and_then(|sibling| sibling.search.as_ref()).map(|search| (search.start(), room())),
+    ];
     vectorized(
         #[inline(always)]
         || {
@@ -83,15 +85,16 @@ pub(super) fn find_splits<'a>(
             }
         },
     );
-    let mut kept = [
-        Some(totals).filter(|_| own.keeps_histogram),
-        of_parent.filter(|_| sibling.is_some_and(|request| request.keeps_histogram)),
-    ]
-    .into_iter();
-    sides.map(|side| match (side, kept.next().flatten()) {
-        (Some((finder, active)), totals) => (finder.best, KeptHistogram { active, totals }),
-        (None, _) => SearchResult::default(),
-    })
+    let totals = Some(totals).filter(|_| own.keeps_histogram);
+    let of_parent = of_parent.filter(|_| sibling.is_some_and(|request| request.keeps_histogram));
+    // Taking the parts out one by one spares copies of the whole arrays.
+    let mut result = |side: usize, totals| match &mut sides[side] {
+        Some((finder, active)) => {
+            (finder.best.take(), KeptHistogram { active: std::mem::take(active), totals })
+        }
+        None => SearchResult::default(),
+    };
+    [result(0, totals), result(1, of_parent)]
 }
 
 /// Puts what a sparse column lacks of `total` into its bin of zero, which the histogram skips.

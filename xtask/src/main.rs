@@ -11,6 +11,7 @@ mod python;
 mod references;
 mod serving;
 mod shell;
+mod snapshot;
 mod wheel;
 
 use std::ffi::OsString;

@@ -7,22 +7,20 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use heck::ToKebabCase;
 
-use crate::{new_estimator, shell};
+use crate::{new_estimator, shell, snapshot};
 
 /// The tutorial promises that its estimator is shorter than this.
 const TUTORIAL_LINES: usize = 60;
 
 pub(crate) fn run() -> Result<()> {
-    let folder = tempfile::tempdir()?;
+    let (folder, url) = (tempfile::tempdir()?, snapshot::url()?);
     let penguins = shell::root().join("crates/datasets/data/penguins.csv");
     for (name, kind) in
         [("MySmoother", new_estimator::REGRESSOR), ("MyVote", new_estimator::CLASSIFIER)]
     {
         let generated = folder.path().join(name);
         new_estimator::run(name, &kind, Some(&generated))?;
-        let (manifest, section) = (generated.join("Cargo.toml"), "[dependencies]\n");
-        let steadied = section.to_owned() + &shell::steady_dependency();
-        shell::write(&manifest, &fs::read_to_string(&manifest)?.replace(section, &steadied))?;
+        share_builds(&generated, &url)?;
         // The kit is slow on an unoptimised estimator, and the benchmark is slow to optimise.
         let estimator = optimised(&format!("fitwright-{}", name.to_kebab_case()));
         shell::run(cargo(&generated, "test")?.args(["--tests", &estimator]))?;
@@ -38,16 +36,30 @@ pub(crate) fn run() -> Result<()> {
     }
 
     let user = folder.path().join("user");
-    let crates = shell::root().join("crates").display().to_string();
     let manifest = format!(
         "[package]\nname = 'user'\nedition = '2024'\n[workspace]\n[dependencies]\n\
-         fitwright = {{ path = '{crates}/fitwright' }}\n\
-         fitwright-check = {{ path = '{crates}/check' }}\n\
+         fitwright = {{ git = '{url}' }}\n\
+         fitwright-check = {{ git = '{url}' }}\n\
          serde = {{ version = '1', features = ['derive'] }}\n"
     );
     shell::write(&user.join("Cargo.toml"), &(manifest + &shell::steady_dependency()))?;
     tutorial(&user)?;
     misuse(&user)
+}
+
+/// Points a new crate at the snapshot, which the package check has built, once its own paths have
+/// been shown to lead to our crates.
+fn share_builds(generated: &Path, url: &str) -> Result<()> {
+    fs::copy(shell::root().join("Cargo.lock"), generated.join("Cargo.lock"))?;
+    shell::run(shell::cargo(generated).args(["update", "--quiet", "--workspace"]))?;
+    let (path, section) = (generated.join("Cargo.toml"), "[dependencies]\n");
+    let mut manifest = fs::read_to_string(&path)?;
+    for name in ["check", "core", "fitwright"] {
+        let local = format!("path = '{}/{name}'", shell::root().join("crates").display());
+        manifest = manifest.replace(&local, &format!("git = '{url}'"));
+    }
+    let steadied = section.to_owned() + &shell::steady_dependency();
+    shell::write(&path, &manifest.replace(section, &steadied))
 }
 
 /// Cargo in a crate outside the workspace, with the workspace's versions.

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell;
+use crate::{shell, snapshot};
 
 const VERSION: &str = "0.1.0";
 const FILES: [&str; 3] = ["README.md", "LICENSE-MIT", "LICENSE-APACHE"];
@@ -26,7 +26,7 @@ struct Source {
 
 pub(crate) fn run() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let sources = [("packaged", packaged(folder.path())?), ("git", git(folder.path())?)];
+    let sources = [("packaged", packaged(folder.path())?), ("git", git()?)];
     for (name, source) in sources {
         let home = folder.path().join(format!("user-of-{name}"));
         PROGRAMS.iter().try_for_each(|(name, crates)| program(&home, &source, name, crates))?;
@@ -63,16 +63,8 @@ fn packaged(folder: &Path) -> Result<Source> {
     Ok(Source { dependency: format!("'{VERSION}'"), config, install })
 }
 
-/// A repository with one commit, of the files as they are now.
-fn git(folder: &Path) -> Result<Source> {
-    let repository = folder.join("fitwright.git");
-    shell::run(Command::new("git").args(["init", "--quiet", "--bare"]).arg(&repository))?;
-    for arguments in [&["add", "--all"][..], &["commit", "--quiet", "--message=Snapshot"]] {
-        let mut git = Command::new("git");
-        git.args(["-c", "user.name=xtask", "-c", "user.email=", "--work-tree=.", "--git-dir"]);
-        shell::run(git.arg(&repository).args(arguments).current_dir(shell::root()))?;
-    }
-    let url = format!("file://{}", repository.display());
+fn git() -> Result<Source> {
+    let url = snapshot::url()?;
     let install = vec![format!("--git={url}"), "fitwright-cli".to_owned()];
     Ok(Source { dependency: format!("{{ git = '{url}' }}"), config: Vec::new(), install })
 }

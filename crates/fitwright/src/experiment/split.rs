@@ -1,5 +1,7 @@
 //! Turning the table into training and test datasets.
 
+use std::fmt;
+
 use fitwright_core::ndarray::Array2;
 use fitwright_core::split::{Fold, Holdout};
 use fitwright_core::{Dataset, Features, Result, bail, ensure};
@@ -9,7 +11,7 @@ use super::identifiers::names_a_subject;
 use super::{Experiment, ExperimentOptions, TableTask, leaks, time};
 
 /// The training and test rows of an [`Experiment`], before any preprocessing.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct TrainTest<T: TableTask> {
     pub(super) options: ExperimentOptions,
     /// The target in every row of the table, which knows the line of each.
@@ -27,6 +29,17 @@ pub struct TrainTest<T: TableTask> {
     /// Whether the times are dates.
     pub(super) has_dates: bool,
     notes: Vec<String>,
+}
+
+/// It shows the sizes, and none of the rows.
+impl<T: TableTask> fmt::Debug for TrainTest<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TrainTest")
+            .field("options", &self.options)
+            .field("n_train", &self.train.n_rows())
+            .field("n_test", &self.test.as_ref().map_or(0, Dataset::n_rows))
+            .finish_non_exhaustive()
+    }
 }
 
 impl<T: TableTask> TrainTest<T> {

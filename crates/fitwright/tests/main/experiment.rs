@@ -249,3 +249,11 @@ fn a_shortened_table_of_coefficients_counts_the_zeros_and_does_not_list_them() -
     assert_eq!(text.lines().count(), 3 + slopes.len() - n_zeros, "{text}");
     Ok(())
 }
+
+#[test]
+fn debugging_a_split_shows_its_sizes_and_not_its_rows() -> Result<()> {
+    let table = twelve_rows(11.0);
+    let shown = format!("{:?}", Experiment::regression(&table, "y").test_size(0.25).split()?);
+    assert!(shown.ends_with("n_train: 9, n_test: 3, .. }"), "{shown}");
+    Ok(())
+}

@@ -279,7 +279,7 @@ macro_rules! cross_validated {
                 data: &Dataset<'_, Regression>,
                 cx: &Context<'_>,
             ) -> Result<Self::Model> {
-                self.selection(cx).fit(data)
+                fitwright_core::in_pool(data.features().is_large(), || self.selection(cx).fit(data))
             }
 
             fn check_partitioned(&self) -> Result<()> {

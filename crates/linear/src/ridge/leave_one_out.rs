@@ -6,8 +6,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fitwright_core::{Context, Progress, Result};
-use fitwright_numeric::{Subset, product, reduce_ranges};
-use ndarray::{Array1, Array2, ArrayView1, Axis, aview1, s};
+use fitwright_kernel::vectorized;
+use fitwright_numeric::{Subset, add_scaled, product, reduce_ranges};
+use ndarray::{Array1, Array2, Axis, s};
 
 use super::path::{Spectrum, completed, fit_path};
 use crate::CvPoint;
@@ -21,32 +22,32 @@ const MIN_ONE_LESS_LEVERAGE: f64 = 1e-6;
 
 /// For each penalty, the weighted sums of the squared errors and of their squares.
 struct Totals {
-    squares: Array1<f64>,
-    fourths: Array1<f64>,
+    squares: Vec<f64>,
+    fourths: Vec<f64>,
     /// The rows that are not in the sums yet.
     to_refit: Vec<usize>,
 }
 
 impl Totals {
     fn new(count: usize) -> Self {
-        Self { squares: Array1::zeros(count), fourths: Array1::zeros(count), to_refit: Vec::new() }
+        Self { squares: vec![0.0; count], fourths: vec![0.0; count], to_refit: Vec::new() }
     }
 
     /// Takes in a row's squared error at each penalty, in units of the target's variance.
-    fn add(&mut self, weight: f64, errors: ArrayView1<'_, f64>, unit: f64) {
-        ndarray::azip!((square in &mut self.squares, fourth in &mut self.fourths, &error in errors) {
+    #[inline(always)]
+    fn add(&mut self, weight: f64, errors: impl IntoIterator<Item = f64>, unit: f64) {
+        for ((square, fourth), error) in self.squares.iter_mut().zip(&mut self.fourths).zip(errors)
+        {
             *square += weight * (error * unit);
             *fourth += weight * (error * unit).powi(2);
-        });
+        }
     }
 
     fn merged(mut self, other: Self) -> Self {
         self.to_refit.extend(other.to_refit);
-        Self {
-            squares: self.squares + other.squares,
-            fourths: self.fourths + other.fourths,
-            ..self
-        }
+        add_scaled(&mut self.squares, 1.0, &other.squares);
+        add_scaled(&mut self.fourths, 1.0, &other.fourths);
+        self
     }
 }
 
@@ -82,7 +83,7 @@ pub(super) fn curve(
         let refits = fit_path(&rest, alphas, cx)?.into_iter().collect::<Result<Vec<_>>>()?;
         let alone = Subset { rows: Some(&[row]), weights: None, ..subset };
         let errors = squared_errors(&alone, &refits.iter().collect::<Vec<_>>());
-        totals.add(subset.weight(row), aview1(&errors), unit);
+        totals.add(subset.weight(row), errors, unit);
     }
     let points = alphas.iter().zip(totals.squares).zip(totals.fourths).map(
         |((&alpha, squares), fourths)| {
@@ -110,8 +111,9 @@ fn tall(
         matrix.push_row(Array1::zeros(matrix.ncols()).view()).expect("a row of the same length");
         matrix
     };
-    let (vectors, inverses) =
-        (with_target_row(spectrum.vectors.clone()), spectrum.inverses(&alphas[..served]));
+    let vectors = with_target_row(spectrum.vectors.clone());
+    let mut inverses = Array2::zeros((vectors.ncols(), alphas.len()));
+    inverses.slice_mut(s![.., ..served]).assign(&spectrum.inverses(&alphas[..served]));
     let whitener =
         |&alpha: &f64| Ok(with_target_row(solver.basis(alpha, EIGHT_DIGIT_CONDITION)?.whitener(p)));
     let whiteners = alphas[served..].iter().map(whitener).collect::<Result<Vec<_>>>()?;
@@ -126,35 +128,47 @@ fn tall(
         let done = done.fetch_add(positions.len(), Ordering::Relaxed);
         solver.cx.report(Progress::new("rows", done, subset.n_rows()))?;
         let (rows, block) = problem.centred_rows(subset, positions);
-        let squared =
-            |matrix: &Array2<f64>| product(block.view(), matrix.view()).mapv_into(|z| z * z);
-        let mut unit_leverage = Array2::zeros((rows.len(), alphas.len()));
-        unit_leverage
-            .slice_mut(s![.., ..served])
-            .assign(&product(squared(&vectors).view(), inverses.view()));
+        let squared = |matrix: &Array2<f64>| squares_of(product(block.view(), matrix.view()));
+        let mut unit_leverage = product(squared(&vectors).view(), inverses.view());
         for (k, whitener) in whiteners.iter().enumerate() {
             unit_leverage.column_mut(served + k).assign(&squared(whitener).sum_axis(Axis(1)));
         }
-        let (mut errors, mut totals) = (squared(&to_residuals), Totals::new(alphas.len()));
-        for ((mut errors, unit_leverage), &row) in
-            errors.outer_iter_mut().zip(unit_leverage.outer_iter()).zip(&rows)
+        let residuals = product(block.view(), to_residuals.view());
+        let mut totals = Totals::new(alphas.len());
+        for ((residuals, unit_leverage), &row) in
+            rows_of(&residuals).zip(rows_of(&unit_leverage)).zip(&rows)
         {
-            let one_less_leverage =
-                |unit_leverage: f64| 1.0 - subset.weight(row) * (constant + unit_leverage);
+            let weight = subset.weight(row);
+            let one_less_leverage = |unit_leverage: f64| 1.0 - weight * (constant + unit_leverage);
             // Leverage is highest at the smallest penalty, which is the last.
             if one_less_leverage(unit_leverage[alphas.len() - 1]) < MIN_ONE_LESS_LEVERAGE {
                 totals.to_refit.push(row);
-            } else {
-                errors.zip_mut_with(&unit_leverage, |error, &unit_leverage| {
-                    *error /= one_less_leverage(unit_leverage).powi(2)
-                });
-                totals.add(subset.weight(row), errors.view(), unit);
+                continue;
             }
+            let errors = (residuals.iter().zip(unit_leverage))
+                .map(|(residual, &leverage)| (residual / one_less_leverage(leverage)).powi(2));
+            vectorized(
+                #[inline(always)]
+                || totals.add(weight, errors, unit),
+            );
         }
         Ok(totals)
     };
     let leaf = ((1 << 15) / (p + alphas.len())).max(192);
     reduce_ranges(0..subset.n_rows(), leaf, &piece, &|a: Result<Totals>, b| Ok(a?.merged(b?)))
+}
+
+fn squares_of(mut matrix: Array2<f64>) -> Array2<f64> {
+    let entries = matrix.as_slice_mut().expect("a product is row-major");
+    vectorized(
+        #[inline(always)]
+        || entries.iter_mut().for_each(|entry| *entry *= *entry),
+    );
+    matrix
+}
+
+fn rows_of(matrix: &Array2<f64>) -> impl Iterator<Item = &[f64]> {
+    matrix.as_slice().expect("a product is row-major").chunks_exact(matrix.ncols())
 }
 
 /// With `A = (K + alpha·I)⁻¹` on centred vectors, the residuals are `(A y)ᵢ / Aᵢᵢ`, which has no
@@ -164,7 +178,7 @@ fn wide(spectrum: &Spectrum, roots: &[f64], alphas: &[f64], unit: f64) -> Totals
         product(spectrum.vectors.mapv(|v| v * v).view(), spectrum.inverses(alphas).view());
     let mut totals = Totals::new(alphas.len());
     for (residuals, root) in (spectrum.solve(alphas) / diagonals).outer_iter().zip(roots) {
-        totals.add(root * root, residuals.mapv(|r| (r / root).powi(2)).view(), unit);
+        totals.add(root * root, residuals.iter().map(|r| (r / root).powi(2)), unit);
     }
     totals
 }

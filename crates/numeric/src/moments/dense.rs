@@ -8,7 +8,7 @@
 //! blocks and take a stripe each, so that memory does not grow with their number.
 
 use fitwright_core::Matrix;
-use fitwright_kernel::{prefetch, prefetch_row, vectorized, written_zeros, zeros};
+use fitwright_kernel::{prefetch, vectorized, written_zeros, zeros};
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
@@ -21,10 +21,14 @@ const BLOCK: usize = 128;
 const LINE: usize = 8;
 /// Panels in a stripe.
 const STRIPE: usize = 3;
+/// Up to this many columns, a block has too few tiles to fetch the next one while they are summed.
+const NARROW: usize = 16;
 /// From this many columns on, stripes are worth a task each.
 const BROAD: usize = 384;
 /// Blocks that are packed for each round of those tasks.
 const ROUND: usize = 4;
+/// Rows of a tile between two fetches of the next block. A processor drops most of a long burst.
+const FETCH_EVERY: usize = 16;
 /// How many entries beyond a row that is being packed memory is fetched.
 const AHEAD: usize = 512;
 
@@ -70,13 +74,18 @@ impl WithSimd for Piece<'_> {
         if width < BROAD {
             let (panels, mut buffer) = (aligned_zeros(&mut panels, padded * height), Vec::new());
             let last_lanes = width + S::F64_LANES - padded;
-            let mut blocks = rows.chunks(BLOCK).peekable();
+            let tiles = stripes.iter().map(|stripe| stripe.len() / (span * S::F64_LANES));
+            let n_fetches = tiles.sum::<usize>().max(1) * (BLOCK / FETCH_EVERY);
+            let (mut blocks, mut lines) = (rows.chunks(BLOCK).peekable(), Vec::new());
             while let Some(block) = blocks.next() {
                 let weight = packer.pack(block, panels, &mut buffer);
                 mean.take_in(simd, panels, height, block.len(), weight);
-                let next = blocks.peek().map(|next| subset.memory_of(next)).unwrap_or_default();
-                let tiles = stripes.iter().map(|stripe| stripe.len() / (span * S::F64_LANES)).sum();
-                let mut ahead = next.chunks(next.len().div_ceil(usize::max(tiles, 1)).max(1));
+                lines.clear();
+                let next = blocks.peek().filter(|_| width > NARROW);
+                for run in next.map(|next| subset.memory_of(next)).unwrap_or_default() {
+                    lines.extend(run.chunks(LINE * size_of::<f64>()).map(<[u8]>::as_ptr));
+                }
+                let mut ahead = lines.chunks(lines.len().div_ceil(n_fetches).max(1));
                 for (number, stripe) in stripes.iter_mut().enumerate() {
                     let panels = &panels[number * span * height..];
                     let used = Used { rows: block.len() + 1, last_lanes };
@@ -242,7 +251,7 @@ fn copy_in<S: Simd>(
     let (panels, last_panel) = panels.split_at_mut(whole * height);
     let (panels, origins) = (S::as_mut_simd_f64s(panels).0, S::as_simd_f64s(origin).0);
     for (r, row) in rows.iter().enumerate() {
-        // Narrow rows have too few tiles for `add_stripe` to fetch the next block in good time.
+        // This is all the fetching that `NARROW` rows get.
         prefetch(row.as_ptr().wrapping_add(AHEAD));
         let (vectors, tail) = S::as_simd_f64s(row);
         for (v, (&vector, &origin)) in vectors.iter().zip(origins).enumerate() {
@@ -298,6 +307,9 @@ struct Used {
     last_lanes: usize,
 }
 
+/// The cache lines of the next block, in the portions in which they are fetched.
+type Lines<'a> = std::slice::Chunks<'a, *const u8>;
+
 /// Adds to a stripe the products of all these panels with the first few. Meanwhile it fetches the
 /// memory that is `ahead`.
 #[inline(always)]
@@ -307,22 +319,23 @@ fn add_stripe<S: Simd>(
     panels: &[f64],
     height: usize,
     used: Used,
-    ahead: &mut std::slice::Chunks<'_, &[u8]>,
+    ahead: &mut Lines<'_>,
 ) {
     let panels = S::as_simd_f64s(panels).0;
     let panel = |v: usize| &panels[v * height..][..used.rows];
     let tiles = S::as_mut_simd_f64s(stripe).0.chunks_exact_mut(STRIPE * S::F64_LANES);
     let n_tiles = tiles.len();
     for (i, to) in tiles.enumerate() {
-        ahead.next().unwrap_or_default().iter().for_each(|run| prefetch_row(run));
         let lanes = if i + 1 == n_tiles { used.last_lanes } else { LINE };
         match (i, lanes) {
-            (0, _) => add_tile::<S, 1, LINE>(simd, to, panel(i), [panel(0)]),
-            (1, ..=2) => add_tile::<S, 2, 2>(simd, to, panel(i), [panel(0), panel(1)]),
-            (1, ..=4) => add_tile::<S, 2, 4>(simd, to, panel(i), [panel(0), panel(1)]),
-            (1, _) => add_tile::<S, 2, LINE>(simd, to, panel(i), [panel(0), panel(1)]),
-            (_, ..=4) => add_tile::<S, 3, 4>(simd, to, panel(i), [panel(0), panel(1), panel(2)]),
-            _ => add_tile::<S, 3, LINE>(simd, to, panel(i), [panel(0), panel(1), panel(2)]),
+            (0, _) => add_tile::<S, 1, LINE>(simd, to, panel(i), [panel(0)], ahead),
+            (1, ..=2) => add_tile::<S, 2, 2>(simd, to, panel(i), [panel(0), panel(1)], ahead),
+            (1, ..=4) => add_tile::<S, 2, 4>(simd, to, panel(i), [panel(0), panel(1)], ahead),
+            (1, _) => add_tile::<S, 2, LINE>(simd, to, panel(i), [panel(0), panel(1)], ahead),
+            (_, ..=4) => {
+                add_tile::<S, 3, 4>(simd, to, panel(i), [panel(0), panel(1), panel(2)], ahead)
+            }
+            _ => add_tile::<S, 3, LINE>(simd, to, panel(i), [panel(0), panel(1), panel(2)], ahead),
         }
     }
 }
@@ -334,9 +347,13 @@ fn add_tile<S: Simd, const N: usize, const LANES: usize>(
     to: &mut [S::f64s],
     left: &[S::f64s],
     right: [&[S::f64s]; N],
+    ahead: &mut Lines<'_>,
 ) {
     let mut sums = [[simd.splat_f64s(0.0); N]; LANES];
     for (r, left) in left.iter().enumerate() {
+        if r % FETCH_EVERY == FETCH_EVERY - 1 {
+            ahead.next().unwrap_or_default().iter().for_each(|&line| prefetch(line));
+        }
         let left: &[f64] = bytemuck::cast_slice(std::slice::from_ref(left));
         for lane in 0..LANES.min(S::F64_LANES) {
             let factor = simd.splat_f64s(left[lane]);

@@ -2,7 +2,7 @@
 
 use fitwright_boost::{BoostClassifier, BoostRegressor, Loss};
 use fitwright_core::{AnyEstimator, Classification, Fit, Label, Regression, Step, Task};
-use fitwright_ensemble::Blend;
+use fitwright_ensemble::{Blend, Residual};
 use fitwright_linear::RidgeCv;
 use fitwright_logistic::LogisticCv;
 use fitwright_mlp::{MlpClassifier, MlpRegressor};
@@ -22,8 +22,17 @@ pub(crate) struct Trees {
     pub(crate) l2: f64,
     pub(crate) path_smoothing: f64,
     pub(crate) category_penalty: f64,
-    /// Whether [`Arithmetic`] comes first.
-    pub(crate) has_arithmetic: bool,
+    pub(crate) start: Start,
+}
+
+/// What comes before a booster.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Start {
+    Nothing,
+    /// The step [`Arithmetic`].
+    Arithmetic,
+    /// The linear candidate, whose residuals the booster learns.
+    Linear,
 }
 
 /// The settings of a neural network.
@@ -63,19 +72,22 @@ pub(crate) struct Candidate {
 impl Candidate {
     pub(crate) fn estimator<T: Members>(&self) -> AnyEstimator<T> {
         match self.kind {
-            Kind::Booster(trees) if trees.has_arithmetic => {
-                Fit::boxed(Arithmetic::new().then(T::booster(Some(trees), self)))
+            Kind::Booster(trees) => {
+                let booster = T::booster(Some(trees), self);
+                match trees.start {
+                    Start::Nothing => booster,
+                    Start::Arithmetic => Fit::boxed(Arithmetic::new().then(booster)),
+                    Start::Linear => T::after_linear(booster),
+                }
             }
-            Kind::Booster(trees) => T::booster(Some(trees), self),
             Kind::DefaultBooster => T::booster(None, self),
             Kind::Network(layers) => T::network(layers, self.seed),
-            Kind::Linear => {
-                let one_hot = OneHot::new().min_count(2).max_levels(200);
-                let steps =
-                    StandardScaler::new().then(one_hot).then(Imputer::mean().indicators(true));
-                Fit::boxed(steps.then(T::linear()))
-            }
+            Kind::Linear => prepared_linear(),
         }
+    }
+
+    pub(crate) fn is_wide_network(&self) -> bool {
+        matches!(self.kind, Kind::Network(Layers { width: 128.., .. }))
     }
 
     /// The same candidate with so many rounds or epochs, or that many at most if it validates.
@@ -102,12 +114,24 @@ impl Candidate {
     }
 }
 
+/// The task's linear estimator, after the steps that it needs.
+fn prepared_linear<T: Members>() -> AnyEstimator<T> {
+    let one_hot = OneHot::new().min_count(2).max_levels(200);
+    let steps = StandardScaler::new().then(one_hot).then(Imputer::mean().indicators(true));
+    Fit::boxed(steps.then(T::linear()))
+}
+
 /// A task's estimators.
 pub(crate) trait Members: Task {
     /// A booster with these trees, or else the default one.
     fn booster(trees: Option<Trees>, candidate: &Candidate) -> AnyEstimator<Self>;
     fn network(layers: Layers, seed: u64) -> AnyEstimator<Self>;
     fn linear() -> AnyEstimator<Self>;
+
+    /// The booster on the residuals of a linear model, where the task has residuals.
+    fn after_linear(booster: AnyEstimator<Self>) -> AnyEstimator<Self> {
+        booster
+    }
 }
 
 /// The two tasks' boosters have the same builder methods, but no trait in common.
@@ -157,6 +181,10 @@ impl Members for Regression {
 
     fn linear() -> AnyEstimator<Self> {
         RidgeCv::new().n_alphas(20).boxed()
+    }
+
+    fn after_linear(booster: AnyEstimator<Self>) -> AnyEstimator<Self> {
+        Residual::new(prepared_linear(), booster).boxed()
     }
 }
 

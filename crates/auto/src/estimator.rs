@@ -1,15 +1,14 @@
 //! The two estimators and their settings.
 
 use fitwright_core::{
-    AnyModel, Classification, Context, Dataset, Fit, Label, Needs, PipelineModel, Regression,
-    Result, Spec, Stopwatch, ensure, settings,
+    Classification, Context, Dataset, Fit, Label, Needs, Regression, Result, Spec, Stopwatch,
+    ensure, settings,
 };
-use fitwright_preprocess::Prepared;
 
 use crate::AutoModel;
 use crate::candidate::Members;
 use crate::clock::Budget;
-use crate::search::Search;
+use crate::search::search;
 
 /// The blend of boosters, neural networks and linear models that has the least held-out squared error.
 ///
@@ -90,10 +89,7 @@ impl Settings {
             Unsupported,
             "`auto` keeps to a time, and this platform has no clock"
         );
-        let search = Search { settings: self, budget: Budget::start(seconds) };
-        let (steps, found) =
-            Prepared::new(search).derive(self.derive).fit_with(data, cx)?.into_parts();
-        Ok(AutoModel { model: AnyModel::new(PipelineModel::new(steps, found.model)), ..found })
+        search(self, Budget::start(seconds), data, cx)
     }
 }
 

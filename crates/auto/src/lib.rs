@@ -12,8 +12,10 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod assemble;
 mod candidate;
 mod clock;
+mod derived;
 mod estimator;
 mod interrupt;
 mod portfolio;

@@ -4,7 +4,7 @@
 
 use fitwright_core::{Dataset, Matrix, Task};
 
-use crate::candidate::{Candidate, Kind, Layers, Trees};
+use crate::candidate::{Candidate, Kind, Layers, Start, Trees};
 
 /// The histogram updates of a second, roughly, for each thread. It only picks learning rates.
 const UPDATES_PER_SECOND: f64 = 4e8;
@@ -28,7 +28,7 @@ const VARIED: Trees = Trees {
     l2: 4.0,
     path_smoothing: 20.0,
     category_penalty: 0.7,
-    has_arithmetic: false,
+    start: Start::Nothing,
 };
 const SHARP: Trees =
     Trees { max_leaves: 24, vary_trees: false, l2: 1.0, path_smoothing: 0.0, ..VARIED };
@@ -93,7 +93,8 @@ pub(crate) fn portfolio<T: Task>(data: &Dataset<'_, T>, seconds: f64, seed: u64)
     let (usual, varied) =
         if n_rows < LARGE_ROWS { (VARIED, VARIED) } else { (LARGE, LARGE_VARIED) };
     let arithmetic =
-        booster("boost with arithmetic", 1.0, Trees { has_arithmetic: true, ..varied });
+        booster("boost with arithmetic", 1.0, Trees { start: Start::Arithmetic, ..varied });
+    let residual = booster("boost after linear", 0.8, Trees { start: Start::Linear, ..usual });
     let deep_smooth = booster("boost, deep and smooth", 1.2, DEEP_SMOOTH);
     let wary = booster("boost, wary of categories", 0.8, WARY);
     let smooth = booster("boost, smooth", 0.7, SMOOTH);
@@ -110,6 +111,7 @@ pub(crate) fn portfolio<T: Task>(data: &Dataset<'_, T>, seconds: f64, seed: u64)
             usual,
             network,
             arithmetic,
+            residual,
             smooth_network,
             linear,
             wary,
@@ -122,6 +124,7 @@ pub(crate) fn portfolio<T: Task>(data: &Dataset<'_, T>, seconds: f64, seed: u64)
             usual,
             network,
             arithmetic,
+            residual,
             wary,
             linear,
             smooth_network,
@@ -130,12 +133,13 @@ pub(crate) fn portfolio<T: Task>(data: &Dataset<'_, T>, seconds: f64, seed: u64)
             sharp,
             smooth,
         ],
-        _ => vec![usual, arithmetic, network, deep_smooth, wary, wide_network],
+        _ => vec![usual, arithmetic, network, residual, deep_smooth, wary, wide_network],
     };
     let (is_dense, has_offsets) = (!data.features().is_sparse(), data.offsets().is_some());
     entries.retain(|(.., kind)| match kind {
-        Kind::Booster(trees) => is_dense || !trees.has_arithmetic,
-        Kind::DefaultBooster => true,
+        Kind::Booster(Trees { start: Start::Arithmetic, .. }) => is_dense,
+        Kind::Booster(Trees { start: Start::Linear, .. }) => n_classes == 0 && !has_offsets,
+        Kind::Booster(_) | Kind::DefaultBooster => true,
         Kind::Network(_) => is_dense && data.n_columns() <= MOST_COLUMNS && !has_offsets,
         Kind::Linear => !has_offsets,
     });

@@ -5,22 +5,22 @@
 //! no fold trains on the latest of them, so the members are fitted again on all rows. So are classes
 //! with offsets, which a mean of probabilities cannot take: one member is fitted on all rows.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::{Arc, OnceLock};
 
 use fitwright_core::split::{Fold, KFold, PredefinedFolds, Splitter};
 use fitwright_core::view::{Leaderboard, LeaderboardEntry};
 use fitwright_core::{
-    AnyEstimator, AnyModel, Context, Dataset, Fit, Needs, Predict, Progress, Result, Stopwatch,
-    map_bounded,
+    AnyEstimator, AnyModel, Context, Dataset, Fit, PipelineModel, Predict, Progress, Result,
+    Stopwatch, map_bounded,
 };
-use fitwright_ensemble::{Bagged, Blend, BlendModel, Selection};
-use fitwright_models::ensemble::Choice;
-use fitwright_preprocess::Prepared;
+use fitwright_ensemble::{Bagged, Selection};
 
 use crate::AutoModel;
+use crate::assemble::{Member, after_steps, in_each_fold};
 use crate::candidate::{Candidate, Kind, Members};
 use crate::clock::{Budget, Overrun, Timer};
+use crate::derived::{Derived, DerivedFold};
 use crate::estimator::Settings;
 use crate::interrupt::CANDIDATES;
 use crate::portfolio::{default_booster, portfolio};
@@ -45,18 +45,13 @@ const LEAST_TRAINING: (usize, usize) = (12, 1_000_000);
 /// Of folds that go forward in time, only the latest are like the rows to come.
 const MOST_FORWARD_FOLDS: usize = 3;
 
-/// The estimator that takes the prepared columns.
-pub(crate) struct Search {
-    pub(crate) settings: Settings,
-    pub(crate) budget: Budget,
-}
-
 /// A candidate that has been fitted.
 struct Entry<T: Members> {
     candidate: Candidate,
-    /// What fits `model` again.
+    /// What fits each of the `models`.
     estimator: AnyEstimator<T>,
-    model: AnyModel<T>,
+    /// One for each fold, or one of all rows.
+    models: Vec<AnyModel<T>>,
     /// The rounds or epochs that the latest fold kept.
     kept: Option<usize>,
     loss: f64,
@@ -73,76 +68,91 @@ struct Run<'a, T: Members> {
     splitter: Arc<dyn Splitter>,
     /// The folds in use, the latest first.
     folds: Vec<Fold>,
+    /// Their rows, if each has derived its own columns.
+    derived: Option<Vec<DerivedFold<'a, T>>>,
+    /// Whether a fold's test rows are its validation rows.
+    validates: bool,
     progress: Progress,
     most_members: usize,
 }
 
-impl<T: Members> Fit<T> for Search {
-    type Model = AutoModel<T>;
-
-    fn fit_with(&self, data: &Dataset<'_, T>, cx: &Context<'_>) -> Result<AutoModel<T>> {
-        let (seed, has_times) = (self.settings.seed, data.rows().times.is_some());
-        let Some(splitter) = splitter(data, seed) else {
-            let estimator = default_booster(data, seed).estimator();
-            let members = vec![(estimator.clone(), estimator.fit_with(data, cx)?, 1.0)];
-            return self.finish(members, Leaderboard::default(), false);
-        };
-        let takes_one = data.offsets().is_some() && !data.task().class_names().is_empty();
-        let refits = has_times || takes_one;
-        let share = if refits { BEFORE_REFITTING } else { FITTING };
-        let mut candidates = portfolio(data, self.settings.seconds * share / FITTING, seed);
-        candidates.truncate(self.settings.max_candidates.unwrap_or(usize::MAX));
-        let mut run = Run {
-            data,
-            cx,
-            budget: self.budget.share(share),
-            splitter,
-            folds: Vec::new(),
-            progress: Progress::new(CANDIDATES, 0, candidates.len()),
-            most_members: if takes_one { 1 } else { MOST_MEMBERS },
-        };
-        let most_folds = if has_times { MOST_FORWARD_FOLDS } else { usize::MAX };
-        run.folds = run.bag(&candidates[0], most_folds).member_folds(data)?;
-
-        let (mut entries, selection, was_cut_short) = run.try_all(&candidates)?;
-        let (counts, _) = selection.choose(ROUNDS, run.most_members);
-        let mut weights: Vec<f64> = counts.into_iter().map(|count| count as f64).collect();
-        if (has_times || data.n_rows() < FEW_ROWS) && !takes_one {
-            // Few rows, or a few past periods, are weak evidence, so the first booster keeps half.
-            weights[0] += weights.iter().sum::<f64>();
+/// The best blend for the `raw` rows that the budget allows.
+pub(crate) fn search<T: Members>(
+    settings: Settings,
+    budget: Budget,
+    raw: &Dataset<'_, T>,
+    cx: &Context<'_>,
+) -> Result<AutoModel<T>> {
+    let whole = Derived::new(raw, settings.derive, cx)?;
+    let (data, seed, has_times) = (&whole.rows, settings.seed, raw.rows().times.is_some());
+    let Some(splitter) = splitter(data, seed) else {
+        let estimator = default_booster(data, seed).estimator();
+        let models = vec![estimator.fit_with(data, cx)?];
+        let only = Member { estimator, models, weight: 1.0 };
+        return after_steps(&whole.steps, settings.derive, vec![only]);
+    };
+    let takes_one = data.offsets().is_some() && !data.task().class_names().is_empty();
+    let refits = has_times || takes_one;
+    let share = if refits { BEFORE_REFITTING } else { FITTING };
+    let mut candidates = portfolio(data, settings.seconds * share / FITTING, seed);
+    candidates.truncate(settings.max_candidates.unwrap_or(usize::MAX));
+    let mut run = Run {
+        data,
+        cx,
+        budget: budget.share(share),
+        splitter,
+        folds: Vec::new(),
+        derived: None,
+        validates: candidates[0].validates,
+        progress: Progress::new(CANDIDATES, 0, candidates.len()),
+        most_members: if takes_one { 1 } else { MOST_MEMBERS },
+    };
+    let bag = run.bag((), if has_times { MOST_FORWARD_FOLDS } else { usize::MAX });
+    run.folds = bag.member_folds(data)?;
+    if settings.derive && !refits && whole.is_worth_repeating(run.folds.len(), budget) {
+        let folds = bag.member_folds(raw)?;
+        if let Some(derived) = whole.in_folds(raw, &folds, run.validates, cx)? {
+            (run.folds, run.derived) = (folds, Some(derived));
         }
-        let loss = selection.loss(&weights);
-        if refits {
-            run.budget = self.budget.share(FITTING);
-            run.refit(&mut entries, &mut weights);
+    }
+
+    let (mut entries, selection, was_cut_short) = run.try_all(&candidates)?;
+    let (counts, _) = selection.choose(ROUNDS, run.most_members);
+    let mut weights: Vec<f64> = counts.into_iter().map(|count| count as f64).collect();
+    if (has_times || data.n_rows() < FEW_ROWS) && !takes_one {
+        // Few rows, or a few past periods, are weak evidence, so the first booster keeps half.
+        weights[0] += weights.iter().sum::<f64>();
+    }
+    let loss = selection.loss(&weights);
+    let first = run.derived.as_ref().map_or(&whole, |folds| &folds[0].train);
+    let first_booster = PipelineModel::new(first.steps.clone(), entries[0].models[0].clone());
+    run.budget = budget.share(FITTING);
+    let is_refitted = refits && run.refit(&mut entries, &mut weights);
+    // The search is over, so it no longer matters whether the caller wants to stop.
+    _ = cx.report(Progress::new(CANDIDATES, candidates.len(), candidates.len()));
+    let leaderboard = leaderboard(&selection, &entries, &weights, loss);
+
+    let chosen = entries.into_iter().zip(weights).filter(|(_, weight)| *weight > 0.0);
+    let members: Vec<_> = chosen
+        .map(|(Entry { estimator, models, .. }, weight)| Member { estimator, models, weight })
+        .collect();
+    let n_folds = members[0].models.len();
+    let mut model = match &run.derived {
+        Some(folds) => in_each_fold(folds, members, |blend| run.bag(blend, n_folds))?,
+        None if is_refitted => after_steps(&whole.steps, settings.derive, members)?,
+        None => {
+            let bagged = |member: Member<T>| Member {
+                estimator: run.bag(member.estimator, n_folds).boxed(),
+                ..member
+            };
+            after_steps(&whole.steps, settings.derive, members.into_iter().map(bagged).collect())?
         }
-        // The search is over, so it no longer matters whether the caller wants to stop.
-        _ = cx.report(Progress::new(CANDIDATES, candidates.len(), candidates.len()));
-        let leaderboard = leaderboard(&selection, &entries, &weights, loss);
-        let chosen = entries.into_iter().zip(weights).filter(|(_, weight)| *weight > 0.0);
-        let members = chosen.map(|(entry, weight)| (entry.estimator, entry.model, weight));
-        self.finish(members.collect(), leaderboard, was_cut_short)
+    };
+    (model.choice.leaderboard, model.choice.was_cut_short) = (leaderboard, was_cut_short);
+    if model.diagnostics().importances.is_none() {
+        model.choice.importances = first_booster.diagnostics().importances;
     }
-
-    fn needs(&self) -> Needs {
-        Needs::NOTHING
-    }
-}
-
-impl Search {
-    fn finish<T: Members>(
-        &self,
-        members: Vec<(AnyEstimator<T>, AnyModel<T>, f64)>,
-        leaderboard: Leaderboard,
-        was_cut_short: bool,
-    ) -> Result<AutoModel<T>> {
-        let (estimators, models, weights): (Vec<_>, Vec<_>, Vec<_>) = members.into_iter().collect();
-        let model = AnyModel::new(BlendModel::new(models, &weights)?);
-        let spec = Prepared::new(Blend::new(estimators).weights(weights))
-            .derive(self.settings.derive)
-            .spec()?;
-        Ok(AutoModel { model, choice: Choice { spec, leaderboard, was_cut_short } })
-    }
+    Ok(model)
 }
 
 /// The data's own folds, or eight, or on many rows as many as test some 10,000 rows each. There
@@ -159,9 +169,9 @@ fn splitter<T: Members>(data: &Dataset<'_, T>, seed: u64) -> Option<Arc<dyn Spli
 }
 
 impl<T: Members> Run<'_, T> {
-    fn bag(&self, candidate: &Candidate, n_folds: usize) -> Bagged<AnyEstimator<T>> {
-        let bag = Bagged::new(candidate.estimator()).folds(self.splitter.clone());
-        bag.max_folds(n_folds).validate(candidate.validates)
+    fn bag<E>(&self, estimator: E, n_folds: usize) -> Bagged<E> {
+        let bag = Bagged::new(estimator).folds(self.splitter.clone());
+        bag.max_folds(n_folds).validate(self.validates)
     }
 
     fn timer(&self, overrun: Overrun) -> Timer<'_> {
@@ -171,12 +181,19 @@ impl<T: Members> Run<'_, T> {
     fn fit_folds(
         &self,
         candidate: &Candidate,
-        folds: &[Fold],
+        folds: Range<usize>,
         timer: &Timer<'_>,
     ) -> Vec<Result<FoldFit<T>>> {
-        let (bag, cx) = (self.bag(candidate, folds.len()), Context::observed_by(timer));
+        let (estimator, cx) = (candidate.estimator(), Context::observed_by(timer));
+        let bag = self.bag(&estimator, self.folds.len());
         map_bounded(folds.len(), |k| {
-            let (model, test) = bag.fit_member(self.data, &folds[k], &cx)?;
+            let (model, test) = match &self.derived {
+                None => bag.fit_member(self.data, &self.folds[folds.start + k], &cx)?,
+                Some(derived) => {
+                    let DerivedFold { train, test } = &derived[folds.start + k];
+                    (cx.check().and_then(|()| estimator.fit_with(&train.rows, &cx))?, test.clone())
+                }
+            };
             let predictions = Selection::predictions(&model, &test)?;
             Ok((model, predictions))
         })
@@ -187,7 +204,7 @@ impl<T: Members> Run<'_, T> {
     fn fit_first(&mut self, candidate: &Candidate) -> Result<(Vec<FoldFit<T>>, Option<usize>)> {
         let overrun = if candidate.validates { Overrun::Finish } else { Overrun::Allow };
         let (start, timer) = (self.budget.spent(), self.timer(overrun));
-        let mut fits = vec![self.fit_folds(candidate, &self.folds[..1], &timer).swap_remove(0)?];
+        let mut fits = vec![self.fit_folds(candidate, 0..1, &timer).swap_remove(0)?];
         let cut_short = timer.finished_at();
         // Three candidates on some of the folds do better than one on all.
         let affordable = self.budget.left() / (self.budget.spent() - start);
@@ -196,7 +213,7 @@ impl<T: Members> Run<'_, T> {
         } else {
             ((affordable / 2.5) as usize).clamp(2, self.folds.len().max(2))
         };
-        let others = self.folds.get(1..n_folds).filter(|_| cut_short.is_none()).unwrap_or_default();
+        let others = 1..if cut_short.is_none() { n_folds.min(self.folds.len()) } else { 1 };
         fits.extend(
             self.fit_folds(candidate, others, &self.timer(Overrun::Cancel))
                 .into_iter()
@@ -219,9 +236,9 @@ impl<T: Members> Run<'_, T> {
         let models: Vec<_> = fits.into_iter().map(|fit| fit.0).collect();
         Ok(Entry {
             candidate,
-            estimator: self.bag(&candidate, models.len()).boxed(),
+            estimator: candidate.estimator(),
             kept: models[0].diagnostics().history.map(|history| history.kept),
-            model: AnyModel::new(BlendModel::mean(models)?),
+            models,
             loss,
         })
     }
@@ -272,7 +289,8 @@ impl<T: Members> Run<'_, T> {
         let first = cut_short.map_or(candidates[0], |rounds| candidates[0].lasting(rounds));
         let mut entries = vec![self.enter(first, fits, &mut selection)?];
         let (mut loss, mut stalled) = (entries[0].loss, 0);
-        for (done, &candidate) in candidates.iter().enumerate().skip(1) {
+        let mut candidates = candidates.to_vec();
+        for done in 1..candidates.len() {
             self.progress = Progress::new(CANDIDATES, done, candidates.len())
                 .with_loss(selection.reported(loss));
             if self.cx.report(self.progress).is_err()
@@ -281,21 +299,29 @@ impl<T: Members> Run<'_, T> {
             {
                 break;
             }
-            let Some(candidate) = self.affordable(candidate, first_seconds) else { continue };
+            let Some(candidate) = self.affordable(candidates[done], first_seconds) else {
+                continue;
+            };
             // A candidate that runs out of time, or cannot take these rows, is left out.
-            let fits = self.fit_folds(&candidate, &self.folds, &self.timer(Overrun::Cancel));
+            let fits =
+                self.fit_folds(&candidate, 0..self.folds.len(), &self.timer(Overrun::Cancel));
             let fits = fits.into_iter().collect::<Result<_>>();
             entries.extend(fits.and_then(|fits| self.enter(candidate, fits, &mut selection)));
             let before =
                 std::mem::replace(&mut loss, selection.choose(ROUNDS, self.most_members).1);
             stalled = if loss < before * (1.0 - LEAST_GAIN) { 0 } else { stalled + 1 };
+            // Where a network leads, the next in line is a larger one, while there is time for it.
+            let best = entries.iter().min_by(|a, b| a.loss.total_cmp(&b.loss));
+            if best.is_some_and(|best| matches!(best.candidate.kind, Kind::Network(_))) {
+                candidates[done + 1..].sort_by_key(|next| !next.is_wide_network());
+            }
         }
         Ok((entries, selection, cut_short.is_some()))
     }
 
     /// Fits the chosen members on all rows, the heaviest first. Those for which there is no time
-    /// lose their weight, unless that is all of them.
-    fn refit(&self, entries: &mut [Entry<T>], weights: &mut [f64]) {
+    /// lose their weight, unless that is all of them. It tells whether any was fitted.
+    fn refit(&self, entries: &mut [Entry<T>], weights: &mut [f64]) -> bool {
         let mut chosen: Vec<usize> = (0..weights.len()).filter(|&at| weights[at] > 0.0).collect();
         chosen.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
         let (timer, mut late) = (self.timer(Overrun::Cancel), Vec::new());
@@ -304,13 +330,15 @@ impl<T: Members> Run<'_, T> {
             let entry = &mut entries[at];
             let estimator = entry.candidate.for_all_rows(entry.kept);
             match cx.check().and_then(|()| estimator.fit_with(self.data, &cx)) {
-                Ok(model) => (entry.estimator, entry.model) = (estimator, model),
+                Ok(model) => (entry.estimator, entry.models) = (estimator, vec![model]),
                 Err(_) => late.push(at),
             }
         }
-        if late.len() < chosen.len() {
+        let has_any = late.len() < chosen.len();
+        if has_any {
             late.into_iter().for_each(|at| weights[at] = 0.0);
         }
+        has_any
     }
 }
 

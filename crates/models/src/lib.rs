@@ -37,6 +37,7 @@ use serde::de::DeserializeOwned;
 #[must_use]
 pub fn register<L: Label + DeserializeOwned>(registry: Registry) -> Registry {
     ensembles::<Classification<L>>(ensembles::<Regression>(registry))
+        .model::<ensemble::ResidualModel<AnyModel<Regression>, AnyModel<Regression>>>()
         .model::<ConstantModel>()
         .model::<ConstantClassModel<L>>()
         .model::<linear::LinearModel>()

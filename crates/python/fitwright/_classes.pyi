@@ -1348,6 +1348,18 @@ class Stack(Estimator):
         verbose: bool | Progress = ...,
     ) -> None: ...
 
+class Residual(Regressor):
+    """The sum of a regressor and another that learns its residuals."""
+
+    def __init__(
+        self,
+        first: Any,
+        last: Any,
+        *,
+        n_jobs: int | None = ...,
+        verbose: bool | Progress = ...,
+    ) -> None: ...
+
 class AutoRegressor(Regressor):
     """The best blend of models that a given time allows."""
 

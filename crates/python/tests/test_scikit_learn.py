@@ -39,7 +39,7 @@ def examples(entry):
         space = {"alpha" if task == "regression" else "C": [0.5, 2.0]}
         given = {"estimator": inner, "model": inner, "candidates": [inner], "estimators": [inner]}
         given |= {"param_grid": space, "param_distributions": space, "function": "asinh"}
-        given |= {"spread": fw.Ridge(), "last": inner, "formula": "."}
+        given |= {"spread": fw.Ridge(), "first": inner, "last": inner, "formula": "."}
         given |= {"steps": [fw.StandardScaler()]} | small
         # The checks have more columns than rows, or separable classes, and compare to 1e-7.
         if entry["name"] == "glm":

@@ -198,3 +198,43 @@ fn it_stops_when_more_candidates_would_not_help() -> Result<()> {
     assert_eq!(unhurried().fit(&data)?.leaderboard().entries.len(), 5);
     Ok(())
 }
+
+#[test]
+fn each_fold_derives_its_own_columns_and_the_spec_refits_them() -> Result<()> {
+    let (data, mut random) = (rows(600, 1), Random::new(2, 0));
+    let things = ["lamp", "kettle", "fan"];
+    let broke: Vec<usize> = (0..600).map(|_| random.below(2)).collect();
+    let review = |row: usize| {
+        let verdict = ["works well", "broke at once"][broke[row]];
+        format!("order {row}: the {} {verdict}", things[row % 3])
+    };
+    let mut x = data.features().to_array()?;
+    x.column_mut(2).assign(&Array1::range(0.0, 600.0, 1.0));
+    let y = x.outer_iter().zip(&broke).map(|(x, &broke)| x[0] * x[1] - 3.0 * broke as f64);
+    let y: Vec<f64> = y.map(|y| y + 0.3 * random.normal()).collect();
+    let data = Dataset::new(x, y)?.with_levels(2, (0..600).map(review))?;
+
+    let model = unhurried().max_candidates(4).fit(&data)?;
+    assert!(model.spec().to_string().starts_with("bagged"), "{}", model.spec());
+    assert_refits(&model, &data);
+    let loaded = AutoModel::<Regression>::from_part(&model.to_part()?, &registry())?;
+    let new = Features::new([[0.0, 0.0, 0.0], [0.0, 0.0, 1.0]])?
+        .with_levels(2, ["order 700: my fan works well", "order 700: my fan broke at once"])?;
+    let predicted = loaded.predict(&new)?;
+    assert!((predicted[0] - predicted[1] - 3.0).abs() < 0.5, "{predicted}");
+    Ok(())
+}
+
+#[test]
+fn a_steep_line_goes_to_a_linear_model_and_the_importances_show_it() -> Result<()> {
+    let data = rows(500, 1);
+    let y = data.features().column(0)?.into_iter().zip(data.y()).map(|(x, y)| 100.0 * x + y);
+    let data = data.with_targets(y.collect::<Vec<_>>())?;
+    let model = unhurried().max_candidates(4).fit(&data)?;
+    let best = &model.leaderboard().entries[0];
+    assert_eq!((&best.name[..], best.weight), ("boost after linear", 1.0));
+    assert!(model.leaderboard().loss < 1.1, "{}", model.leaderboard());
+    assert!(model.diagnostics().importances.unwrap()[0].1 > 0.9);
+    assert_refits(&model, &data);
+    Ok(())
+}

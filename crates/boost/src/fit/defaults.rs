@@ -180,8 +180,12 @@ impl<'a> Defaults<'a> {
 
     pub(super) fn stop(&self, tree_settings: &TreeSettings) -> StoppingRule {
         let Settings { n_estimators, patience, .. } = *self.settings;
-        // The log loss of classes that can be told apart falls for ever, but to no purpose.
-        let of_first = if matches!(self.link, Link::Logit | Link::Softmax) { 1e-4 } else { 1e-10 };
+        // The log loss of classes that can be told apart falls for ever, but to no purpose. Few rows
+        // cannot vouch for probabilities near 1, so there it is given up sooner.
+        let of_first = match self.link {
+            Link::Logit | Link::Softmax => (0.03 / self.n_rows as f64).max(1e-4),
+            _ => 1e-10,
+        };
         StoppingRule {
             most_rounds: n_estimators.unwrap_or(MOST_ROUNDS),
             patience: patience

@@ -1,4 +1,4 @@
-//! Bags, blends and stacks against the same sums done by hand, and the conformance kit.
+//! The estimators against the same sums done by hand, and the conformance kit.
 
 use fitwright_check::{Check, classifier, regressor};
 use fitwright_core::ndarray::{Array1, Axis, stack};
@@ -83,6 +83,20 @@ fn a_stack_learns_from_out_of_fold_predictions_with_its_steps_refitted() -> Resu
 }
 
 #[test]
+fn a_model_of_residuals_adds_what_the_first_leaves() -> Result<()> {
+    let (data, tree) = (diabetes(), TreeRegressor::new().max_depth(3));
+    let line = Ols::new().fit(&data)?.predict(&data)?;
+    let left = data.with_targets((Array1::from(data.targets()) - &line).to_vec())?;
+    let due = tree.fit(&left)?.predict(&data)? + line;
+    let spec = Residual::new(Ols::new(), tree).spec()?;
+    let built: AnyEstimator<Regression> = registry().build(&spec)?;
+    assert_close(&built.fit(&data)?.predict(&data)?, &due);
+    let error = built.fit(&data.clone().with_offsets(data.y())?).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    Ok(())
+}
+
+#[test]
 fn a_blend_of_classifiers_is_the_mean_of_their_probabilities() -> Result<()> {
     let (data, members) = (iris(), [Logistic::new().c(0.01), Logistic::new()]);
     let due = members[0].fit(&data)?.predict_proba(&data)? * 0.75
@@ -108,13 +122,14 @@ fn a_spec_builds_the_same_estimator() -> Result<()> {
 }
 
 #[test]
-fn all_three_pass_the_conformance_kit() {
+fn all_pass_the_conformance_kit() {
     const FOLDS: &str = "folds count rows, not weights";
     let ridges = || [Ridge::new(), Ridge::new().alpha(100.0)];
     let logistics = || [Logistic::new(), Logistic::new().c(0.01)];
     regressor(Bagged::new(Ridge::new())).exempt(Check::RepeatedRows, FOLDS).assert();
     regressor(Blend::new(ridges()).weights([2.0, 1.0])).assert();
     regressor(Stack::new(ridges(), Ridge::new())).exempt(Check::RepeatedRows, FOLDS).assert();
+    regressor(Residual::new(Ridge::new().alpha(100.0), Ridge::new())).assert();
     classifier(Blend::new(logistics())).assert();
     classifier(Stack::new(logistics(), Logistic::new()))
         .exempt(Check::RepeatedRows, FOLDS)

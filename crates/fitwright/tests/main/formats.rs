@@ -90,6 +90,10 @@ const NEW_REGRESSORS: &[(&str, &str)] = &[
         "arithmetic",
         r#"{"steps": ["arithmetic"], "model": {"name": "mlp", "width": 4, "knots": 3, "epochs": 5}}"#,
     ),
+    (
+        "residual",
+        r#"{"name": "residual", "first": "ridge", "last": {"name": "tree", "max_depth": 2}}"#,
+    ),
     ("auto", r#"{"name": "auto", "seconds": 0.01}"#),
 ];
 

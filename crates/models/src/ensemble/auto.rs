@@ -26,6 +26,9 @@ pub struct Choice {
     pub leaderboard: Leaderboard,
     /// Whether the first booster was still improving when the time ran out.
     pub was_cut_short: bool,
+    /// The first booster's importances, if no member has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub importances: Option<Vec<(String, f64)>>,
 }
 
 impl<T: Task> AutoModel<T> {
@@ -76,7 +79,7 @@ impl<T: Task> Predict for AutoModel<T> {
     /// What one member chose for itself, or warns of, says little about the blend.
     fn diagnostics(&self) -> Diagnostics {
         let mut all = Diagnostics::default();
-        all.importances = self.model.diagnostics().importances;
+        all.importances = self.model.diagnostics().importances.or(self.choice.importances.clone());
         all.leaderboard = Some(self.leaderboard().clone());
         all.resolved = Some(self.spec().clone());
         if self.choice.was_cut_short {

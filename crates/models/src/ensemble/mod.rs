@@ -2,12 +2,14 @@
 
 mod auto;
 mod blend;
+mod residual;
 mod stack;
 
 pub use auto::{AutoModel, Choice};
 pub use blend::BlendModel;
 use fitwright_core::{Features, Predict, Result, Task, ensure};
 use ndarray::{Array1, Array2, Axis};
+pub use residual::ResidualModel;
 pub use stack::{Members, StackModel, as_columns};
 
 /// One column of predictions, or a column of probabilities for each class.

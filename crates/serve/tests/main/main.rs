@@ -125,6 +125,7 @@ fn regressors_score_a_request_as_they_do_a_row_of_a_file() -> Result<()> {
     assert_agrees(derived.then(BoostRegressor::new().n_estimators(20)), &data)?;
     let members =
         [Prepared::new(Ridge::new()).boxed(), BoostRegressor::new().n_estimators(20).boxed()];
+    assert_agrees(Residual::new(members[0].clone(), members[1].clone()), &data)?;
     assert_agrees(Blend::new(members), &data)?;
     assert_agrees(
         WithOffsets::new(Prepared::new(Glm::new().family(Family::Poisson))).exposure("rate"),

@@ -45,6 +45,18 @@ impl<E> Prepared<E> {
     pub fn new(estimator: E) -> Self {
         Self { estimator, options: Options { scale: true, derive: true } }
     }
+
+    /// The fitted steps alone, and the rows that the estimator would learn from.
+    pub fn fit_steps<'a, T: Task>(
+        &self,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(AnyTransform, Dataset<'a, T>)>
+    where
+        E: Fit<T>,
+    {
+        Planned { options: self.options, needs: self.estimator.needs() }.fit_steps(data, cx)
+    }
 }
 
 settings! {
@@ -157,6 +169,18 @@ struct Planned {
     needs: Needs,
 }
 
+impl Planned {
+    fn fit_steps<'a, T: Task>(
+        &self,
+        data: &Dataset<'a, T>,
+        cx: &Context<'_>,
+    ) -> Result<(AnyTransform, Dataset<'a, T>)> {
+        let plan = Plan::new(self.options, data)?;
+        let (steps, prepared) = plan.fit(self.needs, data, cx)?;
+        Ok((plan.guard(steps, self.needs, |imputer| imputer.fit(data))?, prepared))
+    }
+}
+
 impl Step for Planned {
     type Fitted = AnyTransform;
 
@@ -185,11 +209,7 @@ impl<T: Task> FitTransform<T> for Planned {
         data: &Dataset<'a, T>,
         cx: &Context<'_>,
     ) -> Result<(AnyTransform, Features<'a>)> {
-        let plan = Plan::new(self.options, data)?;
-        let (steps, prepared) = plan.fit(self.needs, &data.without_validation(), cx)?;
-        Ok((
-            plan.guard(steps, self.needs, |imputer| imputer.fit(data))?,
-            prepared.features().clone(),
-        ))
+        let (steps, prepared) = self.fit_steps(&data.without_validation(), cx)?;
+        Ok((steps, prepared.features().clone()))
     }
 }

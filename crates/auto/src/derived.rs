@@ -11,8 +11,9 @@ use crate::candidate::Members;
 use crate::clock::Budget;
 use crate::portfolio::default_booster;
 
-/// The most cells that all folds' columns may hold together, and the share of the time that they may take.
+/// The most cells that all folds' columns may hold together.
 const MOST_CELLS: usize = 1 << 25;
+/// The share of the time that deriving them may take.
 const MOST_TIME: f64 = 0.2;
 
 /// Some rows after the steps that were fitted on them.
@@ -43,15 +44,15 @@ impl<'a, T: Members> Derived<'a, T> {
             && budget.spent() * n_folds as f64 <= MOST_TIME * budget.left()
     }
 
-    /// The same for each fold of the `raw` rows, unless a fold reads a column otherwise than all rows
-    /// do. If it `validates`, a fold's test rows are its validation rows.
+    /// The same for each fold of the `raw` rows, unless a fold fails or reads a column otherwise than
+    /// all rows do. If it `validates`, a fold's test rows are its validation rows.
     pub(crate) fn in_folds(
         &self,
         raw: &Dataset<'a, T>,
         folds: &[Fold],
         validates: bool,
         cx: &Context<'_>,
-    ) -> Result<Option<Vec<DerivedFold<'a, T>>>> {
+    ) -> Option<Vec<DerivedFold<'a, T>>> {
         let derive = |fold: &Fold| {
             let (train, test) = raw.take_fold(fold)?;
             let train = if validates { train.with_validation(&test)? } else { train };
@@ -61,8 +62,8 @@ impl<'a, T: Members> Derived<'a, T> {
             Ok(DerivedFold { train, test })
         };
         let all = map_bounded(folds.len(), |k| derive(&folds[k]));
-        let all = all.into_iter().collect::<Result<Vec<_>>>()?;
+        let all = all.into_iter().collect::<Result<Vec<_>>>().ok()?;
         let read_alike = all.iter().all(|fold| fold.train.steps.schema() == self.steps.schema());
-        Ok(read_alike.then_some(all))
+        read_alike.then_some(all)
     }
 }

@@ -12,8 +12,9 @@ use crate::search::search;
 
 /// The blend of boosters, neural networks and linear models that has the least held-out squared error.
 ///
-/// It takes a raw table, as [`Prepared`] does. What it gets through depends on the machine, but the
-/// model's [spec](AutoModel::spec) fits the same bits with no clock.
+/// It takes a raw table, as [`Prepared`](fitwright_preprocess::Prepared) does. What it gets through
+/// depends on the machine, but the model's [spec](AutoModel::spec) fits the same bits with no
+/// clock.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct AutoRegressor {
     settings: Settings,

@@ -11,8 +11,8 @@ use std::sync::{Arc, OnceLock};
 use fitwright_core::split::{Fold, KFold, PredefinedFolds, Splitter};
 use fitwright_core::view::{Leaderboard, LeaderboardEntry};
 use fitwright_core::{
-    AnyEstimator, AnyModel, Context, Dataset, Fit, PipelineModel, Predict, Progress, Result,
-    Stopwatch, map_bounded,
+    AnyEstimator, AnyModel, AnyTransform, Context, Dataset, Fit, PipelineModel, Predict, Progress,
+    Result, Stopwatch, map_bounded,
 };
 use fitwright_ensemble::{Bagged, Selection};
 
@@ -111,7 +111,7 @@ pub(crate) fn search<T: Members>(
     run.folds = bag.member_folds(data)?;
     if settings.derive && !refits && whole.is_worth_repeating(run.folds.len(), budget) {
         let folds = bag.member_folds(raw)?;
-        if let Some(derived) = whole.in_folds(raw, &folds, run.validates, cx)? {
+        if let Some(derived) = whole.in_folds(raw, &folds, run.validates, cx) {
             (run.folds, run.derived) = (folds, Some(derived));
         }
     }
@@ -133,20 +133,11 @@ pub(crate) fn search<T: Members>(
     let leaderboard = leaderboard(&selection, &entries, &weights, loss);
 
     let chosen = entries.into_iter().zip(weights).filter(|(_, weight)| *weight > 0.0);
-    let members: Vec<_> = chosen
-        .map(|(Entry { estimator, models, .. }, weight)| Member { estimator, models, weight })
-        .collect();
-    let n_folds = members[0].models.len();
-    let mut model = match &run.derived {
-        Some(folds) => in_each_fold(folds, members, |blend| run.bag(blend, n_folds))?,
-        None if is_refitted => after_steps(&whole.steps, settings.derive, members)?,
-        None => {
-            let bagged = |member: Member<T>| Member {
-                estimator: run.bag(member.estimator, n_folds).boxed(),
-                ..member
-            };
-            after_steps(&whole.steps, settings.derive, members.into_iter().map(bagged).collect())?
-        }
+    let member = |(Entry { estimator, models, .. }, weight)| Member { estimator, models, weight };
+    let members = chosen.map(member).collect();
+    let mut model = match is_refitted {
+        true => after_steps(&whole.steps, settings.derive, members)?,
+        false => run.bagged(&whole.steps, settings.derive, members)?,
     };
     (model.choice.leaderboard, model.choice.was_cut_short) = (leaderboard, was_cut_short);
     if model.diagnostics().importances.is_none() {
@@ -172,6 +163,23 @@ impl<T: Members> Run<'_, T> {
     fn bag<E>(&self, estimator: E, n_folds: usize) -> Bagged<E> {
         let bag = Bagged::new(estimator).folds(self.splitter.clone());
         bag.max_folds(n_folds).validate(self.validates)
+    }
+
+    /// The model of members that are bags. The `steps` of all rows serve unless each fold has its own.
+    fn bagged(
+        &self,
+        steps: &AnyTransform,
+        derive: bool,
+        mut members: Vec<Member<T>>,
+    ) -> Result<AutoModel<T>> {
+        let n_folds = members[0].models.len();
+        if let Some(folds) = &self.derived {
+            return in_each_fold(folds, members, |blend| self.bag(blend, n_folds));
+        }
+        for member in &mut members {
+            member.estimator = self.bag(member.estimator.clone(), n_folds).boxed();
+        }
+        after_steps(steps, derive, members)
     }
 
     fn timer(&self, overrun: Overrun) -> Timer<'_> {
@@ -310,7 +318,7 @@ impl<T: Members> Run<'_, T> {
             let before =
                 std::mem::replace(&mut loss, selection.choose(ROUNDS, self.most_members).1);
             stalled = if loss < before * (1.0 - LEAST_GAIN) { 0 } else { stalled + 1 };
-            // Where a network leads, the next in line is a larger one, while there is time for it.
+            // Where a network leads, the wide one goes next, before others take the time that it needs.
             let best = entries.iter().min_by(|a, b| a.loss.total_cmp(&b.loss));
             if best.is_some_and(|best| matches!(best.candidate.kind, Kind::Network(_))) {
                 candidates[done + 1..].sort_by_key(|next| !next.is_wide_network());

@@ -86,6 +86,17 @@ def test_a_network_after_arithmetic_exports_alike():
     np.testing.assert_allclose(exported.ravel(), model.predict(new), atol=1e-9)
 
 
+def test_a_bag_of_residual_models_exports_alike():
+    import onnxruntime
+
+    x = np.random.default_rng(0).normal(size=(200, 2))
+    residual = fw.Residual(fw.Ols(), fw.TreeRegressor(max_depth=2))
+    model = fw.Bagged(fw.Prepared(residual)).fit(x, 9 * x[:, 0] + (x[:, 1] > 0))
+    session = onnxruntime.InferenceSession(model.to_onnx())
+    exported = session.run(None, {session.get_inputs()[0].name: 2 * x})[0]
+    np.testing.assert_allclose(exported.ravel(), model.predict(2 * x), atol=1e-5)
+
+
 def test_intervals_cover_their_share():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(6000, 2))

@@ -54,15 +54,17 @@ impl<'a, T: Members> Derived<'a, T> {
         cx: &Context<'_>,
     ) -> Option<Vec<DerivedFold<'a, T>>> {
         let derive = |fold: &Fold| {
-            let (train, test) = raw.take_fold(fold)?;
-            let train = if validates { train.with_validation(&test)? } else { train };
-            let train = Derived::new(&train, true, cx)?;
-            let features = train.steps.transform(&test)?;
-            let test = test.map_features(features, |x| train.steps.transform(x))?;
-            Ok(DerivedFold { train, test })
+            let (train, test) = raw.take_fold(fold).ok()?;
+            let mut train = Derived::new(&train.with_validation(&test).ok()?, true, cx).ok()?;
+            // Steps transform validation rows too, and learn nothing from them.
+            let test = train.rows.validation()?.clone();
+            if !validates {
+                train.rows = train.rows.without_validation();
+            }
+            Some(DerivedFold { train, test })
         };
         let all = map_bounded(folds.len(), |k| derive(&folds[k]));
-        let all = all.into_iter().collect::<Result<Vec<_>>>().ok()?;
+        let all = all.into_iter().collect::<Option<Vec<_>>>()?;
         let read_alike = all.iter().all(|fold| fold.train.steps.schema() == self.steps.schema());
         read_alike.then_some(all)
     }

@@ -91,9 +91,28 @@ fn text_scores_predict_new_rows_and_do_not_reveal_targets() -> Result<()> {
     let noise: Vec<f64> = train.iter().map(|_| random.normal()).collect();
     let data = texts(&train, &noise);
     let (model, held_out) = TextEncoder::new().fit_transform(&data, &Context::new())?;
-    assert!(correlation(&model.transform(&data)?.column("score(t)")?, &noise) > 0.5);
-    assert!(correlation(&held_out.column("score(t)")?, &noise).abs() < 0.2);
+    for score in ["score(t)", "close_score(t)", "naive_score(t)"] {
+        assert!(correlation(&model.transform(&data)?.column(score)?, &noise) > 0.5, "{score}");
+        assert!(correlation(&held_out.column(score)?, &noise).abs() < 0.2, "{score}");
+    }
     assert_eq!(held_out.column("t:svd3")?, model.transform(&data)?.column("t:svd3")?);
+    Ok(())
+}
+
+#[test]
+fn the_naive_score_adds_up_the_smoothed_mean_target_of_each_term() -> Result<()> {
+    let y = ndarray::Array1::from_iter((0..50).map(|row| f64::from(row % 7)));
+    let (train, new) = (texts(&reviews(50, 1), &y.to_vec()), texts(&reviews(9, 2), &[]));
+    let tfidf = Tfidf::new().words(2).characters(4).min_rows(2).sublinear(true).fit(&train)?;
+    let vectors = |rows| tfidf.transform(rows)?.to_array();
+    let (x, mean) = (vectors(&train)?, y.sum() / 50.0);
+    let typical = x.sum() / x.iter().filter(|&&value| value != 0.0).count() as f64;
+    // Words and characters each add one row to the smoothing.
+    let effects = (y - mean).dot(&x) / (x.sum_axis(ndarray::Axis(0)) + 2.0 * typical);
+    let due = vectors(&new)?.dot(&effects) + mean;
+
+    let found = TextEncoder::new().fit(&train)?.transform(&new)?.column("naive_score(t)")?;
+    assert!(due.std(0.0) > 0.1 && due.iter().zip(found).all(|(a, b)| (a - b).abs() < 1e-5));
     Ok(())
 }
 

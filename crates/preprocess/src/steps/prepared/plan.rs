@@ -133,7 +133,7 @@ impl Plan {
             && n_categories > 0
             && self.max_crosses > 0;
         let text_encoder = || {
-            let n_components = (self.n_rows / 20 / text.len()).min(24);
+            let n_components = (self.n_rows / 20 / text.len()).min(16);
             TextEncoder::new()
                 .n_components(n_components)
                 .keep(self.phrases.clone())

@@ -7,7 +7,7 @@ use fitwright_core::{
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{KINDS, Tfidf, ridge, without_levels};
+use super::{KINDS, Tfidf, naive_bayes, ridge, without_levels};
 use crate::fitted::layout::Layout;
 use crate::fitted::text::corpus::{Corpus, levels};
 use crate::fitted::text::encoder::{COUNTS, Embedding, TextEncoderModel};
@@ -17,13 +17,15 @@ use crate::steps::decompose::gram::{LANES, Lanes};
 use crate::steps::layout::chosen;
 use crate::steps::targets::{Targets, fold_of_each_row, partition, sample};
 
-/// The lane of the ridge regression that has all rows. Each other lane leaves out one fold.
+/// The lane of a score that has all rows. Each other lane leaves out one fold.
 const ALL_ROWS: usize = LANES - 1;
-/// The penalty of the ridge regression, in rows of mean weight, for each vocabulary.
-const PENALTY: f64 = 1.0;
-/// That of a second regression, which follows rare words and near copies closely.
-const LIGHT_PENALTY: f64 = 0.15;
-/// Each class takes a regression, so only this many of the commonest get one.
+/// The scores of [`TextEncoder`], by their names.
+const SCORES: [(&str, Method); 3] = [
+    ("score", Method::Ridge { penalty: 1.0 }),
+    ("close_score", Method::Ridge { penalty: 0.15 }),
+    ("naive_score", Method::NaiveBayes { smoothing: 1.0 }),
+];
+/// Each class takes scores of its own, so only this many of the commonest get them.
 const MOST_SCORES: usize = 12;
 
 /// Replaces each column of text by a few numbers, for trees and other models that do badly on
@@ -31,9 +33,14 @@ const MOST_SCORES: usize = 12;
 ///
 /// First come `length(name)`, `words(name)`, `digits(name)`, and the shares `capitals(name)` and
 /// `punctuation(name)`. From the [`Tfidf`] vectors of its words and characters come the leading
-/// singular directions `name:svd1`, `name:svd2`, ..., and two ridge regressions' predictions of the
-/// target: `score(name)`, and with a lighter penalty `close_score(name)`. With more than two classes
-/// there is instead a `score(name):class` for each of the twelve commonest.
+/// singular directions `name:svd1`, `name:svd2`, ..., and three scores for the target:
+///
+/// - `score(name)` is a ridge regression's prediction.
+/// - `close_score(name)` has a lighter penalty, and so follows rare words and near copies.
+/// - `naive_score(name)` adds up each term's own effect on the target, as naive Bayes does.
+///
+/// With more than two classes, each of the twelve commonest gets a `score(name):class` and a
+/// `naive_score(name):class` instead.
 ///
 /// In a pipeline, and in [`fit_transform`](FitTransform::fit_transform), each training row is
 /// scored from the other folds alone, so that its features do not reveal its target.
@@ -49,7 +56,7 @@ pub struct TextEncoder {
 
 impl Default for TextEncoder {
     fn default() -> Self {
-        let (n_components, max_terms, max_rows) = (24, 15_000, 100_000);
+        let (n_components, max_terms, max_rows) = (16, 30_000, 100_000);
         Self { columns: None, keep: Vec::new(), n_components, scores: true, max_terms, max_rows }
     }
 }
@@ -60,15 +67,22 @@ settings! {
         columns: impl IntoIterator<Item = impl Into<ColumnRef>> => columns = Some(columns.into_iter().map(Into::into).collect());
         /// Those of the columns that also stay as categories. By default none does.
         keep: impl IntoIterator<Item = impl Into<ColumnRef>> => keep = keep.into_iter().map(Into::into).collect();
-        /// The most singular directions for each column. The default is 24.
+        /// The most singular directions for each column. The default is 16.
         n_components: usize => n_components;
-        /// Whether to add the ridge regression's predictions, as by default.
+        /// Whether to add the scores for the target, as by default.
         scores: bool => scores;
-        /// The most n-grams of words, and of characters, for each column. The default is 15,000.
+        /// The most n-grams of words, and of characters, for each column. The default is 30,000.
         max_terms: usize => max_terms;
         /// The most rows to learn from, which are drawn at random. The default is 100,000.
         max_rows: usize => max_rows;
     }
+}
+
+/// How a score is learnt. Each number is in rows of mean weight, for each vocabulary.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Method {
+    Ridge { penalty: f64 },
+    NaiveBayes { smoothing: f64 },
 }
 
 /// A linear function of a TF-IDF vector in each lane.
@@ -117,19 +131,11 @@ impl TextEncoder {
                 svd.of(&vectors, Some(&weights), cx).map(|found| found.components)
             }
         };
-        let (name, mut wanted) = (x.schema().name(column), Vec::new());
-        if self.scores {
-            let names = y.names(&format!("score({name})"));
-            wanted.extend(
-                y.commonest(MOST_SCORES).into_iter().map(|at| (at, PENALTY, names[at].clone())),
-            );
-            wanted.extend(
-                (y.width() == 1).then(|| (0, LIGHT_PENALTY, format!("close_score({name})"))),
-            );
-        }
+        let name = x.schema().name(column);
+        let wanted = if self.scores { scores_for(&y, &name) } else { Vec::new() };
         let unit = vocabularies.len() as f64 * corpus.weight / x.n_rows() as f64;
-        let score = |&(output, penalty, _): &(usize, f64, String)| {
-            training.score(output, &corpus, &vectors, penalty * unit, cx)
+        let score = |&(output, method, _): &(usize, Method, String)| {
+            training.score(output, &corpus, &vectors, (method, unit), cx)
         };
         let (components, scores) =
             rayon::join(components, || wanted.par_iter().map(score).collect::<Result<Vec<_>>>());
@@ -154,13 +160,14 @@ impl TextEncoder {
 }
 
 impl<T: Task> Training<'_, T> {
-    /// Regresses one column of the targets on the `vectors` of the corpus.
+    /// Learns one column of the targets from the `vectors` of the corpus. The method's number is
+    /// multiplied by `unit`.
     fn score(
         &self,
         output: usize,
         corpus: &Corpus<'_>,
         vectors: &Features<'_>,
-        penalty: f64,
+        (method, unit): (Method, f64),
         cx: &Context<'_>,
     ) -> Result<Score> {
         let y = Targets::new(&self.data);
@@ -179,8 +186,27 @@ impl<T: Task> Training<'_, T> {
         for (sums, weights) in sums.iter_mut().zip(&weights) {
             (0..LANES).for_each(|lane| sums[lane] -= weights[lane] * intercepts[lane]);
         }
-        Ok(Score { intercepts, slopes: ridge::slopes(vectors, &weights, &sums, penalty, cx)? })
+        let slopes = match method {
+            Method::Ridge { penalty } => {
+                ridge::slopes(vectors, &weights, &sums, penalty * unit, cx)?
+            }
+            Method::NaiveBayes { smoothing } => {
+                naive_bayes::slopes(vectors, &weights, &sums, smoothing * unit)
+            }
+        };
+        Ok(Score { intercepts, slopes })
     }
+}
+
+/// The column of the targets, the method and the name of each score for the text in this `column`.
+fn scores_for(y: &Targets<'_>, column: &str) -> Vec<(usize, Method, String)> {
+    let [usual, close, naive] = SCORES;
+    let scores = if y.width() == 1 { vec![usual, close, naive] } else { vec![usual, naive] };
+    let for_each_output = |(stem, method): (&str, Method)| {
+        let names = y.names(&format!("{stem}({column})"));
+        y.commonest(MOST_SCORES).into_iter().map(move |at| (at, method, names[at].clone()))
+    };
+    scores.into_iter().flat_map(for_each_output).collect()
 }
 
 /// The first `n_plain` of the values, and then one lane of each run of lanes after them.

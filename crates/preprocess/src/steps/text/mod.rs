@@ -7,6 +7,8 @@
 mod encoder;
 mod kind;
 #[cfg(feature = "decompose")]
+mod naive_bayes;
+#[cfg(feature = "decompose")]
 mod ridge;
 mod tfidf;
 mod vocabulary;

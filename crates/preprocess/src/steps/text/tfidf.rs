@@ -73,11 +73,14 @@ impl Tfidf {
     }
 
     /// What does well on most text, with at most `max_terms` n-grams of each unit. Characters
-    /// make up for spelling and inflection, which matters less in long texts and costs more.
+    /// make up for spelling and inflection. They are left out of long texts unless those are few,
+    /// since they gain less there and cost more.
     #[cfg(feature = "decompose")]
     pub(crate) fn suited_to(texts: &[impl AsRef<str>], max_terms: usize) -> Self {
+        const SHORT_TEXT: usize = 200;
+        const SMALL_CORPUS: usize = 2_000_000;
         let bytes: usize = texts.iter().map(|text| text.as_ref().len()).sum();
-        let characters = if bytes <= 200 * texts.len() { 4 } else { 0 };
+        let characters = if bytes <= SMALL_CORPUS.max(SHORT_TEXT * texts.len()) { 4 } else { 0 };
         Self::new().words(2).characters(characters).min_rows(2).max_terms(max_terms).sublinear(true)
     }
 

@@ -5,6 +5,7 @@ use fitwright_core::{AnyEstimator, Classification, Fit, Label, Regression, Step,
 use fitwright_ensemble::{Blend, Residual};
 use fitwright_linear::RidgeCv;
 use fitwright_logistic::LogisticCv;
+use fitwright_metrics::MeanBaseline;
 use fitwright_mlp::{MlpClassifier, MlpRegressor};
 use fitwright_preprocess::{Arithmetic, Imputer, OneHot, StandardScaler};
 
@@ -132,6 +133,11 @@ pub(crate) trait Members: Task {
     fn after_linear(booster: AnyEstimator<Self>) -> AnyEstimator<Self> {
         booster
     }
+
+    /// What predicts the mean target, where the task has one.
+    fn mean() -> Option<AnyEstimator<Self>> {
+        None
+    }
 }
 
 /// The two tasks' boosters have the same builder methods, but no trait in common.
@@ -185,6 +191,10 @@ impl Members for Regression {
 
     fn after_linear(booster: AnyEstimator<Self>) -> AnyEstimator<Self> {
         Residual::new(prepared_linear(), booster).boxed()
+    }
+
+    fn mean() -> Option<AnyEstimator<Self>> {
+        Some(MeanBaseline.boxed())
     }
 }
 

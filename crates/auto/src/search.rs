@@ -34,6 +34,8 @@ const ROUNDS: usize = 20;
 const MOST_MEMBERS: usize = 6;
 /// Under so many rows, the selection is often wrong.
 const FEW_ROWS: usize = 200;
+/// A smaller factor on the predictions is not worth a member.
+const LEAST_STRETCH: f64 = 1.005;
 /// The search ends once so many candidates in a row have each lowered the loss by less than this.
 const PATIENCE: usize = 4;
 const LEAST_GAIN: f64 = 5e-4;
@@ -132,9 +134,12 @@ pub(crate) fn search<T: Members>(
     _ = cx.report(Progress::new(CANDIDATES, candidates.len(), candidates.len()));
     let leaderboard = leaderboard(&selection, &entries, &weights, loss);
 
+    // Past periods and a few rows say little of how far the predictions fall short.
+    let may_stretch = !refits && data.offsets().is_none() && data.n_rows() >= FEW_ROWS;
+    let counterweight = may_stretch.then(|| run.counterweight(&selection, &weights)).flatten();
     let chosen = entries.into_iter().zip(weights).filter(|(_, weight)| *weight > 0.0);
     let member = |(Entry { estimator, models, .. }, weight)| Member { estimator, models, weight };
-    let members = chosen.map(member).collect();
+    let members = chosen.map(member).chain(counterweight).collect();
     let mut model = match is_refitted {
         true => after_steps(&whole.steps, settings.derive, members)?,
         false => run.bagged(&whole.steps, settings.derive, members)?,
@@ -188,12 +193,11 @@ impl<T: Members> Run<'_, T> {
 
     fn fit_folds(
         &self,
-        candidate: &Candidate,
+        estimator: &AnyEstimator<T>,
         folds: Range<usize>,
         timer: &Timer<'_>,
     ) -> Vec<Result<FoldFit<T>>> {
-        let (estimator, cx) = (candidate.estimator(), Context::observed_by(timer));
-        let bag = self.bag(&estimator, self.folds.len());
+        let (bag, cx) = (self.bag(estimator, self.folds.len()), Context::observed_by(timer));
         map_bounded(folds.len(), |k| {
             let (model, test) = match &self.derived {
                 None => bag.fit_member(self.data, &self.folds[folds.start + k], &cx)?,
@@ -207,12 +211,31 @@ impl<T: Members> Run<'_, T> {
         })
     }
 
+    fn fit_every_fold(
+        &self,
+        estimator: &AnyEstimator<T>,
+        overrun: Overrun,
+    ) -> Result<Vec<FoldFit<T>>> {
+        self.fit_folds(estimator, 0..self.folds.len(), &self.timer(overrun)).into_iter().collect()
+    }
+
+    /// The mean target as a member. Its negative weight moves the blend's predictions away from it,
+    /// as far as the held-out rows ask.
+    fn counterweight(&self, selection: &Selection, weights: &[f64]) -> Option<Member<T>> {
+        let factor = selection.stretch(weights);
+        let estimator = T::mean().filter(|_| factor >= LEAST_STRETCH)?;
+        let fits = self.fit_every_fold(&estimator, Overrun::Allow).ok()?;
+        let weight = weights.iter().sum::<f64>() * (factor.recip() - 1.0);
+        Some(Member { estimator, models: fits.into_iter().map(|fit| fit.0).collect(), weight })
+    }
+
     /// Fits the first candidate, whose first fold shows how many folds the time allows. It gives
     /// the rounds at which that fold was cut short, if it was.
     fn fit_first(&mut self, candidate: &Candidate) -> Result<(Vec<FoldFit<T>>, Option<usize>)> {
         let overrun = if candidate.validates { Overrun::Finish } else { Overrun::Allow };
         let (start, timer) = (self.budget.spent(), self.timer(overrun));
-        let mut fits = vec![self.fit_folds(candidate, 0..1, &timer).swap_remove(0)?];
+        let estimator = candidate.estimator();
+        let mut fits = vec![self.fit_folds(&estimator, 0..1, &timer).swap_remove(0)?];
         let cut_short = timer.finished_at();
         // Three candidates on some of the folds do better than one on all.
         let affordable = self.budget.left() / (self.budget.spent() - start);
@@ -223,7 +246,7 @@ impl<T: Members> Run<'_, T> {
         };
         let others = 1..if cut_short.is_none() { n_folds.min(self.folds.len()) } else { 1 };
         fits.extend(
-            self.fit_folds(candidate, others, &self.timer(Overrun::Cancel))
+            self.fit_folds(&estimator, others, &self.timer(Overrun::Cancel))
                 .into_iter()
                 .map_while(Result::ok),
         );
@@ -311,9 +334,7 @@ impl<T: Members> Run<'_, T> {
                 continue;
             };
             // A candidate that runs out of time, or cannot take these rows, is left out.
-            let fits =
-                self.fit_folds(&candidate, 0..self.folds.len(), &self.timer(Overrun::Cancel));
-            let fits = fits.into_iter().collect::<Result<_>>();
+            let fits = self.fit_every_fold(&candidate.estimator(), Overrun::Cancel);
             entries.extend(fits.and_then(|fits| self.enter(candidate, fits, &mut selection)));
             let before =
                 std::mem::replace(&mut loss, selection.choose(ROUNDS, self.most_members).1);

@@ -11,7 +11,7 @@ use fitwright_core::{
 };
 
 use crate::BlendModel;
-use crate::held_out::{folds, outputs};
+use crate::held_out::{outputs, with_weight};
 
 /// The mean of models that are each fitted on the training rows of one fold.
 ///
@@ -20,15 +20,16 @@ use crate::held_out::{folds, outputs};
 #[derive(Debug, Clone)]
 pub struct Bagged<E> {
     estimator: E,
-    splitter: Arc<dyn Splitter>,
+    splitter: Option<Arc<dyn Splitter>>,
     max_folds: Option<usize>,
     validate: bool,
 }
 
 settings! {
     impl[E] Bagged<E> as "bagged", "The mean of models fitted on the training rows of each fold" {
-        /// How to make the folds. The default is [`DefaultFolds`].
-        folds: impl Splitter + 'static => splitter = Arc::new(folds);
+        /// How to make the folds. The default is [`DefaultFolds`], but with no regard to times, so
+        /// that every member learns from the latest rows too.
+        folds: impl Splitter + 'static => splitter = Some(Arc::new(folds));
         /// Uses only this many of the folds, counting back from the last. The default is all.
         max_folds: usize => max_folds;
         /// Whether each fold's test rows are its member's validation rows, on which a booster stops
@@ -40,7 +41,7 @@ settings! {
 impl<E> Bagged<E> {
     /// A bag of this estimator.
     pub fn new(estimator: E) -> Self {
-        Self { estimator, splitter: Arc::new(DefaultFolds), max_folds: None, validate: false }
+        Self { estimator, splitter: None, max_folds: None, validate: false }
     }
 
     /// The fold of each member, in the members' order, which is the last fold first.
@@ -50,7 +51,11 @@ impl<E> Bagged<E> {
             Setting("max_folds"),
             "max_folds must be at least 1, but is 0"
         );
-        let all = folds(&*self.splitter, data)?.into_iter().rev();
+        let all = match &self.splitter {
+            Some(splitter) => data.folds(&**splitter)?,
+            None => DefaultFolds.folds(&data.rows().without_times())?,
+        };
+        let all = with_weight(all, data)?.into_iter().rev();
         Ok(all.take(self.max_folds.unwrap_or(usize::MAX)).collect())
     }
 

@@ -27,7 +27,8 @@ pub struct Blend<E> {
 
 settings! {
     impl[E] Blend<E> as "blend", "A weighted mean of estimators, chosen on out-of-fold predictions" {
-        /// A weight for each estimator, in any unit, in place of choosing them.
+        /// A weight for each estimator, in any unit, in place of choosing them. A regressor's may
+        /// be negative, if the sum is positive.
         weights: impl IntoIterator<Item = f64> => weights = Some(weights.into_iter().collect());
         /// How to make the folds that choose. The default is [`DefaultFolds`].
         folds: impl Splitter + 'static => splitter = Arc::new(folds);
@@ -57,9 +58,9 @@ impl<E> Blend<E> {
         ensure!(self.rounds > 0, Setting("rounds"), "rounds must be at least 1, but is 0");
         if let Some(weights) = &self.weights {
             ensure!(
-                weights.len() == count && weights.iter().all(|w| (0.0..f64::INFINITY).contains(w)),
+                weights.len() == count && weights.iter().all(|weight| weight.is_finite()),
                 Setting("weights"),
-                "weights must be {count} finite numbers from 0 up, but are {weights:?}"
+                "weights must be {count} finite numbers, but are {weights:?}"
             );
             return Ok(weights.clone());
         }
@@ -92,9 +93,9 @@ impl<E> Blend<E> {
             let member = cx.check().and_then(|()| estimator.fit_with(data, cx))?;
             outputs(&member, &data.features().take_rows(&[])?).map(|_| member)
         };
-        let chosen = self.estimators.iter().zip(&weights).filter(|(_, weight)| **weight > 0.0);
+        let chosen = self.estimators.iter().zip(&weights).filter(|(_, weight)| **weight != 0.0);
         let members = chosen.map(fit).collect::<Result<_>>()?;
-        weights.retain(|&weight| weight > 0.0);
+        weights.retain(|&weight| weight != 0.0);
         BlendModel::new(members, &weights)
     }
 }

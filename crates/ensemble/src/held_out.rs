@@ -10,9 +10,11 @@ use fitwright_core::{
 pub(crate) use fitwright_models::ensemble::outputs;
 use ndarray::{Array2, Axis, concatenate};
 
-/// The folds that test any weight.
-pub(crate) fn folds<T: Task>(splitter: &dyn Splitter, data: &Dataset<'_, T>) -> Result<Vec<Fold>> {
-    let mut folds = data.folds(splitter)?;
+/// Those of the folds that test any weight.
+pub(crate) fn with_weight<T: Task>(
+    mut folds: Vec<Fold>,
+    data: &Dataset<'_, T>,
+) -> Result<Vec<Fold>> {
     folds.retain(|fold| fold.test().iter().any(|&row| data.weight(row) > 0.0));
     ensure!(!folds.is_empty(), Data, "the test rows of every fold have weights of zero");
     Ok(folds)
@@ -33,7 +35,7 @@ impl HeldOut {
         data: &Dataset<'_, T>,
         cx: &Context<'_>,
     ) -> Result<Self> {
-        let folds = folds(splitter, data)?;
+        let folds = with_weight(data.folds(splitter)?, data)?;
         let rows = folds.iter().map(Fold::test).collect::<Vec<_>>().concat();
         let shape = [rows.len(), estimators.len(), data.task().class_names().len().max(1)];
         check_memory::<[f64; 2]>("a table of held-out predictions", &shape)?;

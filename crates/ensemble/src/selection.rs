@@ -10,6 +10,8 @@ use crate::held_out::outputs;
 
 /// A probability below this counts as this, so that one row cannot make a loss infinite.
 const LEAST_PROBABILITY: f64 = 1e-15;
+/// How far from 1 the best factor on a blend's predictions usually is.
+const USUAL_STRETCH: f64 = 0.1;
 
 /// Chooses the weights of a blend from its members' outputs for held-out rows.
 ///
@@ -115,8 +117,41 @@ impl Selection {
 
     /// The loss of the blend whose members are in proportion to these weights.
     pub fn loss(&self, weights: &[f64]) -> f64 {
+        self.loss_of(self.blend(weights))
+    }
+
+    /// By what factor that blend's predictions should move away from the mean target.
+    ///
+    /// Models that shrink or stop early stay too close to the mean. The factor is the slope of the
+    /// targets on the predictions, drawn towards 1 as far as it is uncertain. It is at least 1, and
+    /// at most what keeps all but 1% of the predictions at each end within the targets' range. It is
+    /// 1 unless the loss is the squared error.
+    pub fn stretch(&self, weights: &[f64]) -> f64 {
+        let Some(y) = self.targets.as_ref().filter(|_| !self.has_exposure) else { return 1.0 };
+        let rows = || (0..y.len()).filter(|&row| self.shares[row] > 0.0);
+        let sum = |term: &dyn Fn(usize) -> f64| rows().map(term).sum::<f64>();
+        let (mean, blend) = (sum(&|row| self.shares[row] * y[row]), self.blend(weights));
+        let predicted: Vec<f64> = (0..y.len()).map(|row| blend(row) - mean).collect();
+        let square = sum(&|row| self.shares[row] * predicted[row].powi(2));
+        let leverage = |row: usize| self.shares[row] * predicted[row] / square;
+        let slope = sum(&|row| leverage(row) * (y[row] - mean));
+        let variance =
+            sum(&|row| (leverage(row) * (y[row] - mean - slope * predicted[row])).powi(2));
+        let likely = 1.0 + (slope - 1.0) / (1.0 + variance / USUAL_STRETCH.powi(2));
+
+        let room = |side: f64| {
+            let mut reaches: Vec<f64> = rows().map(|row| side * predicted[row]).collect();
+            let far = reaches.len() - 1 - reaches.len() / 100;
+            let reach = *reaches.select_nth_unstable_by(far, f64::total_cmp).1;
+            rows().map(|row| side * (y[row] - mean)).fold(0.0, f64::max) / reach.max(0.0)
+        };
+        if likely > 1.0 { likely.min(room(1.0)).min(room(-1.0)).max(1.0) } else { 1.0 }
+    }
+
+    /// Each row's prediction by the members in proportion to these weights.
+    fn blend(&self, weights: &[f64]) -> impl Fn(usize) -> f64 {
         let (total, members) = (weights.iter().sum::<f64>(), self.members.iter().zip(weights));
-        self.loss_of(|row| members.clone().map(|(own, w)| w / total * own[row]).sum())
+        move |row| members.clone().map(|(own, weight)| weight / total * own[row]).sum()
     }
 
     fn loss_of(&self, prediction: impl Fn(usize) -> f64) -> f64 {

@@ -17,6 +17,7 @@ fn registry() -> Registry {
         fitwright_ensemble::register::<String>,
         fitwright_linear::register,
         fitwright_logistic::register::<String>,
+        fitwright_metrics::register::<String>,
         fitwright_mlp::register::<String>,
         fitwright_preprocess::register::<String>,
     ];
@@ -236,5 +237,18 @@ fn a_steep_line_goes_to_a_linear_model_and_the_importances_show_it() -> Result<(
     assert!(model.leaderboard().loss < 1.1, "{}", model.leaderboard());
     assert!(model.diagnostics().importances.unwrap()[0].1 > 0.9);
     assert_refits(&model, &data);
+    Ok(())
+}
+
+#[test]
+fn predictions_do_not_fall_short_of_the_targets() -> Result<()> {
+    let (data, new) = (rows(500, 1), rows(20_000, 2));
+    let model = unhurried().max_candidates(2).fit(&data)?;
+    assert!(model.spec().to_string().contains("mean-baseline"), "{}", model.spec());
+    assert_refits(&model, &data);
+    let predicted = model.predict(&new)?;
+    let centred = &predicted - predicted.sum() / 20_000.0;
+    let slope = centred.dot(&Array1::from(new.targets())) / centred.dot(&centred);
+    assert!((slope - 1.0).abs() < 0.05, "{slope}");
     Ok(())
 }

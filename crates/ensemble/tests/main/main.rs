@@ -35,6 +35,55 @@ fn a_bag_is_the_mean_of_its_last_folds() -> Result<()> {
 }
 
 #[test]
+fn with_times_a_bag_learns_from_the_latest_rows_unless_its_folds_are_given() -> Result<()> {
+    let times: Vec<f64> = (0..120).map(f64::from).collect();
+    let x: Vec<[f64; 1]> = times.iter().map(|&time| [time]).collect();
+    let data = Dataset::new(&x, times.clone())?.with_times(times)?;
+    let bag = Bagged::new(TreeRegressor::new());
+    assert!(bag.fit(&data)?.predict_one(&[119.0])? > 115.0);
+    assert!(bag.folds(KFold::new(5)).fit(&data)?.predict_one(&[119.0])? < 100.0);
+    Ok(())
+}
+
+#[test]
+fn timid_predictions_are_stretched_but_stay_within_the_targets() -> Result<()> {
+    let stretch = |y: Vec<f64>, predict: &dyn Fn(usize) -> f64| -> Result<f64> {
+        let rows = Vec::from_iter(0..y.len());
+        let mut selection = Selection::new(&Dataset::new(vec![[0.0]; y.len()], y)?, &rows);
+        selection.add(rows.into_iter().map(predict).collect())?;
+        Ok(selection.stretch(&[3.0]))
+    };
+    let sign = |row: usize| [-1.0, 1.0][row % 2];
+    // Noise that is at right angles to the signal leaves the slope as it is.
+    let y =
+        |noise: f64| Vec::from_iter((0..400).map(|row| 7.0 + sign(row) + noise * sign(row / 2)));
+    assert!((stretch(y(0.0), &|row| 7.0 + 0.8 * sign(row))? - 1.25).abs() < 1e-12);
+    assert_eq!(stretch(y(0.0), &|row| 7.0 + 1.1 * sign(row))?, 1.0);
+    assert_eq!(stretch(y(1.0), &|_| 7.0)?, 1.0);
+    // The slope's standard error is 1.6 / 0.8 / √400, which is as large as the usual stretch.
+    assert!((stretch(y(1.6), &|row| 7.0 + 0.8 * sign(row))? - 1.125).abs() < 1e-12);
+
+    // Half of the rows are predicted to be 0, the least target, so there is no room to move them.
+    let counts = Vec::from_iter((0..400).map(|row| [0.0, 0.0, 0.0, 8.0][row % 4]));
+    assert_eq!(stretch(counts, &|row| [0.0, 0.0, 2.0, 4.0][row % 4])?, 1.0);
+    Ok(())
+}
+
+#[test]
+fn only_a_blend_of_regressors_takes_a_negative_weight() -> Result<()> {
+    let (data, members) = (diabetes(), [Ridge::new(), Ridge::new().alpha(1e3)]);
+    let due =
+        members[0].fit(&data)?.predict(&data)? * 1.5 - members[1].fit(&data)?.predict(&data)? * 0.5;
+    let blend = |weights: [f64; 2]| Blend::new(members.clone()).weights(weights).fit(&data);
+    assert_close(&blend([3.0, -1.0])?.predict(&data)?, &due);
+    let of_classes = Blend::new([Logistic::new(), Logistic::new()]).weights([3.0, -1.0]);
+    for error in [blend([1.0, -3.0]).unwrap_err(), of_classes.fit(&iris()).unwrap_err()] {
+        assert_eq!(error.setting(), Some("weights"));
+    }
+    Ok(())
+}
+
+#[test]
 fn selection_finds_the_mixture_that_cancels_the_errors() -> Result<()> {
     let data = Dataset::new([[0.0]; 3], [1.0, 2.0, 9.0])?.with_weights([1.0, 3.0, 0.0])?;
     let mut selection = Selection::new(&data, &[0, 1, 2]);

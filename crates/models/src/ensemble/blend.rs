@@ -21,9 +21,11 @@ impl<M: Predict> BlendModel<M> {
     /// The members in proportion to these weights. The first one's columns are the blend's.
     ///
     /// # Errors
-    /// Unless each of one or more members has a positive weight, and all have the same classes.
+    /// Unless each of one or more members has a weight, their sum is positive, and all have the same
+    /// classes. No weight may be 0, and only a regressor's may be negative.
     pub fn new(members: Vec<M>, weights: &[f64]) -> Result<Self> {
         let total: f64 = weights.iter().sum();
+        ensure!(total > 0.0, Setting("weights"), "the weights of a blend must have a positive sum");
         Self { members, weights: weights.iter().map(|weight| weight / total).collect() }.checked()
     }
 
@@ -38,11 +40,16 @@ impl<M: Predict> BlendModel<M> {
         ensure!(
             !members.is_empty()
                 && members.len() == weights.len()
-                && weights.iter().all(|&w| w > 0.0 && w <= 1.0),
+                && weights.iter().all(|&weight| weight.is_finite() && weight != 0.0),
             Setting("weights"),
-            "a blend needs one or more members, and a positive weight for each"
+            "a blend needs one or more members, and a finite weight other than 0 for each"
         );
         let classes = members[0].task().class_names();
+        ensure!(
+            classes.is_empty() || weights.iter().all(|weight| (0.0..=1.0).contains(weight)),
+            Setting("weights"),
+            "a blend of classifiers takes no negative weight"
+        );
         let are_alike = members.iter().all(|member| member.task().class_names() == classes);
         ensure!(are_alike, Data, "the members of a blend must have the same classes");
         Ok(self)

@@ -56,6 +56,7 @@ const SMOOTH_NETWORK: Layers = Layers {
     dropout: 0.25,
     ..NETWORK
 };
+const LIGHT_NETWORK: Layers = Layers { depth: 2, knots: 12, dropout: 0.02, ..NETWORK };
 const WIDE_NETWORK: Layers = Layers { epochs: 100, width: 128, knots: 16, ..NETWORK };
 
 /// The default booster, which needs no folds.
@@ -101,6 +102,7 @@ pub(crate) fn portfolio<T: Task>(data: &Dataset<'_, T>, seconds: f64, seed: u64)
     let sharp = booster("boost, sharp", 0.7, SHARP);
     let network = ("network", 0.0, Kind::Network(NETWORK));
     let smooth_network = ("network, smooth", 0.0, Kind::Network(SMOOTH_NETWORK));
+    let light_network = ("network, light", 0.0, Kind::Network(LIGHT_NETWORK));
     let wide_network = ("network, wide", 0.0, Kind::Network(WIDE_NETWORK));
     let (linear, usual) = (("linear", 0.2, Kind::Linear), booster("boost", 1.0, usual));
     // On few rows, inner folds cost little.
@@ -117,6 +119,7 @@ pub(crate) fn portfolio<T: Task>(data: &Dataset<'_, T>, seconds: f64, seed: u64)
             wary,
             wide_network,
             smooth,
+            light_network,
             deep_smooth,
             sharp,
         ],

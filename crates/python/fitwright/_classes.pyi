@@ -559,7 +559,7 @@ class Tfidf(Step):
     ) -> None: ...
 
 class Crosses(Step):
-    """Adds target statistics for pairs of categories."""
+    """Adds target statistics for combinations of categories."""
 
     def __init__(
         self,

@@ -273,7 +273,8 @@ impl Derived {
             }
             Self::Combination { columns, keys, values } => {
                 let entries = columns.iter().map(|&(at, n_levels)| level_entry(row[at], n_levels));
-                let key = entries.fold(0, |key, entry| key << 32 | entry as u64);
+                let bits = Derivation::key_bits(columns.len());
+                let key = entries.fold(0, |key, entry| key << bits | entry as u64);
                 let position = keys.binary_search(&key).unwrap_or(keys.len());
                 stack.extend((position < values.nrows()).then(|| values.row(position))?);
             }

@@ -89,12 +89,12 @@ pub enum Derivation<'s> {
     },
     /// Arithmetic on numbers. A result that is not finite is missing.
     Arithmetic(&'s super::Expression),
-    /// A row of a table for each combination of the levels of one or two categories.
+    /// A row of a table for each combination of the levels of one to three categories.
     Combination {
         /// The categories.
         columns: &'s [usize],
-        /// The known combinations. Each column has 32 bits, the last one the lowest, for its entry
-        /// as in a [`LevelTable`].
+        /// The known combinations. Each column has [some bits](Self::key_bits), the last one the
+        /// lowest, for its entry as in a [`LevelTable`].
         keys: &'s [u64],
         /// A row for each key, and then one for any other.
         values: &'s Array2<f64>,
@@ -102,6 +102,16 @@ pub enum Derivation<'s> {
 }
 
 impl Derivation<'_> {
+    /// The bits of each column in the key of a [combination](Self::Combination) of so many.
+    pub const fn key_bits(n_columns: usize) -> u32 {
+        if n_columns <= 2 { 32 } else { 21 }
+    }
+
+    /// Whether such a key has room for the entries of a category with so many levels.
+    pub const fn key_holds(n_columns: usize, n_levels: usize) -> bool {
+        n_columns <= 3 && n_levels as u64 <= (1 << Self::key_bits(n_columns)) - 2
+    }
+
     /// The input columns of each column that it makes.
     pub(super) fn sources(&self) -> Vec<Vec<usize>> {
         match *self {

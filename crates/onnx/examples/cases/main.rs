@@ -229,6 +229,15 @@ fn derived(folder: &Folder) -> Result<()> {
     let levels = parts.categories(true).then(OneHot::new()).then(Ridge::new()).fit(&data)?;
     folder.stepped_on("date_levels", data.features(), levels)?;
 
+    // The target follows a pair of categories, and all three together.
+    let codes = ndarray::Array2::from_shape_simple_fn((2000, 3), || random.below(8) as f64);
+    let y = codes.outer_iter().map(|x| (x[0] + x[1]) % 2.0 + x.sum() % 3.0);
+    let data = Dataset::new(codes.clone(), Vec::from_iter(y))?.with_categories(0..3)?;
+    let model = Crosses::new().then(TreeRegressor::new()).fit(&data)?;
+    let has_triple = model.first().crosses().any(|cross| cross.len() == 3);
+    fitwright_core::ensure!(has_triple, Other, "no triple was crossed");
+    folder.stepped_on("triples", data.features(), model)?;
+
     // The target follows a pair of categories, and neither alone.
     let data = TABLE.regression(|y| y)?;
     let categories = Vec::from_iter(data.schema().categories().map(|(column, _)| column));

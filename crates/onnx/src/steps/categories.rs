@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fitwright_core::ndarray::Array2;
-use fitwright_core::view::{LevelTable, OneHotColumn};
+use fitwright_core::view::{Derivation, LevelTable, OneHotColumn};
 use fitwright_core::{Levels, Result, Schema, bail};
 
 use crate::graph::{Attribute, Element, Tensor, Value};
@@ -73,7 +73,7 @@ pub(super) fn combination<'g>(
 ) -> Value<'g> {
     let graph = x.graph();
     let whole = |number: f64| graph.constant(Tensor::doubles([number])).cast(Element::Index);
-    let shift = whole(2_f64.powi(32));
+    let shift = whole((1_u64 << Derivation::key_bits(columns.len())) as f64);
     let key = columns.iter().fold(whole(0.0), |key, &at| key * shift + entries(x, schema, at, &[]));
     let positions = [
         Attribute::ints("keys_int64s", Vec::from_iter(keys.iter().map(|&key| key as i64))),

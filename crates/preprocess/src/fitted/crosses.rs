@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::Layout;
 
-/// The statistics of one category, or of a pair.
+/// The statistics of one category, or of two or three together.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Cross {
     pub(crate) columns: Vec<usize>,
@@ -32,7 +32,7 @@ pub struct CrossesModel {
 fitwright_core::validated!(CrossesModel);
 
 impl CrossesModel {
-    /// The positions of the one or two columns of each cross that was chosen.
+    /// The positions of the one to three columns of each cross that was chosen.
     pub fn crosses(&self) -> impl ExactSizeIterator<Item = &[usize]> {
         self.crosses.iter().map(|cross| &cross.columns[..])
     }
@@ -77,17 +77,23 @@ impl Persist for CrossesModel {
         let is_whole = |cross: &Cross| cross.values.nrows() == cross.keys.len() + 1;
         ensure!(self.crosses.iter().all(is_whole), Format, "each combination needs its statistics");
         let n_added = self.crosses.iter().map(|cross| cross.values.ncols()).sum();
-        self.layout.validate(self.crosses().flatten().copied(), n_added)
+        self.layout.validate(self.crosses().flatten().copied(), n_added)?;
+        let n_levels = |column: usize| self.schema().levels(column).map_or(0, Levels::len);
+        let has_keys = |columns: &[usize]| {
+            columns.iter().all(|&column| Derivation::key_holds(columns.len(), n_levels(column)))
+        };
+        ensure!(self.crosses().all(has_keys), Format, "a cross has too many columns or levels");
+        Ok(())
     }
 }
 
 /// For each row, one number for its levels in these columns. `schema` has the fitted levels.
 pub(crate) fn keys(x: &Features<'_>, schema: &Schema, columns: &[usize]) -> Result<Vec<u64>> {
-    let mut keys = vec![0_u64; x.n_rows()];
+    let (mut keys, bits) = (vec![0_u64; x.n_rows()], Derivation::key_bits(columns.len()));
     for &column in columns {
         let n_levels = schema.levels(column).map_or(0, Levels::len);
         for (key, code) in keys.iter_mut().zip(x.column(column)?) {
-            *key = *key << 32 | entry(code, n_levels) as u64;
+            *key = *key << bits | entry(code, n_levels) as u64;
         }
     }
     Ok(keys)

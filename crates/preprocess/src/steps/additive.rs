@@ -62,9 +62,11 @@ impl Bins {
 
 /// What a model leaves of some columns of the targets.
 pub(crate) struct Residuals {
+    /// Which columns of the targets those are.
+    pub(crate) outputs: Vec<usize>,
     pub(crate) by_output: Vec<Vec<f64>>,
     /// Their mean is 1.
-    weights: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
 }
 
 impl Residuals {
@@ -78,7 +80,8 @@ impl Residuals {
             let mean = values().zip(&weights).map(|(y, w)| y * w).sum::<f64>() / rows.len() as f64;
             values().map(|y| y - mean).collect()
         };
-        Self { by_output: y.commonest(MOST_OUTPUTS).into_iter().map(centred).collect(), weights }
+        let outputs = y.commonest(MOST_OUTPUTS);
+        Self { by_output: outputs.iter().copied().map(centred).collect(), outputs, weights }
     }
 
     /// By how many standard deviations the residuals differ more between these bins than by chance.
@@ -119,20 +122,19 @@ pub(crate) struct Additive {
 }
 
 impl Additive {
-    /// Fits the `required` columns and the most promising others. Every row must have weight.
+    /// Fits these columns. Every row must have weight.
     pub(crate) fn fit<T: Task>(
         data: &Dataset<'_, T>,
-        required: &[usize],
+        mut columns: Vec<usize>,
         cx: &Context<'_>,
     ) -> Result<Self> {
         let (x, y) = (data.features(), Targets::new(data));
-        let mut columns = [promising(x, &y)?, required.to_vec()].concat();
         columns.sort_unstable();
         columns.dedup();
         let bins = columns.par_iter().map(|&column| Bins::of_column(x, column));
         let bins = bins.collect::<Result<Vec<_>>>()?;
         let mut residuals = Residuals::of_mean(&y, &Vec::from_iter(0..x.n_rows()));
-        let outputs = residuals.by_output.par_iter_mut().zip(y.commonest(MOST_OUTPUTS));
+        let outputs = residuals.by_output.par_iter_mut().zip(residuals.outputs.clone());
         let fit = |(own, output): (&mut Vec<f64>, usize)| {
             let mean = y.are_classes().then(|| y.value(0, output) - own[0]);
             cx.check().map(|()| backfit(&bins, own, &residuals.weights, mean))
@@ -145,12 +147,13 @@ impl Additive {
 }
 
 /// All columns, or of many those that say most alone.
-fn promising(x: &Features<'_>, y: &Targets<'_>) -> Result<Vec<usize>> {
+pub(crate) fn promising<T: Task>(data: &Dataset<'_, T>) -> Result<Vec<usize>> {
+    let (x, y) = (data.features(), Targets::new(data));
     if x.n_columns() <= MOST_COLUMNS {
         return Ok((0..x.n_columns()).collect());
     }
     let rows = sample(x.n_rows(), SCREENING_ROWS);
-    let (x, residuals) = (x.take_rows(&rows)?, Residuals::of_mean(y, &rows));
+    let (x, residuals) = (x.take_rows(&rows)?, Residuals::of_mean(&y, &rows));
     let evidence = |column| Ok(residuals.evidence(&Bins::of_column(&x, column)?));
     let evidence = (0..x.n_columns()).into_par_iter().map(evidence).collect::<Result<Vec<_>>>()?;
     Ok(descending(&evidence)[..MOST_COLUMNS].to_vec())

@@ -7,7 +7,7 @@ use fitwright_core::{
 };
 use rayon::prelude::*;
 
-use super::additive::{Additive, Bins};
+use super::additive::{Additive, Bins, promising};
 use super::statistics::descending;
 use super::targets::sample;
 use crate::ArithmeticModel;
@@ -160,7 +160,7 @@ impl<T: Task> FitTransform<T> for Arithmetic {
         cx.check()?;
         let present = data.without_validation().present_rows()?;
         let rows = present.take_rows(&sample(present.n_rows(), MOST_ROWS))?;
-        let Additive { mut residuals, columns } = Additive::fit(&rows, &[], cx)?;
+        let Additive { mut residuals, columns } = Additive::fit(&rows, promising(&rows)?, cx)?;
         let operands =
             columns.into_iter().filter_map(|column| Operand::new(rows.features(), column));
         let operands: Vec<Operand> = operands.take(MOST_PAIRED).collect();

@@ -28,11 +28,6 @@ impl<'a> Targets<'a> {
         }
     }
 
-    /// Other numbers as the targets of the same rows.
-    pub(crate) fn replaced<'n>(&'n self, numbers: &'n [f64]) -> Targets<'n> {
-        Targets { numbers: Some(numbers), codes: &[], classes: &[], weights: self.weights }
-    }
-
     /// Whether each value is 0 or 1, for a class.
     pub(crate) fn are_classes(&self) -> bool {
         self.numbers.is_none()

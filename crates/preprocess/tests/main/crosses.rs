@@ -24,6 +24,41 @@ fn only_a_pair_that_interacts_is_crossed() -> Result<()> {
 }
 
 #[test]
+fn a_third_category_joins_a_pair_where_it_tells_more() -> Result<()> {
+    let mut random = Random::new(1, 0);
+    let x = Array2::from_shape_simple_fn((4000, 4), || random.below(8) as f64);
+    let effect = |x: &[f64]| (x[0] + x[2]) % 2.0 + (x[0] + x[2] + x[3]) % 3.0;
+    let y = x.outer_iter().map(|x| effect(&x.to_vec()) + random.normal());
+    let y = ndarray::Array1::from_iter(y);
+    let model = Crosses::new().fit(&Dataset::new(x.clone(), y.to_vec())?.with_categories(0..4)?)?;
+    assert_eq!(Vec::from_iter(model.crosses()), [&[0, 2][..], &[0, 2, 3]]);
+
+    let is_alike = |&row: &usize| [0, 2, 3].map(|at| x[[row, at]]) == [7.0, 1.0, 5.0];
+    let alike: Vec<f64> = (0..4000).filter(is_alike).map(|row| y[row]).collect();
+    let due = (alike.iter().sum::<f64>() + 2.0 * y.sum() / 4000.0) / (alike.len() as f64 + 2.0);
+    let found = model.transform([[7.0, 0.0, 1.0, 5.0]])?.column("mean(x0×x2×x3)")?[0];
+    assert!(alike.len() > 3 && (found - due).abs() < 1e-12, "{found} is not {due}");
+    Ok(())
+}
+
+#[test]
+fn a_pair_within_a_category_of_few_rows_a_level_is_crossed() -> Result<()> {
+    // Each of 500 customers has eight rows, a level of its own and a taste for one of two products.
+    let mut random = Random::new(1, 0);
+    let customers: Vec<[f64; 2]> = (0..500).map(|_| [random.normal(), random.normal()]).collect();
+    let x: Vec<[f64; 3]> = (0..4000)
+        .map(|row| [(row % 500) as f64, random.below(2) as f64, random.normal()])
+        .collect();
+    let target = |x: &[f64; 3]| {
+        let [level, taste] = customers[x[0] as usize];
+        level + taste * (x[1] - 0.5) + 0.5 * random.normal()
+    };
+    let data = Dataset::new(&x, x.iter().map(target).collect::<Vec<_>>())?.with_categories(0..2)?;
+    assert_eq!(Vec::from_iter(Crosses::new().fit(&data)?.crosses()), [&[0][..], &[0, 1]]);
+    Ok(())
+}
+
+#[test]
 fn a_cross_is_the_smoothed_mean_of_its_rows() -> Result<()> {
     let data = table(|a, b| ((a + b) % 2) as f64);
     let (x, y) = (data.features().to_array()?, data.y());

@@ -1,7 +1,8 @@
-//! Target statistics of pairs of categories, cross-fitted.
+//! Target statistics of combinations of categories, cross-fitted.
 
 mod choose;
 mod statistics;
+mod unexplained;
 
 use fitwright_core::{
     Context, Dataset, Features, FitTransform, Learns, Needs, Result, Spec, Step, Task, settings,
@@ -14,13 +15,13 @@ use crate::fitted::crosses::{Cross, CrossesModel};
 use crate::fitted::layout::Layout;
 use crate::steps::targets::{Targets, check_smoothing};
 
-/// Adds target statistics for those pairs of categories, and single categories, that predict the
+/// Adds target statistics for those categories, and pairs and triples of them, that predict the
 /// target. Trees cannot find such an effect by themselves where there are many levels.
 ///
 /// A cross `a×b` adds `mean(a×b)`, the smoothed mean target of the rows with both levels as a
 /// [`TargetEncoder`](crate::TargetEncoder) has it, and `share(a×b)`, those rows' share of the
-/// weight. A pair is chosen if, on held-out rows, its mean tells something that the columns
-/// do not when each acts alone. The categories themselves stay.
+/// weight. A cross is chosen if, on held-out rows, its mean tells something that the other columns
+/// and the smaller crosses do not. The categories themselves stay.
 ///
 /// In a pipeline, and in [`fit_transform`](FitTransform::fit_transform), each training row is
 /// encoded from the rows before it, in order of time or else at random, so that its features do not
@@ -39,7 +40,7 @@ impl Default for Crosses {
 }
 
 settings! {
-    impl Crosses as "crosses", "Adds target statistics for pairs of categories" {
+    impl Crosses as "crosses", "Adds target statistics for combinations of categories" {
         /// The most crosses to add, counting single categories. The default is 24.
         max_crosses: usize => max_crosses;
         /// The fewest combinations of levels that a cross must have. The default is 64, below
@@ -90,11 +91,7 @@ impl<T: Task> FitTransform<T> for Crosses {
         cx.check()?;
         let (smoothing, x, y) = (self.smoothing, data.features(), Targets::new(data));
         check_smoothing(smoothing)?;
-        let candidates = choose::candidates(x.schema(), self.min_levels);
-        let chosen = match candidates.is_empty() {
-            true => Vec::new(),
-            false => self.choose(candidates, data, cx).map_err(|e| e.within("Crosses"))?,
-        };
+        let chosen = self.choose(data, cx).map_err(|e| e.within("Crosses"))?;
         let (mut crosses, mut added): (Vec<Cross>, Vec<_>) = Default::default();
         if !chosen.is_empty() {
             let order = Order::new(data)?;

@@ -229,10 +229,11 @@ fn derived(folder: &Folder) -> Result<()> {
     let levels = parts.categories(true).then(OneHot::new()).then(Ridge::new()).fit(&data)?;
     folder.stepped_on("date_levels", data.features(), levels)?;
 
-    // The target follows a pair of categories, and all three together.
-    let codes = ndarray::Array2::from_shape_simple_fn((2000, 3), || random.below(8) as f64);
-    let y = codes.outer_iter().map(|x| (x[0] + x[1]) % 2.0 + x.sum() % 3.0);
-    let data = Dataset::new(codes.clone(), Vec::from_iter(y))?.with_categories(0..3)?;
+    // The target follows a pair of categories, and all three together. Edges are sought in the
+    // first three columns, so those are numbers.
+    let codes = ndarray::Array2::from_shape_simple_fn((2000, 6), || random.below(8) as f64);
+    let y = codes.outer_iter().map(|x| (x[3] + x[4]) % 2.0 + (x[3] + x[4] + x[5]) % 3.0);
+    let data = Dataset::new(codes.clone(), Vec::from_iter(y))?.with_categories(3..6)?;
     let model = Crosses::new().then(TreeRegressor::new()).fit(&data)?;
     let has_triple = model.first().crosses().any(|cross| cross.len() == 3);
     fitwright_core::ensure!(has_triple, Other, "no triple was crossed");
